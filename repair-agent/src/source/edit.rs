@@ -1,0 +1,41 @@
+//! Byte-range edits, which leave every other byte of a file alone.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// Replaces one range of a text.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Edit {
+    /// The bytes to remove; empty for an insertion.
+    pub range: Range<usize>,
+    /// What takes their place.
+    pub text: String,
+}
+
+impl Edit {
+    /// Puts `text` in place of `range`.
+    pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
+        Self {
+            range,
+            text: text.into(),
+        }
+    }
+
+    /// Puts `text` in front of the byte at `offset`.
+    pub fn insert(offset: usize, text: impl Into<String>) -> Self {
+        Self::replace(offset..offset, text)
+    }
+}
+
+/// Applies `edits`, which must be in order and must not overlap.
+pub fn apply(text: &str, edits: &[Edit]) -> String {
+    let mut result = String::with_capacity(text.len());
+    let mut done = 0;
+    for edit in edits {
+        result.push_str(&text[done..edit.range.start]);
+        result.push_str(&edit.text);
+        done = edit.range.end;
+    }
+    result + &text[done..]
+}

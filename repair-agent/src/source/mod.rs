@@ -1,0 +1,5 @@
+//! The user's code as data.
+
+mod edit;
+
+pub use edit::{Edit, apply};
