@@ -1,0 +1,3 @@
+//! The library as its users see it, one module per feature.
+
+mod records;
