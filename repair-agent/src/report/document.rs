@@ -1,0 +1,223 @@
+//! The JSON report. `docs/command.md` describes its keys.
+//!
+//! Keys may be added within a version, so unknown ones are skipped and missing ones default.
+
+use serde::{Deserialize, Serialize};
+
+use super::{diff, text};
+use crate::findings::{Change, FaultKind, Finding, Findings, FixKind, Stats};
+
+/// The version that this program writes, and the newest that it reads.
+pub const VERSION: u64 = 1;
+
+/// The whole report.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Document {
+    version: u64,
+    /// The faults, in the order of their ids.
+    pub faults: Vec<FaultEntry>,
+    #[serde(default)]
+    notes: Vec<String>,
+    #[serde(default)]
+    stats: Stats,
+}
+
+/// One fault of the report.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FaultEntry {
+    /// "1" for the first.
+    pub id: String,
+    kind: FaultKind,
+    /// The whole panic message.
+    #[serde(default)]
+    pub message: String,
+    /// The code to look at.
+    #[serde(default)]
+    pub location: Location,
+    #[serde(default)]
+    tests: Vec<String>,
+    #[serde(default)]
+    explanation: Vec<String>,
+    /// Best first.
+    #[serde(default)]
+    pub fixes: Vec<FixEntry>,
+}
+
+/// A point in one of the user's files.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Location {
+    /// Relative to the workspace root.
+    pub file: String,
+    /// From 1.
+    pub line: usize,
+    column: usize,
+}
+
+/// One fix of the report.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FixEntry {
+    /// "1.2" for the second fix of the first fault.
+    pub id: String,
+    kind: FixKind,
+    #[serde(default)]
+    strategy: String,
+    /// What it does.
+    #[serde(default)]
+    pub summary: String,
+    /// What speaks for and against it.
+    #[serde(default)]
+    pub evidence: Vec<String>,
+    /// A patch for `git apply`.
+    #[serde(default)]
+    pub diff: String,
+}
+
+impl Document {
+    /// Numbers the faults and fixes, and writes their diffs.
+    pub fn new(findings: &Findings) -> Self {
+        let faults = &findings.faults;
+        Self {
+            version: VERSION,
+            faults: (0..faults.len()).map(|i| entry(faults, i)).collect(),
+            notes: findings.notes.clone(),
+            stats: findings.stats,
+        }
+    }
+
+    /// The document as text, with a final line break.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("plain data serializes") + "\n"
+    }
+
+    /// Every fix, with its fault.
+    pub fn fixes(&self) -> impl Iterator<Item = (&FaultEntry, &FixEntry)> {
+        let faults = self.faults.iter();
+        faults.flat_map(|fault| fault.fixes.iter().map(move |fix| (fault, fix)))
+    }
+
+    /// The id of the best fix of each fault that has one.
+    pub fn first_fixes(&self) -> Vec<&str> {
+        let first = self.faults.iter().filter_map(|fault| fault.fixes.first());
+        first.map(|fix| fix.id.as_str()).collect()
+    }
+}
+
+fn entry(faults: &[Finding], index: usize) -> FaultEntry {
+    let fault = &faults[index];
+    let id = (index + 1).to_string();
+    let others = faults[..index].iter().chain(&faults[index + 1..]);
+    let neighbours: Vec<&Change> = others
+        .filter_map(|other| other.fixes.first())
+        .flat_map(|fix| &fix.changes)
+        .collect();
+    let fixes = fault.fixes.iter().zip(1..).map(|(fix, rank)| FixEntry {
+        id: format!("{id}.{rank}"),
+        kind: fix.kind,
+        strategy: fix.strategy.to_owned(),
+        summary: fix.summary.clone(),
+        evidence: fix.evidence.clone(),
+        diff: diff::unified(&fix.changes, &neighbours),
+    });
+    let (line, column) = text::position(&fault.place);
+    let file = fault.place.path.clone();
+    FaultEntry {
+        fixes: fixes.collect(),
+        id,
+        kind: fault.kind,
+        message: fault.message.clone(),
+        location: Location { file, line, column },
+        tests: fault.tests.clone(),
+        explanation: fault.explanation.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::samples::{change, fault, findings};
+
+    #[test]
+    fn numbers_faults_and_keeps_their_diffs_apart() {
+        let text = "\u{feff}é a\nb\nc\n";
+        let fixed = |old, new| fault(text, old, [change("src/lib.rs", text, &[(old, new)])]);
+        let document = Document::new(&findings([fixed("a", "x"), fixed("c", "y")]));
+        let json = document.to_json().replace('\u{feff}', "<BOM>");
+        insta::assert_snapshot!(json, @r#"
+        {
+          "version": 1,
+          "faults": [
+            {
+              "id": "1",
+              "kind": "panic",
+              "message": "it broke",
+              "location": {
+                "file": "src/lib.rs",
+                "line": 1,
+                "column": 3
+              },
+              "tests": [
+                "works"
+              ],
+              "explanation": [],
+              "fixes": [
+                {
+                  "id": "1.1",
+                  "kind": "implementation",
+                  "strategy": "operator",
+                  "summary": "change it",
+                  "evidence": [
+                    "passes 14 tests"
+                  ],
+                  "diff": "--- a/src/lib.rs\n+++ b/src/lib.rs\n@@ -1,2 +1,2 @@\n-<BOM>é a\n+<BOM>é x\n b\n"
+                }
+              ]
+            },
+            {
+              "id": "2",
+              "kind": "panic",
+              "message": "it broke",
+              "location": {
+                "file": "src/lib.rs",
+                "line": 3,
+                "column": 1
+              },
+              "tests": [
+                "works"
+              ],
+              "explanation": [],
+              "fixes": [
+                {
+                  "id": "2.1",
+                  "kind": "implementation",
+                  "strategy": "operator",
+                  "summary": "change it",
+                  "evidence": [
+                    "passes 14 tests"
+                  ],
+                  "diff": "--- a/src/lib.rs\n+++ b/src/lib.rs\n@@ -2,2 +2,2 @@\n b\n-c\n+y\n"
+                }
+              ]
+            }
+          ],
+          "notes": [],
+          "stats": {
+            "candidates": 0,
+            "compiled": 0,
+            "tested": 0,
+            "builds": 0,
+            "seconds": 0.0
+          }
+        }
+        "#);
+    }
+
+    #[test]
+    fn opens_reports_with_fewer_or_more_keys() {
+        let json = r#"{"version": 1, "later": true, "faults": [
+            {"id": "1", "kind": "panic", "fixes": [{"id": "1.1", "kind": "implementation"}]}
+        ]}"#;
+        let document: Document = serde_json::from_str(json).unwrap();
+        assert_eq!(document.first_fixes(), ["1.1"]);
+    }
+}

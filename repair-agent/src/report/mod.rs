@@ -1,0 +1,21 @@
+//! Findings as their readers want them: diagnostics, JSON, patches, and edited sources.
+//!
+//! Nothing here knows how a fault was found or a fix validated.
+
+mod apply;
+mod atomic;
+mod blocks;
+mod diff;
+mod document;
+mod progress;
+mod recognize;
+mod record;
+#[cfg(test)]
+pub mod samples;
+pub mod terminal;
+mod text;
+
+pub use apply::{applied, apply};
+pub use document::{FaultEntry, FixEntry};
+pub use progress::Progress;
+pub use record::Record;

@@ -1,0 +1,85 @@
+//! A fault: where it shows, and the evidence.
+
+use annotate_snippets::renderer::DEFAULT_LINE_NUM_STYLE as GUTTER;
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet, Title};
+use itertools::Itertools;
+
+use crate::findings::Finding;
+use crate::report::document::FaultEntry;
+use crate::report::text::{BOM, inert, line_end, line_index, line_start, list, one_line};
+
+const MAX_MESSAGE_LINES: usize = 10;
+const MAX_TESTS: usize = 4;
+
+/// The whole diagnostic.
+pub fn fault(id: &str, finding: &Finding) -> String {
+    let details = details(&finding.message).into_iter();
+    let explanation = finding.explanation.iter().map(|sentence| inert(sentence));
+    let notes = details.chain(tests(&finding.tests)).chain(explanation);
+    let no_fix = Level::HELP.message("no fix was found for this fault");
+    let group = title(id, &finding.message)
+        .element(snippet(finding))
+        .elements(notes.map(|note| Level::NOTE.message(note)))
+        .elements(finding.fixes.is_empty().then_some(no_fix));
+    Renderer::styled().render(&[group]) + "\n"
+}
+
+/// Enough to recall a fault of an earlier run.
+pub fn heading(fault: &FaultEntry) -> String {
+    let title = Group::with_title(title(&fault.id, &fault.message));
+    let title = Renderer::styled().render(&[title]);
+    let (file, line) = (one_line(&fault.location.file), fault.location.line);
+    format!("{title}\n {GUTTER}-->{GUTTER:#} {file}:{line}\n")
+}
+
+fn title(id: &str, message: &str) -> Title<'static> {
+    let level = Level::ERROR.with_name(format!("fault {}", one_line(id)));
+    level.primary_title(one_line(message.lines().next().unwrap_or_default()))
+}
+
+/// The lines of the fault's place. The renderer folds a long run of them.
+fn snippet(finding: &Finding) -> Snippet<'static, Annotation<'static>> {
+    let (text, range) = (&*finding.place.text, &finding.place.range);
+    let marked = text[range.clone()].trim_end();
+    let (start, end) = (range.start, range.start + marked.len());
+    // Piece by piece, because making text inert moves its offsets.
+    let lead = inert(text[line_start(text, start)..start].trim_start_matches(BOM));
+    let marked = inert(marked.trim_start_matches(BOM));
+    let tail = inert(&text[end..line_end(text, end)]);
+
+    let span = AnnotationKind::Primary.span(lead.len()..lead.len() + marked.len());
+    Snippet::source(lead + &marked + &tail)
+        .path(one_line(&finding.place.path))
+        .line_start(line_index(text, start) + 1)
+        .annotation(span.label(finding.label.as_deref().map(one_line)))
+}
+
+/// What the message says after its first line.
+fn details(message: &str) -> Option<String> {
+    let lines = message.lines().skip(1);
+    let lines = lines.filter(|line| !line.trim().is_empty()).collect_vec();
+    let indent = |line: &&str| line.len() - line.trim_start_matches(' ').len();
+    let margin = lines.iter().map(indent).min()?;
+    let shown = lines.iter().map(|line| one_line(&line[margin..]));
+    let more = |number| format!("… and {number} more lines");
+    Some(abridge(shown, MAX_MESSAGE_LINES, more).join("\n"))
+}
+
+fn tests(names: &[String]) -> Option<String> {
+    let quoted = names.iter().map(|name| format!("`{}`", one_line(name)));
+    let shown = abridge(quoted, MAX_TESTS, |number| format!("{number} more tests"));
+    (!names.is_empty()).then(|| format!("fails {}", list(shown)))
+}
+
+/// At most `limit` items, of which the last stands for all those left out.
+fn abridge(
+    items: impl ExactSizeIterator<Item = String>,
+    limit: usize,
+    more: impl FnOnce(usize) -> String,
+) -> Vec<String> {
+    if items.len() <= limit {
+        return items.collect();
+    }
+    let rest = more(items.len() - (limit - 1));
+    items.take(limit - 1).chain([rest]).collect()
+}

@@ -1,0 +1,81 @@
+//! Results in the manner of rustc's diagnostics.
+//!
+//! Every function returns styled text. `anstream` strips the styles where they are not wanted,
+//! and they are the only escape codes: all text from the user's side is made inert.
+
+mod fault;
+mod fix;
+#[cfg(test)]
+mod tests;
+
+use annotate_snippets::renderer::{
+    DEFAULT_EMPHASIS_STYLE as BOLD, DEFAULT_ERROR_STYLE as ERROR, DEFAULT_NOTE_STYLE as GOOD,
+};
+use itertools::Itertools;
+
+pub use self::fault::heading;
+pub use self::fix::fix;
+use super::document::FixEntry;
+use super::record::Record;
+use super::text::{count, inert, list};
+use crate::error::Error;
+use crate::findings::Findings;
+
+/// A whole run: each fault with its fixes, then the totals.
+///
+/// `apply_command` is what to suggest for applying the fixes, without their ids.
+pub fn run(findings: &Findings, record: &Record, apply_command: Option<&str>) -> String {
+    let mut sections = Vec::new();
+    for (finding, entry) in findings.faults.iter().zip(&record.document.faults) {
+        sections.push(fault::fault(&entry.id, finding));
+        let fixes = entry.fixes.iter();
+        sections.extend(fixes.map(|entry| fix(entry, record.changes(entry))));
+    }
+
+    let note = |note: &String| format!("{GOOD}note{GOOD:#}: {}\n", inert(note));
+    let mut end = findings.notes.iter().map(note).join("") + &totals(findings);
+    let first = record.document.first_fixes().join(" ");
+    if let Some(command) = apply_command.filter(|_| !first.is_empty()) {
+        end += &format!(" Apply with `{} {first}`.", inert(command));
+    }
+    sections.push(end + "\n");
+    sections.join("\n")
+}
+
+/// One line for each of the `fixes` that were just written.
+pub fn applied(record: &Record, fixes: &[&FixEntry]) -> String {
+    let line = |fix: &&FixEntry| {
+        let files = list(record.changes(fix).iter().map(|change| &change.path));
+        let what = format!("fix {} to {files}: {}", fix.id, fix.summary);
+        format!("{GOOD}applied{GOOD:#} {}\n", inert(&what))
+    };
+    fixes.iter().map(line).collect()
+}
+
+/// Why a command stopped.
+pub fn error(error: &Error) -> String {
+    let message = inert(error.to_string().trim_end());
+    format!("{ERROR}error{ERROR:#}{BOLD}:{BOLD:#} {message}\n")
+}
+
+fn totals(findings: &Findings) -> String {
+    let faults = &findings.faults;
+    if faults.is_empty() {
+        return match findings.tests {
+            1 => "the only test passes: nothing to repair".to_owned(),
+            tests => format!("all {tests} tests pass: nothing to repair"),
+        };
+    }
+    let fixes = faults.iter().map(|fault| fault.fixes.len()).sum();
+    let unfixed = faults.iter().filter(|fault| fault.fixes.is_empty()).count();
+    let faults = count(faults.len(), "fault", "faults");
+    let counts = match (fixes, unfixed) {
+        (0, _) => format!("{faults}, no fix"),
+        (_, 0) => format!("{faults}, {}", count(fixes, "fix", "fixes")),
+        _ => format!(
+            "{faults} ({unfixed} with no fix), {}",
+            count(fixes, "fix", "fixes")
+        ),
+    };
+    format!("{counts}, {:.1} s.", findings.stats.seconds)
+}
