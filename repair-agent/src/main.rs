@@ -2,9 +2,18 @@
 //!
 //! `docs/architecture.md` describes the stages and what each must not know.
 
+use std::process::ExitCode;
+
+mod cli;
 mod error;
 mod findings;
+mod lab;
 mod options;
+mod report;
+mod search;
 mod source;
 
-fn main() {}
+fn main() -> ExitCode {
+    // The lab starts this same binary as its rustc wrapper.
+    lab::act_as_helper().unwrap_or_else(cli::run)
+}

@@ -1,0 +1,199 @@
+//! `cargo repair apply`: write fixes of the last run, named or chosen one by one.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use super::output;
+use super::status::Status;
+use crate::error::{Error, Result};
+use crate::lab::Workspace;
+use crate::options::Selection;
+use crate::report::{self, FaultEntry, FixEntry, Record, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo repair apply           Review the fixes one by one
+  cargo repair apply 1.1 2.3   Write these two";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Fixes to apply, such as 1.1; with none, review them one by one
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+}
+
+/// Runs the command.
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let command = command_line(arguments.manifest_path.as_deref());
+    let Workspace { root, output, .. } = &Workspace::locate(&Selection {
+        manifest_path: arguments.manifest_path,
+        ..Selection::default()
+    })?;
+    let record = Record::load(output)?;
+    let write = |ids: &[&str]| {
+        let fixes = report::apply(&record, root, ids)?;
+        output::print(&terminal::applied(&record, &fixes))
+    };
+
+    if !arguments.ids.is_empty() {
+        write(&Vec::from_iter(arguments.ids.iter().map(String::as_str)))?;
+        return Ok(Status::Success);
+    }
+    let faults = open_faults(&record, root)?;
+    if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
+        let first = Vec::from_iter(faults.iter().map(|fault| fault.fixes[0].id.as_str()));
+        return Err(Error::Usage(format!(
+            "reviewing fixes needs a terminal: name them instead, as in `{command} {}`",
+            first.join(" ")
+        )));
+    }
+    let ask = |fault: &FaultEntry, fix: &FixEntry| {
+        let listing = terminal::fix(fix, record.changes(fix));
+        output::print(&format!("\n{}\n{listing}\n", terminal::heading(fault)))?;
+        prompt()
+    };
+    review(&faults, ask, |id| write(&[id]))?;
+    Ok(Status::Success)
+}
+
+/// This command as the user would type it where they stand, without ids.
+pub fn command_line(manifest_path: Option<&Path>) -> String {
+    let Some(path) = manifest_path.map(Path::to_string_lossy) else {
+        return "cargo repair apply".to_owned();
+    };
+    let is_plain = |c: char| c.is_alphanumeric() || "/._-".contains(c);
+    let path = if path.chars().all(is_plain) {
+        path.into_owned()
+    } else {
+        format!("'{}'", path.replace('\'', r"'\''"))
+    };
+    format!("cargo repair apply --manifest-path {path}")
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Answer {
+    Yes,
+    No,
+    Quit,
+}
+
+/// The faults that have fixes, none of them applied. It is an error if there are none.
+fn open_faults<'a>(record: &'a Record, root: &Path) -> Result<Vec<&'a FaultEntry>> {
+    let applied = report::applied(record, root)?;
+    let is_applied = |fix: &FixEntry| applied.contains(&fix.id.as_str());
+    let open: Vec<_> = (record.document.faults.iter())
+        .filter(|fault| !fault.fixes.is_empty() && !fault.fixes.iter().any(is_applied))
+        .collect();
+    let reason = match (open.is_empty(), applied.is_empty()) {
+        (false, _) => return Ok(open),
+        (true, true) => "the last run found no fix",
+        (true, false) => "the fixes of the last run are already applied",
+    };
+    Err(Error::Usage(format!("nothing to apply: {reason}")))
+}
+
+/// Offers each fault's fixes until one is taken. Each is written at once, so quitting loses none.
+fn review(
+    faults: &[&FaultEntry],
+    mut ask: impl FnMut(&FaultEntry, &FixEntry) -> Result<Answer>,
+    mut write: impl FnMut(&str) -> Result<()>,
+) -> Result<()> {
+    for fault in faults {
+        for fix in &fault.fixes {
+            match ask(fault, fix)? {
+                Answer::Yes => {
+                    write(&fix.id)?;
+                    break;
+                }
+                Answer::No => {}
+                Answer::Quit => return Ok(()),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn prompt() -> Result<Answer> {
+    loop {
+        output::print("Apply this fix? [y]es, [n]o, [q]uit: ")?;
+        let Some(line) = io::stdin().lines().next() else {
+            output::print("\n")?;
+            return Ok(Answer::Quit);
+        };
+        let line = line.map_err(|error| Error::Failed(format!("cannot read a reply: {error}")))?;
+        match line.trim().to_lowercase().as_str() {
+            "y" | "yes" => return Ok(Answer::Yes),
+            "n" | "no" => return Ok(Answer::No),
+            "q" | "quit" => return Ok(Answer::Quit),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Answer::{No, Quit, Yes};
+    use super::*;
+    use crate::report::samples::{change, fault, findings, tree};
+
+    const TEXT: &str = "a\n\nb\n";
+
+    /// Faults 1 and 3 have two fixes each, and fault 2 has none.
+    fn record() -> Record {
+        let fixes = |old| ["x", "y"].map(|new| change("lib.rs", TEXT, &[(old, new)]));
+        let fixable = |old| fault(TEXT, old, fixes(old));
+        Record::new(&findings([
+            fixable("a"),
+            fault(TEXT, "a", []),
+            fixable("b"),
+        ]))
+    }
+
+    #[test]
+    fn a_review_takes_at_most_one_fix_of_each_fault() {
+        let (record, root) = (record(), tree(&[("lib.rs", TEXT)]));
+        let faults = open_faults(&record, root.path()).unwrap();
+        let cases: [(&[Answer], &[&str]); 3] = [
+            (&[Yes, No, Yes], &["1.1", "3.2"]),
+            (&[No, No, Yes], &["3.1"]),
+            (&[No, Yes, Quit], &["1.2"]),
+        ];
+        for (answers, expected) in cases {
+            let (mut answers, mut written) = (answers.iter(), Vec::new());
+            let write = |id: &str| {
+                written.push(id.to_owned());
+                Ok(())
+            };
+            review(&faults, |_, _| Ok(*answers.next().unwrap()), write).unwrap();
+            assert_eq!(written, expected);
+        }
+    }
+
+    #[test]
+    fn a_fixed_fault_is_not_offered_again() {
+        let open = |text| {
+            let record = record();
+            let faults = open_faults(&record, tree(&[("lib.rs", text)]).path());
+            faults.map(|faults| Vec::from_iter(faults.iter().map(|fault| fault.id.clone())))
+        };
+        assert_eq!(open("y\n\nb\n").unwrap(), ["3"]);
+        let error = open("y\n\nx\n").unwrap_err().to_string();
+        assert!(error.ends_with("already applied"), "{error}");
+    }
+
+    #[test]
+    fn the_suggested_command_can_be_pasted() {
+        for (path, expected) in [
+            (None, ""),
+            (Some("a/Cargo.toml"), " --manifest-path a/Cargo.toml"),
+            (Some("it's a/b"), r" --manifest-path 'it'\''s a/b'"),
+        ] {
+            let command = command_line(path.map(Path::new));
+            assert_eq!(command, format!("cargo repair apply{expected}"));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Options that a flag, the package or the workspace may set, in that order of precedence.
+
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::options::Settings;
+
+const DEFAULT_BUDGET_SECONDS: u32 = 60;
+
+/// The options from one source, or from several once they are merged.
+#[derive(Debug, Default, clap::Args)]
+pub struct Config {
+    /// Time for the run, counted after the first build [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    budget: Option<NonZeroU32>,
+    /// Seed for everything that is drawn at random [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Form of the result on standard output [default: human]
+    #[arg(long, value_name = "FORMAT")]
+    format: Option<Format>,
+}
+
+/// The form of a result.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+impl Config {
+    /// Fills what is unset from the `repair` tables of the package and the workspace.
+    pub fn with_defaults(self, [package, workspace]: [&Value; 2]) -> Result<Self> {
+        let package = Self::from_table("package", package)?;
+        let workspace = Self::from_table("workspace", workspace)?;
+        Ok(Self {
+            budget: self.budget.or(package.budget).or(workspace.budget),
+            seed: self.seed.or(package.seed).or(workspace.seed),
+            format: self.format.or(package.format).or(workspace.format),
+        })
+    }
+
+    /// What the search needs to know.
+    pub fn settings(&self) -> Settings {
+        let seconds = self.budget.map_or(DEFAULT_BUDGET_SECONDS, NonZeroU32::get);
+        Settings {
+            budget: Duration::from_secs(seconds.into()),
+            seed: self.seed.unwrap_or_default(),
+        }
+    }
+
+    /// The form of the result.
+    pub fn format(&self) -> Format {
+        self.format.unwrap_or_default()
+    }
+
+    /// Reads key by key, since serde's own errors would not say which one is wrong.
+    fn from_table(owner: &str, table: &Value) -> Result<Self> {
+        let invalid = |problem| {
+            Error::Usage(format!(
+                "in `[{owner}.metadata.repair]` of Cargo.toml: {problem}"
+            ))
+        };
+        let mut config = Self::default();
+        let entries = match table {
+            Value::Null => return Ok(config),
+            Value::Object(entries) => entries,
+            _ => return Err(invalid(format!("expected a table, not {table}"))),
+        };
+        for (key, value) in entries {
+            let must_be = |expected| invalid(format!("`{key}` must be {expected}, not {value}"));
+            match key.as_str() {
+                "budget" => {
+                    config.budget = Deserialize::deserialize(value)
+                        .map_err(|_| must_be("a whole number of seconds above 0"))?;
+                }
+                "seed" => {
+                    config.seed = Deserialize::deserialize(value)
+                        .map_err(|_| must_be("a whole number from 0"))?;
+                }
+                "format" => {
+                    config.format = Deserialize::deserialize(value)
+                        .map_err(|_| must_be(r#""human" or "json""#))?;
+                }
+                _ => {
+                    return Err(invalid(format!(
+                        "unknown key `{key}`; the keys are `budget`, `seed` and `format`"
+                    )));
+                }
+            }
+        }
+        Ok(config)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn resolve(flags: Config, package: Value, workspace: Value) -> Result<(u64, u64, Format)> {
+        let config = flags.with_defaults([&package, &workspace])?;
+        let Settings { budget, seed } = config.settings();
+        Ok((budget.as_secs(), seed, config.format()))
+    }
+
+    #[test]
+    fn flags_beat_the_package_which_beats_the_workspace() {
+        let flags = Config {
+            budget: NonZeroU32::new(1),
+            ..Config::default()
+        };
+        let package = json!({"budget": 2, "seed": 2});
+        let workspace = json!({"budget": 3, "seed": 3, "format": "json"});
+        let merged = resolve(flags, package, workspace);
+        assert_eq!(merged.unwrap(), (1, 2, Format::Json));
+        let unset = resolve(Config::default(), Value::Null, Value::Null);
+        assert_eq!(unset.unwrap(), (60, 0, Format::Human));
+    }
+
+    #[test]
+    fn mistakes_name_their_table_and_key() {
+        let messages = [
+            (json!({"budgte": 5}), Value::Null),
+            (json!({"budget": 0}), Value::Null),
+            (json!({"format": "xml"}), Value::Null),
+            (json!({"seed": 1}), json!({"seed": -1})),
+            (Value::Null, json!(true)),
+        ]
+        .map(|(package, workspace)| resolve(Config::default(), package, workspace))
+        .map(|result| result.unwrap_err().to_string());
+        insta::assert_snapshot!(messages.join("\n"), @r#"
+        in `[package.metadata.repair]` of Cargo.toml: unknown key `budgte`; the keys are `budget`, `seed` and `format`
+        in `[package.metadata.repair]` of Cargo.toml: `budget` must be a whole number of seconds above 0, not 0
+        in `[package.metadata.repair]` of Cargo.toml: `format` must be "human" or "json", not "xml"
+        in `[workspace.metadata.repair]` of Cargo.toml: `seed` must be a whole number from 0, not -1
+        in `[workspace.metadata.repair]` of Cargo.toml: expected a table, not true
+        "#);
+    }
+}

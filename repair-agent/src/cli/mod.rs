@@ -1,0 +1,131 @@
+//! The command line: arguments, one file per command, exit statuses.
+
+mod apply;
+mod config;
+mod output;
+mod repair;
+mod status;
+
+use std::env;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand};
+
+use self::status::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo repair                     Explain each failing test and show fixes
+  cargo repair --apply             Also write the best fix of each fault
+  cargo repair -p parser -- utf8   Work on one package's tests with `utf8` in their names
+  cargo repair --format json       Print the report for another program
+  cargo repair apply 1.2           Write the second fix for the last run's first fault
+
+Exit status:
+  0  no fault, or `--apply` left all tests passing
+  1  the tool failed
+  2  usage, no manifest or no tests
+  3  faults, each with a fix
+  4  a fault with no fix
+  5  the package does not build";
+
+/// Explain failing tests and propose validated fixes
+#[derive(Debug, Parser)]
+#[command(
+    name = "cargo-repair",
+    bin_name = "cargo repair",
+    version,
+    args_conflicts_with_subcommands = true,
+    after_help = EXAMPLES
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// When to use colours
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+    #[command(flatten)]
+    repair: repair::Arguments,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Apply fixes of the last run
+    Apply(apply::Arguments),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let cli = match parse(env::args_os()) {
+        Ok(cli) => cli,
+        Err(error) => {
+            // If the stream is closed, there is no one left to tell.
+            let _ = error.print();
+            return Status::from(&error).into();
+        }
+    };
+    output::use_color(cli.color);
+    let result = match cli.command {
+        None => repair::run(cli.repair),
+        Some(Command::Apply(arguments)) => apply::run(arguments),
+    };
+    let status = result.unwrap_or_else(|error| {
+        output::print_error(&error);
+        Status::from(&error)
+    });
+    status.into()
+}
+
+fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Cli, clap::Error> {
+    let mut arguments = Vec::from_iter(arguments);
+    // Cargo runs `cargo repair …` as `cargo-repair repair …`.
+    if arguments.get(1).is_some_and(|first| first == "repair") {
+        arguments.remove(1);
+    }
+    Cli::try_parse_from(arguments)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse_line(line: &str) -> Result<Cli, clap::Error> {
+        parse(line.split(' ').map(OsString::from))
+    }
+
+    #[test]
+    fn runs_through_cargo_and_directly() {
+        for rest in ["", " --budget 5 -p a -- repair", " apply 1.1 --color never"] {
+            let direct = parse_line(&format!("cargo-repair{rest}")).unwrap();
+            let through_cargo = parse_line(&format!("cargo-repair repair{rest}")).unwrap();
+            assert_eq!(format!("{direct:?}"), format!("{through_cargo:?}"));
+        }
+    }
+
+    #[test]
+    fn help_succeeds_and_mistakes_are_usage_errors() {
+        for (arguments, expected) in [
+            ("--help", Status::Success),
+            ("--version", Status::Success),
+            ("--budget 0", Status::Usage),
+            ("--budget soon", Status::Usage),
+            ("--format xml", Status::Usage),
+            ("--apply apply", Status::Usage),
+            ("apply --budget 5", Status::Usage),
+            ("aply", Status::Usage),
+        ] {
+            let error = parse_line(&format!("cargo-repair {arguments}")).unwrap_err();
+            assert_eq!(Status::from(&error), expected, "{arguments}");
+        }
+    }
+
+    #[test]
+    fn the_examples_parse() {
+        let lines = EXAMPLES.lines().map(str::trim);
+        for line in lines.filter(|line| line.starts_with("cargo")) {
+            let (command, _) = line.split_once("  ").unwrap();
+            assert!(parse_line(command).is_ok(), "{command}");
+        }
+    }
+}
