@@ -112,6 +112,7 @@ pub enum FixKind {
 
 /// Counts of the work done in a run.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Stats {
     /// Candidates proposed.
     pub candidates: usize,

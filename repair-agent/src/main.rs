@@ -5,13 +5,18 @@
 use std::process::ExitCode;
 
 mod cli;
+mod diagnose;
 mod error;
 mod findings;
 mod lab;
+mod observe;
 mod options;
+mod propose;
+mod rank;
 mod report;
 mod search;
 mod source;
+mod validate;
 
 fn main() -> ExitCode {
     // The lab starts this same binary as its rustc wrapper.

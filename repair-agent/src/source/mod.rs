@@ -1,5 +1,24 @@
-//! The user's code as data.
+//! The user's code as data: syntax trees, items, sites, scopes and edits.
+//!
+//! Nothing here reads a file or knows of tests.
 
 mod edit;
+mod items;
+pub mod layout;
+mod lower;
+mod macros;
+mod program;
+pub mod scope;
+mod sites;
+pub mod syntax;
+mod tree;
+mod ty;
+mod weave;
 
 pub use edit::{Edit, apply};
+pub use items::{ClauseKind, Function, Receiver};
+pub use program::{FunctionId, Origin, Program};
+pub use sites::{Site, SiteId, SiteKind};
+pub use tree::{File, FileId, Kind, Node, NodeId};
+pub use ty::Ty;
+pub use weave::{Weave, Woven};

@@ -1,0 +1,228 @@
+//! Reads one failure: its kind, its place, and who is to blame for a broken contract.
+
+use std::ops::Range;
+
+use contracts_runtime::records::{self, Moment, Violation};
+
+use super::Symptom;
+use crate::findings::FaultKind;
+use crate::lab::Panic;
+use crate::observe::{Failure, Run};
+use crate::source::{FileId, FunctionId, Kind, Node, NodeId, Program, SiteId, syntax};
+
+/// A contract that was broken.
+#[derive(Debug, Clone)]
+pub struct Breach {
+    /// The whole condition.
+    pub clause: NodeId,
+    /// The part of it that was false.
+    pub conjunct: NodeId,
+    /// The function that checked it.
+    pub function: FunctionId,
+    /// Whether that function's own body is to blame, and not the code that ran before it.
+    pub blames_body: bool,
+    /// The call of that function, unless a test made it.
+    pub call: Option<NodeId>,
+    /// The conjunct's operands and their values.
+    pub operands: Vec<(String, String)>,
+}
+
+/// How `run`, which failed, did so.
+pub fn symptom(program: &Program, run: &Run) -> Symptom {
+    let stops = run.recording.iter().flat_map(|recording| &recording.stops);
+    let stack_at = |line| {
+        stops
+            .clone()
+            .rfind(|stop| stop.line == line)
+            .map(|stop| stop.stack.clone())
+    };
+    let at_latest_site = |kind, message: String| {
+        let visits = run.recording.iter().flat_map(|recording| &recording.visits);
+        let latest = visits
+            .max_by_key(|(_, visits)| visits.latest)
+            .map(|(&site, _)| vec![site]);
+        let stack = stack_at(0).or(latest).unwrap_or_default();
+        let place = stack
+            .first()
+            .map(|&site| stuck_at(program, site))
+            .or(test_place(program, run));
+        Symptom {
+            kind,
+            message,
+            place,
+            stack,
+            breach: None,
+        }
+    };
+    match &run.outcome.failure {
+        Some(Failure::Panic(panic)) => of_panic(
+            program,
+            run,
+            panic,
+            stack_at(panic.line).unwrap_or_default(),
+        ),
+        Some(Failure::Timeout(time)) => at_latest_site(
+            FaultKind::Timeout,
+            format!("the test did not end within {} s", time.as_secs()),
+        ),
+        Some(Failure::Abort(words)) => at_latest_site(FaultKind::Abort, words.clone()),
+        verdict => Symptom {
+            kind: FaultKind::Assertion,
+            message: if let Some(Failure::Verdict(words)) = verdict {
+                words.clone()
+            } else {
+                String::new()
+            },
+            place: test_place(program, run),
+            stack: Vec::new(),
+            breach: None,
+        },
+    }
+}
+
+fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> Symptom {
+    let is_reported = |it: &&Violation| {
+        panic
+            .message
+            .contains(&format!("violated in `{}`", it.function))
+    };
+    let violation = run.trace.violations.iter().rfind(is_reported);
+    let breach = violation.and_then(|violation| breach(program, violation, &stack));
+    let located = program.file(&panic.file).and_then(|file| {
+        let offset = file.offset_of(panic.line, panic.column)?;
+        Some(culprit(
+            file.covering(&(offset..offset + 1)),
+            offset,
+            &panic.message,
+        ))
+    });
+    let in_code = located.filter(|&node| program.site_around(node).is_some());
+    let kind = match violation.map(|violation| violation.clause.kind) {
+        Some(records::Kind::Precondition) => FaultKind::Precondition,
+        Some(records::Kind::Postcondition) => FaultKind::Postcondition,
+        Some(records::Kind::Invariant) => FaultKind::Invariant,
+        Some(records::Kind::Check) => FaultKind::Check,
+        None if in_code.is_some() || (located.is_none() && !stack.is_empty()) => FaultKind::Panic,
+        None => FaultKind::Assertion,
+    };
+    let node = match &breach {
+        Some(it) if kind == FaultKind::Precondition => {
+            it.call.map(|call| program.node(call)).or(located)
+        }
+        Some(it) => Some(program.node(it.conjunct)),
+        None => located.or(stack.first().map(|&site| program.node(program[site].node))),
+    };
+    // A `const fn` has no frame of its own.
+    let innermost = in_code.and_then(|node| program.site_around(node));
+    let innermost = innermost.filter(|&site| program[program[site].function].is_const);
+    Symptom {
+        kind,
+        message: panic.message.clone(),
+        place: node.map(place).or(test_place(program, run)),
+        stack: innermost.into_iter().chain(stack).collect(),
+        breach,
+    }
+}
+
+/// The expression that a panic at `offset` speaks of. Several may begin there, as in `a[i] - 1`.
+fn culprit<'a>(innermost: Node<'a>, offset: usize, message: &str) -> Node<'a> {
+    let verbs = [
+        ("subtract", "-"),
+        ("add", "+"),
+        ("multiply", "*"),
+        ("divide", "/"),
+        ("remainder", "%"),
+        ("left", "<<"),
+        ("right", ">>"),
+    ];
+    let operator = verbs
+        .iter()
+        .find(|(verb, _)| message.starts_with("attempt to") && message.contains(verb));
+    let starting_here = || {
+        innermost
+            .ancestors()
+            .take_while(|node| node.range().start == offset)
+    };
+    let matching = starting_here().find(|node| match operator {
+        Some((_, operator)) => {
+            matches!(node.kind(), Kind::Binary | Kind::Assign) && node.label().starts_with(operator)
+        }
+        None => matches!(node.kind(), Kind::Index | Kind::Call | Kind::Macro),
+    });
+    matching.unwrap_or(innermost)
+}
+
+fn breach(program: &Program, violation: &Violation, stack: &[SiteId]) -> Option<Breach> {
+    let bare = |text: &str| text.split_whitespace().collect::<String>();
+    let file = program.file(&violation.clause.file.replace('\\', "/"))?;
+    let holders = file
+        .root()
+        .descendants()
+        .filter(|node| matches!(node.kind(), Kind::Clause | Kind::Macro));
+    let clause = holders
+        .filter_map(|holder| holder.child(0))
+        .filter(|condition| bare(condition.text()) == bare(&violation.clause.text))
+        .min_by_key(|condition| {
+            file.line_of(condition.range().start)
+                .abs_diff(violation.clause.line as usize)
+        })?;
+    let conjunct = syntax::chain(clause, "&&")
+        .into_iter()
+        .find(|it| bare(it.text()) == bare(&violation.conjunct));
+    let named = || {
+        program
+            .functions()
+            .find(|(_, it)| it.title() == violation.function)
+            .map(|(id, _)| id)
+    };
+    let function = program.function_around(clause).or_else(named)?;
+    let is_call = |node: &Node<'_>| syntax::callee_name(*node) == Some(&program[function].name);
+    let calls: Vec<_> = stack
+        .first()
+        .into_iter()
+        .flat_map(|&site| program.own_nodes(site))
+        .filter(is_call)
+        .collect();
+    Some(Breach {
+        clause: clause.id(),
+        conjunct: conjunct.unwrap_or(clause).id(),
+        function,
+        blames_body: violation.clause.kind != records::Kind::Precondition
+            && violation.moment != Some(Moment::Entry),
+        call: calls.first().map(|call| call.id()),
+        operands: violation
+            .operands
+            .iter()
+            .map(|it| (it.name.clone(), it.value.to_string()))
+            .collect(),
+    })
+}
+
+/// The loop around `site`, or else its function's name: the same wherever in it a run was stopped.
+fn stuck_at(program: &Program, site: SiteId) -> (FileId, Range<usize>) {
+    let around = program.node(program[site].node).ancestors();
+    let holder = { around }.find(|it| {
+        matches!(
+            it.kind(),
+            Kind::While | Kind::Loop | Kind::For | Kind::Function
+        )
+    });
+    place(holder.unwrap_or(program.node(program[site].node)))
+}
+
+fn test_place(program: &Program, run: &Run) -> Option<(FileId, Range<usize>)> {
+    program
+        .test_named(&run.name)
+        .map(|test| place(program.node(test.node)))
+}
+
+fn place(node: Node<'_>) -> (FileId, Range<usize>) {
+    (
+        node.file.id,
+        if node.kind() == Kind::Function {
+            node.label_range()
+        } else {
+            node.range()
+        },
+    )
+}

@@ -1,0 +1,142 @@
+//! Ranks the sites that a fault's tests reach, from coverage, the stack and contract blame.
+
+use std::collections::{BTreeMap, HashSet};
+
+use itertools::Itertools;
+
+use super::Symptom;
+use crate::observe::{self, Evidence, Run};
+use crate::source::{FunctionId, Kind, Node, Program, SiteId, syntax};
+
+/// How suspect each site is, from 0 to 1.
+pub fn rank(
+    program: &Program,
+    evidence: &Evidence,
+    symptom: &Symptom,
+    runs: &[&Run],
+) -> BTreeMap<SiteId, f64> {
+    let Some(recording) = runs.iter().find_map(|run| run.recording.as_ref()) else {
+        return BTreeMap::new();
+    };
+    let by_recency = recording
+        .visits
+        .iter()
+        .sorted_by_key(|(_, visits)| u64::MAX - visits.latest);
+    let clues = Clues::new(program, symptom, runs[0]);
+    let mut suspects = BTreeMap::new();
+    for (age, (&site, _)) in by_recency.enumerate() {
+        let recency = 0.4 + 0.6 / (1.0 + age as f64 / 25.0);
+        let weight = spectrum(evidence, runs, site) * clues.nearness(site, recency);
+        suspects.insert(site, weight);
+        let callees = observe::const_callees(program, site);
+        for (inner, _) in callees
+            .into_iter()
+            .flat_map(|callee| program.sites_of(callee))
+        {
+            let known = suspects.entry(inner).or_insert(0.0_f64);
+            *known =
+                known.max(spectrum(evidence, runs, site) * clues.nearness(inner, recency) * 0.7);
+        }
+    }
+    let worst = suspects.values().copied().fold(f64::MIN_POSITIVE, f64::max);
+    suspects
+        .into_iter()
+        .map(|(site, weight)| (site, weight / worst))
+        .collect()
+}
+
+/// Like Ochiai's measure, but passing tests count for less: a bug that lasted is one that they run.
+fn spectrum(evidence: &Evidence, runs: &[&Run], site: SiteId) -> f64 {
+    let failing = runs.iter().filter(|run| run.visits(site)).count() as f64 / runs.len() as f64;
+    let passing = evidence.passing().filter(|run| run.visits(site)).count() as f64;
+    failing.powi(3) / (1.0 + passing).powf(0.35)
+}
+
+/// What the failure itself says of where the fault is.
+struct Clues<'a> {
+    program: &'a Program,
+    symptom: &'a Symptom,
+    /// The functions that the failing line of the test calls, or that the test is named after.
+    asserted: HashSet<&'a str>,
+    /// The functions that the test calls.
+    called: HashSet<&'a str>,
+    /// The functions that contracts call. To change one is to change the specification.
+    specifying: HashSet<&'a str>,
+}
+
+impl<'a> Clues<'a> {
+    fn new(program: &'a Program, symptom: &'a Symptom, run: &'a Run) -> Self {
+        let callees = |node: Node<'a>| node.descendants().filter_map(syntax::callee_name);
+        let test = program
+            .test_named(&run.name)
+            .map(|test| program.node(test.body));
+        let called: HashSet<_> = test.into_iter().flat_map(callees).collect();
+        let line = symptom
+            .place
+            .as_ref()
+            .map(|(file, range)| program[*file].covering(range));
+        let line = line.and_then(|node| {
+            node.ancestors()
+                .find(|it| matches!(it.kind(), Kind::Statement | Kind::Let))
+        });
+        let namesakes = called
+            .iter()
+            .copied()
+            .filter(|name| name.len() > 3 && run.name.contains(name));
+        let clauses = program
+            .files()
+            .flat_map(|file| file.root().descendants())
+            .filter(|it| it.kind() == Kind::Clause);
+        Self {
+            program,
+            symptom,
+            asserted: line
+                .into_iter()
+                .flat_map(callees)
+                .chain(namesakes)
+                .collect(),
+            specifying: clauses.flat_map(callees).collect(),
+            called,
+        }
+    }
+
+    fn nearness(&self, site: SiteId, recency: f64) -> f64 {
+        let function = self.program[site].function;
+        let name = self.program[function].name.as_str();
+        let blamed = self
+            .symptom
+            .breach
+            .as_ref()
+            .filter(|it| it.blames_body)
+            .map(|it| it.function);
+        let by_name = match () {
+            () if self.asserted.contains(name) => 1.0,
+            () if self.called.contains(name) => 0.7,
+            () => 0.5,
+        };
+        let nearness = if blamed == Some(function) {
+            1.0
+        } else if blamed.is_some() {
+            (0.15 * recency).max(0.3 * self.on_stack(site, function))
+        } else if self.symptom.stack.is_empty() {
+            by_name * recency
+        } else {
+            (0.25 * by_name * recency).max(self.on_stack(site, function))
+        };
+        let is_specification = self.specifying.contains(name) && blamed != Some(function);
+        if is_specification {
+            0.2 * nearness
+        } else {
+            nearness
+        }
+    }
+
+    /// Most for the failing statement, less for the rest of its function, and less again outwards.
+    fn on_stack(&self, site: SiteId, function: FunctionId) -> f64 {
+        let frames = self.symptom.stack.iter().unique().zip(0..);
+        let weights = frames.filter(|(at, _)| self.program[**at].function == function);
+        weights
+            .map(|(&at, depth)| 0.6_f64.powi(depth) * if at == site { 1.0 } else { 0.7 })
+            .fold(0.0, f64::max)
+    }
+}

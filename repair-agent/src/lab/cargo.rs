@@ -1,0 +1,202 @@
+//! Builds in the scratch copy.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::atomic::Ordering;
+
+use itertools::Itertools;
+
+use super::process::{self, Finished, Limits};
+use super::{Diagnostic, Lab, Target, diagnostics, helper, workspace};
+use crate::error::{Error, IoContext, Result};
+
+/// New texts for some of the workspace's files, by path.
+pub type Texts = BTreeMap<String, String>;
+
+/// How source is compiled.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// As the user's own build would, with their lints.
+    Plain,
+    /// With the probe crate in reach, and no lints.
+    Woven,
+}
+
+impl Lab<'_> {
+    /// Builds the test binaries of `targets` with `texts` in place. No errors means success.
+    pub fn build(&self, texts: &Texts, mode: Mode, targets: &[&Target]) -> Result<Vec<Diagnostic>> {
+        let flags = targets.iter().map(|target| target.flag.clone()).unique();
+        self.build_with(texts, mode, flags)
+    }
+
+    /// Builds all that `cargo test` would build for the user, with `texts` in place.
+    pub fn build_all(&self, texts: &Texts) -> Result<Vec<Diagnostic>> {
+        self.build_with(texts, Mode::Plain, self.target_flags())
+    }
+
+    /// Compiles the crate that generated code calls, unless an earlier run has.
+    pub fn install_probe(&self, source: &str) -> Result<()> {
+        let folder = self.probe_folder();
+        let (path, stamp) = (folder.join("probe.rs"), folder.join("built"));
+        let wanted = format!("{}{source}", self.rustc_version()?);
+        if fs::read_to_string(&stamp).is_ok_and(|built| built == wanted) {
+            return Ok(());
+        }
+        fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(&path, source))
+            .during("write", &path)?;
+        let mut command = rustc();
+        command.args([
+            "--edition=2024",
+            "--crate-type=rlib",
+            "-Copt-level=1",
+            "--cap-lints=allow",
+        ]);
+        command
+            .args(["--crate-name", helper::PROBE_CRATE, "--out-dir"])
+            .args([&folder, &path]);
+        let finished = process::capture(command, Limits::NONE)?;
+        if !finished.passed() {
+            return Err(Error::Failed(format!(
+                "this toolchain cannot build the probes:\n{}",
+                finished.stderr
+            )));
+        }
+        fs::write(&stamp, wanted).during("write", &stamp)
+    }
+
+    /// `cargo test` on the copy, with the user's choice of packages and features.
+    ///
+    /// It runs in the user's folder, so that it finds their configuration and toolchain.
+    pub(super) fn cargo_test(&self, mode: Mode) -> Result<Command> {
+        let (selection, mut command) = (self.selection, workspace::cargo());
+        let manifest = &self.workspace.manifest;
+        let manifest = self.scratch.root.join(
+            manifest
+                .strip_prefix(&self.workspace.root)
+                .unwrap_or(manifest),
+        );
+        command.arg("test").arg("--manifest-path").arg(manifest);
+        command.args(
+            selection
+                .packages
+                .iter()
+                .map(|spec| format!("--package={spec}")),
+        );
+        command.args(
+            selection
+                .features
+                .iter()
+                .map(|list| format!("--features={list}")),
+        );
+        command.args(selection.jobs.map(|jobs| format!("--jobs={jobs}")));
+        let switches = [
+            (selection.workspace, "--workspace"),
+            (selection.all_features, "--all-features"),
+            (selection.no_default_features, "--no-default-features"),
+            (selection.offline, "--offline"),
+            (selection.locked, "--locked"),
+        ];
+        command.args(
+            switches
+                .into_iter()
+                .filter_map(|(on, flag)| on.then_some(flag)),
+        );
+        command
+            .env("CARGO_TARGET_DIR", &self.target)
+            .env("CARGO_BUILD_BUILD_DIR", &self.target)
+            .env("RUSTC_WORKSPACE_WRAPPER", own_path()?)
+            .env(helper::PROBE_FOLDER, self.probe_folder())
+            .envs((mode == Mode::Woven).then_some((helper::WOVEN, "1")))
+            // A backtrace makes a failing test forty times slower, and a snapshot test that may
+            // update itself approves anything.
+            .envs([
+                ("RUST_BACKTRACE", "0"),
+                ("INSTA_UPDATE", "no"),
+                ("CONTRACTS_POLICY", "panic"),
+            ])
+            .env_remove("CONTRACTS_TRACE")
+            .env_remove("UPDATE_EXPECT");
+        Ok(command)
+    }
+
+    /// The user's choice of targets; empty for cargo's default.
+    pub(super) fn target_flags(&self) -> Vec<String> {
+        let tests = self
+            .selection
+            .tests
+            .iter()
+            .map(|name| format!("--test={name}"));
+        self.selection
+            .lib
+            .then(|| "--lib".to_owned())
+            .into_iter()
+            .chain(tests)
+            .collect()
+    }
+
+    pub(super) fn rustc_version(&self) -> Result<String> {
+        let mut command = rustc();
+        command.arg("-vV");
+        Ok(process::capture(command, Limits::NONE)?.stdout)
+    }
+
+    fn build_with(
+        &self,
+        texts: &Texts,
+        mode: Mode,
+        flags: impl IntoIterator<Item = String>,
+    ) -> Result<Vec<Diagnostic>> {
+        self.scratch.lay_out(texts)?;
+        self.builds.fetch_add(1, Ordering::Relaxed);
+        let mut command = self.cargo_test(mode)?;
+        command
+            .args(["--no-run", "--message-format=json"])
+            .args(flags);
+        let finished = process::capture(command, Limits::NONE)?;
+        let errors = diagnostics::errors(&finished.stdout, &self.scratch);
+        if errors.is_empty() && !finished.passed() {
+            return Err(self.refusal(&finished));
+        }
+        Ok(errors)
+    }
+
+    /// Why cargo failed before rustc had anything to say.
+    fn refusal(&self, finished: &Finished) -> Error {
+        let (copy, root) = (
+            self.scratch.root.to_string_lossy(),
+            self.workspace.root.to_string_lossy(),
+        );
+        let complaint = workspace::complaint(&finished.stderr).replace(&*copy, &root);
+        let misuses = [
+            "no test target",
+            "no library target",
+            "did not match any",
+            "not found in workspace",
+        ];
+        let is_misuse = misuses.iter().any(|words| complaint.contains(words))
+            || complaint
+                .lines()
+                .next()
+                .is_some_and(|line| line.contains("feature") && line.contains("contain"));
+        if is_misuse {
+            Error::Usage(complaint)
+        } else {
+            Error::Build(complaint)
+        }
+    }
+
+    fn probe_folder(&self) -> PathBuf {
+        self.target.join("probe")
+    }
+}
+
+pub(super) fn own_path() -> Result<PathBuf> {
+    std::env::current_exe().during("find", "cargo-repair")
+}
+
+fn rustc() -> Command {
+    Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
+}

@@ -1,0 +1,220 @@
+//! Watches the tests run: coverage, values, call stacks, static types and the contract trace.
+//!
+//! It gathers `Evidence` and draws no conclusion from it.
+
+pub mod baseline;
+mod probes;
+mod recording;
+#[cfg(test)]
+#[expect(
+    dead_code,
+    reason = "compiled here only to be checked; woven code calls it"
+)]
+mod runtime;
+pub mod terms;
+mod trace;
+mod types;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+pub use baseline::{Failure, Outcome};
+pub use probes::Probes;
+pub use recording::{Probing, Recording, Sample};
+pub use terms::Term;
+pub use trace::Trace;
+pub use types::Types;
+
+use crate::error::{IoContext, Result};
+use crate::lab::{Lab, Limits, Suite, TestId};
+use crate::source::{FunctionId, Program, SiteId, syntax};
+
+/// The source of the probe crate.
+pub const RUNTIME: &str = include_str!("runtime.rs");
+
+/// The steps after which a test that timed out is stopped when it is watched.
+const ENDLESS: u64 = 2_000_000;
+
+/// All that was seen of the tests on the user's source.
+#[derive(Debug, Default)]
+pub struct Evidence {
+    /// One for each test of the suite, in its order.
+    pub runs: Vec<Run>,
+    /// The types in the functions that failing tests reach.
+    pub types: Types,
+    /// What was recorded where.
+    pub probes: Probes,
+}
+
+/// One test on the user's source.
+#[derive(Debug)]
+pub struct Run {
+    /// Which test.
+    pub test: TestId,
+    /// Its name.
+    pub name: String,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// What the probes saw; `None` if it ended otherwise when it was watched.
+    pub recording: Option<Recording>,
+    /// What its contracts recorded.
+    pub trace: Trace,
+}
+
+impl Run {
+    /// Whether it failed.
+    pub fn failed(&self) -> bool {
+        self.outcome.failure.is_some()
+    }
+
+    /// Whether it was seen at `site`.
+    pub fn visits(&self, site: SiteId) -> bool {
+        self.recording
+            .as_ref()
+            .is_some_and(|it| it.visits.contains_key(&site))
+    }
+
+    /// The values that were recorded at `site`, in order.
+    pub fn samples(&self, site: SiteId) -> &[Sample] {
+        self.recording
+            .as_ref()
+            .and_then(|it| it.samples.get(&site))
+            .map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Evidence {
+    /// Watches the failing tests to learn what code matters, then all tests in that code.
+    pub fn gather(
+        lab: &Lab<'_>,
+        program: &Program,
+        suite: &Suite,
+        outcomes: &[Outcome],
+    ) -> Result<Self> {
+        let failing: Vec<_> = suite
+            .ids()
+            .filter(|test| outcomes[test.0].failure.is_some())
+            .collect();
+        let targets = suite.targets_of(failing.iter().copied());
+        let watch = |tests: Vec<TestId>, round| -> Result<Vec<Run>> {
+            tests
+                .into_par_iter()
+                .map(|test| watch(lab, program, suite, test, &outcomes[test.0], round))
+                .collect()
+        };
+
+        let mut counting = Probes::counting(program, program.functions().map(|(id, _)| id));
+        counting.build(lab, program, &targets)?;
+        let first = watch(failing, "coverage")?;
+        let reached = reached_functions(program, &first);
+        let types = types::ask(lab, program, &reached, &targets)?;
+
+        let files: BTreeSet<_> = reached
+            .iter()
+            .map(|&function| program[function].node.file)
+            .collect();
+        let nearby = counting
+            .functions
+            .into_iter()
+            .filter(|&it| files.contains(&program[it].node.file));
+        let mut probes = Probes::counting(program, nearby);
+        for (site, _) in reached
+            .iter()
+            .flat_map(|&function| program.sites_of(function))
+        {
+            probes.record(program, site, terms::at(program, &types, site));
+        }
+        probes.build(lab, program, &suite.targets_of(suite.ids()))?;
+        let mut runs = watch(suite.ids().collect(), "values")?;
+        // Where calling queries has disturbed a failing test, its bare coverage still holds.
+        for run in first {
+            if runs[run.test.0].recording.is_none() {
+                let index = run.test.0;
+                runs[index] = run;
+            }
+        }
+        Ok(Self {
+            runs,
+            types,
+            probes,
+        })
+    }
+
+    /// The runs that passed.
+    pub fn passing(&self) -> impl Iterator<Item = &Run> {
+        self.runs.iter().filter(|run| !run.failed())
+    }
+
+    /// The runs that failed.
+    pub fn failing(&self) -> impl Iterator<Item = &Run> {
+        self.runs.iter().filter(|run| run.failed())
+    }
+
+    /// Whether `run` may evaluate `site`: it was seen to, or nothing was watching.
+    pub fn may_reach(&self, program: &Program, run: &Run, site: SiteId) -> bool {
+        run.visits(site)
+            || run.recording.is_none()
+            || !self.probes.functions.contains(&program[site].function)
+    }
+}
+
+/// The `const fn`s that `site` names. They take no probes, so they count as reached with it.
+pub fn const_callees(program: &Program, site: SiteId) -> Vec<FunctionId> {
+    let names: Vec<_> = program
+        .own_nodes(site)
+        .filter_map(syntax::callee_name)
+        .collect();
+    let callees = program
+        .functions()
+        .filter(|(_, it)| it.is_const && names.contains(&it.name.as_str()));
+    callees.map(|(id, _)| id).collect()
+}
+
+fn reached_functions(program: &Program, runs: &[Run]) -> BTreeSet<FunctionId> {
+    let sites: BTreeSet<_> = runs
+        .iter()
+        .flat_map(|run| &run.recording)
+        .flat_map(|it| it.visits.keys())
+        .collect();
+    let with_callees = |&site: &SiteId| {
+        const_callees(program, site)
+            .into_iter()
+            .chain([program[site].function])
+    };
+    sites.into_iter().flat_map(with_callees).collect()
+}
+
+fn watch(
+    lab: &Lab<'_>,
+    program: &Program,
+    suite: &Suite,
+    test: TestId,
+    outcome: &Outcome,
+    round: &str,
+) -> Result<Run> {
+    let folder = lab.temporary().join(format!("trace-{round}-{}", test.0));
+    std::fs::create_dir(&folder).during("create", &folder)?;
+    let is_endless = matches!(outcome.failure, Some(Failure::Timeout(_)));
+    let probing = Probing {
+        fuel: is_endless.then_some(ENDLESS),
+        sites: program.sites().count(),
+        samples: if outcome.failure.is_some() { 2_000 } else { 48 },
+        trace: Some(folder.clone().into()),
+        ..Probing::default()
+    };
+    let time = if is_endless {
+        outcome.time
+    } else {
+        outcome.time * 10 + Duration::from_secs(3)
+    };
+    let (finished, recording) = probing.record(lab, suite, test, Limits::for_test(time))?;
+    Ok(Run {
+        test,
+        name: suite[test].name.clone(),
+        outcome: outcome.clone(),
+        recording: (finished.passed() == outcome.failure.is_none()).then_some(recording),
+        trace: Trace::read(&folder)?,
+    })
+}

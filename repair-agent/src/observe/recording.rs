@@ -1,0 +1,198 @@
+//! Runs a woven test, and reads back what its probes wrote.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use itertools::Itertools;
+
+use crate::error::Result;
+use crate::lab::{Finished, Lab, Limits, Suite, TestId};
+use crate::source::SiteId;
+
+/// What the probes saw in one run of one test. Time is counted in steps: visits of any site.
+#[derive(Debug, Clone, Default)]
+pub struct Recording {
+    /// The sites that were reached.
+    pub visits: BTreeMap<SiteId, Visits>,
+    /// The first few visits of each site, and the latest.
+    pub samples: BTreeMap<SiteId, Vec<Sample>>,
+    /// The states in which the test called into the code, in order.
+    pub entries: Vec<(SiteId, Sample)>,
+    /// Each panic, and the point at which an endless run was stopped.
+    pub stops: Vec<Stop>,
+    /// The length of the run.
+    pub steps: u64,
+}
+
+/// How one run passed one site.
+#[derive(Debug, Clone, Copy)]
+pub struct Visits {
+    /// How often.
+    pub count: u64,
+    /// The step of the last time.
+    pub latest: u64,
+}
+
+/// The values at one visit of a site.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Sample {
+    /// When it was.
+    pub step: u64,
+    /// By the place of their term in the site's list. Booleans and characters are numbers here.
+    pub values: BTreeMap<usize, i128>,
+}
+
+/// The call stack at a panic, or where an endless run was stopped.
+#[derive(Debug, Clone)]
+pub struct Stop {
+    /// The line of the panic; 0 for an endless run.
+    pub line: usize,
+    /// When it was.
+    pub step: u64,
+    /// The site that each frame was at, innermost first.
+    pub stack: Vec<SiteId>,
+}
+
+/// What the probes are to do in one run.
+#[derive(Debug, Clone, Default)]
+pub struct Probing<'a> {
+    /// The arms of the schema to switch on.
+    pub active: &'a [usize],
+    /// The number of steps after which the run is stopped.
+    pub fuel: Option<u64>,
+    /// The number of sites in the program, if visits are to be counted.
+    pub sites: usize,
+    /// How many visits of each site to sample.
+    pub samples: u64,
+    /// Where the contracts write their trace.
+    pub trace: Option<OsString>,
+}
+
+impl Probing<'_> {
+    /// Runs `test`, and says only whether it passed.
+    pub fn passes(&self, suite: &Suite, test: TestId, limits: Limits) -> Result<bool> {
+        Ok(suite.run(test, &self.variables(), limits)?.passed())
+    }
+
+    /// Runs `test` and records it.
+    pub fn record(
+        &self,
+        lab: &Lab<'_>,
+        suite: &Suite,
+        test: TestId,
+        limits: Limits,
+    ) -> Result<(Finished, Recording)> {
+        static RUNS: AtomicUsize = AtomicUsize::new(0);
+        let path = lab
+            .temporary()
+            .join(format!("run-{}", RUNS.fetch_add(1, Ordering::Relaxed)));
+        let mut variables = self.variables();
+        variables.push(("CARGO_REPAIR_OUTPUT", path.clone().into()));
+        let finished = suite.run(test, &variables, limits)?;
+        // A test that reaches no probe leaves no file.
+        let text = std::fs::read_to_string(&path).unwrap_or_default();
+        let _ = std::fs::remove_file(&path);
+        Ok((finished, Recording::parse(&text)))
+    }
+
+    fn variables(&self) -> Vec<(&'static str, OsString)> {
+        let mut variables = vec![
+            ("CARGO_REPAIR_ACTIVE", self.active.iter().join(",").into()),
+            (
+                "CARGO_REPAIR_FUEL",
+                self.fuel.unwrap_or(0).to_string().into(),
+            ),
+            ("CARGO_REPAIR_SITES", self.sites.to_string().into()),
+            ("CARGO_REPAIR_SAMPLES", self.samples.to_string().into()),
+            // Without optimisation, a frame holds the locals of all its arms and probes.
+            ("RUST_MIN_STACK", (32 << 20).to_string().into()),
+        ];
+        variables.extend(self.trace.clone().map(|folder| ("CONTRACTS_TRACE", folder)));
+        variables
+    }
+}
+
+impl Recording {
+    /// Reads lines of the form `word subject step rest…`. One that was cut off is skipped.
+    pub fn parse(text: &str) -> Self {
+        let mut recording = Self::default();
+        for line in text
+            .split_inclusive('\n')
+            .filter(|line| line.ends_with('\n'))
+        {
+            recording.read(line);
+        }
+        recording
+    }
+
+    fn read(&mut self, line: &str) -> Option<()> {
+        let mut words = line.split_whitespace();
+        let (word, subject, step) = (
+            words.next()?,
+            words.next()?.parse().ok()?,
+            words.next()?.parse().ok()?,
+        );
+        let value = |pair: &str| {
+            let (term, value) = pair.split_once('=')?;
+            term.parse().ok().zip(value.parse().ok())
+        };
+        let sample = Sample {
+            step,
+            values: words.clone().filter_map(value).collect(),
+        };
+        match word {
+            "sample" => self
+                .samples
+                .entry(SiteId(subject))
+                .or_default()
+                .push(sample),
+            "entry" => self.entries.push((SiteId(subject), sample)),
+            "visits" => {
+                self.visits.insert(
+                    SiteId(subject),
+                    Visits {
+                        count: words.next()?.parse().ok()?,
+                        latest: step,
+                    },
+                );
+            }
+            "panic" | "endless" => {
+                let stack = words
+                    .filter_map(|site| site.parse().ok())
+                    .map(SiteId)
+                    .collect();
+                self.stops.push(Stop {
+                    line: subject,
+                    step,
+                    stack,
+                });
+            }
+            _ => {}
+        }
+        self.steps = self.steps.max(step);
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn later_lines_update_earlier_ones_and_a_cut_line_is_skipped() {
+        let recording = Recording::parse(
+            "visits 3 5 1\nsample 3 5 0=-7 2=1\npanic 12 9 4 3\nvisits 3 8 2\nvisits 4 1",
+        );
+        assert_eq!(recording.visits.len(), 1);
+        assert_eq!(
+            (recording.visits[&SiteId(3)].count, recording.steps),
+            (2, 9)
+        );
+        assert_eq!(
+            recording.samples[&SiteId(3)][0].values,
+            BTreeMap::from([(0, -7), (2, 1)])
+        );
+        assert_eq!(recording.stops[0].stack, [SiteId(4), SiteId(3)]);
+    }
+}

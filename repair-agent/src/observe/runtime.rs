@@ -1,0 +1,260 @@
+//! The probe crate, which woven code calls as `__repair`.
+//!
+//! The agent carries this file as text and compiles it with the user's toolchain, so it uses the
+//! standard library alone. `Recording::parse` reads the lines that it writes.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+/// A site's samples beyond this many replace the last one, which is then always the latest.
+const KEPT_SAMPLES: usize = 48;
+const KEPT_ENTRIES: usize = 200;
+const KEPT_PANICS: u64 = 64;
+const KEPT_FRAMES: usize = 64;
+
+struct Settings {
+    output: Option<std::ffi::OsString>,
+    /// The arms of a schema that take the place of the original code.
+    active: Vec<u32>,
+    /// The number of steps after which the test counts as endless.
+    fuel: u64,
+    /// How many visits of each site are sampled.
+    samples: u64,
+    /// For each site: its visits, and the step of the latest.
+    sites: Vec<[AtomicU64; 2]>,
+}
+
+struct Log {
+    visited: Vec<usize>,
+    samples: BTreeMap<usize, Vec<String>>,
+    entries: usize,
+    lines: String,
+}
+
+static STEPS: AtomicU64 = AtomicU64::new(0);
+static LOG: Mutex<Log> = Mutex::new(Log {
+    visited: Vec::new(),
+    samples: BTreeMap::new(),
+    entries: 0,
+    lines: String::new(),
+});
+
+thread_local! {
+    /// Set while a probe calls the user's code, which must then leave no mark.
+    static PROBING: Cell<bool> = const { Cell::new(false) };
+    /// The site that each open frame is at, outermost first.
+    static STACK: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Stands for a running function or closure.
+pub struct Frame(usize);
+
+/// Opens a frame that is at `site`.
+pub fn enter(site: usize) -> Frame {
+    step();
+    Frame(with_stack(|stack| {
+        stack.push(site);
+        stack.len() - 1
+    }))
+}
+
+impl Frame {
+    /// Asks for the state in which a test calls into the code, which is when this frame is the first.
+    pub fn entry(&self, site: usize) -> Option<Sample> {
+        (self.0 == 0 && !PROBING.get() && log().entries < KEPT_ENTRIES)
+            .then(|| Sample::new(site, None))
+    }
+}
+
+impl Drop for Frame {
+    fn drop(&mut self) {
+        with_stack(|stack| stack.truncate(self.0));
+    }
+}
+
+/// Counts a visit of `site`, and asks for its values if they are wanted.
+pub fn hit(site: usize) -> Option<Sample> {
+    if PROBING.get() {
+        return None;
+    }
+    with_stack(|stack| stack.last_mut().map(|top| *top = site).is_some());
+    let now = step();
+    let [visits, latest] = settings().sites.get(site)?;
+    let earlier = visits.fetch_add(1, Relaxed);
+    latest.store(now, Relaxed);
+    if earlier == 0 {
+        log().visited.push(site);
+    }
+    // A process that is killed, or overflows its stack, cannot write at its end.
+    if now >= 256 && now.is_power_of_two() {
+        flush();
+    }
+    (earlier < settings().samples).then(|| Sample::new(site, Some(now)))
+}
+
+/// The active arm among `first..=last`, or 0 for the original code.
+pub fn pick(first: u32, last: u32) -> u32 {
+    step();
+    settings()
+        .active
+        .iter()
+        .copied()
+        .find(|arm| (first..=last).contains(arm))
+        .unwrap_or(0)
+}
+
+/// The values at one visit of a site. Dropping it records them.
+pub struct Sample {
+    site: usize,
+    step: Option<u64>,
+    values: String,
+}
+
+impl Sample {
+    fn new(site: usize, step: Option<u64>) -> Self {
+        PROBING.set(true);
+        Self {
+            site,
+            step,
+            values: String::new(),
+        }
+    }
+
+    /// Records the value of a place.
+    pub fn put(&mut self, term: usize, value: i128) {
+        let _ = write!(self.values, " {term}={value}");
+    }
+
+    /// Records the result of a call, unless it panics in this state.
+    pub fn ask(&mut self, term: usize, call: &dyn Fn() -> i128) {
+        if !std::thread::panicking() {
+            panic::catch_unwind(AssertUnwindSafe(call))
+                .into_iter()
+                .for_each(|value| self.put(term, value));
+        }
+    }
+}
+
+impl Drop for Sample {
+    fn drop(&mut self) {
+        PROBING.set(false);
+        let (mut log, site, values) = (log(), self.site, &self.values);
+        if let Some(step) = self.step {
+            let samples = log.samples.entry(site).or_default();
+            samples.truncate(KEPT_SAMPLES - 1);
+            samples.push(format!("sample {site} {step}{values}\n"));
+        } else {
+            log.entries += 1;
+            let _ = writeln!(log.lines, "entry {site} 0{values}");
+        }
+    }
+}
+
+/// Counts a step, and stops a test that has used up its fuel.
+pub fn step() -> u64 {
+    if PROBING.get() {
+        return 0;
+    }
+    let now = STEPS.fetch_add(1, Relaxed) + 1;
+    if now == settings().fuel {
+        record_stack("endless", 0);
+        flush();
+        std::process::abort();
+    }
+    now
+}
+
+fn settings() -> &'static Settings {
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    SETTINGS.get_or_init(|| {
+        let text = |name: &str| std::env::var(format!("CARGO_REPAIR_{name}")).unwrap_or_default();
+        let number = |name: &str| text(name).parse().unwrap_or(0);
+        install_hooks();
+        Settings {
+            output: std::env::var_os("CARGO_REPAIR_OUTPUT"),
+            active: text("ACTIVE")
+                .split(',')
+                .filter_map(|arm| arm.parse().ok())
+                .collect(),
+            fuel: number("FUEL"),
+            samples: number("SAMPLES"),
+            sites: (0..number("SITES")).map(|_| Default::default()).collect(),
+        }
+    })
+}
+
+fn install_hooks() {
+    unsafe extern "C" {
+        safe fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
+    }
+    extern "C" fn at_exit() {
+        flush();
+    }
+    static PANICS: AtomicU64 = AtomicU64::new(0);
+
+    atexit(at_exit);
+    if std::thread::panicking() {
+        return;
+    }
+    let standard = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        if !PROBING.get() {
+            if PANICS.fetch_add(1, Relaxed) < KEPT_PANICS {
+                record_stack("panic", info.location().map_or(0, panic::Location::line));
+                flush();
+            }
+            standard(info);
+        }
+    }));
+}
+
+fn record_stack(cause: &str, line: u32) {
+    let sites: String = with_stack(|stack| {
+        stack
+            .iter()
+            .rev()
+            .take(KEPT_FRAMES)
+            .map(|site| format!(" {site}"))
+            .collect()
+    });
+    let _ = writeln!(log().lines, "{cause} {line} {}{sites}", STEPS.load(Relaxed));
+}
+
+/// Appends what has happened since the last call.
+fn flush() {
+    let (mut log, settings) = (log(), settings());
+    let Some(path) = &settings.output else { return };
+    let mut text = std::mem::take(&mut log.lines);
+    text.extend(std::mem::take(&mut log.samples).into_values().flatten());
+    for &site in &log.visited {
+        let [visits, latest] = &settings.sites[site];
+        let _ = writeln!(
+            text,
+            "visits {site} {} {}",
+            latest.load(Relaxed),
+            visits.load(Relaxed)
+        );
+    }
+    let _ = writeln!(text, "steps 0 {}", STEPS.load(Relaxed));
+    let file = std::fs::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(path);
+    let _ = file.and_then(|mut file| file.write_all(text.as_bytes()));
+}
+
+fn with_stack<T: Default>(action: impl FnOnce(&mut Vec<usize>) -> T) -> T {
+    // The stack is gone while a thread's last destructors run.
+    STACK
+        .try_with(|stack| action(&mut stack.borrow_mut()))
+        .unwrap_or_default()
+}
+
+fn log() -> MutexGuard<'static, Log> {
+    LOG.lock().unwrap_or_else(PoisonError::into_inner)
+}

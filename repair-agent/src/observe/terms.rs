@@ -1,0 +1,157 @@
+//! Terms: the expressions that can be read at a site without changing anything.
+//!
+//! Probes record their values, explanations speak of them, and fixes are built from them.
+
+use super::Types;
+use crate::source::syntax::Code;
+use crate::source::{Function, Kind, Node, NodeId, Program, Receiver, SiteId, Ty};
+
+/// The most terms at one site; those nearest to a variable are kept.
+const MOST: usize = 96;
+
+/// A variable, or a field or a query reached from one.
+#[derive(Debug, Clone)]
+pub struct Term {
+    /// How it is written.
+    pub code: Code,
+    /// Its type.
+    pub ty: Ty,
+    /// The binding that it starts from.
+    pub root: NodeId,
+    /// How many fields and calls lie between that and it.
+    pub depth: usize,
+    /// Whether it ends in a call, and so is a value and not a place.
+    pub is_call: bool,
+}
+
+/// The terms at `site`, shortest first.
+pub fn at(program: &Program, types: &Types, site: SiteId) -> Vec<Term> {
+    let variable = |binding: Node<'_>| {
+        let (code, ty) = (Code::atom(binding.label()), types.of(binding)?.clone());
+        Some(Term {
+            code,
+            ty,
+            root: binding.id(),
+            depth: 0,
+            is_call: false,
+        })
+    };
+    let mut terms: Vec<_> = program
+        .scope(site)
+        .into_iter()
+        .filter_map(variable)
+        .collect();
+    let current = &program[program[site].function];
+    let mut next = 0;
+    while let Some(term) = terms.get(next).filter(|_| terms.len() < MOST) {
+        terms.extend(parts(program, current, &term.clone()));
+        next += 1;
+    }
+    terms.truncate(MOST);
+    terms
+}
+
+/// Whether `method` looks like a query: it takes only `&self`, and seems to have no effect.
+pub fn is_observer(program: &Program, method: &Function) -> bool {
+    const EFFECTS: [&str; 14] = [
+        "lock",
+        "read",
+        "write",
+        "borrow_mut",
+        "set",
+        "replace",
+        "store",
+        "swap",
+        "fetch",
+        "send",
+        "recv",
+        "wait",
+        "println",
+        "eprintln",
+    ];
+    let has_effect = |node: Node<'_>| {
+        let verb = node.label().split('_').next().unwrap_or_default();
+        matches!(node.kind(), Kind::MethodCall | Kind::Macro)
+            && (EFFECTS.contains(&node.label()) || verb == "fetch")
+    };
+    method.is_query
+        || (method.receiver == Some(Receiver::Shared)
+            && method.parameters.is_empty()
+            && !(method.is_unsafe || method.is_async || method.output.is("()"))
+            && !program.node(method.body).descendants().any(has_effect))
+}
+
+/// The terms that are one step further than `term`.
+fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
+    if term.is_call || term.depth > 2 {
+        return Vec::new();
+    }
+    let part = |code, ty, is_call| Term {
+        code,
+        ty,
+        root: term.root,
+        depth: term.depth + 1,
+        is_call,
+    };
+    let call = |name: &str, ty| part(term.code.dot(&format!("{name}()")), ty, true);
+    let mut parts = Vec::new();
+    if let Some(referent) = term.ty.referent().filter(Ty::is_scalar) {
+        parts.push(Term {
+            depth: term.depth,
+            ..part(Code::atom(format!("*{}", term.code.text)), referent, false)
+        });
+    }
+    if term.ty.is_collection() {
+        parts.extend([
+            call("len", Ty::new("usize")),
+            call("is_empty", Ty::new("bool")),
+        ]);
+    } else if term.ty.head() == "Option" {
+        parts.push(call("is_none", Ty::new("bool")));
+    }
+    if term.depth < 2 {
+        let fields = program.fields(&term.ty).into_iter();
+        parts.extend(fields.map(|(name, ty)| part(term.code.dot(&name), ty, false)));
+        let observers = program.methods(&term.ty).filter(|&method| {
+            let is_recursive = method.node == current.node && term.code.text == "self";
+            !is_recursive && is_observer(program, method)
+        });
+        parts.extend(
+            observers.map(|it| call(&it.name, program.instantiate(&it.output, it, &term.ty))),
+        );
+    }
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn terms_reach_fields_lengths_and_queries_but_no_effects() {
+        let program = Program::of(
+            "struct S { items: Vec<u8>, next: Cell<u8> }
+             impl S {
+                 fn full(&self) -> bool { true }
+                 fn fresh(&self) -> u8 { self.next.replace(0) }
+                 fn f(&mut self, n: &usize) { HERE; }
+             }",
+        );
+        let site = program.site_around(program.find("HERE")).unwrap();
+        let terms = at(&program, &Types::declared(&program), site);
+        let scalars: Vec<_> = terms
+            .iter()
+            .filter(|it| it.ty.is_scalar())
+            .map(|it| it.code.text.as_str())
+            .collect();
+        assert_eq!(
+            scalars,
+            [
+                "*n",
+                "self.full()",
+                "self.items.len()",
+                "self.items.is_empty()"
+            ]
+        );
+    }
+}

@@ -1,0 +1,135 @@
+//! Asks the compiler for the types of variables and expressions.
+//!
+//! Each question is a cast that cannot succeed: `&(x) as ()`. The compiler checks casts after it has
+//! inferred everything else, so its complaint names the final type.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::error::Result;
+use crate::lab::{Lab, Mode, Target};
+use crate::source::{FunctionId, Kind, Node, NodeId, Program, SiteId, Ty, Weave, syntax};
+
+/// The known types of bindings and expressions.
+#[derive(Debug, Clone, Default)]
+pub struct Types(HashMap<NodeId, Ty>);
+
+impl Types {
+    /// The type of a binding or an expression, if the compiler told it.
+    pub fn of(&self, node: Node<'_>) -> Option<&Ty> {
+        self.0.get(&syntax::unparenthesised(node).id())
+    }
+}
+
+/// The types in `functions`, as they are when `targets` are built.
+pub fn ask(
+    lab: &Lab<'_>,
+    program: &Program,
+    functions: &BTreeSet<FunctionId>,
+    targets: &[&Target],
+) -> Result<Types> {
+    let (mut types, mut open) = (Types::default(), functions.clone());
+    // A crate that fails to build keeps those that depend on it from being asked.
+    while !open.is_empty() {
+        let mut weave = Weave::new(program);
+        for &function in &open {
+            let mut asked = BTreeSet::new();
+            for (site, _) in program.sites_of(function) {
+                let subjects = subjects(program, site).filter(|(node, _)| asked.insert(*node));
+                let questions =
+                    subjects.map(|(node, text)| (format!("let _ = &({text}) as ();"), Some(node)));
+                weave.at_site(site, questions.collect());
+            }
+        }
+        let woven = weave.finish();
+        let mut answered = BTreeSet::new();
+        for error in lab.build(&woven.texts, Mode::Woven, targets)? {
+            if let Some(span) = error.spans.first()
+                && let Some(&node) = woven.tag(&span.path, span.offset)
+                && let Some(ty) = error.message.strip_prefix("non-primitive cast: `&")
+                && let Some(ty) = ty.strip_suffix("` as `()`")
+            {
+                types.0.entry(node).or_insert_with(|| Ty::new(ty));
+                answered.insert(node.file);
+            }
+        }
+        if answered.is_empty() {
+            break;
+        }
+        open.retain(|&function| !answered.contains(&program[function].node.file));
+    }
+    Ok(types)
+}
+
+/// The bindings in scope at `site` and the expressions that it evaluates, each with its text.
+fn subjects(program: &Program, site: SiteId) -> impl Iterator<Item = (NodeId, &str)> {
+    let bindings = program
+        .scope(site)
+        .into_iter()
+        .map(|binding| (binding.id(), binding.label()));
+    let expressions = program
+        .own_nodes(site)
+        .filter(|&node| is_worth_asking(node));
+    bindings.chain(expressions.map(|node| (node.id(), node.text())))
+}
+
+fn is_worth_asking(node: Node<'_>) -> bool {
+    use Kind::*;
+    let is_callee = node.parent_kind() == Some(Call) && node.previous().is_none();
+    let jumps = |it: Node<'_>| {
+        matches!(it.kind(), Return | Break | Continue | Matches) || it.text().contains("$(")
+    };
+    syntax::is_expression(node)
+        && matches!(
+            node.kind(),
+            Binary
+                | Call
+                | Cast
+                | Field
+                | Index
+                | MethodCall
+                | Path
+                | Reference
+                | Try
+                | Unary
+                | Literal
+        )
+        && !is_callee
+        && !node.descendants().any(jumps)
+}
+
+#[cfg(test)]
+impl Types {
+    /// The types that parameters and annotated `let`s spell out, for tests that run no compiler.
+    pub fn declared(program: &Program) -> Self {
+        let mut types = Self::default();
+        for (_, function) in program.functions() {
+            for node in program
+                .node(function.node)
+                .descendants()
+                .filter(|it| it.kind() == Kind::Binding)
+            {
+                let ty = match (node.label(), &function.owner, node.next()) {
+                    ("self", Some(owner), _) => {
+                        format!("{}{}", node.text().trim_end_matches("self"), owner.ty)
+                    }
+                    (_, _, Some(ty)) if ty.kind() == Kind::Type => ty.text().to_owned(),
+                    _ => continue,
+                };
+                types.0.insert(node.id(), Ty::new(&ty));
+            }
+        }
+        for (site, _) in program.sites() {
+            let terms = super::terms::at(program, &types, site);
+            for node in program
+                .own_nodes(site)
+                .filter(|&it| syntax::is_expression(it))
+            {
+                let term = terms.iter().find(|term| term.code.text == node.text());
+                types
+                    .0
+                    .extend(term.map(|term| (node.id(), term.ty.clone())));
+            }
+        }
+        types
+    }
+}

@@ -1,0 +1,61 @@
+//! Lets a strategy's tests give it text, and get text back.
+
+use super::{Spot, Strategy};
+use crate::diagnose::{Breach, Symptom};
+use crate::findings::FaultKind;
+use crate::observe::Types;
+use crate::source::{Program, apply, syntax};
+
+/// What `strategy` makes of `text` at the site around `at`: each result on one line, likeliest first.
+pub fn results(strategy: Strategy, text: &str, at: &str) -> Vec<String> {
+    run(strategy, &Program::of(text), at, None)
+}
+
+/// The same, where the call `call` broke the precondition `conjunct`.
+pub fn results_after_breach(
+    strategy: Strategy,
+    text: &str,
+    at: &str,
+    call: &str,
+    conjunct: &str,
+) -> Vec<String> {
+    let program = Program::of(text);
+    let (call, conjunct) = (program.find(call), program.find(conjunct));
+    let breach = Breach {
+        clause: conjunct.id(),
+        conjunct: conjunct.id(),
+        function: program.function_around(conjunct).unwrap(),
+        blames_body: false,
+        call: Some(call.id()),
+        operands: Vec::new(),
+    };
+    let symptom = Symptom {
+        kind: FaultKind::Precondition,
+        message: String::new(),
+        place: Some((call.file.id, call.range())),
+        stack: vec![program.site_around(call).unwrap()],
+        breach: Some(breach),
+    };
+    run(strategy, &program, at, Some(&symptom))
+}
+
+/// Whether one of `results` contains `code`.
+pub fn offers(results: &[String], code: &str) -> bool {
+    results.iter().any(|result| result.contains(code))
+}
+
+fn run(strategy: Strategy, program: &Program, at: &str, symptom: Option<&Symptom>) -> Vec<String> {
+    let (node, types) = (program.find(at), Types::declared(program));
+    let mut ideas = strategy(&Spot::new(
+        program,
+        &types,
+        symptom,
+        program.site_around(node).unwrap(),
+    ));
+    ideas.sort_by(|a, b| b.prior.total_cmp(&a.prior));
+    let results = ideas.iter().map(|idea| apply(&node.file.text, &idea.edits));
+    results
+        .inspect(|text| assert!(syn::parse_file(text).is_ok(), "{text}"))
+        .map(|text| syntax::one_line(&text))
+        .collect()
+}

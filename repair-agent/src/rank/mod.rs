@@ -1,0 +1,147 @@
+//! The one ranking of candidates that pass the tests, whichever strategy proposed them.
+//!
+//! A score is in proportion to the odds that the candidate is the right fix. It does no I/O.
+
+use std::collections::BTreeSet;
+
+use crate::propose::Candidate;
+use crate::source::{Program, syntax};
+use crate::validate::Verdict;
+
+/// Below this score a patch is more likely to mislead than to help, and is not shown.
+pub const LEAST_SCORE: f64 = 0.0015;
+/// Below this score a patch is shown with a warning.
+const WEAK_SCORE: f64 = 0.01;
+
+/// A candidate that cures a fault and breaks no test.
+#[derive(Debug, Clone)]
+pub struct Contender {
+    /// The change.
+    pub candidate: Candidate,
+    /// What the tests said.
+    pub verdict: Verdict,
+    /// The higher, the likelier to be right.
+    pub score: f64,
+}
+
+impl Contender {
+    /// Weighs a candidate that had `weight` before it was tested, and that `touched` faults reach.
+    pub fn new(candidate: Candidate, weight: f64, verdict: Verdict, touched: usize) -> Self {
+        // Tests that run the changed code and still fail hint at a fix for one input only.
+        let completeness = if verdict.cured.len() < touched {
+            0.15 * verdict.cured.len() as f64 / touched as f64
+        } else {
+            1.0
+        };
+        let steadiness = 1.0 / (1.0 + (verdict.changed.len() as f64).sqrt());
+        Self {
+            score: weight * completeness * steadiness,
+            candidate,
+            verdict,
+        }
+    }
+
+    /// Whether, for all that was seen, it does the same as `other`.
+    pub fn behaves_like(&self, other: &Self) -> bool {
+        self.candidate.site == other.candidate.site && self.verdict.changed == other.verdict.changed
+    }
+
+    /// Whether both can be applied, one after the other, each by its own diff.
+    pub fn combines_with(&self, other: &Self, program: &Program) -> bool {
+        let lines = |contender: &Self| {
+            let spans = contender.candidate.parts.iter().map(|part| {
+                let (file, extent) = (&program[part.file], syntax::extent(&part.edits));
+                (
+                    part.file,
+                    file.line_of(extent.start),
+                    file.line_of(extent.end),
+                )
+            });
+            spans.collect::<Vec<_>>()
+        };
+        let (ours, theirs) = (lines(self), lines(other));
+        ours.iter().all(|a| {
+            theirs
+                .iter()
+                .all(|b| a.0 != b.0 || a.2 + 1 < b.1 || b.2 + 1 < a.1)
+        })
+    }
+
+    /// What speaks for and against it, beyond the tests that it passes.
+    pub fn remarks(&self) -> Vec<String> {
+        let state = match self.verdict.changed.len() {
+            0 => "changes no passing run".to_owned(),
+            1 => "changes the state in 1 passing run".to_owned(),
+            count => format!("changes the state in {count} passing runs"),
+        };
+        let warning =
+            (self.score < WEAK_SCORE).then(|| "the evidence is weak: read it with care".to_owned());
+        [state].into_iter().chain(warning).collect()
+    }
+}
+
+/// The positions of those `contenders` that are worth showing for one of the faults `open`, best first.
+pub fn order(contenders: &[Contender], open: &BTreeSet<usize>) -> Vec<usize> {
+    let is_useful = |it: &Contender| it.score >= LEAST_SCORE && !it.verdict.cured.is_disjoint(open);
+    let size = |it: &Contender| {
+        it.candidate
+            .parts
+            .iter()
+            .flat_map(|part| &part.edits)
+            .map(|edit| edit.text.len())
+            .sum::<usize>()
+    };
+    let mut order: Vec<_> = (0..contenders.len())
+        .filter(|&index| is_useful(&contenders[index]))
+        .collect();
+    order.sort_by(|&a, &b| {
+        let (a, b) = (&contenders[a], &contenders[b]);
+        b.score.total_cmp(&a.score).then(size(a).cmp(&size(b)))
+    });
+    order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::findings::FixKind;
+    use crate::lab::TestId;
+    use crate::source::SiteId;
+
+    fn contender(weight: f64, cured: &[usize], changed: usize) -> Contender {
+        let candidate = Candidate {
+            parts: Vec::new(),
+            site: SiteId(0),
+            kind: FixKind::Implementation,
+            strategy: "test",
+            prior: weight,
+            summary: String::new(),
+        };
+        let verdict = Verdict {
+            cured: cured.iter().copied().collect(),
+            changed: (0..changed).map(TestId).collect(),
+        };
+        Contender::new(candidate, weight, verdict, 2)
+    }
+
+    #[test]
+    fn a_whole_cure_that_leaves_passing_runs_alone_comes_first() {
+        let contenders = [
+            contender(0.3, &[0], 0),
+            contender(0.2, &[0, 1], 4),
+            contender(0.1, &[0, 1], 0),
+        ];
+        assert_eq!(order(&contenders, &BTreeSet::from([0, 1])), [2, 1, 0]);
+    }
+
+    #[test]
+    fn an_unlikely_patch_is_not_shown_just_because_it_passes() {
+        assert!(
+            order(
+                &[contender(LEAST_SCORE / 2.0, &[0, 1], 0)],
+                &BTreeSet::from([0])
+            )
+            .is_empty()
+        );
+    }
+}

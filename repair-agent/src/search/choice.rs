@@ -1,0 +1,210 @@
+//! Chooses the fixes to show, and has each one confirmed before it is.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use super::Events;
+use crate::error::Result;
+use crate::findings::Event;
+use crate::rank::{self, Contender};
+use crate::source::Program;
+use crate::validate::{Confirmation, Judge};
+
+const MOST_SHOWN: usize = 3;
+/// An alternative is shown only if it has at least this share of the first fix's score.
+const LEAST_SHARE: f64 = 0.1;
+/// How many fixes may fail their confirmation once the budget is spent.
+const LATE_FAILURES: usize = 2;
+
+/// The fixes to show.
+#[derive(Debug)]
+pub struct Choice {
+    /// Faults that one patch cures, by position, each group with its fixes, best first.
+    pub groups: Vec<(BTreeSet<usize>, Vec<(Contender, Confirmation)>)>,
+    /// Whether the first fixes together leave no test failing.
+    pub cures_all: bool,
+}
+
+/// Keeps the candidates that passed, and what confirmation made of them.
+pub struct Chooser<'a> {
+    program: &'a Program,
+    judge: &'a Judge<'a>,
+    faults: usize,
+    events: Events<'a>,
+    contenders: Vec<Contender>,
+    /// `None` for those that failed it.
+    confirmations: BTreeMap<usize, Option<Confirmation>>,
+}
+
+/// A first fix, and the faults that it is shown for.
+type Pick = (usize, BTreeSet<usize>);
+
+impl<'a> Chooser<'a> {
+    pub fn new(
+        program: &'a Program,
+        judge: &'a Judge<'a>,
+        faults: usize,
+        events: Events<'a>,
+    ) -> Self {
+        Self {
+            program,
+            judge,
+            faults,
+            events,
+            contenders: Vec::new(),
+            confirmations: BTreeMap::new(),
+        }
+    }
+
+    pub fn add(&mut self, contender: Contender) {
+        self.contenders.push(contender);
+    }
+
+    /// The score that a new candidate needs to come first for some fault.
+    pub fn score_to_beat(&self) -> f64 {
+        let firsts = self.firsts();
+        let is_covered =
+            firsts.iter().map(|(_, faults)| faults.len()).sum::<usize>() == self.faults;
+        let scores = firsts
+            .iter()
+            .map(|&(first, _)| self.contenders[first].score);
+        if is_covered {
+            scores.fold(f64::INFINITY, f64::min)
+        } else {
+            0.0
+        }
+    }
+
+    /// Confirms first fixes until all of them are confirmed.
+    pub fn confirm_firsts(&mut self, deadline: Instant) -> Result<()> {
+        let mut late_failures = 0;
+        while let Some((first, _)) = self
+            .firsts()
+            .into_iter()
+            .find(|(it, _)| !self.confirmations.contains_key(it))
+        {
+            if late_failures >= LATE_FAILURES {
+                self.confirmations.insert(first, None);
+            } else if self.confirm(first)?.is_none() && Instant::now() >= deadline {
+                late_failures += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// Settles the first fixes, which must hold together, and adds alternatives while time lasts.
+    pub fn finish(mut self, deadline: Instant) -> Result<Choice> {
+        let (firsts, together) = loop {
+            self.confirm_firsts(deadline)?;
+            let firsts = self.firsts();
+            let together = match &firsts[..] {
+                [] => None,
+                [(only, _)] => self.confirmations[only],
+                [.., (last, _)] => match self.confirm_together(&firsts)? {
+                    None => {
+                        self.confirmations.insert(*last, None);
+                        continue;
+                    }
+                    confirmed => confirmed,
+                },
+            };
+            break (firsts, together);
+        };
+        let mut groups = Vec::new();
+        for (first, faults) in firsts {
+            let fixes = self.with_alternatives(first, &faults, deadline)?;
+            groups.push((faults, fixes));
+        }
+        Ok(Choice {
+            groups,
+            cures_all: together.is_some_and(|it| it.leaves_no_failure),
+        })
+    }
+
+    /// The best fix, then the best for the faults that it leaves, and so on.
+    fn firsts(&self) -> Vec<Pick> {
+        let (mut open, mut firsts) = (
+            (0..self.faults).collect::<BTreeSet<_>>(),
+            Vec::<Pick>::new(),
+        );
+        for index in rank::order(&self.contenders, &open) {
+            let contender = &self.contenders[index];
+            let cured = &contender.verdict.cured & &open;
+            let combines = firsts
+                .iter()
+                .all(|&(it, _)| self.contenders[it].combines_with(contender, self.program));
+            if !cured.is_empty()
+                && combines
+                && !matches!(self.confirmations.get(&index), Some(None))
+            {
+                open = &open - &cured;
+                firsts.push((index, cured));
+            }
+        }
+        firsts
+    }
+
+    fn with_alternatives(
+        &mut self,
+        first: usize,
+        faults: &BTreeSet<usize>,
+        deadline: Instant,
+    ) -> Result<Vec<(Contender, Confirmation)>> {
+        let mut fixes: Vec<(Contender, Confirmation)> = Vec::new();
+        let least = self.contenders[first].score * LEAST_SHARE;
+        let others = rank::order(&self.contenders, faults)
+            .into_iter()
+            .filter(|&index| index != first);
+        for index in [first].into_iter().chain(others) {
+            let contender = self.contenders[index].clone();
+            let is_new = fixes
+                .iter()
+                .all(|(shown, _)| !shown.behaves_like(&contender));
+            let is_worthy =
+                is_new && contender.score >= least && contender.verdict.cured.is_superset(faults);
+            if index == first
+                || (is_worthy && fixes.len() < MOST_SHOWN && Instant::now() < deadline)
+            {
+                fixes.extend(
+                    self.confirm(index)?
+                        .map(|confirmation| (contender, confirmation)),
+                );
+            }
+        }
+        Ok(fixes)
+    }
+
+    fn confirm(&mut self, index: usize) -> Result<Option<Confirmation>> {
+        if let Some(&known) = self.confirmations.get(&index) {
+            return Ok(known);
+        }
+        let Contender {
+            candidate, verdict, ..
+        } = &self.contenders[index];
+        (self.events)(Event::Stage("Confirming", candidate.summary.clone()));
+        let confirmation = self
+            .judge
+            .confirm(&candidate.parts.iter().collect::<Vec<_>>(), &verdict.cured)?;
+        self.confirmations.insert(index, confirmation);
+        Ok(confirmation)
+    }
+
+    fn confirm_together(&self, firsts: &[Pick]) -> Result<Option<Confirmation>> {
+        (self.events)(Event::Stage(
+            "Confirming",
+            "the first fixes together".into(),
+        ));
+        let parts: Vec<_> = firsts
+            .iter()
+            .flat_map(|&(it, _)| &self.contenders[it].candidate.parts)
+            .collect();
+        self.judge.confirm(
+            &parts,
+            &firsts
+                .iter()
+                .flat_map(|(_, faults)| faults)
+                .copied()
+                .collect(),
+        )
+    }
+}

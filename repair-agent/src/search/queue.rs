@@ -1,0 +1,48 @@
+//! The candidates that wait to be judged, likeliest first.
+
+use std::collections::{BTreeMap, HashSet};
+
+use rayon::prelude::*;
+
+use crate::diagnose::Fault;
+use crate::observe::Evidence;
+use crate::propose::{self, Candidate, Spot};
+use crate::rank;
+use crate::source::{Program, SiteId};
+
+/// A candidate, with its prior weighed by how suspect its site is.
+#[derive(Debug)]
+pub struct Entry {
+    pub candidate: Candidate,
+    pub weight: f64,
+}
+
+/// Asks every strategy about every suspect, and drops what could never be shown.
+pub fn fill(program: &Program, evidence: &Evidence, faults: &[Fault]) -> Vec<Entry> {
+    let mut suspects: BTreeMap<SiteId, (f64, &Fault)> = BTreeMap::new();
+    for fault in faults {
+        for (&site, &suspicion) in &fault.suspects {
+            let worst = suspects.entry(site).or_insert((suspicion, fault));
+            if suspicion > worst.0 {
+                *worst = (suspicion, fault);
+            }
+        }
+    }
+    let at_site = |(site, (suspicion, fault)): (SiteId, (f64, &Fault))| {
+        let spot = Spot::new(program, &evidence.types, Some(&fault.symptom), site);
+        let entries = propose::candidates(&spot).into_iter();
+        entries
+            .map(|candidate| Entry {
+                weight: suspicion * candidate.prior,
+                candidate,
+            })
+            .collect::<Vec<_>>()
+    };
+    let mut entries: Vec<_> = suspects.into_par_iter().flat_map_iter(at_site).collect();
+    entries.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    let mut seen = HashSet::new();
+    entries.retain(|entry| {
+        entry.weight >= rank::LEAST_SCORE && seen.insert(entry.candidate.parts.clone())
+    });
+    entries
+}

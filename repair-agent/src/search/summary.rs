@@ -1,0 +1,164 @@
+//! Turns the outcome of a search into plain findings.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::waves::Outcome;
+use crate::diagnose::Fault;
+use crate::error::{Error, Result};
+use crate::findings::{Change, FaultKind, Finding, Findings, Fix, Place};
+use crate::lab::DocTests;
+use crate::observe::Evidence;
+use crate::rank::Contender;
+use crate::source::{File, Program, syntax};
+use crate::validate::{self, Confirmation};
+
+/// `count` and `noun`, in the plural where that is due.
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// One finding for each group of faults that one patch cures, and one for each fault with no fix.
+pub fn findings(
+    program: &Program,
+    evidence: &Evidence,
+    faults: &[Fault],
+    outcome: Outcome,
+    mut notes: Vec<String>,
+) -> Findings {
+    let mut groups = outcome.choice.groups;
+    let fixed: BTreeSet<_> = groups
+        .iter()
+        .flat_map(|(group, _)| group)
+        .copied()
+        .collect();
+    groups.extend(
+        (0..faults.len())
+            .filter(|it| !fixed.contains(it))
+            .map(|it| (BTreeSet::from([it]), Vec::new())),
+    );
+    groups.sort_by(|a, b| a.0.cmp(&b.0));
+    let findings = groups.iter().map(|(group, fixes)| {
+        let members = || group.iter().map(|&fault| &faults[fault]);
+        // A contract or a panic says more than an assertion that follows from it.
+        let fault = members()
+            .min_by_key(|fault| fault.symptom.kind)
+            .expect("no group is empty");
+        let place = fault
+            .symptom
+            .place
+            .clone()
+            .map(|(file, range)| place(&program[file], range));
+        let breach = fault.symptom.breach.as_ref();
+        Finding {
+            kind: fault.symptom.kind,
+            message: fault.symptom.message.clone(),
+            place: place.unwrap_or_else(nowhere),
+            label: breach.map(|it| {
+                format!(
+                    "`{}` is false",
+                    syntax::one_line(program.node(it.conjunct).text())
+                )
+            }),
+            tests: members()
+                .flat_map(|it| &it.tests)
+                .map(|test| evidence.runs[test.0].name.clone())
+                .collect(),
+            explanation: fault.explanation.clone(),
+            fixes: fixes
+                .iter()
+                .map(|(contender, confirmation)| fix(program, contender, *confirmation))
+                .collect(),
+        }
+    });
+    if outcome.untried > 0 {
+        notes.push(format!(
+            "the budget ran out with {} untried; `--budget` raises it",
+            count(outcome.untried, "candidate")
+        ));
+    }
+    Findings {
+        faults: findings.collect(),
+        tests: evidence.runs.len(),
+        notes,
+        cures_all: outcome.choice.cures_all,
+        stats: outcome.stats,
+    }
+}
+
+/// The findings when all `others` passed, so that only doc tests can fail.
+pub fn of_doc_tests(program: &Program, others: usize, docs: &DocTests) -> Result<Findings> {
+    let tests = others + docs.passed + docs.failed.len();
+    if tests == 0 {
+        return Err(Error::NoTests);
+    }
+    let finding = |name: &String| {
+        let located = name.split_once(" - ").and_then(|(path, rest)| {
+            let (file, line) = (
+                program.file(path)?,
+                rest.rsplit_once("(line ")?.1.split(')').next()?,
+            );
+            let start = file.offset_of(line.parse().ok()?, 1)?;
+            Some(place(
+                file,
+                start..start + file.text[start..].lines().next()?.len(),
+            ))
+        });
+        Finding {
+            kind: FaultKind::Assertion,
+            message: "a doc test fails".to_owned(),
+            place: located.unwrap_or_else(nowhere),
+            label: None,
+            tests: vec![name.clone()],
+            explanation: vec![
+                "doc tests cannot be observed: copy this one into `tests/` to get a fix".to_owned(),
+            ],
+            fixes: Vec::new(),
+        }
+    };
+    let notes = docs
+        .cut_short
+        .then(|| "the doc tests did not end in time".to_owned());
+    Ok(Findings {
+        faults: docs.failed.iter().map(finding).collect(),
+        tests,
+        notes: Vec::from_iter(notes),
+        ..Findings::default()
+    })
+}
+
+fn fix(program: &Program, contender: &Contender, confirmation: Confirmation) -> Fix {
+    let candidate = &contender.candidate;
+    let changes = validate::edits_by_file(&candidate.parts.iter().collect::<Vec<_>>()).into_iter();
+    let passes = format!("passes {}", count(confirmation.passed, "test"));
+    Fix {
+        kind: candidate.kind,
+        strategy: candidate.strategy,
+        summary: candidate.summary.clone(),
+        evidence: [passes].into_iter().chain(contender.remarks()).collect(),
+        changes: changes
+            .map(|(file, edits)| Change {
+                path: program[file].path.clone(),
+                before: program[file].text.clone(),
+                edits,
+            })
+            .collect(),
+    }
+}
+
+fn place(file: &File, range: Range<usize>) -> Place {
+    Place {
+        path: file.path.clone(),
+        text: file.text.clone(),
+        range,
+    }
+}
+
+/// For a failure that points at no source, such as a test binary that exits by itself.
+fn nowhere() -> Place {
+    Place {
+        path: "Cargo.toml".to_owned(),
+        text: "".into(),
+        range: 0..0,
+    }
+}

@@ -1,0 +1,233 @@
+//! What a file declares: functions, types, constants, contracts and modules.
+
+use quote::ToTokens;
+use syn::{Attribute, Expr, FnArg, Lit, Meta, Pat, ReceiverKind, ReturnType, Signature, Type};
+
+use super::{NodeId, Ty};
+
+/// The declarations of one file, or of a whole program.
+#[derive(Debug, Default)]
+pub struct Items {
+    /// Every function that has a body.
+    pub functions: Vec<Function>,
+    /// Structs.
+    pub structs: Vec<Struct>,
+    /// Constants outside functions and impls.
+    pub constants: Vec<Constant>,
+    /// Type aliases without parameters: the name, and what it stands for.
+    pub aliases: Vec<(String, Ty)>,
+    /// The clauses on impls, each with the name of its type.
+    pub invariants: Vec<(String, NodeId)>,
+}
+
+/// A function or a method.
+#[derive(Debug, Clone)]
+pub struct Function {
+    /// The whole item.
+    pub node: NodeId,
+    /// Its block.
+    pub body: NodeId,
+    /// Its own name.
+    pub name: String,
+    /// The impl or trait that it stands in.
+    pub owner: Option<Owner>,
+    /// How it takes `self`.
+    pub receiver: Option<Receiver>,
+    /// The other parameters: the name, if the pattern is one, and the type.
+    pub parameters: Vec<(Option<String>, Ty)>,
+    /// What it returns.
+    pub output: Ty,
+    /// Its doc comment.
+    pub docs: String,
+    /// Whether it is a `const fn`.
+    pub is_const: bool,
+    /// Whether it is an `async fn`.
+    pub is_async: bool,
+    /// Whether it is an `unsafe fn`.
+    pub is_unsafe: bool,
+    /// Whether it is marked `#[query]`.
+    pub is_query: bool,
+    /// Whether it is a test, or only compiled for tests.
+    pub is_test: bool,
+}
+
+/// The impl or trait around a method.
+#[derive(Debug, Clone)]
+pub struct Owner {
+    /// The type of `Self`; for a trait's own method, the trait.
+    pub ty: Ty,
+    /// The trait that is implemented or declared.
+    pub of_trait: Option<String>,
+}
+
+/// How a method takes `self`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Receiver {
+    /// `&self`.
+    Shared,
+    /// `&mut self`.
+    Mutable,
+    /// By value, or through a pointer type.
+    Owned,
+}
+
+/// A struct.
+#[derive(Debug)]
+pub struct Struct {
+    /// Its name, with its type parameters.
+    pub ty: Ty,
+    /// Its fields; those of a tuple struct are named by number.
+    pub fields: Vec<(String, Ty)>,
+}
+
+/// A named constant.
+#[derive(Debug)]
+pub struct Constant {
+    /// The item.
+    pub node: NodeId,
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    pub ty: Ty,
+}
+
+/// The attributes that state a contract.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ClauseKind {
+    /// `#[require]`.
+    Require,
+    /// `#[ensure]`.
+    Ensure,
+    /// `#[invariant]`.
+    Invariant,
+}
+
+impl ClauseKind {
+    /// The kind that an attribute of this name states.
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "require" | "requires" => Some(Self::Require),
+            "ensure" | "ensures" => Some(Self::Ensure),
+            "invariant" => Some(Self::Invariant),
+            _ => None,
+        }
+    }
+}
+
+impl Function {
+    /// Its name as messages give it: `Type::method` or `function`.
+    pub fn title(&self) -> String {
+        match &self.owner {
+            Some(owner) => format!("{}::{}", owner.ty.head(), self.name),
+            None => self.name.clone(),
+        }
+    }
+
+    /// The name of the type that it belongs to.
+    pub fn owner_name(&self) -> Option<&str> {
+        self.owner.as_ref().map(|owner| owner.ty.head())
+    }
+
+    pub(super) fn new(
+        [node, body]: [NodeId; 2],
+        attributes: &[Attribute],
+        signature: &Signature,
+        owner: Option<Owner>,
+        is_test: bool,
+    ) -> Self {
+        let resolve = |ty: &Type| match &owner {
+            Some(owner) => Ty::of(ty).substitute(&[(Ty::new("Self"), owner.ty.clone())]),
+            None => Ty::of(ty),
+        };
+        let parameters = signature.inputs.iter().filter_map(|input| match input {
+            FnArg::Receiver(_) => None,
+            FnArg::Typed(typed) => Some(match &*typed.pat {
+                Pat::Ident(name) => (Some(name.ident.to_string()), resolve(&typed.ty)),
+                _ => (None, resolve(&typed.ty)),
+            }),
+        });
+        Self {
+            node,
+            body,
+            name: signature.ident.to_string(),
+            receiver: signature.receiver().map(|receiver| match receiver.kind {
+                ReceiverKind::Reference(_, _, None) => Receiver::Shared,
+                ReceiverKind::Reference(_, _, Some(_)) => Receiver::Mutable,
+                _ => Receiver::Owned,
+            }),
+            parameters: parameters.collect(),
+            output: match &signature.output {
+                ReturnType::Default => Ty::new("()"),
+                ReturnType::Type(_, ty) => resolve(ty),
+            },
+            docs: strings_of(attributes, "doc").collect::<Vec<_>>().join("\n"),
+            is_const: signature.constness.is_some(),
+            is_async: signature.asyncness.is_some(),
+            is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
+            is_query: attributes
+                .iter()
+                .any(|attribute| name_of(attribute) == "query"),
+            is_test,
+            owner,
+        }
+    }
+}
+
+impl Struct {
+    pub(super) fn new(item: &syn::ItemStruct) -> Self {
+        let (_, parameters, _) = item.generics.split_for_impl();
+        let fields = item.fields.members().zip(&item.fields);
+        Self {
+            ty: Ty::new(&format!("{}{}", item.ident, parameters.to_token_stream())),
+            fields: fields
+                .map(|(name, field)| (name.to_token_stream().to_string(), Ty::of(&field.ty)))
+                .collect(),
+        }
+    }
+}
+
+/// The last segment of an attribute's path.
+pub(super) fn name_of(attribute: &Attribute) -> String {
+    let last = attribute.path().segments.last();
+    last.map(|segment| segment.ident.to_string())
+        .unwrap_or_default()
+}
+
+/// The values of all `#[name = "…"]` among `attributes`.
+pub(super) fn strings_of(attributes: &[Attribute], name: &str) -> impl Iterator<Item = String> {
+    attributes
+        .iter()
+        .filter_map(move |attribute| match &attribute.meta {
+            Meta::NameValue(pair) if pair.path.is_ident(name) => match &pair.value {
+                Expr::Lit(syn::ExprLit {
+                    lit: Lit::Str(text),
+                    ..
+                }) => Some(text.value()),
+                _ => None,
+            },
+            _ => None,
+        })
+}
+
+/// Whether `attributes` make their item a test, or keep it out of every other build.
+pub(super) fn mark_test_code(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(
+        |attribute| match (name_of(attribute).as_str(), &attribute.meta) {
+            ("cfg", Meta::List(list)) => list.parse_args().is_ok_and(|meta| needs_test(&meta)),
+            (name, _) => {
+                name.ends_with("test") || matches!(name, "bench" | "quickcheck" | "test_case")
+            }
+        },
+    )
+}
+
+fn needs_test(predicate: &Meta) -> bool {
+    type List = syn::punctuated::Punctuated<Meta, syn::Token![,]>;
+    match predicate {
+        Meta::Path(path) => path.is_ident("test"),
+        Meta::List(list) if list.path.is_ident("all") => list
+            .parse_args_with(List::parse_terminated)
+            .is_ok_and(|all| all.iter().any(needs_test)),
+        _ => false,
+    }
+}

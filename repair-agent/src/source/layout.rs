@@ -1,0 +1,163 @@
+//! Edits to statements that keep the file's indentation, comments and line endings.
+//!
+//! New code is given with `\n` between its lines and one `\t` for each level of nesting.
+
+use super::{Edit, File, Kind, Node};
+
+/// Puts `code` in front of `statement`, above the comments that belong to it.
+pub fn insert_before(statement: Node<'_>, code: &str) -> Edit {
+    let (file, start) = (statement.file, statement.range().start);
+    let Some(indent) = own_indent(statement) else {
+        return Edit::insert(start, format!("{} ", flat(code)));
+    };
+    let mut at = start - indent.len();
+    while let Some(line) = line_above(file, at).filter(|line| line.trim_start().starts_with("//")) {
+        at -= line.len();
+    }
+    Edit::insert(
+        at,
+        format!("{indent}{}{}", render(file, code, indent), newline(file)),
+    )
+}
+
+/// Puts `code` at the end of `block`, which must give no value.
+pub fn append(block: Node<'_>, code: &str) -> Vec<Edit> {
+    let (file, close) = (block.file, block.range().end - 1);
+    let last = block.children().last();
+    let unended = last.filter(|last| !last.text().ends_with([';', '}']));
+    let mut edits: Vec<_> = unended
+        .map(|it| Edit::insert(it.range().end, ";"))
+        .into_iter()
+        .collect();
+    edits.push(match indent_before(file, close) {
+        Some(outer) => {
+            let indent = format!("{outer}{}", step(file));
+            let text = format!("{indent}{}{}", render(file, code, &indent), newline(file));
+            Edit::insert(close - outer.len(), text)
+        }
+        None => Edit::insert(close, format!("{} ", flat(code))),
+    });
+    edits
+}
+
+/// Puts the statements from `first` to `last` one level deeper, between `head` and `tail`.
+pub fn wrap(first: Node<'_>, last: Node<'_>, head: &str, tail: &str) -> Vec<Edit> {
+    let (file, start, end) = (first.file, first.range().start, last.range().end);
+    let Some(indent) = own_indent(first) else {
+        let (head, tail) = (flat(head), flat(tail));
+        return vec![
+            Edit::insert(start, format!("{head} ")),
+            Edit::insert(end, format!(" {tail}")),
+        ];
+    };
+    let mut edits = vec![Edit::insert(
+        start,
+        render(file, &format!("{head}\n\t"), indent),
+    )];
+    let breaks = file.text[start..end]
+        .match_indices('\n')
+        .map(|(at, _)| start + at + 1);
+    let is_code = |&at: &usize| {
+        file.covering(&(at - 1..at)).kind() != Kind::Literal
+            && !file.text[at..].starts_with(['\r', '\n'])
+    };
+    edits.extend(
+        breaks
+            .filter(is_code)
+            .map(|at| Edit::insert(at, step(file))),
+    );
+    edits.push(Edit::insert(
+        end,
+        render(file, &format!("\n{tail}"), indent),
+    ));
+    edits
+}
+
+fn render(file: &File, code: &str, indent: &str) -> String {
+    let lines = code.split('\n').map(|line| {
+        let text = line.trim_start_matches('\t');
+        step(file).repeat(line.len() - text.len()) + text.trim_end_matches('\r')
+    });
+    lines
+        .collect::<Vec<_>>()
+        .join(&format!("{}{indent}", newline(file)))
+}
+
+fn flat(code: &str) -> String {
+    code.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+}
+
+fn newline(file: &File) -> &'static str {
+    let first = file.text.split_inclusive('\n').next();
+    if first.is_some_and(|line| line.ends_with("\r\n")) {
+        "\r\n"
+    } else {
+        "\n"
+    }
+}
+
+/// One level of the file's indentation: what follows the first line that opens a block.
+fn step(file: &File) -> &str {
+    let opens =
+        |line: &str| line.trim_end().ends_with('{') && line.starts_with(char::is_alphabetic);
+    let inner = file.text.lines().skip_while(|line| !opens(line));
+    let mut indents = inner.map(|line| &line[..line.len() - line.trim_start().len()]);
+    indents.find(|indent| !indent.is_empty()).unwrap_or("    ")
+}
+
+/// The white space in front of `node`, if it begins its line.
+fn own_indent(node: Node<'_>) -> Option<&str> {
+    indent_before(node.file, node.range().start)
+}
+
+fn indent_before(file: &File, offset: usize) -> Option<&str> {
+    let head = file.text[..offset].rsplit('\n').next()?;
+    head.trim().is_empty().then_some(head)
+}
+
+fn line_above(file: &File, line_start: usize) -> Option<&str> {
+    file.text[..line_start].split_inclusive('\n').next_back()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::{Program, apply};
+
+    const GUARD: &str = "if x {\n\treturn;\n}";
+
+    fn edited(text: &str, at: &str, edit: impl Fn(Node<'_>) -> Vec<Edit>) -> String {
+        apply(text, &edit(Program::of(text).find(at)))
+    }
+
+    #[test]
+    fn an_insertion_goes_above_the_comment_in_the_files_own_style() {
+        let insert = |text| edited(text, "a();", |node| vec![insert_before(node, GUARD)]);
+        assert_eq!(
+            insert("fn f() {\r\n  // why\r\n  a();\r\n}\r\n"),
+            "fn f() {\r\n  if x {\r\n    return;\r\n  }\r\n  // why\r\n  a();\r\n}\r\n"
+        );
+        assert_eq!(
+            insert("fn f() { a(); }"),
+            "fn f() { if x { return; } a(); }"
+        );
+    }
+
+    #[test]
+    fn appending_ends_the_last_statement() {
+        let text = "fn f() {\n\ta()\n}";
+        let appended = edited(text, "{\n\ta()\n}", |block| append(block, "b();"));
+        assert_eq!(appended, "fn f() {\n\ta();\n\tb();\n}");
+    }
+
+    #[test]
+    fn wrapping_indents_code_and_leaves_strings_alone() {
+        let statement = "a(\"x\ny\",\n      z);";
+        let text = format!("fn f() {{\n    {statement}\n}}");
+        let wrapped = edited(&text, statement, |node| wrap(node, node, "if c {", "}"));
+        assert_eq!(
+            wrapped,
+            "fn f() {\n    if c {\n        a(\"x\ny\",\n          z);\n    }\n}"
+        );
+    }
+}

@@ -1,0 +1,359 @@
+//! All parsed files of a workspace, and the ways to look things up in them.
+
+use std::collections::HashMap;
+use std::ops::Index;
+
+use super::items::{Constant, Items};
+use super::lower::{Submodule, lower};
+use super::{File, FileId, Function, Kind, Node, NodeId, Site, SiteId, SiteKind, Ty, scope, sites};
+
+/// A function's place in its `Program`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(usize);
+
+/// How a file comes to be part of a crate.
+#[derive(Debug, Clone)]
+pub struct Origin {
+    /// Where it may be, relative to the workspace root; the first path that exists counts.
+    pub paths: Vec<String>,
+    /// Whether only tests compile it.
+    pub is_test: bool,
+    /// Whether its submodules lie beside it, as for a crate root, and not in a folder of its name.
+    pub owns_folder: bool,
+}
+
+/// The parsed source of a workspace.
+#[derive(Debug, Default)]
+pub struct Program {
+    files: Vec<File>,
+    items: Items,
+    sites: Vec<Site>,
+    function_at: HashMap<NodeId, FunctionId>,
+    site_at: HashMap<NodeId, SiteId>,
+}
+
+impl Program {
+    /// Parses one more file, and says where its submodules are.
+    pub fn add(&mut self, path: &str, text: &str, origin: &Origin) -> syn::Result<Vec<Origin>> {
+        let (id, known) = (FileId(self.files.len()), self.items.functions.len());
+        let (nodes, submodules) = lower(id, text, origin.is_test, &mut self.items)?;
+        self.files.push(File {
+            id,
+            path: path.to_owned(),
+            text: text.into(),
+            nodes,
+        });
+        for (index, function) in self.items.functions.iter().enumerate().skip(known) {
+            self.function_at.insert(function.node, FunctionId(index));
+            let body = self.files[id.0].node(function.body.index);
+            for site in sites::of(FunctionId(index), function, body) {
+                self.site_at.insert(site.node, SiteId(self.sites.len()));
+                self.sites.push(site);
+            }
+        }
+        Ok(submodules
+            .iter()
+            .map(|module| locate(module, path, origin))
+            .collect())
+    }
+
+    /// All files.
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.files.iter()
+    }
+
+    /// The function of the test that libtest lists as `name`.
+    pub fn test_named(&self, name: &str) -> Option<&Function> {
+        let name = name.rsplit("::").next()?;
+        self.items
+            .functions
+            .iter()
+            .find(|function| function.is_test && function.name == name)
+    }
+
+    /// Where in its file `site` is.
+    pub fn offset(&self, site: SiteId) -> usize {
+        let range = self.node(self[site].node).range();
+        if self[site].kind == SiteKind::End {
+            range.end - 1
+        } else {
+            range.start
+        }
+    }
+
+    /// The file at `path`.
+    pub fn file(&self, path: &str) -> Option<&File> {
+        self.files.iter().find(|file| file.path == path)
+    }
+
+    /// The node that `id` names.
+    pub fn node(&self, id: NodeId) -> Node<'_> {
+        self[id.file].node(id.index)
+    }
+
+    /// All functions, tests included.
+    pub fn functions(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.items
+            .functions
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (FunctionId(index), it))
+    }
+
+    /// The innermost function around `node`.
+    pub fn function_around(&self, node: Node<'_>) -> Option<FunctionId> {
+        let function = node.ancestors().find(|it| it.kind() == Kind::Function)?;
+        self.function_at.get(&function.id()).copied()
+    }
+
+    /// The methods of the type that `ty` is or refers to.
+    pub fn methods(&self, ty: &Ty) -> impl Iterator<Item = &Function> {
+        let functions = self.items.functions.iter();
+        functions.filter(|function| !function.is_test && function.owner_name() == Some(ty.head()))
+    }
+
+    /// `part`, a type in the signature of `method`, as it is when called on a `ty`.
+    pub fn instantiate(&self, part: &Ty, method: &Function, ty: &Ty) -> Ty {
+        match &method.owner {
+            Some(owner) => self.resolve(part, &owner.ty, ty),
+            None => self.resolve(part, ty, ty),
+        }
+    }
+
+    /// The fields of the struct or tuple that `ty` is or refers to.
+    pub fn fields(&self, ty: &Ty) -> Vec<(String, Ty)> {
+        if ty.head().starts_with('(') {
+            let elements = ty.arguments().into_iter().enumerate();
+            return elements
+                .map(|(index, ty)| (index.to_string(), ty))
+                .collect();
+        }
+        let Some(declared) = self
+            .items
+            .structs
+            .iter()
+            .find(|it| it.ty.head() == ty.head())
+        else {
+            return Vec::new();
+        };
+        let fields = declared.fields.iter();
+        fields
+            .map(|(name, field)| (name.clone(), self.resolve(field, &declared.ty, ty)))
+            .collect()
+    }
+
+    /// The constants that `file` declares.
+    pub fn constants(&self, file: FileId) -> impl Iterator<Item = &Constant> {
+        self.items
+            .constants
+            .iter()
+            .filter(move |constant| constant.node.file == file)
+    }
+
+    /// The conditions of the invariants of the type called `name`.
+    pub fn invariants(&self, name: &str) -> impl Iterator<Item = Node<'_>> {
+        let stated = self
+            .items
+            .invariants
+            .iter()
+            .filter(move |(owner, _)| owner == name);
+        stated.filter_map(|&(_, clause)| self.node(clause).child(0))
+    }
+
+    /// All sites, grouped by function.
+    pub fn sites(&self) -> impl Iterator<Item = (SiteId, &Site)> {
+        self.sites
+            .iter()
+            .enumerate()
+            .map(|(index, site)| (SiteId(index), site))
+    }
+
+    /// The sites of one function, in the order of the source.
+    pub fn sites_of(&self, function: FunctionId) -> impl Iterator<Item = (SiteId, &Site)> {
+        let first = self.sites.partition_point(|site| site.function < function);
+        self.sites()
+            .skip(first)
+            .take_while(move |(_, site)| site.function == function)
+    }
+
+    /// The site that evaluates `node`.
+    pub fn site_around(&self, node: Node<'_>) -> Option<SiteId> {
+        let own = node
+            .ancestors()
+            .take_while(|it| it.kind() != Kind::Function);
+        own.filter(|it| it.kind() != Kind::Block)
+            .find_map(|it| self.site_at.get(&it.id()).copied())
+    }
+
+    /// The bindings in scope at `site`, nearest first.
+    pub fn scope(&self, site: SiteId) -> Vec<Node<'_>> {
+        let node = self.node(self[site].node);
+        if self[site].kind == SiteKind::End {
+            scope::at_end(node)
+        } else {
+            scope::before(node)
+        }
+    }
+
+    /// The nodes that a site evaluates itself, leaving out those of the sites inside it.
+    pub fn own_nodes(&self, site: SiteId) -> impl Iterator<Item = Node<'_>> {
+        let nodes = self.node(self[site].node).descendants();
+        nodes.filter(move |&node| self.site_around(node) == Some(site))
+    }
+
+    fn resolve(&self, part: &Ty, generic: &Ty, concrete: &Ty) -> Ty {
+        let aliases = self
+            .items
+            .aliases
+            .iter()
+            .map(|(name, ty)| (Ty::new(name), ty.clone()));
+        let parameters = generic.arguments().into_iter().zip(concrete.arguments());
+        part.substitute(&parameters.chain(aliases).collect::<Vec<_>>())
+    }
+}
+
+/// Follows the rules of the Reference's chapter on module source filenames.
+fn locate(module: &Submodule, parent: &str, origin: &Origin) -> Origin {
+    let beside = &parent[..parent.rfind('/').map_or(0, |slash| slash + 1)];
+    let mut folder = if origin.owns_folder || parent.ends_with("/mod.rs") {
+        beside.to_owned()
+    } else {
+        format!("{}/", parent.trim_end_matches(".rs"))
+    };
+    folder.extend(module.within.iter().map(|inline| format!("{inline}/")));
+    let name = &module.name;
+    let paths = match &module.path {
+        Some(path) if module.within.is_empty() => vec![format!("{beside}{path}")],
+        Some(path) => vec![format!("{folder}{path}")],
+        None => vec![
+            format!("{folder}{name}.rs"),
+            format!("{folder}{name}/mod.rs"),
+        ],
+    };
+    Origin {
+        paths,
+        is_test: module.is_test,
+        owns_folder: module.path.is_some(),
+    }
+}
+
+impl Index<FileId> for Program {
+    type Output = File;
+
+    fn index(&self, id: FileId) -> &File {
+        &self.files[id.0]
+    }
+}
+
+impl Index<FunctionId> for Program {
+    type Output = Function;
+
+    fn index(&self, id: FunctionId) -> &Function {
+        &self.items.functions[id.0]
+    }
+}
+
+impl Index<SiteId> for Program {
+    type Output = Site;
+
+    fn index(&self, id: SiteId) -> &Site {
+        &self.sites[id.0]
+    }
+}
+
+#[cfg(test)]
+impl Program {
+    /// A library of one file.
+    pub fn of(text: &str) -> Self {
+        let mut program = Self::default();
+        let origin = Origin {
+            paths: Vec::new(),
+            is_test: false,
+            owns_folder: true,
+        };
+        program.add("src/lib.rs", text, &origin).unwrap();
+        program
+    }
+
+    /// The innermost node around the last place where `text` stands.
+    pub fn find(&self, text: &str) -> Node<'_> {
+        let start = self.files[0]
+            .text
+            .rfind(text)
+            .unwrap_or_else(|| panic!("no `{text}`"));
+        self.files[0].covering(&(start..start + text.len()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn submodules_are_found_where_rustc_looks() {
+        let text = r#"mod a; #[path = "x.rs"] mod b; #[cfg(test)] mod inner { mod c; }"#;
+        let origin = Origin {
+            paths: Vec::new(),
+            is_test: false,
+            owns_folder: false,
+        };
+        let found = Program::default().add("src/top.rs", text, &origin).unwrap();
+        let firsts: Vec<_> = found
+            .iter()
+            .map(|it| (it.paths[0].as_str(), it.is_test))
+            .collect();
+        assert_eq!(
+            firsts,
+            [
+                ("src/top/a.rs", false),
+                ("src/x.rs", false),
+                ("src/top/inner/c.rs", true)
+            ]
+        );
+    }
+
+    #[test]
+    fn ranges_survive_a_bom_a_shebang_crlf_and_accents() {
+        for head in ["", "\u{feff}", "#!/bin/run\r\n", "\u{feff}// é\r\n"] {
+            let program = Program::of(&format!("{head}fn f(é: u8) -> u8 {{\r\n    é + 1\r\n}}"));
+            let sum = program.find("é + 1");
+            assert_eq!((sum.kind(), sum.label()), (Kind::Binary, "+"));
+            let line = sum.file.line_of(sum.range().start);
+            assert_eq!(sum.file.offset_of(line, 7), Some(sum.label_range().start));
+        }
+    }
+
+    #[test]
+    fn test_code_has_no_sites() {
+        let program = Program::of(
+            "#[cfg(not(test))] fn a() { 1; } #[test] fn b() { 2; }
+             #[cfg(all(unix, test))] mod m { fn c() { 3; } }",
+        );
+        assert!(program.site_around(program.find("1")).is_some());
+        assert!(program.site_around(program.find("2")).is_none());
+        assert!(program.site_around(program.find("3")).is_none());
+    }
+
+    #[test]
+    fn functions_inside_macro_rules_have_sites() {
+        let program = Program::of(
+            "macro_rules! m { ($($t:ty),*) => { $(impl T for $t { fn f(&self) -> $t { $t::MAX - 1 } })* } }",
+        );
+        let difference = program.find("$t::MAX - 1");
+        assert_eq!(difference.kind(), Kind::Binary);
+        assert!(program.site_around(difference).is_some());
+    }
+
+    #[test]
+    fn fields_take_the_type_arguments_and_aliases() {
+        let program = Program::of("type Id = u32; struct S<'a, T> { items: Vec<&'a T>, id: Id }");
+        let fields = program.fields(&Ty::new("&mut S<'_, char>"));
+        assert_eq!(
+            fields,
+            [
+                ("items".into(), Ty::new("Vec<&char>")),
+                ("id".into(), Ty::new("u32"))
+            ]
+        );
+    }
+}

@@ -1,0 +1,114 @@
+//! The compile filter: builds a schema, and takes out of it what the compiler refuses.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Judge;
+use super::schema::{self, Schema, Width};
+use crate::error::Result;
+use crate::lab::{Diagnostic, Mode, Target};
+use crate::propose::Candidate;
+use crate::source::FunctionId;
+
+/// Some errors hide others. A function that has errors for this many builds is made to show them all.
+const PATIENT_ROUNDS: usize = 4;
+
+/// The candidates that are still in, by their keys.
+pub type Field<'a> = BTreeMap<usize, (&'a Candidate, Width)>;
+
+impl Judge<'_> {
+    /// Builds `targets` from a schema of `field`, which loses the candidates that do not compile.
+    ///
+    /// Those that no switch can hold stay in the field, but not in the schema.
+    pub(super) fn build_schema(
+        &self,
+        field: &mut Field<'_>,
+        targets: &[&Target],
+    ) -> Result<Schema> {
+        let mut round = 0;
+        loop {
+            let held = field
+                .iter()
+                .map(|(&key, &(candidate, width))| (key, candidate, width));
+            let schema = schema::weave(self.program, &self.evidence.probes, held);
+            if schema.arms.is_empty() {
+                return Ok(schema);
+            }
+            let errors = self.lab.build(&schema.woven.texts, Mode::Woven, targets)?;
+            if errors.is_empty() {
+                return Ok(schema);
+            }
+            round += 1;
+            if !self.sift(field, &schema, &errors, round) {
+                // Nothing in it is to blame, so a schema cannot be had.
+                field
+                    .values_mut()
+                    .for_each(|(_, width)| *width = Width::Alone);
+            }
+        }
+    }
+
+    /// Drops or widens the candidates that `errors` point at, and says whether there were any.
+    fn sift(
+        &self,
+        field: &mut Field<'_>,
+        schema: &Schema,
+        errors: &[Diagnostic],
+        round: usize,
+    ) -> bool {
+        let function_of = |candidate: &Candidate| self.program[candidate.site].function;
+        let (mut refused, mut widened, mut tangled) = (
+            BTreeMap::new(),
+            BTreeSet::new(),
+            BTreeSet::<FunctionId>::new(),
+        );
+        for error in errors {
+            let mut arms = error
+                .spans
+                .iter()
+                .filter_map(|span| schema.woven.tag(&span.path, span.offset));
+            match arms.next() {
+                // An arm of another type than the original may yet be right for the code after it.
+                Some(&key) if error.message.contains("arms have incompatible types") => {
+                    _ = widened.insert(key)
+                }
+                Some(&key) => _ = refused.insert(key, error.code.as_str()),
+                None => {
+                    let near = error.spans.iter().filter_map(|span| {
+                        schema.woven.origin(self.program, &span.path, span.offset)
+                    });
+                    tangled.extend(
+                        near.filter_map(|node| self.program.function_around(node))
+                            .take(1),
+                    );
+                }
+            }
+        }
+        let blamed = refused
+            .keys()
+            .chain(&widened)
+            .filter_map(|key| field.get(key));
+        let blamed: BTreeSet<_> = blamed
+            .map(|(candidate, _)| function_of(candidate))
+            .collect();
+        // An error outside all arms mostly follows from one inside, and goes when that does.
+        tangled.retain(|function| !blamed.contains(function));
+        if round == PATIENT_ROUNDS {
+            tangled.extend(blamed);
+        }
+        let (mut changed, before) = (false, field.len());
+        field.retain(|key, _| !refused.contains_key(key));
+        for (key, (candidate, width)) in field.iter_mut() {
+            if (widened.contains(key) || tangled.contains(&function_of(candidate)))
+                && *width != Width::Alone
+            {
+                *width = if *width == Width::Narrow {
+                    Width::Body
+                } else {
+                    Width::Alone
+                };
+                changed = true;
+            }
+        }
+        changed || field.len() < before
+    }
+}

@@ -1,0 +1,208 @@
+//! Judges candidates with the compiler and the tests.
+//!
+//! It knows no strategy and no ranking: a candidate is edits, and a verdict is what the tests said.
+
+mod confirm;
+mod filter;
+mod schema;
+mod trial;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+pub use confirm::{Confirmation, edits_by_file};
+
+use crate::diagnose::Fault;
+use crate::error::Result;
+use crate::lab::{DocTests, Lab, Mode, Suite, TestId};
+use crate::observe::{Evidence, Run};
+use crate::propose::Candidate;
+use crate::source::{Program, syntax};
+use filter::Field;
+use schema::Width;
+use trial::{Refuters, Trial};
+
+/// A rebuild costs as much as some hundred arms, so a wave spends it on its likeliest few.
+const REBUILDS_PER_WAVE: usize = 16;
+
+/// Judges candidates for the faults of one run.
+#[derive(Debug)]
+pub struct Judge<'a> {
+    lab: &'a Lab<'a>,
+    program: &'a Program,
+    suite: &'a Suite,
+    evidence: &'a Evidence,
+    faults: &'a [Fault],
+    /// How long the doc tests may take.
+    patience: Duration,
+    refuters: Refuters,
+    original_docs: OnceLock<DocTests>,
+}
+
+/// What the tests say of a candidate that cures a fault and breaks none of them.
+#[derive(Debug, Clone)]
+pub struct Verdict {
+    /// The faults that it cures, by position.
+    pub cured: BTreeSet<usize>,
+    /// The passing tests whose later calls find another state with it.
+    pub changed: BTreeSet<TestId>,
+}
+
+/// The outcome of judging some candidates together.
+#[derive(Debug, Default)]
+pub struct Wave {
+    /// By the positions of the candidates that have one.
+    pub verdicts: BTreeMap<usize, Verdict>,
+    /// How many compiled.
+    pub compiled: usize,
+    /// How many met a test.
+    pub tested: usize,
+}
+
+impl<'a> Judge<'a> {
+    /// A judge of fixes for `faults`.
+    pub fn new(
+        lab: &'a Lab<'a>,
+        program: &'a Program,
+        suite: &'a Suite,
+        evidence: &'a Evidence,
+        faults: &'a [Fault],
+        patience: Duration,
+    ) -> Self {
+        Self {
+            lab,
+            program,
+            suite,
+            evidence,
+            faults,
+            patience,
+            refuters: Refuters::default(),
+            original_docs: OnceLock::new(),
+        }
+    }
+
+    /// Judges `candidates`, likeliest first, and starts on no more of them after `deadline`.
+    /// `progress` hears how many have met the failing tests, and of how many.
+    pub fn wave(
+        &self,
+        candidates: &[&Candidate],
+        deadline: Instant,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Wave> {
+        let entry = |(key, &candidate)| {
+            (
+                key,
+                (candidate, schema::least_width(self.program, candidate)),
+            )
+        };
+        let mut field: Field<'_> = candidates.iter().enumerate().map(entry).collect();
+        let failing = self
+            .suite
+            .targets_of(self.evidence.failing().map(|run| run.test));
+        let schema = self.build_schema(&mut field, &failing)?;
+        let (trial, tested) = (Trial::new(self, true), AtomicUsize::new(0));
+        let cures = in_order(&schema.arms, deadline, |key, arms| {
+            progress(
+                tested.fetch_add(1, Ordering::Relaxed) + 1,
+                schema.arms.len(),
+            );
+            Ok(Some(trial.cured(candidates[key], arms)?).filter(|cured| !cured.is_empty()))
+        })?;
+        let mut wave = Wave {
+            compiled: schema.arms.len(),
+            tested: tested.into_inner(),
+            ..Wave::default()
+        };
+
+        // Few get this far, and only they need the other test binaries.
+        field.retain(|key, (_, width)| cures.contains_key(key) || *width == Width::Alone);
+        let reaching = self
+            .evidence
+            .passing()
+            .filter(|run| cures.keys().any(|&key| self.reaches(run, candidates[key])));
+        let targets = self.suite.targets_of(reaching.map(|run| run.test));
+        let is_built = targets
+            .iter()
+            .all(|&target| failing.iter().any(|&it| std::ptr::eq(it, target)));
+        let mut arms = if is_built {
+            schema.arms
+        } else {
+            self.build_schema(&mut field, &targets)?.arms
+        };
+        arms.retain(|key, _| cures.contains_key(key));
+        let trial = Trial::new(self, true);
+        let grace = deadline.max(Instant::now()) + Duration::from_secs(2);
+        wave.verdicts = in_order(&arms, grace, |key, arms| {
+            trial.verdict(candidates[key], arms, cures[&key].clone())
+        })?;
+
+        let alone = field
+            .iter()
+            .filter(|(_, (_, width))| *width == Width::Alone)
+            .take(REBUILDS_PER_WAVE);
+        for (&key, &(candidate, _)) in alone.take_while(|_| Instant::now() < deadline) {
+            self.rebuild(key, candidate, &mut wave)?;
+        }
+        Ok(wave)
+    }
+
+    /// Whether a test of the fault at position `fault` may run code that `candidate` changes.
+    pub fn touches(&self, candidate: &Candidate, fault: usize) -> bool {
+        self.faults[fault]
+            .tests
+            .iter()
+            .any(|test| self.reaches(&self.evidence.runs[test.0], candidate))
+    }
+
+    fn reaches(&self, run: &Run, candidate: &Candidate) -> bool {
+        candidate.parts.iter().any(|part| {
+            let changed = self.program[part.file].covering(&syntax::extent(&part.edits));
+            let function = self.program.function_around(changed);
+            let first = function
+                .and_then(|function| self.program.sites_of(function).next())
+                .map(|(site, _)| site);
+            let site = self.program.site_around(changed).or(first);
+            site.is_none_or(|site| self.evidence.may_reach(self.program, run, site))
+        })
+    }
+
+    /// The fallback for a candidate that no switch can hold.
+    fn rebuild(&self, key: usize, candidate: &Candidate, wave: &mut Wave) -> Result<()> {
+        let texts = confirm::texts(self.program, &candidate.parts.iter().collect::<Vec<_>>());
+        let builds = |tests: Vec<TestId>| {
+            self.lab
+                .build(&texts, Mode::Plain, &self.suite.targets_of(tests))
+                .map(|it| it.is_empty())
+        };
+        if builds(self.evidence.failing().map(|run| run.test).collect())? {
+            wave.compiled += 1;
+            wave.tested += 1;
+            let trial = Trial::new(self, false);
+            let cured = trial.cured(candidate, &[])?;
+            if !cured.is_empty() && builds(self.suite.ids().collect())? {
+                wave.verdicts.extend(
+                    trial
+                        .verdict(candidate, &[], cured)?
+                        .map(|verdict| (key, verdict)),
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Does `work` for each candidate on all cores, in the order of their keys, until `deadline`.
+fn in_order<T: Send>(
+    arms: &BTreeMap<usize, Vec<usize>>,
+    deadline: Instant,
+    work: impl Fn(usize, &[usize]) -> Result<Option<T>> + Sync,
+) -> Result<BTreeMap<usize, T>> {
+    let due = arms.iter().take_while(|_| Instant::now() < deadline);
+    due.par_bridge()
+        .filter_map(|(&key, arms)| work(key, arms).map(|it| Some((key, it?))).transpose())
+        .collect()
+}

@@ -1,0 +1,210 @@
+//! Runs the tests of one build with one candidate switched on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+
+use super::{Judge, Verdict};
+use crate::error::Result;
+use crate::lab::{Limits, TestId};
+use crate::observe::{Failure, Probing, Recording, Run};
+use crate::propose::Candidate;
+
+/// Until a candidate has cured one fault, it is tried on this many.
+const FIRST_FAULTS: usize = 3;
+
+/// One build, and what is known of its tests with no candidate switched on.
+pub struct Trial<'a> {
+    judge: &'a Judge<'a>,
+    /// Whether the build is a schema. A plain build has no idle state.
+    is_schema: bool,
+    idle: Vec<OnceLock<Idle>>,
+}
+
+/// One test in a schema with no candidate switched on.
+#[derive(Debug, Clone)]
+struct Idle {
+    /// Whether it ends as it does on the user's source. If not, it says nothing of a candidate.
+    is_faithful: bool,
+    time: Duration,
+    steps: u64,
+    /// `None` if two runs differ, as they do where a hash seed or the clock gets in.
+    recording: Option<Recording>,
+}
+
+/// The tests that have refuted a candidate, and how often. They run first.
+#[derive(Debug, Default)]
+pub struct Refuters(Mutex<BTreeMap<TestId, usize>>);
+
+impl<'a> Trial<'a> {
+    pub fn new(judge: &'a Judge<'a>, is_schema: bool) -> Self {
+        Self {
+            judge,
+            is_schema,
+            idle: judge
+                .evidence
+                .runs
+                .iter()
+                .map(|_| OnceLock::new())
+                .collect(),
+        }
+    }
+
+    /// The faults, by position, whose tests all pass with `arms` on.
+    pub fn cured(&self, candidate: &Candidate, arms: &[usize]) -> Result<BTreeSet<usize>> {
+        let suspicion = |fault: usize| {
+            self.judge.faults[fault]
+                .suspects
+                .get(&candidate.site)
+                .copied()
+        };
+        let mut faults: Vec<_> = (0..self.judge.faults.len())
+            .filter(|&it| self.judge.touches(candidate, it))
+            .collect();
+        faults.sort_by(|&a, &b| {
+            suspicion(b)
+                .unwrap_or(0.0)
+                .total_cmp(&suspicion(a).unwrap_or(0.0))
+        });
+        let mut cured = BTreeSet::new();
+        'faults: for (position, fault) in faults.into_iter().enumerate() {
+            if position >= FIRST_FAULTS && cured.is_empty() {
+                break;
+            }
+            for &test in &self.judge.faults[fault].tests {
+                let (probing, limits) = self.allowance(test, arms)?;
+                if !self.idle(test)?.is_faithful
+                    || !probing.passes(self.judge.suite, test, limits)?
+                {
+                    continue 'faults;
+                }
+            }
+            cured.insert(fault);
+        }
+        Ok(cured)
+    }
+
+    /// Runs the passing tests that reach `candidate`. It has a verdict if they all still pass.
+    pub fn verdict(
+        &self,
+        candidate: &Candidate,
+        arms: &[usize],
+        cured: BTreeSet<usize>,
+    ) -> Result<Option<Verdict>> {
+        let Judge {
+            evidence,
+            lab,
+            suite,
+            refuters,
+            ..
+        } = self.judge;
+        let mut runs: Vec<&Run> = evidence
+            .passing()
+            .filter(|run| self.judge.reaches(run, candidate))
+            .collect();
+        let counts = refuters
+            .0
+            .lock()
+            .expect("no holder of the lock panics")
+            .clone();
+        runs.sort_by_key(|run| {
+            (
+                usize::MAX - counts.get(&run.test).unwrap_or(&0),
+                run.outcome.time,
+            )
+        });
+        let mut verdict = Verdict {
+            cured,
+            changed: BTreeSet::new(),
+        };
+        for test in runs.into_iter().map(|run| run.test) {
+            let (idle, (probing, limits)) = (self.idle(test)?, self.allowance(test, arms)?);
+            if !idle.is_faithful {
+                continue;
+            }
+            let (finished, recording) = probing.record(lab, suite, test, limits)?;
+            if !finished.passed() {
+                *refuters
+                    .0
+                    .lock()
+                    .expect("no holder of the lock panics")
+                    .entry(test)
+                    .or_default() += 1;
+                return Ok(None);
+            }
+            if idle
+                .recording
+                .as_ref()
+                .is_some_and(|idle| idle.entries != recording.entries)
+            {
+                verdict.changed.insert(test);
+            }
+        }
+        Ok(Some(verdict))
+    }
+
+    /// Limits that a right candidate stays well within. Steps stop most endless loops at once, and
+    /// do so alike on every machine; time is the backstop.
+    fn allowance<'b>(&self, test: TestId, arms: &'b [usize]) -> Result<(Probing<'b>, Limits)> {
+        let (idle, run) = (self.idle(test)?, &self.judge.evidence.runs[test.0]);
+        // A failing test has shown only the first part of its length.
+        let (factor, least) = if run.failed() {
+            (100, 2_000_000)
+        } else {
+            (20, 200_000)
+        };
+        let probing = Probing {
+            active: arms,
+            fuel: Some(idle.steps * factor + least),
+            ..Probing::default()
+        };
+        Ok((
+            probing,
+            Limits::for_test(
+                idle.time * 8 + Duration::from_millis(if run.failed() { 700 } else { 500 }),
+            ),
+        ))
+    }
+
+    fn idle(&self, test: TestId) -> Result<&Idle> {
+        if let Some(idle) = self.idle[test.0].get() {
+            return Ok(idle);
+        }
+        let Judge {
+            evidence,
+            lab,
+            suite,
+            ..
+        } = self.judge;
+        let outcome = &evidence.runs[test.0].outcome;
+        let idle = if matches!(
+            outcome.failure,
+            Some(Failure::Timeout(_) | Failure::Abort(_))
+        ) {
+            Idle {
+                is_faithful: true,
+                time: Duration::from_millis(50),
+                steps: 0,
+                recording: None,
+            }
+        } else if self.is_schema {
+            let limits = Limits::for_test(outcome.time * 20 + Duration::from_secs(3));
+            let (finished, recording) = Probing::default().record(lab, suite, test, limits)?;
+            let (_, again) = Probing::default().record(lab, suite, test, limits)?;
+            Idle {
+                is_faithful: finished.passed() == outcome.failure.is_none(),
+                time: finished.time,
+                steps: recording.steps,
+                recording: (recording.entries == again.entries).then_some(recording),
+            }
+        } else {
+            Idle {
+                is_faithful: true,
+                time: outcome.time,
+                steps: 0,
+                recording: None,
+            }
+        };
+        Ok(self.idle[test.0].get_or_init(|| idle))
+    }
+}
