@@ -8,6 +8,7 @@ mod value;
 
 use alloc::{string::String, vec::Vec};
 
+pub use crate::kind::{Kind, Moment};
 pub use value::Value;
 
 /// The version of the format, as stated by each file's [`Header`].
@@ -47,25 +48,6 @@ pub struct Header {
     pub program: String,
     /// The process id.
     pub process: u32,
-}
-
-/// The role of a clause.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
-pub enum Kind {
-    /// `#[require]`.
-    Precondition,
-    /// `#[ensure]`.
-    Postcondition,
-    /// `#[invariant]`, on a type or a loop.
-    Invariant,
-    /// `check!`.
-    #[default]
-    Check,
 }
 
 /// A condition in the source.
@@ -150,22 +132,6 @@ pub struct Violation {
     pub stack: Vec<Frame>,
 }
 
-/// When an invariant is checked.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
-pub enum Moment {
-    /// Before the body of a method.
-    Entry,
-    /// After the body of a method or constructor.
-    Exit,
-    /// Around an iteration of a loop.
-    Loop,
-}
-
 /// A run of `#[repair]` hooks that restored an invariant. It follows its [`Violation`].
 #[derive(Debug, Clone, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(default))]
@@ -206,7 +172,7 @@ pub struct Location {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(default))]
 pub struct Frame {
-    /// The demangled path of the function.
+    /// The demangled path of the function, or its bare name if the debug information has no more.
     pub function: String,
     /// Known only if the program has line tables. The path is usually absolute.
     pub location: Option<Location>,

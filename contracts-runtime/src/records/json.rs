@@ -150,13 +150,7 @@ impl Json for Value {
 
 impl Json for Kind {
     fn write(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Precondition => "precondition",
-            Self::Postcondition => "postcondition",
-            Self::Invariant => "invariant",
-            Self::Check => "check",
-        }
-        .write(f)
+        self.name().write(f)
     }
 }
 

@@ -1,0 +1,246 @@
+//! Everything that one function must check, gathered from its attributes and validated.
+
+use proc_macro2::{Ident, TokenStream};
+use syn::{Path, ReturnType, Safety, Signature, Type, Visibility};
+
+use crate::errors::Errors;
+use crate::syntax::attr::{Name, Ours};
+use crate::syntax::clause::{Clause, Kind};
+use crate::syntax::context::{Context, ImplKind, Owner};
+use crate::syntax::item::Function;
+use crate::syntax::reads::{self, Reads};
+use crate::syntax::signature::{self, Afterwards, Constructs, Receiver};
+
+#[derive(Clone, Default)]
+pub struct Contract {
+    pub clauses: Vec<Clause>,
+    pub membership: Option<Membership>,
+    /// The name of `Self`, if the impl has told it.
+    pub type_name: Option<Ident>,
+    /// Items that keep the imports of the consumed attributes in use.
+    pub markers: TokenStream,
+}
+
+/// A method's part in its type's invariant.
+#[derive(Clone)]
+pub struct Membership {
+    /// An expression for the runtime's `Class` of the type.
+    pub class: TokenStream,
+    pub duty: Duty,
+    pub receiver: Receiver,
+    /// Whether `self` is checked, and snapshot, at exit.
+    pub reads_self_at_exit: bool,
+    pub constructs: Option<Constructs>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Duty {
+    /// Checks the invariant, if it is the outermost call.
+    Check,
+    /// Checks nothing, and keeps nested calls from checking a half-made or half-gone object.
+    Shield,
+    /// Only takes snapshots.
+    Observe,
+}
+
+/// A method's part in a `#[contract_trait]`.
+pub enum TraitRole {
+    Declares(Path),
+    Inherits(Path),
+}
+
+impl Contract {
+    /// Takes our attributes off `function`. A clause with a mistake is reported and left out.
+    pub fn gather(
+        first: Ours,
+        function: &mut Function,
+        errors: &mut Errors,
+    ) -> (Self, Option<TraitRole>) {
+        let rest = Ours::take(&mut function.attrs, |_| true);
+        let mut contract = Self {
+            markers: rest.iter().filter_map(Ours::marker).collect(),
+            ..Self::default()
+        };
+        let (members, attrs): (Vec<_>, Vec<_>) = [first]
+            .into_iter()
+            .chain(rest)
+            .partition(|attr| attr.name == Name::Member);
+
+        let (mut owner, mut role) = (None, None);
+        for context in members
+            .into_iter()
+            .filter_map(|attr| errors.keep(syn::parse2(attr.args)))
+        {
+            match context {
+                Context::Invariant(found) => owner = Some(*found),
+                Context::Declares(name) => role = Some(TraitRole::Declares(name)),
+                Context::Inherits(path) => role = Some(TraitRole::Inherits(path)),
+            }
+        }
+
+        let sig = &function.sig;
+        for attr in &attrs {
+            let kind = match attr.name {
+                Name::Require => Kind::Precondition,
+                Name::Ensure => Kind::Postcondition,
+                _ => {
+                    if let Some(message) = misuse(attr, sig, owner.as_ref()) {
+                        errors.at(attr.span, message);
+                    }
+                    continue;
+                }
+            };
+            let clause = Clause::parse(kind, attr.args.clone(), attr.span)
+                .and_then(|clause| refuse_stale_reads(&clause, sig).map(|()| clause));
+            contract.clauses.extend(errors.keep(clause));
+        }
+
+        if let Some(Type::Path(ty)) = owner
+            .as_ref()
+            .map(|owner| signature::ungrouped(&owner.self_ty))
+        {
+            contract.type_name = ty.path.segments.last().map(|last| last.ident.clone());
+        }
+        let has = |name| attrs.iter().any(|attr| attr.name == name);
+        contract.membership = owner
+            .filter(|_| sig.constness.is_none())
+            .and_then(|owner| {
+                Membership::new(owner, function, has(Name::Repair), has(Name::Invariant))
+            })
+            .filter(|membership| membership.duty != Duty::Observe || !contract.clauses.is_empty());
+        (contract, role)
+    }
+
+    pub fn clauses(&self, kind: Kind) -> impl Iterator<Item = &Clause> {
+        self.clauses
+            .iter()
+            .filter(move |clause| clause.kind == kind)
+    }
+
+    pub fn has(&self, kind: Kind) -> bool {
+        self.clauses(kind).next().is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.clauses.is_empty() && self.membership.is_none()
+    }
+
+    /// Whether anything is checked after the body.
+    pub fn has_exit_checks(&self) -> bool {
+        let checks_invariant = |membership: &Membership| {
+            membership.duty == Duty::Check
+                && (membership.reads_self_at_exit || membership.constructs.is_some())
+        };
+        self.has(Kind::Postcondition) || self.membership.as_ref().is_some_and(checks_invariant)
+    }
+}
+
+impl Membership {
+    fn new(owner: Owner, function: &Function, is_hook: bool, entry_only: bool) -> Option<Self> {
+        let sig = &function.sig;
+        // In `impl Trait for &Type`, `self` is a value that only leads to the object.
+        let by_reference = matches!(signature::ungrouped(&owner.self_ty), Type::Reference(_));
+        let receiver = match Receiver::of(sig) {
+            Receiver::None => Receiver::None,
+            _ if by_reference => Receiver::Consumed,
+            receiver => receiver,
+        };
+        let constructs = Constructs::of(sig, &owner.self_ty).filter(|_| !by_reference);
+        if receiver == Receiver::None && constructs.is_none() {
+            return None;
+        }
+        let is_public =
+            owner.kind == ImplKind::Trait || !matches!(function.vis, Visibility::Inherited);
+        let duty = if is_hook || owner.kind == ImplKind::Drop {
+            Duty::Shield
+        } else if is_public {
+            Duty::Check
+        } else if matches!(receiver, Receiver::None | Receiver::Consumed) {
+            Duty::Shield
+        } else {
+            Duty::Observe
+        };
+        Some(Self {
+            class: owner.class,
+            duty,
+            receiver,
+            reads_self_at_exit: !entry_only
+                && !by_reference
+                && Afterwards::of(sig) == Afterwards::Readable,
+            constructs: constructs.filter(|_| !entry_only),
+        })
+    }
+}
+
+pub fn is_query(sig: &Signature) -> bool {
+    takes_only(sig, Receiver::Shared) && matches!(sig.output, ReturnType::Type(..))
+}
+
+pub fn is_hook(sig: &Signature) -> bool {
+    takes_only(sig, Receiver::Exclusive)
+}
+
+fn takes_only(sig: &Signature, receiver: Receiver) -> bool {
+    Receiver::of(sig) == receiver
+        && sig.inputs.len() == 1
+        && sig.asyncness.is_none()
+        && !matches!(sig.safety, Safety::Unsafe(_))
+        && sig.generics.type_params().count() + sig.generics.const_params().count() == 0
+}
+
+/// What is wrong with an attribute that states no clause of the function.
+fn misuse(attr: &Ours, sig: &Signature, owner: Option<&Owner>) -> Option<&'static str> {
+    let kind = owner.map(|owner| owner.kind);
+    Some(match attr.name {
+        Name::Query | Name::Repair if !attr.args.is_empty() => {
+            "this attribute takes no arguments; remove them"
+        }
+        Name::Query if kind.is_none() => {
+            "`#[query]` needs `#[invariant]` on its impl; if the type has no invariant, write `#[invariant(true)]`"
+        }
+        Name::Query if !is_query(sig) => {
+            "a query takes only `&self`, returns a value, and is not generic, async or unsafe; change it, or remove `#[query]`"
+        }
+        Name::Repair if kind != Some(ImplKind::Stating) => {
+            "move this hook to the impl that states the type's `#[invariant(..)]`"
+        }
+        Name::Repair if !is_hook(sig) => {
+            "a hook takes only `&mut self`, and is not generic, async or unsafe; change it, or remove `#[repair]`"
+        }
+        Name::Invariant if attr.args.to_string() != "entry_only" => {
+            "put the invariant on the impl or on a loop; a function takes `#[require]` and `#[ensure]`"
+        }
+        Name::Invariant if kind.is_none() => {
+            "`entry_only` needs `#[invariant]` on the method's impl"
+        }
+        Name::ContractTrait => "put `#[contract_trait]` on the trait or the impl, not on a method",
+        _ => return None,
+    })
+}
+
+/// Refuses a postcondition that would read something other than what its author means.
+fn refuse_stale_reads(clause: &Clause, sig: &Signature) -> syn::Result<()> {
+    if clause.kind != Kind::Postcondition {
+        return Ok(());
+    }
+    let reads = Reads::of([&clause.condition]);
+    let mutable = signature::parameters(sig)
+        .flat_map(|parameter| reads::bindings(&parameter.pat))
+        .filter(|binding| {
+            binding.mutability.is_some() && binding.by_ref.is_none() && binding.ident != "ret"
+        })
+        .find_map(|binding| reads.find(&binding.ident));
+    if let Some(name) = mutable {
+        let message = format!(
+            "the body may change `{name}`, which is `mut`; write `old({name})` for its value at entry"
+        );
+        return Err(syn::Error::new(name.span(), message));
+    }
+    match reads.find("self") {
+        Some(this) if Afterwards::of(sig) == Afterwards::Lent => Err(syn::Error::new(
+            this.span(),
+            "the result borrows `self` mutably, so a postcondition cannot read it; write `old(..)` for its state at entry",
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,96 @@
+//! Generates code.
+
+mod body;
+mod class;
+mod condition;
+mod constant;
+mod docs;
+mod exits;
+mod frame;
+mod function;
+mod inline;
+mod olds;
+mod rename;
+mod runtime;
+mod site;
+mod traits;
+
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream};
+use quote::quote;
+use syn::parse::Parser;
+use syn::{Attribute, Item};
+
+use crate::contract::{Contract, TraitRole};
+use crate::errors::Errors;
+use crate::syntax::attr::{Name, Ours};
+use crate::syntax::context::Context;
+use crate::syntax::item::{Container, Function};
+use function::Part;
+use runtime::Runtime;
+
+pub use inline::check;
+
+/// Expands `item`, on which `attr` is the first of our attributes.
+pub fn item(attr: Ours, item: TokenStream, errors: &mut Errors) -> TokenStream {
+    if let Ok(function) = syn::parse2(item.clone()) {
+        return method_or_function(attr, function, errors);
+    }
+    let container = Container::parse(item.clone());
+    let is_impl = matches!(
+        &container,
+        Some(Container {
+            header: Item::Impl(_),
+            ..
+        })
+    );
+    let remedy = match (attr.name, container) {
+        (Name::Invariant, Some(container)) if is_impl => {
+            return class::expand(attr, container, errors);
+        }
+        (Name::ContractTrait, Some(container)) => return traits::tag(&attr, container, errors),
+        (Name::Invariant, _) => "put `#[invariant]` on an impl of the type, or on a loop",
+        (Name::ContractTrait, _) => "put `#[contract_trait]` on a trait, or on an impl of one",
+        _ => "put this attribute on a function",
+    };
+    errors.at(attr.span, remedy);
+    item
+}
+
+fn method_or_function(attr: Ours, mut function: Function, errors: &mut Errors) -> TokenStream {
+    let span = attr.span;
+    let (contract, role) = Contract::gather(attr, &mut function, errors);
+    function.attrs.extend(docs::section(&contract.clauses));
+    match role {
+        Some(TraitRole::Declares(name)) => traits::declare(&name, function, contract, errors),
+        Some(TraitRole::Inherits(path)) => traits::inherit(&path, function, contract, errors),
+        None => {
+            if function.body.is_none() && !contract.clauses.is_empty() {
+                errors.at(
+                    span,
+                    "a contract on a method without a body needs `#[contract_trait]` on the trait",
+                );
+            }
+            function::expand(function, &contract, Part::Whole, errors)
+        }
+    }
+}
+
+/// Tells each method of `container` where it stands.
+fn tag_members(container: &mut Container, context: &Context) {
+    for function in container.functions() {
+        // The compiler locates a violation's panic at the attribute whose expansion raised it.
+        let span = function.sig.ident.span();
+        let mut brackets = Group::new(Delimiter::Bracket, quote!(#Runtime::__member(#context)));
+        brackets.set_span(span);
+        let pound = syn::Token![#](span);
+        let tag = Attribute::parse_outer.parse2(quote!(#pound #brackets));
+        function
+            .attrs
+            .splice(0..0, tag.expect("the tag is an attribute"));
+    }
+}
+
+/// A variable that the user's code can neither see nor shadow.
+fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}

@@ -1,0 +1,186 @@
+//! `#[invariant]` on an impl: builds the runtime's `Class` of the type, and hands it to the methods.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Attribute, Item, ItemImpl, Path, Type};
+
+use super::condition::{Conditions, Scope};
+use super::{Runtime, docs, local, site, tag_members};
+use crate::contract;
+use crate::errors::Errors;
+use crate::syntax::attr::{self, Name, Ours};
+use crate::syntax::clause::{Clause, Kind};
+use crate::syntax::context::{Context, ImplKind, Owner};
+use crate::syntax::item::{Container, Member};
+use crate::syntax::signature;
+
+/// The hidden constant. The compiler prints its name where a bare `#[invariant]` cannot find it.
+const CLASS: &str = "__INVARIANT_STATED_ON_AN_INHERENT_IMPL";
+
+/// A query or a hook, with the attributes that a call of it needs.
+struct Marked {
+    name: Ident,
+    attrs: Vec<Attribute>,
+}
+
+pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> TokenStream {
+    let queries = marked(&mut container, Name::Query, contract::is_query);
+    let hooks = marked(&mut container, Name::Repair, contract::is_hook);
+    let Item::Impl(header) = &mut container.header else {
+        unreachable!("the caller has checked")
+    };
+
+    let rest = Ours::take(&mut header.attrs, |name| name == Name::Invariant);
+    let markers: TokenStream = rest.iter().filter_map(Ours::marker).collect();
+    let stated: Vec<_> = [first]
+        .into_iter()
+        .chain(rest)
+        .filter(|attr| !attr.args.is_empty())
+        .collect();
+    let kind = impl_kind(header, !stated.is_empty());
+    let self_ty = (*header.self_ty).clone();
+
+    let name = Ident::new(CLASS, Span::call_site());
+    let class = if kind == ImplKind::Stating {
+        let parse = |attr: Ours| errors.keep(Clause::parse(Kind::Invariant, attr.args, attr.span));
+        let clauses: Vec<_> = stated
+            .into_iter()
+            .filter_map(parse)
+            .filter(|clause| !clause.is_trivial())
+            .collect();
+        header.attrs.extend(docs::section(&clauses));
+        container.members.push(Member::Other(definition(
+            &name, &clauses, &queries, &hooks, errors,
+        )));
+        quote!(Self::#name)
+    } else if let Some(attr) = stated.first() {
+        errors.on(&attr.args, "state the invariant on an inherent impl of the type, and write a bare `#[invariant]` here");
+        return quote!(#container #markers);
+    } else {
+        let class = match signature::ungrouped(&self_ty) {
+            Type::Reference(syn::TypeReference { elem, .. }) => quote!(<#elem>::#name),
+            _ => quote!(Self::#name),
+        };
+        let extended =
+            |queries| quote!(#Runtime::Class { more_queries: #Runtime::Some(#queries), ..#class });
+        match (queries.first(), &header.trait_) {
+            (None, _) => class,
+            // A trait impl has no room for a hidden item, so each method gets its own copy.
+            (Some(_), Some((path, _))) => extended(snapshot(&queries, Some(path))),
+            (Some(first), None) => {
+                let name = format_ident!(
+                    "__INVARIANT_WITH_{}",
+                    first.name.to_string().replace("r#", "").to_uppercase()
+                );
+                let class = extended(snapshot(&queries, None));
+                container.members.push(Member::Other(
+                    quote!(const #name: #Runtime::Class<Self> = #class;),
+                ));
+                quote!(Self::#name)
+            }
+        }
+    };
+    tag_members(
+        &mut container,
+        &Context::Invariant(Box::new(Owner {
+            kind,
+            self_ty,
+            class,
+        })),
+    );
+    quote!(#container #markers)
+}
+
+fn impl_kind(header: &ItemImpl, has_clauses: bool) -> ImplKind {
+    match header
+        .trait_
+        .as_ref()
+        .and_then(|(path, _)| path.segments.last())
+    {
+        Some(last) if last.ident == "Drop" => ImplKind::Drop,
+        Some(_) => ImplKind::Trait,
+        None if has_clauses => ImplKind::Stating,
+        None => ImplKind::Inherent,
+    }
+}
+
+/// The methods that carry `name`. One that does not `fit` is left out, and reports itself.
+fn marked(container: &mut Container, name: Name, fits: fn(&syn::Signature) -> bool) -> Vec<Marked> {
+    container
+        .functions()
+        .filter(|function| fits(&function.sig))
+        .filter_map(|function| {
+            let mut attrs = attr::conditions_of(name, &function.attrs)?;
+            if attr::has(&function.attrs, &["deprecated"]) {
+                attrs.push(syn::parse_quote!(#[allow(deprecated)]));
+            }
+            Some(Marked {
+                name: function.sig.ident.clone(),
+                attrs,
+            })
+        })
+        .collect()
+}
+
+fn definition(
+    name: &Ident,
+    clauses: &[Clause],
+    queries: &[Marked],
+    hooks: &[Marked],
+    errors: &mut Errors,
+) -> TokenStream {
+    let (this, site, visit, object) = (
+        Ident::new("self", Span::call_site()),
+        local("__site"),
+        local("__visit"),
+        local("__object"),
+    );
+    let scope = Scope {
+        gated: true,
+        fields: true,
+        binding: Some(this.clone()),
+        site: Some(site.clone()),
+        ..Scope::default()
+    };
+    let holds = Conditions::new(clauses, Kind::Invariant, &scope, errors).all();
+
+    let declaration = site::declare(clauses, None, Span::call_site());
+    let (enabled, queries) = (site::enabled(clauses), snapshot(queries, None));
+    let hooks = hooks.iter().map(|Marked { name, attrs }| {
+        let text = name.to_string();
+        quote!(#(#attrs)* #visit(#text, |#object| { let _ = Self::#name(#object); });)
+    });
+    quote! {
+        #[doc(hidden)]
+        pub(crate) const #name: #Runtime::Class<Self> = {
+            #declaration
+            #Runtime::Class {
+                site: &__SITE,
+                enabled: #enabled,
+                check: Self::__invariant_holds,
+                queries: #queries,
+                more_queries: #Runtime::None,
+                hooks: |#visit| { #(#hooks)* },
+            }
+        };
+
+        #[inline]
+        fn __invariant_holds(&#this, #site: &'static #Runtime::Site) -> bool {
+            #holds
+        }
+    }
+}
+
+/// A closure that runs `queries`, which are methods of `Self` or of its impl of a trait.
+fn snapshot(queries: &[Marked], of_trait: Option<&Path>) -> TokenStream {
+    let (object, snapshot) = (local("__object"), local("__snapshot"));
+    let owner = of_trait.map_or_else(|| quote!(Self), |path| quote!(<Self as #path>));
+    let queries = queries.iter().map(|Marked { name, attrs }| {
+        let text = name.to_string();
+        quote! {
+            #(#attrs)*
+            if #snapshot.wants(#text) { #snapshot.put(#Runtime::probe(&#owner::#name(#object)).see()) }
+        }
+    });
+    quote!(|#object, #snapshot| { #(#queries;)* })
+}

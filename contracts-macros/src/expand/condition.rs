@@ -1,0 +1,243 @@
+//! Turns clauses into a boolean expression that leaves a note when it is false.
+//!
+//! The expression keeps the `&&` and `||` of the source, so every operand is evaluated once, as lazily
+//! as written, and its temporaries are dropped when they would have been.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, ExprBinary};
+
+use super::olds::Rewriter;
+use super::{Runtime, local};
+use crate::errors::Errors;
+use crate::syntax::clause::{Clause, Kind};
+use crate::syntax::reads::{Reads, called, ungrouped};
+use crate::syntax::text;
+
+/// Where the clauses stand.
+#[derive(Default)]
+pub struct Scope {
+    /// In a `const fn`, a false clause cannot leave a note.
+    pub is_const: bool,
+    /// Whether the code can run in a build that checks only the clauses marked `always`.
+    pub gated: bool,
+    /// The variables that a message may show, because no clause can have moved them.
+    pub variables: Vec<Ident>,
+    /// Whether it may show the fields of `self`.
+    pub fields: bool,
+    /// A variable whose uses must all resolve to this binding, whichever macro wrote them.
+    pub binding: Option<Ident>,
+    /// The expression for the site, if it is not `&__SITE`.
+    pub site: Option<Ident>,
+}
+
+/// Clauses, ready to be placed.
+#[derive(Default)]
+pub struct Conditions {
+    /// One expression per clause.
+    pub tests: Vec<TokenStream>,
+    /// Declares the slots of the `old` values.
+    pub declare_olds: TokenStream,
+    /// Fills them.
+    pub take_olds: TokenStream,
+}
+
+impl Conditions {
+    /// Lowers those of a site's `clauses` that are of one `kind`.
+    pub fn new(clauses: &[Clause], kind: Kind, scope: &Scope, errors: &mut Errors) -> Self {
+        let mut conditions = Self::default();
+        for (index, clause) in clauses
+            .iter()
+            .enumerate()
+            .filter(|(_, clause)| clause.kind == kind)
+        {
+            let rewriter =
+                Rewriter::new(kind == Kind::Postcondition, scope.binding.as_ref(), errors);
+            let mut lowering = Lowering {
+                scope,
+                index,
+                rewriter,
+            };
+            let mut test = lowering.clause(&clause.condition);
+            let gate = (scope.gated && !clause.always).then(|| quote!(#Runtime::enabled!()));
+            if lowering.rewriter.has_olds() {
+                let slot = local(&format!("__olds{index}"));
+                let (value, test_with_olds) = lowering.rewriter.guard(&slot, &test);
+                let gate = gate.iter();
+                conditions
+                    .declare_olds
+                    .extend(quote!(let mut #slot = #Runtime::None;));
+                conditions
+                    .take_olds
+                    .extend(quote!(#(if #gate)* { #slot = #value; }));
+                test = test_with_olds;
+            } else if let Some(gate) = gate {
+                test = quote!((!#gate || #test));
+            }
+            conditions.tests.push(test);
+        }
+        conditions
+    }
+
+    /// Whether all hold. Evaluation stops at the first that does not.
+    pub fn all(&self) -> TokenStream {
+        let tests = &self.tests;
+        if tests.is_empty() {
+            quote!(true)
+        } else {
+            quote!((#(#tests)&&*))
+        }
+    }
+}
+
+struct Lowering<'a> {
+    scope: &'a Scope,
+    index: usize,
+    rewriter: Rewriter<'a>,
+}
+
+/// An operand of the top-level `&&`, as a message shows it.
+struct Conjunct {
+    text: String,
+    /// Names and places to show beside the operands of a comparison.
+    context: Vec<(String, TokenStream)>,
+}
+
+impl Lowering<'_> {
+    fn clause(&mut self, expr: &Expr) -> TokenStream {
+        if self.scope.is_const {
+            return self.rewriter.rewrite(expr);
+        }
+        if let Expr::Binary(ExprBinary {
+            left,
+            op: BinOp::And(_),
+            right,
+            ..
+        }) = ungrouped(expr)
+        {
+            let (left, right) = (self.clause(left), self.clause(right));
+            return quote!((#left && #right));
+        }
+        let context = if comparison(expr).is_some() {
+            Vec::new()
+        } else {
+            self.context(expr)
+        };
+        self.noted(
+            expr,
+            &Conjunct {
+                text: text::as_written(expr.to_token_stream()),
+                context,
+            },
+        )
+    }
+
+    fn context(&self, expr: &Expr) -> Vec<(String, TokenStream)> {
+        let reads = Reads::of([expr]);
+        let variables = self
+            .scope
+            .variables
+            .iter()
+            .filter(|name| reads.find(*name).is_some());
+        let fields = reads.fields.iter().filter(|_| self.scope.fields);
+        (variables.map(ToTokens::to_token_stream))
+            .chain(fields.map(|field| self.rewriter.rebind(field.to_token_stream())))
+            .map(|place| (place.to_string().replace(' ', ""), place))
+            .collect()
+    }
+
+    /// Lowers an expression whose being false makes the whole clause false.
+    fn noted(&mut self, expr: &Expr, conjunct: &Conjunct) -> TokenStream {
+        if let Some([premise, conclusion]) = called(expr, "implies").as_deref() {
+            let open = self.rewriter.open_implication(premise);
+            let conclusion = self.noted(conclusion, conjunct);
+            return self.rewriter.close_implication(open, &conclusion);
+        }
+        if let Some(ExprBinary {
+            left, op, right, ..
+        }) = comparison(expr)
+        {
+            let name =
+                |name, side: &Expr| Ident::new(name, Span::mixed_site().located_at(side.span()));
+            let (a, b) = (name("__left", left), name("__right", right));
+            let shown = [(left, &a), (right, &b)]
+                .into_iter()
+                .filter(|(side, _)| !is_literal(side))
+                .map(|(side, name)| {
+                    (
+                        text::one_line(&text::as_written(side.to_token_stream())),
+                        quote!(*#name),
+                    )
+                });
+            let note = self.note(conjunct, shown.collect());
+            let (left, right) = (self.rewriter.rewrite(left), self.rewriter.rewrite(right));
+            return quote!((match (&#left, &#right) { (#a, #b) => *#a #op *#b || #note }));
+        }
+        let (left, op, right) = match ungrouped(expr) {
+            Expr::Binary(ExprBinary {
+                left,
+                op: op @ BinOp::And(_),
+                right,
+                ..
+            }) => (
+                self.noted(left, conjunct),
+                op.to_token_stream(),
+                self.noted(right, conjunct),
+            ),
+            Expr::Binary(ExprBinary {
+                left,
+                op: op @ BinOp::Or(_),
+                right,
+                ..
+            }) => (
+                self.rewriter.rewrite(left),
+                op.to_token_stream(),
+                self.noted(right, conjunct),
+            ),
+            _ => (
+                self.rewriter.rewrite(expr),
+                quote!(||),
+                self.note(conjunct, Vec::new()),
+            ),
+        };
+        quote!((#left #op #right))
+    }
+
+    fn note(&self, conjunct: &Conjunct, mut shown: Vec<(String, TokenStream)>) -> TokenStream {
+        for entry in &conjunct.context {
+            if shown.iter().all(|(name, _)| *name != entry.0) {
+                shown.push(entry.clone());
+            }
+        }
+        let shown = shown
+            .iter()
+            .map(|(name, place)| quote!((#name, #Runtime::probe(&#place).debug())));
+        let site = self
+            .scope
+            .site
+            .as_ref()
+            .map_or_else(|| quote!(&__SITE), ToTokens::to_token_stream);
+        let (index, text) = (self.index, &conjunct.text);
+        quote!(#Runtime::note(#site, #index, #text, &[#(#shown),*]))
+    }
+}
+
+fn comparison(expr: &Expr) -> Option<&ExprBinary> {
+    use BinOp::{Eq, Ge, Gt, Le, Lt, Ne};
+    let Expr::Binary(binary) = ungrouped(expr) else {
+        return None;
+    };
+    matches!(binary.op, Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_)).then_some(binary)
+}
+
+/// Whether the text of an operand already tells its value.
+fn is_literal(expr: &Expr) -> bool {
+    match ungrouped(expr) {
+        Expr::Lit(_) => true,
+        Expr::Unary(unary) => is_literal(&unary.expr),
+        Expr::Array(array) => array.elems.iter().all(is_literal),
+        Expr::Path(path) => path.path.is_ident("None"),
+        _ => false,
+    }
+}

@@ -1,0 +1,29 @@
+//! Shows an item's clauses in its documentation.
+
+use syn::{Attribute, parse_quote};
+
+use crate::syntax::clause::{Clause, Kind};
+use crate::syntax::text;
+
+/// A "Contracts" section. Only rustdoc sees it, so it neither raises nor silences a lint on the docs.
+pub fn section(clauses: &[Clause]) -> Option<Attribute> {
+    if clauses.is_empty() {
+        return None;
+    }
+    let mut section = String::from("\n# Contracts\n\n```text\n");
+    for clause in clauses {
+        section += match clause.kind {
+            Kind::Precondition => "require ",
+            Kind::Postcondition => "ensure ",
+            Kind::Invariant | Kind::Check => "invariant ",
+        };
+        section += &text::one_line(&clause.text);
+        if let Some(label) = &clause.label {
+            section += "  // ";
+            section += &text::one_line(label);
+        }
+        section += "\n";
+    }
+    section += "```";
+    Some(parse_quote!(#[cfg_attr(doc, doc = #section)]))
+}

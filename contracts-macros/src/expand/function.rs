@@ -1,0 +1,192 @@
+//! Chooses the shape of a function's expansion. No one shape serves every function.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{FnArg, Signature, parse_quote};
+
+use super::frame::Frame;
+use super::{Runtime, body, constant, exits, inline, local, site};
+use crate::contract::{Contract, Duty};
+use crate::errors::Errors;
+use crate::syntax::clause::Kind;
+use crate::syntax::item::{Body, Function};
+use crate::syntax::reads::Reads;
+use crate::syntax::signature::{self, Receiver};
+use crate::syntax::{attr, text};
+
+/// Which part of a call a function is. A `#[contract_trait]` splits a method in three.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Whole,
+    /// A provided method of a `#[contract_trait]`.
+    Provided,
+    /// The impl's method, which forwards to the trait's checks.
+    Front,
+    /// The trait's checks, which forward to the impl's body.
+    Checks,
+    /// The impl's body, with its own clauses.
+    Body,
+}
+
+impl Part {
+    /// Whether it records the call, which only one of the three parts may do.
+    pub fn is_traced(self) -> bool {
+        !matches!(self, Self::Checks | Self::Body)
+    }
+
+    pub fn is_in_trait(self) -> bool {
+        matches!(self, Self::Provided | Self::Checks)
+    }
+
+    fn forwards(self) -> bool {
+        matches!(self, Self::Front | Self::Checks)
+    }
+}
+
+pub fn expand(
+    mut function: Function,
+    contract: &Contract,
+    part: Part,
+    errors: &mut Errors,
+) -> TokenStream {
+    inline::expand_body(&mut function, errors);
+    let Some(mut body) = function.body.take() else {
+        return function.into_token_stream();
+    };
+    let statements = if contract.is_empty() && part != Part::Front {
+        if part == Part::Checks {
+            track_caller(&mut function, contract, part);
+        }
+        body.statements.clone()
+    } else if function.sig.constness.is_some() {
+        constant::statements(&function.sig, &body, contract, errors)
+    } else {
+        checked(&mut function, &mut body, contract, part, errors)
+    };
+    let markers = &contract.markers;
+    function.body = Some(Body {
+        statements: quote!(#markers #statements),
+        ..body
+    });
+    function.into_token_stream()
+}
+
+fn checked(
+    function: &mut Function,
+    body: &mut Body,
+    contract: &Contract,
+    part: Part,
+    errors: &mut Errors,
+) -> TokenStream {
+    // A closure would hide the caller from a body that asks for it.
+    let stays_inline = part.forwards() || attr::has(&function.attrs, &["track_caller"]);
+    let tracked = track_caller(function, contract, part);
+    let sig = &mut function.sig;
+    let site = site::declare(&contract.clauses, tracked, sig.ident.span());
+    let frame = Frame::new(sig, contract, part, errors);
+    let (declarations, entry) = (frame.declarations(), frame.entry());
+
+    let read_at_exit = Reads::of(
+        contract
+            .clauses(Kind::Postcondition)
+            .map(|clause| &clause.condition),
+    );
+    let membership = contract.membership.as_ref();
+    let keeps_self = read_at_exit.find("self").is_some()
+        || membership.is_some_and(|member| member.reads_self_at_exit);
+    if Receiver::of(sig) == Receiver::Pinned {
+        if keeps_self {
+            body::reborrow_pin(sig, body);
+        } else if membership.is_some_and(|member| member.duty == Duty::Check)
+            && let Some(FnArg::Receiver(receiver)) = sig.inputs.first_mut()
+        {
+            // Hooks borrow the pin at entry.
+            receiver.mutability.get_or_insert_default();
+        }
+    }
+
+    let result = signature::nameable_result(sig);
+    let never_returns = signature::never_returns(sig);
+    let block = body::unchanged(body);
+    let (entry, value) = if sig.asyncness.is_some() {
+        let captures = body::captures(sig, &read_at_exit, keeps_self);
+        asynchronous(sig, &frame, &entry, &quote!(#captures #block))
+    } else if !stays_inline {
+        let captures = body::captures(sig, &read_at_exit, keeps_self);
+        (
+            entry,
+            quote!(#Runtime::run(|| -> #result { #captures #block })),
+        )
+    } else if !never_returns && (contract.has_exit_checks() || part.forwards()) {
+        (entry, exits::labelled_block(body, &result))
+    } else {
+        return quote!(#site #declarations #entry #block);
+    };
+    if never_returns {
+        return quote!(#site #declarations #entry #value);
+    }
+
+    let Frame { call, ret, .. } = &frame;
+    let (pattern, exit) = (frame.result_pattern(), frame.exit());
+    let resume = sig
+        .asyncness
+        .map(|_| quote!(let mut #call = #call.resume();));
+    quote! {
+        #site #declarations #entry
+        let #pattern: #result = #value;
+        #resume #exit
+        #ret
+    }
+}
+
+/// Returns the entry checks, which end by pausing the call, and an expression that awaits the body.
+fn asynchronous(
+    sig: &Signature,
+    frame: &Frame,
+    entry: &TokenStream,
+    body: &TokenStream,
+) -> (TokenStream, TokenStream) {
+    let (call, future) = (&frame.call, local("__future"));
+    let object = frame.object().map_or_else(
+        || quote!(#Runtime::None),
+        |object| quote!(#Runtime::Some(#object)),
+    );
+    // An async block cannot state its type, but takes it from its first `return`.
+    let result = signature::nameable_result(sig);
+    let hint = (!signature::never_returns(sig))
+        .then(|| quote!(if false { return #Runtime::never::<#result>(); }));
+    (
+        quote!(let #call = { #entry #call.pause(#object) };),
+        quote!({
+            let #future = #Runtime::pin!(async { #hint #body });
+            #call.drive(#future).await
+        }),
+    )
+}
+
+/// Adds `#[track_caller]` where it lets a violation name the caller and changes nothing else. Returns
+/// an expression for the runtime's `Site::tracked`.
+fn track_caller(function: &mut Function, contract: &Contract, part: Part) -> Option<TokenStream> {
+    let Function { attrs, sig, .. } = function;
+    let line = text::line(sig.fn_token.span);
+    let tracked = quote!(#Runtime::Some(#line));
+    if attr::has(attrs, &["track_caller"]) {
+        return Some(tracked);
+    }
+    let has_fixed_abi = sig.abi.is_some()
+        || (sig.ident == "main" && sig.inputs.is_empty())
+        || attr::has(attrs, &["no_mangle", "export_name", "panic_handler"]);
+    if has_fixed_abi
+        || sig.asyncness.is_some()
+        || !(part.forwards() || contract.has(Kind::Precondition))
+    {
+        return None;
+    }
+    if part.forwards() || site::any_always(&contract.clauses) {
+        attrs.push(parse_quote!(#[track_caller]));
+        return Some(tracked);
+    }
+    // The hidden argument would cost something in a build that checks nothing.
+    attrs.push(parse_quote!(#[cfg_attr(debug_assertions, track_caller)]));
+    Some(quote!(if ::core::cfg!(debug_assertions) { #tracked } else { #Runtime::None }))
+}

@@ -1,0 +1,183 @@
+//! Functions, impls and traits, with bodies left as tokens.
+//!
+//! That is faster than parsing them, and a half-typed body still expands.
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::discouraged::Speculative;
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::{Attribute, ImplItem, Item, Signature, Token, TraitItem, Visibility, braced};
+
+#[derive(Clone)]
+pub struct Function {
+    pub attrs: Vec<Attribute>,
+    pub vis: Visibility,
+    pub sig: Signature,
+    /// `None` for a required method of a trait.
+    pub body: Option<Body>,
+}
+
+#[derive(Clone)]
+pub struct Body {
+    pub inner_attrs: Vec<Attribute>,
+    pub statements: TokenStream,
+    /// The braces. Their edition decides when the temporaries of the last expression are dropped.
+    pub span: Span,
+}
+
+impl Body {
+    /// Puts `statements` in this body's braces.
+    pub fn braced(&self, statements: TokenStream) -> Group {
+        let mut group = Group::new(Delimiter::Brace, statements);
+        group.set_span(self.span);
+        group
+    }
+}
+
+impl Parse for Function {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let (attrs, vis, sig) = (
+            input.call(Attribute::parse_outer)?,
+            input.parse()?,
+            input.parse()?,
+        );
+        if input.parse::<Option<Token![;]>>()?.is_some() {
+            return Ok(Self {
+                attrs,
+                vis,
+                sig,
+                body: None,
+            });
+        }
+        let content;
+        let span = braced!(content in input).span.join();
+        let inner_attrs = content.call(Attribute::parse_inner)?;
+        let body = Body {
+            inner_attrs,
+            statements: content.parse()?,
+            span,
+        };
+        Ok(Self {
+            attrs,
+            vis,
+            sig,
+            body: Some(body),
+        })
+    }
+}
+
+impl ToTokens for Function {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Self {
+            attrs,
+            vis,
+            sig,
+            body,
+        } = self;
+        tokens.extend(quote!(#(#attrs)* #vis #sig));
+        match body {
+            Some(
+                body @ Body {
+                    inner_attrs,
+                    statements,
+                    ..
+                },
+            ) => {
+                body.braced(quote!(#(#inner_attrs)* #statements))
+                    .to_tokens(tokens);
+            }
+            None => tokens.extend(quote!(;)),
+        }
+    }
+}
+
+/// An impl or a trait.
+pub struct Container {
+    /// The item without its members.
+    pub header: Item,
+    pub inner_attrs: Vec<Attribute>,
+    pub members: Vec<Member>,
+    span: Span,
+}
+
+pub enum Member {
+    Function(Box<Function>),
+    Other(TokenStream),
+}
+
+impl Container {
+    pub fn parse(item: TokenStream) -> Option<Self> {
+        let mut tokens: Vec<_> = item.into_iter().collect();
+        let body = match tokens.pop()? {
+            TokenTree::Group(body) if body.delimiter() == Delimiter::Brace => body,
+            TokenTree::Group(whole) if tokens.is_empty() => return Self::parse(whole.stream()),
+            _ => return None,
+        };
+        let header = syn::parse2(quote!(#(#tokens)* {})).ok()?;
+        let in_trait = match header {
+            Item::Trait(_) => true,
+            Item::Impl(_) => false,
+            _ => return None,
+        };
+        let parser = |input: ParseStream| {
+            let inner_attrs = input.call(Attribute::parse_inner)?;
+            let mut members = Vec::new();
+            while !input.is_empty() {
+                members.push(Member::parse(input, in_trait)?);
+            }
+            Ok(Self {
+                header,
+                inner_attrs,
+                members,
+                span: body.span(),
+            })
+        };
+        parser.parse2(body.stream()).ok()
+    }
+
+    pub fn functions(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.members.iter_mut().filter_map(|member| match member {
+            Member::Function(function) => Some(&mut **function),
+            Member::Other(_) => None,
+        })
+    }
+}
+
+impl ToTokens for Container {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Self {
+            header,
+            inner_attrs,
+            members,
+            span,
+        } = self;
+        let mut header: Vec<_> = header.to_token_stream().into_iter().collect();
+        header.pop();
+        let mut body = Group::new(Delimiter::Brace, quote!(#(#inner_attrs)* #(#members)*));
+        body.set_span(*span);
+        tokens.extend(quote!(#(#header)* #body));
+    }
+}
+
+impl Member {
+    fn parse(input: ParseStream, in_trait: bool) -> syn::Result<Self> {
+        let ahead = input.fork();
+        Ok(if let Ok(function) = ahead.parse() {
+            input.advance_to(&ahead);
+            Self::Function(function)
+        } else if in_trait {
+            Self::Other(input.parse::<TraitItem>()?.into_token_stream())
+        } else {
+            Self::Other(input.parse::<ImplItem>()?.into_token_stream())
+        })
+    }
+}
+
+impl ToTokens for Member {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        match self {
+            Self::Function(function) => function.to_tokens(tokens),
+            Self::Other(other) => other.to_tokens(tokens),
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! What a signature says about ownership, judged by its spelling alone.
+
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    FnArg, GenericArgument, Lifetime, PatType, PathArguments, ReceiverKind, ReturnType, Signature,
+    Type, TypeParamBound, parse_quote,
+};
+
+/// How a method takes `self`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Receiver {
+    None,
+    Shared,
+    Exclusive,
+    Pinned,
+    Consumed,
+}
+
+/// Whether `self` can still be read once the body has returned.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Afterwards {
+    Readable,
+    /// The result may borrow from `&mut self`, or is a guard whose lock a clause could need.
+    Doubtful,
+    /// The result borrows from `&mut self`.
+    Lent,
+}
+
+/// How a constructor wraps the new object.
+#[derive(Clone, Copy)]
+pub enum Constructs {
+    Plain,
+    Option,
+    Result,
+}
+
+impl Receiver {
+    pub fn of(sig: &Signature) -> Self {
+        match self_reference(sig) {
+            Some((receiver, _)) => receiver,
+            None if sig.receiver().is_some() => Self::Consumed,
+            None => Self::None,
+        }
+    }
+
+    pub fn is_mutable(self) -> bool {
+        matches!(self, Self::Exclusive | Self::Pinned)
+    }
+}
+
+fn self_reference(sig: &Signature) -> Option<(Receiver, Option<&Lifetime>)> {
+    let (mutable, lifetime, if_mutable) = match &sig.receiver()?.kind {
+        ReceiverKind::Reference(_, lifetime, mutable) => (mutable, lifetime, Receiver::Exclusive),
+        ReceiverKind::Typed(_, ty) => {
+            let pinned = first_argument(ty, "Pin");
+            let Type::Reference(reference) = ungrouped(pinned.unwrap_or(ty)) else {
+                return None;
+            };
+            let if_mutable = if pinned.is_some() {
+                Receiver::Pinned
+            } else {
+                Receiver::Exclusive
+            };
+            (&reference.mutability, &reference.lifetime, if_mutable)
+        }
+        _ => return None,
+    };
+    Some((
+        if mutable.is_some() {
+            if_mutable
+        } else {
+            Receiver::Shared
+        },
+        lifetime.as_ref(),
+    ))
+}
+
+impl Afterwards {
+    pub fn of(sig: &Signature) -> Self {
+        let Some((receiver, lifetime)) = self_reference(sig) else {
+            return Self::Doubtful;
+        };
+        let mut result = ResultScan {
+            lifetime,
+            borrows: false,
+            may_borrow: false,
+            guards: false,
+        };
+        result.visit_return_type(&sig.output);
+        match receiver.is_mutable() {
+            true if result.borrows => Self::Lent,
+            true if result.may_borrow => Self::Doubtful,
+            _ if result.guards => Self::Doubtful,
+            _ => Self::Readable,
+        }
+    }
+}
+
+struct ResultScan<'a> {
+    /// The lifetime of `&mut self`, if it has a name.
+    lifetime: Option<&'a Lifetime>,
+    borrows: bool,
+    may_borrow: bool,
+    guards: bool,
+}
+
+/// Endings of the types whose lifetime is customarily left out, as in `-> IterMut<T>`.
+const BORROWING: [&str; 7] = ["Mut", "Iter", "Drain", "Chars", "Keys", "Values", "Cow"];
+
+impl Visit<'_> for ResultScan<'_> {
+    fn visit_lifetime(&mut self, lifetime: &Lifetime) {
+        self.borrows |= lifetime.ident == "_" || Some(lifetime) == self.lifetime;
+    }
+
+    fn visit_type(&mut self, ty: &Type) {
+        match ty {
+            Type::FnPtr(_) => return,
+            Type::Reference(reference) => self.borrows |= reference.lifetime.is_none(),
+            // From edition 2024 on, it captures every lifetime unless it says otherwise.
+            Type::ImplTrait(opaque) => {
+                self.may_borrow |= !opaque.bounds.iter().any(|bound| match bound {
+                    TypeParamBound::Lifetime(lifetime) => lifetime.ident == "static",
+                    other => matches!(other, TypeParamBound::PreciseCapture(_)),
+                });
+            }
+            Type::Path(path) => {
+                if let Some(last) = path.path.segments.last() {
+                    let name = last.ident.to_string();
+                    let is_spelled_out = matches!(&last.arguments, PathArguments::AngleBracketed(list)
+                        if matches!(list.args.first(), Some(GenericArgument::Lifetime(_))));
+                    let is_owned = name.starts_with("Into") || name == "BytesMut" || is_spelled_out;
+                    self.may_borrow |= !is_owned && BORROWING.iter().any(|end| name.ends_with(end));
+                    self.guards |= name.ends_with("Guard") || name == "Ref" || name == "RefMut";
+                }
+            }
+            _ => {}
+        }
+        visit::visit_type(self, ty);
+    }
+
+    // The references in `Fn(&T) -> &U` are its own.
+    fn visit_parenthesized_generic_arguments(&mut self, _: &syn::ParenthesizedGenericArguments) {}
+}
+
+impl Constructs {
+    pub fn of(sig: &Signature, self_ty: &Type) -> Option<Self> {
+        let ReturnType::Type(_, result) = &sig.output else {
+            return None;
+        };
+        let own_name = self_ty.to_token_stream().to_string();
+        // Two elided lifetimes need not be the same one.
+        let is_own = |ty: &Type| {
+            is_self(ty)
+                || (ty.to_token_stream().to_string() == own_name && !own_name.contains("'_"))
+        };
+        [
+            (Some(&**result), Self::Plain),
+            (first_argument(result, "Option"), Self::Option),
+            (first_argument(result, "Result"), Self::Result),
+        ]
+        .into_iter()
+        .find_map(|(ty, constructs)| is_own(ty?).then_some(constructs))
+    }
+}
+
+/// The parameters other than `self`.
+pub fn parameters(sig: &Signature) -> impl Iterator<Item = &PatType> {
+    sig.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(parameter) => Some(parameter),
+        FnArg::Receiver(_) => None,
+    })
+}
+
+/// The result as a `let` or a closure can state it: each `impl Trait` becomes `_`.
+pub fn nameable_result(sig: &Signature) -> Type {
+    struct Erase;
+
+    impl VisitMut for Erase {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match ty {
+                Type::ImplTrait(_) => *ty = parse_quote!(_),
+                _ => visit_mut::visit_type_mut(self, ty),
+            }
+        }
+    }
+
+    let ReturnType::Type(_, ty) = &sig.output else {
+        return parse_quote!(());
+    };
+    let mut ty = (**ty).clone();
+    Erase.visit_type_mut(&mut ty);
+    ty
+}
+
+pub fn never_returns(sig: &Signature) -> bool {
+    matches!(&sig.output, ReturnType::Type(_, ty) if matches!(ungrouped(ty), Type::Never(_)))
+}
+
+/// Whether the type is sure to be `Copy`.
+pub fn is_copy(ty: &Type) -> bool {
+    const PRIMITIVES: [&str; 16] = [
+        "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16",
+        "u32", "u64", "u128", "usize",
+    ];
+    match ungrouped(ty) {
+        Type::Reference(reference) => reference.mutability.is_none(),
+        Type::Ptr(_) | Type::FnPtr(_) => true,
+        Type::Tuple(tuple) => tuple.elems.iter().all(is_copy),
+        Type::Path(path) => path
+            .path
+            .get_ident()
+            .is_some_and(|name| PRIMITIVES.contains(&&*name.to_string())),
+        _ => false,
+    }
+}
+
+pub fn is_mutable_reference(ty: &Type) -> bool {
+    matches!(ungrouped(ty), Type::Reference(reference) if reference.mutability.is_some())
+}
+
+pub fn is_self(ty: &Type) -> bool {
+    matches!(ungrouped(ty), Type::Path(path) if path.qself.is_none() && path.path.is_ident("Self"))
+}
+
+pub fn ungrouped(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(inner) => ungrouped(&inner.elem),
+        Type::Paren(inner) => ungrouped(&inner.elem),
+        _ => ty,
+    }
+}
+
+/// `T`, if `ty` is `wrapper<T, ..>`.
+fn first_argument<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
+    let Type::Path(path) = ungrouped(ty) else {
+        return None;
+    };
+    let last = path
+        .path
+        .segments
+        .last()
+        .filter(|last| last.ident == wrapper)?;
+    let PathArguments::AngleBracketed(list) = &last.arguments else {
+        return None;
+    };
+    match list.args.first()? {
+        GenericArgument::Type(ty) => Some(ty),
+        _ => None,
+    }
+}

@@ -1,0 +1,116 @@
+//! Short names of functions, cut out of the paths that `type_name` gives.
+
+use core::fmt;
+
+/// `Type::method`, `function`, or `Type` for the site of a type's invariant.
+#[derive(Clone, Copy)]
+pub(crate) struct Name {
+    pub owner: Option<&'static str>,
+    function: &'static str,
+}
+
+impl Name {
+    /// Names the function that declares the item at `path`.
+    pub fn around(path: &'static str) -> Self {
+        let (mut parent, mut function, mut rest) = ("", "", path);
+        while let Some((segment, tail)) = split_outside_brackets(rest, "::") {
+            if !segment.starts_with('{') {
+                (parent, function) = (function, segment);
+            }
+            rest = tail;
+        }
+        // Modules and functions are in lower case, and impls in angle brackets.
+        let is_type = parent.starts_with(|c: char| c == '<' || c.is_uppercase());
+        let function = ["__checked_", "__body_"]
+            .iter()
+            .find_map(|prefix| function.strip_prefix(prefix))
+            .unwrap_or(function);
+        Self {
+            owner: is_type.then(|| short_type(parent)),
+            function,
+        }
+    }
+
+    /// Puts the implementing type, if there is one, in the place of a trait.
+    pub fn on(self, implementor: Option<&'static str>) -> Self {
+        Self {
+            owner: implementor.map(short_type).or(self.owner),
+            ..self
+        }
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.owner {
+            Some(owner) if self.function.starts_with("__INVARIANT") => f.write_str(owner),
+            Some(owner) => write!(f, "{owner}::{}", self.function),
+            None => f.write_str(self.function),
+        }
+    }
+}
+
+/// Reduces `a::B<T>`, `<a::B as Trait>` or `<impl Trait for a::B>` to `B`.
+fn short_type(mut text: &str) -> &str {
+    if let Some(inner) = text
+        .strip_prefix('<')
+        .and_then(|text| text.strip_suffix('>'))
+    {
+        text = inner.trim_start_matches("impl ");
+        text = split_outside_brackets(text, " for ").map_or(text, |(_, ty)| ty);
+        text = split_outside_brackets(text, " as ").map_or(text, |(ty, _)| ty);
+    }
+    while let Some((_, tail)) = split_outside_brackets(text, "::") {
+        text = tail;
+    }
+    match text.split_once('<') {
+        Some((name, _)) if !name.contains(['(', '[']) => name,
+        _ => text,
+    }
+}
+
+fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
+    let mut depth = 0;
+    for (index, c) in text.char_indices() {
+        let (head, tail) = text.split_at(index);
+        match c {
+            '<' | '(' | '[' => depth += 1,
+            '>' if head.ends_with('-') => {}
+            '>' | ')' | ']' => depth -= 1,
+            _ if depth == 0 && tail.starts_with(separator) => {
+                return Some((head, &tail[separator.len()..]));
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
+#[cfg(all(test, feature = "std"))]
+mod tests {
+    use alloc::string::ToString;
+
+    use super::Name;
+
+    #[test]
+    fn paths_lose_modules_generics_and_closures() {
+        for (path, name) in [
+            ("app::io::read::here", "read"),
+            ("app::outer::inner::{{closure}}::here", "inner"),
+            ("app::List<_>::push::here", "List::push"),
+            (
+                "<app::List<fn() -> a::B> as core::Clone>::clone::here",
+                "List::clone",
+            ),
+            ("app::ops::<impl app::List<u8>>::sum::here", "List::sum"),
+            (
+                "app::<impl core::From<a::B> for app::List<T>>::from::here",
+                "List::from",
+            ),
+            ("<[u8] as app::Shape>::__body_area::here", "[u8]::area"),
+            ("app::List<_>::__INVARIANT::here", "List"),
+        ] {
+            assert_eq!(Name::around(path).to_string(), name);
+        }
+    }
+}

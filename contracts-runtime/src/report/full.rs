@@ -1,0 +1,138 @@
+//! From a false clause to a panic, a report or a repair.
+//!
+//! This takes two steps. [`note`] copies the operands while they are borrowed. The rest happens once the
+//! clause's temporaries are gone, since one of them may be a lock guard that a query needs.
+
+use core::cell::Cell;
+use core::fmt::Debug;
+use core::mem::ManuallyDrop;
+use core::panic::Location;
+use std::string::ToString;
+
+use crate::call::Facts;
+use crate::class::{Access, Class, Subject};
+use crate::kind::{Kind, Moment};
+use crate::observe::{self, contain};
+use crate::policy::{self, Policy};
+use crate::site::Site;
+use crate::trace;
+use crate::violation::{Evidence, Violation};
+
+std::thread_local! {
+    // Without a destructor, it stays usable while the thread ends.
+    static NOTED: Cell<ManuallyDrop<Option<Evidence>>> = const { Cell::new(ManuallyDrop::new(None)) };
+}
+
+/// Keeps the evidence that clause `index` of `site` is false, and returns `false`.
+#[cold]
+pub fn note(
+    site: &'static Site,
+    index: usize,
+    conjunct: &'static str,
+    operands: &[(&'static str, Option<&dyn Debug>)],
+) -> bool {
+    let operands = operands
+        .iter()
+        .filter_map(|&(name, value)| Some((name, observe::operand(value?)?)))
+        .collect();
+    swap_note(Some(Evidence {
+        site,
+        clause: &site.clauses[index],
+        conjunct,
+        operands,
+    }));
+    false
+}
+
+fn swap_note(evidence: Option<Evidence>) -> Option<Evidence> {
+    ManuallyDrop::into_inner(NOTED.replace(ManuallyDrop::new(evidence)))
+}
+
+/// Evaluates an invariant without reporting it.
+pub(crate) fn holds_quietly(invariant: impl FnOnce() -> bool) -> bool {
+    let holds = contain(invariant) == Some(true);
+    if !holds {
+        swap_note(None);
+    }
+    holds
+}
+
+/// Reports the noted clause. A `fatal` one panics under every policy.
+#[track_caller]
+pub(crate) fn violated(call: &Facts, subject: &dyn Subject, moment: Option<Moment>, fatal: bool) {
+    let violation = gather(call, subject, moment, Location::caller());
+    let panics = fatal || (Policy::current() != Policy::Observe && !std::thread::panicking());
+    conclude(call, &violation, panics);
+}
+
+/// Reports the noted clause of a type's invariant, after trying the hooks if they are due.
+pub(crate) fn broken<T: ?Sized>(
+    call: &Facts,
+    class: &Class<T>,
+    object: Access<'_, T>,
+    moment: Moment,
+    location: &'static Location<'static>,
+) {
+    let mut violation = gather(
+        call,
+        &class.subject(Some(object.get())),
+        Some(moment),
+        location,
+    );
+    let policy = Policy::current();
+    if let (Policy::Repair, Access::Exclusive(object)) = (policy, object) {
+        violation.repaired_by = run_hooks(class, object);
+        trace::repair(&violation, &class.subject(Some(object)));
+    }
+    let goes_on = policy == Policy::Observe || violation.repaired_by.is_some();
+    conclude(call, &violation, !goes_on && !std::thread::panicking());
+}
+
+/// Returns the first hook after which the invariant holds. One that panics has failed.
+fn run_hooks<T: ?Sized>(class: &Class<T>, object: &mut T) -> Option<&'static str> {
+    let mut repaired_by = None;
+    (class.hooks)(&mut |name, hook| {
+        if repaired_by.is_none()
+            && contain(|| hook(object)).is_some()
+            && holds_quietly(|| class.holds(object))
+        {
+            repaired_by = Some(name);
+        }
+    });
+    repaired_by
+}
+
+fn gather(
+    call: &Facts,
+    subject: &dyn Subject,
+    moment: Option<Moment>,
+    location: &'static Location<'static>,
+) -> Violation {
+    let violation = Violation {
+        evidence: swap_note(None).expect("a false clause leaves a note"),
+        function: call.name().to_string(),
+        queries: observe::queries(subject),
+        moment,
+        caller: call.site.caller(location),
+        repaired_by: None,
+    };
+    trace::violation(&violation);
+    violation
+}
+
+#[track_caller]
+fn conclude(call: &Facts, violation: &Violation, panics: bool) {
+    match policy::handler() {
+        // A second panic would abort the process.
+        Some(handler) if std::thread::panicking() => _ = contain(|| handler(violation)),
+        Some(handler) => handler(violation),
+        None if panics => {}
+        None => policy::warn(violation),
+    }
+    if panics {
+        if violation.kind() == Kind::Precondition {
+            std::panic::panic_any(violation.to_string());
+        }
+        (call.site.raise)(format_args!("{violation}"));
+    }
+}
