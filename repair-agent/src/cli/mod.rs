@@ -66,6 +66,7 @@ pub fn run() -> ExitCode {
         }
     };
     output::use_color(cli.color);
+    env_logger::init_from_env(env_logger::Env::new().filter("CARGO_REPAIR_LOG"));
     let result = match cli.command {
         None => repair::run(cli.repair),
         Some(Command::Apply(arguments)) => apply::run(arguments),

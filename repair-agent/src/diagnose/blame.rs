@@ -23,8 +23,6 @@ pub struct Breach {
     pub blames_body: bool,
     /// The call of that function, unless a test made it.
     pub call: Option<NodeId>,
-    /// The conjunct's operands and their values.
-    pub operands: Vec<(String, String)>,
 }
 
 /// How `run`, which failed, did so.
@@ -39,7 +37,7 @@ pub fn symptom(program: &Program, run: &Run) -> Symptom {
     let at_latest_site = |kind, message: String| {
         let visits = run.recording.iter().flat_map(|recording| &recording.visits);
         let latest = visits
-            .max_by_key(|(_, visits)| visits.latest)
+            .max_by_key(|&(_, latest)| latest)
             .map(|(&site, _)| vec![site]);
         let stack = stack_at(0).or(latest).unwrap_or_default();
         let place = stack
@@ -190,11 +188,6 @@ fn breach(program: &Program, violation: &Violation, stack: &[SiteId]) -> Option<
         blames_body: violation.clause.kind != records::Kind::Precondition
             && violation.moment != Some(Moment::Entry),
         call: calls.first().map(|call| call.id()),
-        operands: violation
-            .operands
-            .iter()
-            .map(|it| (it.name.clone(), it.value.to_string()))
-            .collect(),
     })
 }
 

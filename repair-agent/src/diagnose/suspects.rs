@@ -21,7 +21,7 @@ pub fn rank(
     let by_recency = recording
         .visits
         .iter()
-        .sorted_by_key(|(_, visits)| u64::MAX - visits.latest);
+        .sorted_by_key(|&(_, latest)| u64::MAX - latest);
     let clues = Clues::new(program, symptom, runs[0]);
     let mut suspects = BTreeMap::new();
     for (age, (&site, _)) in by_recency.enumerate() {
@@ -117,11 +117,11 @@ impl<'a> Clues<'a> {
         let nearness = if blamed == Some(function) {
             1.0
         } else if blamed.is_some() {
-            (0.15 * recency).max(0.3 * self.on_stack(site, function))
+            (0.15 * recency).max(0.3 * self.on_stack(site, function, recency))
         } else if self.symptom.stack.is_empty() {
             by_name * recency
         } else {
-            (0.25 * by_name * recency).max(self.on_stack(site, function))
+            (0.25 * by_name * recency).max(self.on_stack(site, function, recency))
         };
         let is_specification = self.specifying.contains(name) && blamed != Some(function);
         if is_specification {
@@ -132,11 +132,22 @@ impl<'a> Clues<'a> {
     }
 
     /// Most for the failing statement, less for the rest of its function, and less again outwards.
-    fn on_stack(&self, site: SiteId, function: FunctionId) -> f64 {
+    fn on_stack(&self, site: SiteId, function: FunctionId, recency: f64) -> f64 {
+        let node = |site: SiteId| self.program.node(self.program[site].node);
+        let within = |at: SiteId| match () {
+            () if at == site => 1.0,
+            () if node(at)
+                .ancestors()
+                .any(|it| it == node(site) && it.kind() != Kind::Block) =>
+            {
+                0.8
+            }
+            () => 0.4 + 0.35 * recency,
+        };
         let frames = self.symptom.stack.iter().unique().zip(0..);
         let weights = frames.filter(|(at, _)| self.program[**at].function == function);
         weights
-            .map(|(&at, depth)| 0.6_f64.powi(depth) * if at == site { 1.0 } else { 0.7 })
+            .map(|(&at, depth)| 0.6_f64.powi(depth) * within(at))
             .fold(0.0, f64::max)
     }
 }

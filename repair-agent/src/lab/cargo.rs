@@ -157,6 +157,14 @@ impl Lab<'_> {
             .args(flags);
         let finished = process::capture(command, Limits::NONE)?;
         let errors = diagnostics::errors(&finished.stdout, &self.scratch);
+        log::debug!(
+            "a {mode:?} build took {:.2?}, with {} errors",
+            finished.time,
+            errors.len()
+        );
+        errors
+            .iter()
+            .for_each(|error| log::trace!("{} {}", error.code, error.message));
         if errors.is_empty() && !finished.passed() {
             return Err(self.refusal(&finished));
         }

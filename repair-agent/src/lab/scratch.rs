@@ -20,8 +20,15 @@ pub struct Scratch {
     folder: TempDir,
     /// The copy of the workspace's root.
     pub root: PathBuf,
-    /// For each file that differs from the user's: its text before, if it was there, and now.
-    changed: Mutex<BTreeMap<String, (Option<Vec<u8>>, String)>>,
+    changed: Mutex<BTreeMap<String, Changed>>,
+}
+
+/// A file that differs from the user's.
+#[derive(Debug)]
+struct Changed {
+    /// `None` if they have no such file.
+    original: Option<Vec<u8>>,
+    current: String,
 }
 
 impl Scratch {
@@ -93,7 +100,9 @@ impl Scratch {
     /// A file that already has its text is left alone, so that cargo does not rebuild for it.
     pub fn lay_out(&self, texts: &Texts) -> Result<()> {
         let mut changed = self.changed.lock().expect("no holder of the lock panics");
-        for (name, (original, _)) in changed.extract_if(.., |name, _| !texts.contains_key(name)) {
+        for (name, Changed { original, .. }) in
+            changed.extract_if(.., |name, _| !texts.contains_key(name))
+        {
             let path = self.root.join(name);
             match original {
                 Some(bytes) => replace(&path, &bytes)?,
@@ -102,9 +111,14 @@ impl Scratch {
         }
         for (name, text) in texts {
             let path = self.root.join(name);
-            let (_, current) = changed
+            let unchanged = || Changed {
+                original: fs::read(&path).ok(),
+                current: String::new(),
+            };
+            let current = &mut changed
                 .entry(name.clone())
-                .or_insert_with(|| (fs::read(&path).ok(), String::new()));
+                .or_insert_with(unchanged)
+                .current;
             if current != text {
                 replace(&path, text.as_bytes())?;
                 current.clone_from(text);

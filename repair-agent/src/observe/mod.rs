@@ -18,6 +18,7 @@ mod types;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 pub use baseline::{Failure, Outcome};
@@ -36,6 +37,9 @@ pub const RUNTIME: &str = include_str!("runtime.rs");
 
 /// The steps after which a test that timed out is stopped when it is watched.
 const ENDLESS: u64 = 2_000_000;
+
+/// Value probes cost build time, so the functions furthest from a failure go without.
+const MOST_VALUE_PROBES: usize = 2_000;
 
 /// All that was seen of the tests on the user's source.
 #[derive(Debug, Default)]
@@ -120,11 +124,13 @@ impl Evidence {
             .into_iter()
             .filter(|&it| files.contains(&program[it].node.file));
         let mut probes = Probes::counting(program, nearby);
-        for (site, _) in reached
-            .iter()
-            .flat_map(|&function| program.sites_of(function))
-        {
-            probes.record(program, site, terms::at(program, &types, site));
+        for function in by_nearness(program, &first) {
+            if probes.values() >= MOST_VALUE_PROBES {
+                break;
+            }
+            for (site, _) in program.sites_of(function) {
+                probes.record(program, site, terms::at(program, &types, site));
+            }
         }
         probes.build(lab, program, &suite.targets_of(suite.ids()))?;
         let mut runs = watch(suite.ids().collect(), "values")?;
@@ -184,6 +190,21 @@ fn reached_functions(program: &Program, runs: &[Run]) -> BTreeSet<FunctionId> {
             .chain([program[site].function])
     };
     sites.into_iter().flat_map(with_callees).collect()
+}
+
+/// The functions that `runs` reach: those on the stack at a failure, then the latest to run.
+fn by_nearness(program: &Program, runs: &[Run]) -> Vec<FunctionId> {
+    let recordings = || runs.iter().flat_map(|run| &run.recording);
+    let stacks = recordings()
+        .flat_map(|it| it.stops.last())
+        .flat_map(|stop| &stop.stack);
+    let ages = recordings().flat_map(|it| {
+        it.visits
+            .iter()
+            .map(|(site, latest)| (it.steps - latest, site))
+    });
+    let sites = stacks.chain(ages.sorted().map(|(_, site)| site));
+    sites.map(|&site| program[site].function).unique().collect()
 }
 
 fn watch(

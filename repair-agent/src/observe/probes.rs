@@ -45,6 +45,15 @@ impl Probes {
         self.values.get(&site).map_or(&[], Vec::as_slice)
     }
 
+    /// How many values are recorded.
+    pub fn values(&self) -> usize {
+        self.values
+            .values()
+            .flatten()
+            .filter(|(_, is_probed)| *is_probed)
+            .count()
+    }
+
     /// Builds `targets` with as many of the probes as will compile.
     pub fn build(&mut self, lab: &Lab<'_>, program: &Program, targets: &[&Target]) -> Result<()> {
         for round in 1.. {
@@ -210,8 +219,11 @@ fn frame(site: SiteId) -> String {
 
 /// The body of the innermost function or closure around `node`.
 fn body_around(node: Node<'_>) -> Option<Node<'_>> {
-    node.ancestors()
-        .find(|it| matches!(it.parent_kind(), Some(Kind::Function | Kind::Closure)))
+    let owner = node
+        .ancestors()
+        .skip(1)
+        .find(|it| matches!(it.kind(), Kind::Function | Kind::Closure));
+    owner?.children().last()
 }
 
 /// Whether reading `term` at `site` is unlikely to use a moved value or to stretch a borrow.

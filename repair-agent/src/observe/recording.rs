@@ -13,8 +13,8 @@ use crate::source::SiteId;
 /// What the probes saw in one run of one test. Time is counted in steps: visits of any site.
 #[derive(Debug, Clone, Default)]
 pub struct Recording {
-    /// The sites that were reached.
-    pub visits: BTreeMap<SiteId, Visits>,
+    /// The sites that were reached, each with the step of its latest visit.
+    pub visits: BTreeMap<SiteId, u64>,
     /// The first few visits of each site, and the latest.
     pub samples: BTreeMap<SiteId, Vec<Sample>>,
     /// The states in which the test called into the code, in order.
@@ -23,15 +23,6 @@ pub struct Recording {
     pub stops: Vec<Stop>,
     /// The length of the run.
     pub steps: u64,
-}
-
-/// How one run passed one site.
-#[derive(Debug, Clone, Copy)]
-pub struct Visits {
-    /// How often.
-    pub count: u64,
-    /// The step of the last time.
-    pub latest: u64,
 }
 
 /// The values at one visit of a site.
@@ -48,8 +39,6 @@ pub struct Sample {
 pub struct Stop {
     /// The line of the panic; 0 for an endless run.
     pub line: usize,
-    /// When it was.
-    pub step: u64,
     /// The site that each frame was at, innermost first.
     pub stack: Vec<SiteId>,
 }
@@ -148,15 +137,7 @@ impl Recording {
                 .or_default()
                 .push(sample),
             "entry" => self.entries.push((SiteId(subject), sample)),
-            "visits" => {
-                self.visits.insert(
-                    SiteId(subject),
-                    Visits {
-                        count: words.next()?.parse().ok()?,
-                        latest: step,
-                    },
-                );
-            }
+            "visited" => _ = self.visits.insert(SiteId(subject), step),
             "panic" | "endless" => {
                 let stack = words
                     .filter_map(|site| site.parse().ok())
@@ -164,7 +145,6 @@ impl Recording {
                     .collect();
                 self.stops.push(Stop {
                     line: subject,
-                    step,
                     stack,
                 });
             }
@@ -182,13 +162,10 @@ mod tests {
     #[test]
     fn later_lines_update_earlier_ones_and_a_cut_line_is_skipped() {
         let recording = Recording::parse(
-            "visits 3 5 1\nsample 3 5 0=-7 2=1\npanic 12 9 4 3\nvisits 3 8 2\nvisits 4 1",
+            "visited 3 5\nsample 3 5 0=-7 2=1\npanic 12 9 4 3\nvisited 3 8\nvisited 4 1",
         );
         assert_eq!(recording.visits.len(), 1);
-        assert_eq!(
-            (recording.visits[&SiteId(3)].count, recording.steps),
-            (2, 9)
-        );
+        assert_eq!((recording.visits[&SiteId(3)], recording.steps), (8, 9));
         assert_eq!(
             recording.samples[&SiteId(3)][0].values,
             BTreeMap::from([(0, -7), (2, 1)])

@@ -232,13 +232,8 @@ fn flush() {
     let mut text = std::mem::take(&mut log.lines);
     text.extend(std::mem::take(&mut log.samples).into_values().flatten());
     for &site in &log.visited {
-        let [visits, latest] = &settings.sites[site];
-        let _ = writeln!(
-            text,
-            "visits {site} {} {}",
-            latest.load(Relaxed),
-            visits.load(Relaxed)
-        );
+        let [_, latest] = &settings.sites[site];
+        let _ = writeln!(text, "visited {site} {}", latest.load(Relaxed));
     }
     let _ = writeln!(text, "steps 0 {}", STEPS.load(Relaxed));
     let file = std::fs::OpenOptions::new()

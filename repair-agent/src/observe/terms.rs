@@ -110,11 +110,13 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
         parts.push(call("is_none", Ty::new("bool")));
     }
     if term.depth < 2 {
-        let fields = program.fields(&term.ty).into_iter();
+        let fields = program.fields(&term.ty, current.node.file).into_iter();
         parts.extend(fields.map(|(name, ty)| part(term.code.dot(&name), ty, false)));
         let observers = program.methods(&term.ty).filter(|&method| {
             let is_recursive = method.node == current.node && term.code.text == "self";
-            !is_recursive && is_observer(program, method)
+            !is_recursive
+                && program.may_use(current.node.file, method.reach, method.node.file)
+                && is_observer(program, method)
         });
         parts.extend(
             observers.map(|it| call(&it.name, program.instantiate(&it.output, it, &term.ty))),

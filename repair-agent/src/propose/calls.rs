@@ -2,7 +2,7 @@
 
 use super::spot::quoted;
 use super::{Idea, Spot, clause};
-use crate::source::{Kind, Receiver};
+use crate::source::{ClauseKind, Kind, Receiver};
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
     let need = clause::need(spot);
@@ -22,6 +22,17 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
             let call = object.code.dot(&format!("{}()", command.name)).text;
             let prior = if is_receiver { 0.1 } else { 0.02 }
                 * if command.output.is("()") { 1.0 } else { 0.2 };
+            // A command that is always allowed is the safer way to reach a state.
+            let mut clauses = spot
+                .program
+                .node(command.node)
+                .children()
+                .map(|it| ClauseKind::named(it.label()));
+            let prior = if clauses.any(|kind| kind == Some(ClauseKind::Require)) {
+                prior * 0.7
+            } else {
+                prior
+            };
             let summary = format!("call {} first", quoted(&call));
             ideas.extend(
                 spot.insertion(&format!("{call};"))

@@ -27,7 +27,6 @@ pub fn results_after_breach(
         function: program.function_around(conjunct).unwrap(),
         blames_body: false,
         call: Some(call.id()),
-        operands: Vec::new(),
     };
     let symptom = Symptom {
         kind: FaultKind::Precondition,

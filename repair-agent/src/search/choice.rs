@@ -20,7 +20,7 @@ const LATE_FAILURES: usize = 2;
 #[derive(Debug)]
 pub struct Choice {
     /// Faults that one patch cures, by position, each group with its fixes, best first.
-    pub groups: Vec<(BTreeSet<usize>, Vec<(Contender, Confirmation)>)>,
+    pub groups: Vec<(BTreeSet<usize>, Vec<Confirmed>)>,
     /// Whether the first fixes together leave no test failing.
     pub cures_all: bool,
 }
@@ -35,6 +35,9 @@ pub struct Chooser<'a> {
     /// `None` for those that failed it.
     confirmations: BTreeMap<usize, Option<Confirmation>>,
 }
+
+/// A fix that may be shown.
+pub type Confirmed = (Contender, Confirmation);
 
 /// A first fix, and the faults that it is shown for.
 type Pick = (usize, BTreeSet<usize>);
@@ -57,6 +60,11 @@ impl<'a> Chooser<'a> {
     }
 
     pub fn add(&mut self, contender: Contender) {
+        log::debug!(
+            "{:.4} for: {}",
+            contender.score,
+            contender.candidate.summary
+        );
         self.contenders.push(contender);
     }
 
@@ -149,8 +157,8 @@ impl<'a> Chooser<'a> {
         first: usize,
         faults: &BTreeSet<usize>,
         deadline: Instant,
-    ) -> Result<Vec<(Contender, Confirmation)>> {
-        let mut fixes: Vec<(Contender, Confirmation)> = Vec::new();
+    ) -> Result<Vec<Confirmed>> {
+        let mut fixes: Vec<Confirmed> = Vec::new();
         let least = self.contenders[first].score * LEAST_SHARE;
         let others = rank::order(&self.contenders, faults)
             .into_iter()

@@ -102,7 +102,15 @@ fn investigate(
     let evidence = Evidence::gather(lab, &program, suite, &outcomes)?;
     let faults = diagnose::faults(&program, &evidence);
     let judge = Judge::new(lab, &program, suite, &evidence, &faults, patience);
-    let outcome = waves::search(&program, &evidence, &faults, &judge, deadline, events)?;
+    let outcome = waves::search(
+        &program,
+        &evidence,
+        &faults,
+        &judge,
+        settings.seed,
+        deadline,
+        events,
+    )?;
     Ok(summary::findings(
         &program, &evidence, &faults, outcome, notes,
     ))

@@ -18,7 +18,7 @@ pub struct Entry {
 }
 
 /// Asks every strategy about every suspect, and drops what could never be shown.
-pub fn fill(program: &Program, evidence: &Evidence, faults: &[Fault]) -> Vec<Entry> {
+pub fn fill(program: &Program, evidence: &Evidence, faults: &[Fault], seed: u64) -> Vec<Entry> {
     let mut suspects: BTreeMap<SiteId, (f64, &Fault)> = BTreeMap::new();
     for fault in faults {
         for (&site, &suspicion) in &fault.suspects {
@@ -39,6 +39,8 @@ pub fn fill(program: &Program, evidence: &Evidence, faults: &[Fault]) -> Vec<Ent
             .collect::<Vec<_>>()
     };
     let mut entries: Vec<_> = suspects.into_par_iter().flat_map_iter(at_site).collect();
+    // The seed decides among equals, so that another seed tries another order.
+    fastrand::Rng::with_seed(seed).shuffle(&mut entries);
     entries.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     let mut seen = HashSet::new();
     entries.retain(|entry| {

@@ -30,10 +30,11 @@ pub fn search(
     evidence: &Evidence,
     faults: &[Fault],
     judge: &Judge<'_>,
+    seed: u64,
     deadline: Instant,
     events: Events<'_>,
 ) -> Result<Outcome> {
-    let queue = queue::fill(program, evidence, faults);
+    let queue = queue::fill(program, evidence, faults, seed);
     let mut stats = Stats {
         candidates: queue.len(),
         ..Stats::default()

@@ -1,9 +1,11 @@
 //! What a file declares: functions, types, constants, contracts and modules.
 
 use quote::ToTokens;
-use syn::{Attribute, Expr, FnArg, Lit, Meta, Pat, ReceiverKind, ReturnType, Signature, Type};
+use syn::{
+    Attribute, Expr, FnArg, Lit, Meta, Pat, ReceiverKind, ReturnType, Signature, Type, Visibility,
+};
 
-use super::{NodeId, Ty};
+use super::{FileId, NodeId, Ty};
 
 /// The declarations of one file, or of a whole program.
 #[derive(Debug, Default)]
@@ -16,8 +18,6 @@ pub struct Items {
     pub constants: Vec<Constant>,
     /// Type aliases without parameters: the name, and what it stands for.
     pub aliases: Vec<(String, Ty)>,
-    /// The clauses on impls, each with the name of its type.
-    pub invariants: Vec<(String, NodeId)>,
 }
 
 /// A function or a method.
@@ -37,8 +37,8 @@ pub struct Function {
     pub parameters: Vec<(Option<String>, Ty)>,
     /// What it returns.
     pub output: Ty,
-    /// Its doc comment.
-    pub docs: String,
+    /// Who may call it.
+    pub reach: Reach,
     /// Whether it is a `const fn`.
     pub is_const: bool,
     /// Whether it is an `async fn`.
@@ -76,8 +76,42 @@ pub enum Receiver {
 pub struct Struct {
     /// Its name, with its type parameters.
     pub ty: Ty,
-    /// Its fields; those of a tuple struct are named by number.
-    pub fields: Vec<(String, Ty)>,
+    /// The file that declares it.
+    pub file: FileId,
+    /// Its fields.
+    pub fields: Vec<Field>,
+}
+
+/// A field of a struct or a tuple.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Field {
+    /// Its name or number.
+    pub name: String,
+    /// Its type.
+    pub ty: Ty,
+    /// Who may use it.
+    pub reach: Reach,
+}
+
+/// Who may use an item.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Its module, and those inside that.
+    Module,
+    /// Some or all of its crate.
+    Crate,
+    /// Anyone who can name it.
+    World,
+}
+
+impl Reach {
+    pub(super) fn of(visibility: &Visibility) -> Self {
+        match visibility {
+            Visibility::Inherited => Self::Module,
+            Visibility::Restricted(_) => Self::Crate,
+            Visibility::Public(_) => Self::World,
+        }
+    }
 }
 
 /// A named constant.
@@ -131,6 +165,7 @@ impl Function {
     pub(super) fn new(
         [node, body]: [NodeId; 2],
         attributes: &[Attribute],
+        visibility: &Visibility,
         signature: &Signature,
         owner: Option<Owner>,
         is_test: bool,
@@ -160,7 +195,12 @@ impl Function {
                 ReturnType::Default => Ty::new("()"),
                 ReturnType::Type(_, ty) => resolve(ty),
             },
-            docs: strings_of(attributes, "doc").collect::<Vec<_>>().join("\n"),
+            reach: match &owner {
+                Some(Owner {
+                    of_trait: Some(_), ..
+                }) => Reach::World,
+                _ => Reach::of(visibility),
+            },
             is_const: signature.constness.is_some(),
             is_async: signature.asyncness.is_some(),
             is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
@@ -174,13 +214,18 @@ impl Function {
 }
 
 impl Struct {
-    pub(super) fn new(item: &syn::ItemStruct) -> Self {
+    pub(super) fn new(file: FileId, item: &syn::ItemStruct) -> Self {
         let (_, parameters, _) = item.generics.split_for_impl();
         let fields = item.fields.members().zip(&item.fields);
         Self {
             ty: Ty::new(&format!("{}{}", item.ident, parameters.to_token_stream())),
+            file,
             fields: fields
-                .map(|(name, field)| (name.to_token_stream().to_string(), Ty::of(&field.ty)))
+                .map(|(name, field)| Field {
+                    name: name.to_token_stream().to_string(),
+                    ty: Ty::of(&field.ty),
+                    reach: Reach::of(&field.vis),
+                })
                 .collect(),
         }
     }

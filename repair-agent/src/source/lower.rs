@@ -5,7 +5,7 @@ use std::ops::Range;
 use proc_macro2::{Span, TokenStream};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Attribute, BinOp, Block, Expr, ImplItem, Item, Meta, Pat, Signature, Stmt};
+use syn::{Attribute, BinOp, Block, Expr, ImplItem, Item, Meta, Pat, Signature, Stmt, Visibility};
 
 use super::items::{self, Constant, Items, Owner, Struct};
 use super::tree::NodeData;
@@ -116,7 +116,7 @@ impl Lowering<'_> {
         (self.is_test, self.owner) = outer;
     }
 
-    fn clauses(&mut self, attributes: &[Attribute]) -> Vec<NodeId> {
+    fn clauses(&mut self, attributes: &[Attribute]) {
         let clause = |attribute: &Attribute| {
             ClauseKind::named(&items::name_of(attribute))?;
             let Meta::List(list) = &attribute.meta else {
@@ -128,10 +128,17 @@ impl Lowering<'_> {
                 this.visit_expr(&condition)
             }))
         };
-        attributes.iter().filter_map(clause).collect()
+        attributes.iter().filter_map(clause).for_each(drop);
     }
 
-    fn function(&mut self, span: Span, attributes: &[Attribute], sig: &Signature, block: &Block) {
+    fn function(
+        &mut self,
+        span: Span,
+        attributes: &[Attribute],
+        vis: &Visibility,
+        sig: &Signature,
+        block: &Block,
+    ) {
         let (owner, mut body) = (self.owner.clone(), 0);
         self.within(attributes, None, |this| {
             let node = this.node(Kind::Function, span, Some(sig.ident.span()), |this| {
@@ -151,9 +158,14 @@ impl Lowering<'_> {
                     ..node
                 },
             ];
-            this.items
-                .functions
-                .push(Function::new(nodes, attributes, sig, owner, this.is_test));
+            this.items.functions.push(Function::new(
+                nodes,
+                attributes,
+                vis,
+                sig,
+                owner,
+                this.is_test,
+            ));
         });
     }
 
@@ -210,7 +222,7 @@ impl Lowering<'_> {
                         .for_each(|it| this.transcriber(it));
                 })
             }
-            Item::Struct(declared) => self.items.structs.push(Struct::new(declared)),
+            Item::Struct(declared) => self.items.structs.push(Struct::new(self.file, declared)),
             Item::Type(alias) if alias.generics.params.is_empty() => {
                 self.items
                     .aliases
@@ -235,10 +247,10 @@ impl Lowering<'_> {
 impl<'ast> Visit<'ast> for Lowering<'_> {
     fn visit_item(&mut self, item: &'ast Item) {
         match item {
-            Item::Fn(it) => self.function(it.span(), &it.attrs, &it.sig, &it.block),
+            Item::Fn(it) => self.function(it.span(), &it.attrs, &it.vis, &it.sig, &it.block),
             Item::Impl(block) => {
                 let ty = Ty::of(&block.self_ty);
-                let name = ty.head().to_owned();
+
                 let of_trait = block
                     .trait_
                     .as_ref()
@@ -248,9 +260,7 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
                     of_trait: of_trait.map(|last| last.ident.to_string()),
                 };
                 self.node(Kind::Impl, block.span(), None, |this| {
-                    for clause in this.clauses(&block.attrs) {
-                        this.items.invariants.push((name.clone(), clause));
-                    }
+                    this.clauses(&block.attrs);
                     this.within(&block.attrs, Some(owner), |this| {
                         block
                             .items
@@ -273,7 +283,7 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
 
     fn visit_impl_item(&mut self, item: &'ast ImplItem) {
         if let ImplItem::Fn(it) = item {
-            self.function(it.span(), &it.attrs, &it.sig, &it.block);
+            self.function(it.span(), &it.attrs, &it.vis, &it.sig, &it.block);
         }
     }
 
@@ -281,7 +291,7 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
         if let syn::TraitItem::Fn(it) = item
             && let Some(block) = &it.default
         {
-            self.function(it.span(), &it.attrs, &it.sig, block);
+            self.function(it.span(), &it.attrs, &Visibility::Inherited, &it.sig, block);
         }
     }
 

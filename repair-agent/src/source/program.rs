@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Index;
 
-use super::items::{Constant, Items};
+use super::items::{Constant, Items, Reach};
 use super::lower::{Submodule, lower};
 use super::{File, FileId, Function, Kind, Node, NodeId, Site, SiteId, SiteKind, Ty, scope, sites};
 
@@ -120,26 +120,39 @@ impl Program {
         }
     }
 
-    /// The fields of the struct or tuple that `ty` is or refers to.
-    pub fn fields(&self, ty: &Ty) -> Vec<(String, Ty)> {
+    /// The fields of the struct or tuple that `ty` is or refers to, as far as `file` may use them.
+    pub fn fields(&self, ty: &Ty, file: FileId) -> Vec<(String, Ty)> {
         if ty.head().starts_with('(') {
             let elements = ty.arguments().into_iter().enumerate();
             return elements
                 .map(|(index, ty)| (index.to_string(), ty))
                 .collect();
         }
-        let Some(declared) = self
+        let named = self
             .items
             .structs
             .iter()
-            .find(|it| it.ty.head() == ty.head())
-        else {
+            .filter(|it| it.ty.head() == ty.head());
+        let Some(declared) = named.min_by_key(|it| it.file != file) else {
             return Vec::new();
         };
-        let fields = declared.fields.iter();
+        let fields = declared
+            .fields
+            .iter()
+            .filter(|it| self.may_use(file, it.reach, declared.file));
         fields
-            .map(|(name, field)| (name.clone(), self.resolve(field, &declared.ty, ty)))
+            .map(|it| (it.name.clone(), self.resolve(&it.ty, &declared.ty, ty)))
             .collect()
+    }
+
+    /// Whether code in `user` seems free to use an item of `reach` that stands in `home`.
+    pub fn may_use(&self, user: FileId, reach: Reach, home: FileId) -> bool {
+        let home = self[home].path.trim_end_matches(".rs");
+        let roots = ["/mod", "/lib", "/main"]
+            .iter()
+            .find_map(|root| home.strip_suffix(root));
+        let inner = self[user].path.strip_prefix(roots.unwrap_or(home));
+        reach != Reach::Module || inner.is_some_and(|rest| rest == ".rs" || rest.starts_with('/'))
     }
 
     /// The constants that `file` declares.
@@ -148,16 +161,6 @@ impl Program {
             .constants
             .iter()
             .filter(move |constant| constant.node.file == file)
-    }
-
-    /// The conditions of the invariants of the type called `name`.
-    pub fn invariants(&self, name: &str) -> impl Iterator<Item = Node<'_>> {
-        let stated = self
-            .items
-            .invariants
-            .iter()
-            .filter(move |(owner, _)| owner == name);
-        stated.filter_map(|&(_, clause)| self.node(clause).child(0))
     }
 
     /// All sites, grouped by function.
@@ -347,7 +350,7 @@ mod tests {
     #[test]
     fn fields_take_the_type_arguments_and_aliases() {
         let program = Program::of("type Id = u32; struct S<'a, T> { items: Vec<&'a T>, id: Id }");
-        let fields = program.fields(&Ty::new("&mut S<'_, char>"));
+        let fields = program.fields(&Ty::new("&mut S<'_, char>"), FileId(0));
         assert_eq!(
             fields,
             [

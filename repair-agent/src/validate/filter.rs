@@ -7,7 +7,7 @@ use super::schema::{self, Schema, Width};
 use crate::error::Result;
 use crate::lab::{Diagnostic, Mode, Target};
 use crate::propose::Candidate;
-use crate::source::FunctionId;
+use crate::source::{FunctionId, syntax};
 
 /// Some errors hide others. A function that has errors for this many builds is made to show them all.
 const PATIENT_ROUNDS: usize = 4;
@@ -96,7 +96,17 @@ impl Judge<'_> {
             tangled.extend(blamed);
         }
         let (mut changed, before) = (false, field.len());
-        field.retain(|key, _| !refused.contains_key(key));
+        // These are reported one to a function, and come from the place more than from the edit.
+        let is_shy = |code: &str| matches!(code, "" | "E0282" | "E0283" | "E0284");
+        let place =
+            |candidate: &Candidate| (candidate.site, syntax::extent(&candidate.parts[0].edits));
+        let shy = refused.iter().filter(|(_, code)| round > 1 && is_shy(code));
+        let hopeless: Vec<_> = shy
+            .filter_map(|(key, _)| Some(place(field.get(key)?.0)))
+            .collect();
+        field.retain(|key, (candidate, _)| {
+            !refused.contains_key(key) && !hopeless.contains(&place(candidate))
+        });
         for (key, (candidate, width)) in field.iter_mut() {
             if (widened.contains(key) || tangled.contains(&function_of(candidate)))
                 && *width != Width::Alone

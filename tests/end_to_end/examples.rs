@@ -1,0 +1,58 @@
+//! The examples come out as the README says.
+
+use crate::project::{Project, added};
+
+#[test]
+fn the_sorted_set_moves_to_its_start_before_it_copies() {
+    let project = Project::copy_of("examples/sorted-set");
+    let before = project.files();
+    let faults = project.repair(&["--format", "json"]).exits(3).faults();
+    assert_eq!(project.files(), before);
+
+    let [fault] = &faults[..] else {
+        panic!("{faults:#?}")
+    };
+    assert_eq!(fault["kind"], "precondition");
+    assert!(
+        fault["explanation"][0]
+            .as_str()
+            .unwrap()
+            .contains("`self.before()` holds in")
+    );
+    assert_eq!(
+        added(&fault["fixes"][0]),
+        "if self.before() { self.start(); }"
+    );
+}
+
+#[test]
+fn the_calendar_is_repaired_in_place_with_its_bom_and_line_endings() {
+    let project = Project::copy_of("examples/calendar");
+    let saved = format!(
+        "\u{feff}{}",
+        project.read("src/lib.rs").replace('\n', "\r\n")
+    );
+    project.write("src/lib.rs", &saved);
+    project.repair(&["--apply"]).exits(0);
+    assert_eq!(
+        project.read("src/lib.rs"),
+        saved.replace("1..length", "1..=length")
+    );
+    project.cargo_test().exits(0);
+}
+
+#[test]
+fn a_fix_is_refused_once_its_file_has_changed() {
+    let project = Project::copy_of("examples/calendar");
+    project.repair(&[]).exits(3);
+    let edited = project.read("src/lib.rs") + "// An afterthought.\n";
+    project.write("src/lib.rs", &edited);
+    assert!(
+        project
+            .repair(&["apply", "1.1"])
+            .exits(2)
+            .stderr
+            .contains("changed")
+    );
+    assert_eq!(project.read("src/lib.rs"), edited);
+}

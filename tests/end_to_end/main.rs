@@ -1,0 +1,6 @@
+//! `cargo repair` as users run it, on copies of the examples and of small fixture trees.
+
+mod bad_input;
+mod examples;
+mod packages;
+mod project;

@@ -1,0 +1,50 @@
+//! Packages and faults of the kinds that are hard on a tool that weaves code into a copy.
+
+use crate::project::{Project, added};
+
+#[test]
+fn two_faults_in_a_strict_old_crate_get_fixes_that_combine() {
+    let project = Project::copy_of("tests/fixtures/strict");
+    let faults = project.repair(&["--format", "json"]).exits(3).faults();
+    let firsts: Vec<_> = faults
+        .iter()
+        .map(|fault| added(&fault["fixes"][0]))
+        .collect();
+    assert_eq!(
+        firsts,
+        ["byte >= b'0' && byte <= b'9'", "bytes[bytes.len() - 1]"]
+    );
+    faults
+        .iter()
+        .for_each(|fault| project.git_apply(&fault["fixes"][0]["diff"]));
+    project.cargo_test().exits(0);
+}
+
+#[test]
+fn an_endless_loop_is_a_fault_with_a_fix() {
+    let project = Project::copy_of("tests/fixtures/endless");
+    let faults = project
+        .repair(&["--format", "json", "--budget", "20"])
+        .exits(3)
+        .faults();
+    assert_eq!(faults[0]["kind"], "timeout");
+    assert_eq!(added(&faults[0]["fixes"][0]), "low = middle + 1;");
+}
+
+#[test]
+fn a_patch_that_breaks_a_doc_test_is_not_shown() {
+    let project = Project::copy_of("tests/fixtures/documented");
+    let shown = |arguments: &[&str], status| {
+        let faults = project
+            .repair(&[&["--format", "json"], arguments].concat())
+            .exits(status)
+            .faults();
+        faults[0]["fixes"].as_array().unwrap().len()
+    };
+    assert_eq!(shown(&[], 4), 0);
+    assert_ne!(
+        shown(&["--test", "limit"], 3),
+        0,
+        "without the doc test there is a patch"
+    );
+}

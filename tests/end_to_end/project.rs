@@ -1,0 +1,168 @@
+//! A package in a temporary folder, and the result of running the tool on it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+pub struct Project {
+    folder: TempDir,
+}
+
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+impl Project {
+    pub fn empty() -> Self {
+        // The space and the accent are there to be in every path.
+        Self {
+            folder: TempDir::with_prefix("dépôt ").unwrap(),
+        }
+    }
+
+    /// A library whose `lib.rs` is `source`.
+    pub fn library(source: &str) -> Self {
+        let project = Self::empty();
+        project.write(
+            "Cargo.toml",
+            "[package]\nname = \"subject\"\nedition = \"2021\"\n[workspace]\n",
+        );
+        project.write("src/lib.rs", source);
+        project
+    }
+
+    /// A copy of the tree at `path` in the repository.
+    pub fn copy_of(path: &str) -> Self {
+        let project = Self::empty();
+        let runtime = format!("'{}'", repository().join("contracts-runtime").display());
+        for (name, text) in files(&repository().join(path)) {
+            project.write(
+                &name,
+                &text.replace("\"../../contracts-runtime\"", &runtime),
+            );
+        }
+        project
+    }
+
+    pub fn root(&self) -> PathBuf {
+        self.folder.path().join("package")
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        let path = self.root().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.root().join(name)).unwrap()
+    }
+
+    /// Every file outside `target`.
+    pub fn files(&self) -> BTreeMap<String, String> {
+        files(&self.root())
+    }
+
+    pub fn repair(&self, arguments: &[&str]) -> Run {
+        self.run(env!("CARGO_BIN_EXE_cargo-repair"), arguments, "")
+    }
+
+    pub fn git_apply(&self, diff: &Value) {
+        let run = self.run("git", &["apply", "-"], diff.as_str().unwrap());
+        assert_eq!(run.status, 0, "{}", run.stderr);
+    }
+
+    pub fn cargo_test(&self) -> Run {
+        self.run(env!("CARGO"), &["test"], "")
+    }
+
+    fn run(&self, program: &str, arguments: &[&str], input: &str) -> Run {
+        fs::create_dir_all(self.root()).unwrap();
+        let mut command = Command::new(program);
+        command
+            .args(arguments)
+            .current_dir(self.root())
+            .env_remove("CARGO_TARGET_DIR")
+            .env("NO_COLOR", "1");
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes())
+            .unwrap();
+        let output = child.wait_with_output().unwrap();
+        Run {
+            status: output.status.code().unwrap(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
+impl Run {
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    pub fn faults(&self) -> Vec<Value> {
+        serde_json::from_str::<Value>(&self.stdout).unwrap()["faults"]
+            .as_array()
+            .unwrap()
+            .clone()
+    }
+}
+
+/// The lines that a fix adds, trimmed and joined by spaces.
+pub fn added(fix: &Value) -> String {
+    let lines = fix["diff"]
+        .as_str()
+        .unwrap()
+        .lines()
+        .filter(|line| !line.starts_with("+++"));
+    lines
+        .filter_map(|line| line.strip_prefix('+'))
+        .map(str::trim)
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn files(root: &Path) -> BTreeMap<String, String> {
+    let entries = WalkDir::new(root)
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "target");
+    let paths = entries
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.is_file());
+    paths
+        .map(|path| {
+            (
+                path.strip_prefix(root)
+                    .unwrap()
+                    .to_str()
+                    .unwrap()
+                    .to_owned(),
+                fs::read_to_string(&path).unwrap(),
+            )
+        })
+        .collect()
+}
