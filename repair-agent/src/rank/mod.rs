@@ -43,7 +43,9 @@ impl Contender {
 
     /// Whether, for all that was seen, it does the same as `other`.
     pub fn behaves_like(&self, other: &Self) -> bool {
-        self.candidate.site == other.candidate.site && self.verdict.changed == other.verdict.changed
+        let (ours, theirs) = (&self.candidate, &other.candidate);
+        (ours.site == theirs.site || ours.summary == theirs.summary)
+            && self.verdict.changed == other.verdict.changed
     }
 
     /// Whether both can be applied, one after the other, each by its own diff.

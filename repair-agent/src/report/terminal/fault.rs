@@ -13,7 +13,7 @@ const MAX_TESTS: usize = 4;
 
 /// The whole diagnostic.
 pub fn fault(id: &str, finding: &Finding) -> String {
-    let details = details(&finding.message).into_iter();
+    let details = details(finding).into_iter();
     let explanation = finding.explanation.iter().map(|sentence| inert(sentence));
     let notes = details.chain(tests(&finding.tests)).chain(explanation);
     let no_fix = Level::HELP.message("no fix was found for this fault");
@@ -55,8 +55,18 @@ fn snippet(finding: &Finding) -> Snippet<'static, Annotation<'static>> {
 }
 
 /// What the message says after its first line.
-fn details(message: &str) -> Option<String> {
-    let lines = message.lines().skip(1);
+fn details(finding: &Finding) -> Option<String> {
+    // Of a violated contract, the snippet and its label show all but the values.
+    let repeats = |line: &&str| {
+        ["clause:", "false:", "stated:", "caller:"]
+            .iter()
+            .any(|key| line.trim_start().starts_with(key))
+    };
+    let lines = finding
+        .message
+        .lines()
+        .skip(1)
+        .filter(|line| finding.label.is_none() || !repeats(line));
     let lines = lines.filter(|line| !line.trim().is_empty()).collect_vec();
     let indent = |line: &&str| line.len() - line.trim_start_matches(' ').len();
     let margin = lines.iter().map(indent).min()?;
