@@ -168,7 +168,7 @@ impl<'a> Rewriter<'a> {
                 .on(call, "`implies` takes two conditions: `implies(a, b)`"),
             (_, None) => {}
         }
-        quote!(::core::unreachable!())
+        quote!(#Runtime::never::<bool>())
     }
 
     fn old_name(&mut self, span: Span) -> Ident {

@@ -1,4 +1,7 @@
-use contracts_runtime::records::*;
+use contracts_runtime::records::{
+    Binding, Call, Clause, Frame, Header, Kind, Location, Moment, Record, Repair, Sample, VERSION,
+    Value, Violation,
+};
 
 fn read(line: &str) -> Record {
     serde_json::from_str(line).unwrap()

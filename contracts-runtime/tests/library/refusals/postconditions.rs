@@ -1,0 +1,32 @@
+use contracts_runtime::ensure;
+
+#[ensure(ret == n)]
+fn changed(mut n: u8) -> u8 {
+    n += 1;
+    n
+}
+
+struct Slot(u8);
+
+impl Slot {
+    #[ensure(*ret == self.0)]
+    fn lent(&mut self) -> &mut u8 {
+        &mut self.0
+    }
+}
+
+macro_rules! leave {
+    () => {
+        return 0
+    };
+}
+
+#[ensure(ret > 0)]
+const fn hidden_return(n: u8) -> u8 {
+    if n > 9 {
+        leave!();
+    }
+    n
+}
+
+fn main() {}

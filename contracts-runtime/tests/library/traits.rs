@@ -1,0 +1,226 @@
+//! Contracts that impls inherit.
+
+use std::fmt::Display;
+use std::pin::Pin;
+
+use contracts_runtime::{contract_trait, ensure, invariant, require};
+
+use crate::support::{finish, headline, message, pause};
+
+#[contract_trait]
+trait Store<K: Copy + Into<usize>> {
+    type Item;
+
+    fn size(&self) -> usize;
+
+    #[require(key.into() < self.size(), "present")]
+    fn get(&self, key: K, _: &str) -> &Self::Item;
+
+    #[ensure(ret <= self.size())]
+    fn used(&self) -> usize {
+        self.size() + 1
+    }
+}
+
+#[contract_trait]
+impl<T> Store<u8> for [T] {
+    type Item = T;
+
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    fn get(&self, index: u8, _reason: &str) -> &T {
+        &self[usize::from(index)]
+    }
+}
+
+struct Single(u8);
+
+#[invariant(self.0 > 0)]
+impl Single {}
+
+#[invariant]
+#[contract_trait]
+impl Store<u8> for Single {
+    type Item = u8;
+
+    fn size(&self) -> usize {
+        1
+    }
+
+    #[ensure(*ret < 10, "own")]
+    fn get(&self, _: u8, _: &str) -> &u8 {
+        &self.0
+    }
+
+    fn used(&self) -> usize {
+        self.0.into()
+    }
+}
+
+#[test]
+fn an_impl_adds_to_what_it_inherits() {
+    let get = |value, key| *(&Single(value) as &dyn Store<u8, Item = u8>).get(key, "");
+    assert_eq!(get(5, 0), 5);
+    assert_eq!(
+        headline(|| get(0, 0)),
+        "invariant violated in `Single::get`"
+    );
+    assert_eq!(
+        headline(|| get(5, 1)),
+        "precondition violated in `Single::get`: present"
+    );
+    assert_eq!(
+        headline(|| get(10, 0)),
+        "postcondition violated in `Single::get`: own"
+    );
+}
+
+#[test]
+fn provided_methods_are_checked_whether_overridden_or_not() {
+    assert_eq!(
+        headline(|| [1][..].used()),
+        "postcondition violated in `[i32]::used`"
+    );
+    assert_eq!(
+        headline(|| Single(2).used()),
+        "postcondition violated in `Single::used`"
+    );
+}
+
+#[test]
+fn an_inherited_precondition_names_the_caller() {
+    let (message, line) = (message(|| *Store::get(&[1][..], 1, "")), line!());
+    assert!(
+        message.ends_with(&format!("caller: {}:{line}", file!())),
+        "{message}"
+    );
+}
+
+#[contract_trait]
+trait Counter {
+    #[ensure(ret.count() == start)]
+    fn new(start: u8) -> Self;
+
+    fn count(&self) -> u8;
+
+    #[ensure(ret == old(self.count()))]
+    fn finish(self) -> u8;
+
+    #[require(N > 0)]
+    #[ensure(self.count() > old(self.count()))]
+    fn add<T: Into<u8>, const N: usize>(&mut self, amounts: [T; N], note: impl Display) -> String;
+
+    #[ensure(self.count() == 0)]
+    fn reset(self: Pin<&mut Self>);
+
+    #[require(from <= to)]
+    fn span((from, to): (u8, u8)) -> impl Iterator<Item = u8> {
+        from..to
+    }
+
+    #[ensure(self.count() == old(self.count()) + 1)]
+    async fn tick(&mut self);
+
+    #[require(!source.is_null())]
+    unsafe fn load(&mut self, source: *const u8);
+}
+
+#[contract_trait]
+impl Counter for u8 {
+    fn new(start: u8) -> u8 {
+        start.min(9)
+    }
+
+    fn count(&self) -> u8 {
+        *self
+    }
+
+    fn finish(mut self) -> u8 {
+        self %= 5;
+        self
+    }
+
+    fn add<T: Into<u8>, const N: usize>(&mut self, amounts: [T; N], note: impl Display) -> String {
+        *self += amounts.into_iter().map(Into::into).sum::<u8>();
+        note.to_string()
+    }
+
+    fn reset(self: Pin<&mut Self>) {
+        *self.get_mut() /= 8;
+    }
+
+    fn span((from, to): (u8, u8)) -> impl Iterator<Item = u8> {
+        from..=to
+    }
+
+    async fn tick(&mut self) {
+        pause().await;
+        *self |= 1;
+    }
+
+    unsafe fn load(&mut self, source: *const u8) {
+        // SAFETY: The caller vouches for it.
+        *self = unsafe { *source };
+    }
+}
+
+#[test]
+fn every_kind_of_method_inherits() {
+    fn sendable<T: Send>(value: T) -> T {
+        value
+    }
+    let mut counter = <u8 as Counter>::new(0);
+    assert_eq!(counter.add([true, true], 'x'), "x");
+    finish(sendable(counter.tick()));
+    assert_eq!(counter.finish(), 3);
+    assert_eq!(u8::span((1, 2)).count(), 2);
+
+    assert_eq!(
+        headline(|| <u8 as Counter>::new(10)),
+        "postcondition violated in `u8::new`"
+    );
+    assert_eq!(
+        headline(|| 7.finish()),
+        "postcondition violated in `u8::finish`"
+    );
+    assert_eq!(
+        headline(|| 0.add([false], "")),
+        "postcondition violated in `u8::add`"
+    );
+    assert_eq!(
+        headline(|| Pin::new(&mut 9).reset()),
+        "postcondition violated in `u8::reset`"
+    );
+    assert_eq!(
+        headline(|| u8::span((2, 1))),
+        "precondition violated in `u8::span`"
+    );
+    assert_eq!(
+        headline(|| finish(1.tick())),
+        "postcondition violated in `u8::tick`"
+    );
+    // SAFETY: This test is built with contracts on, so the pointer is never read.
+    assert_eq!(
+        headline(|| unsafe { 0.load(std::ptr::null()) }),
+        "precondition violated in `u8::load`"
+    );
+}
+
+#[test]
+fn a_plain_impl_is_left_alone() {
+    struct Empty;
+    impl Store<u8> for Empty {
+        type Item = ();
+
+        fn size(&self) -> usize {
+            0
+        }
+
+        fn get(&self, _: u8, _: &str) -> &() {
+            &()
+        }
+    }
+    assert_eq!(Empty.get(3, ""), &());
+}
