@@ -1,15 +1,17 @@
 //! Everything that one function must check, gathered from its attributes and validated.
 
+pub mod refusals;
+
 use proc_macro2::{Ident, TokenStream};
-use syn::{Path, ReturnType, Safety, Signature, Type, Visibility};
+use syn::{Path, Type, Visibility};
 
 use crate::errors::Errors;
 use crate::syntax::attr::{Name, Ours};
+use crate::syntax::borrows::Afterwards;
 use crate::syntax::clause::{Clause, Kind};
 use crate::syntax::context::{Context, ImplKind, Owner};
 use crate::syntax::item::Function;
-use crate::syntax::reads::{self, Reads};
-use crate::syntax::signature::{self, Afterwards, Constructs, Receiver};
+use crate::syntax::signature::{self, Constructs, Receiver};
 
 #[derive(Clone, Default)]
 pub struct Contract {
@@ -84,14 +86,14 @@ impl Contract {
                 Name::Require => Kind::Precondition,
                 Name::Ensure => Kind::Postcondition,
                 _ => {
-                    if let Some(message) = misuse(attr, sig, owner.as_ref()) {
+                    if let Some(message) = refusals::misuse(attr, sig, owner.as_ref()) {
                         errors.at(attr.span, message);
                     }
                     continue;
                 }
             };
             let clause = Clause::parse(kind, attr.args.clone(), attr.span)
-                .and_then(|clause| refuse_stale_reads(&clause, sig).map(|()| clause));
+                .and_then(|clause| refusals::stale_reads(&clause, sig).map(|()| clause));
             contract.clauses.extend(errors.keep(clause));
         }
 
@@ -169,78 +171,5 @@ impl Membership {
                 && Afterwards::of(sig) == Afterwards::Readable,
             constructs: constructs.filter(|_| !entry_only),
         })
-    }
-}
-
-pub fn is_query(sig: &Signature) -> bool {
-    takes_only(sig, Receiver::Shared) && matches!(sig.output, ReturnType::Type(..))
-}
-
-pub fn is_hook(sig: &Signature) -> bool {
-    takes_only(sig, Receiver::Exclusive)
-}
-
-fn takes_only(sig: &Signature, receiver: Receiver) -> bool {
-    Receiver::of(sig) == receiver
-        && sig.inputs.len() == 1
-        && sig.asyncness.is_none()
-        && !matches!(sig.safety, Safety::Unsafe(_))
-        && sig.generics.type_params().count() + sig.generics.const_params().count() == 0
-}
-
-/// What is wrong with an attribute that states no clause of the function.
-fn misuse(attr: &Ours, sig: &Signature, owner: Option<&Owner>) -> Option<&'static str> {
-    let kind = owner.map(|owner| owner.kind);
-    Some(match attr.name {
-        Name::Query | Name::Repair if !attr.args.is_empty() => {
-            "this attribute takes no arguments; remove them"
-        }
-        Name::Query if kind.is_none() => {
-            "`#[query]` needs `#[invariant]` on its impl; if the type has no invariant, write `#[invariant(true)]`"
-        }
-        Name::Query if !is_query(sig) => {
-            "a query takes only `&self`, returns a value, and is not generic, async or unsafe; change it, or remove `#[query]`"
-        }
-        Name::Repair if kind != Some(ImplKind::Stating) => {
-            "move this hook to the impl that states the type's `#[invariant(..)]`"
-        }
-        Name::Repair if !is_hook(sig) => {
-            "a hook takes only `&mut self`, and is not generic, async or unsafe; change it, or remove `#[repair]`"
-        }
-        Name::Invariant if attr.args.to_string() != "entry_only" => {
-            "put the invariant on the impl or on a loop; a function takes `#[require]` and `#[ensure]`"
-        }
-        Name::Invariant if kind.is_none() => {
-            "`entry_only` needs `#[invariant]` on the method's impl"
-        }
-        Name::ContractTrait => "put `#[contract_trait]` on the trait or the impl, not on a method",
-        _ => return None,
-    })
-}
-
-/// Refuses a postcondition that would read something other than what its author means.
-fn refuse_stale_reads(clause: &Clause, sig: &Signature) -> syn::Result<()> {
-    if clause.kind != Kind::Postcondition {
-        return Ok(());
-    }
-    let reads = Reads::of([&clause.condition]);
-    let mutable = signature::parameters(sig)
-        .flat_map(|parameter| reads::bindings(&parameter.pat))
-        .filter(|binding| {
-            binding.mutability.is_some() && binding.by_ref.is_none() && binding.ident != "ret"
-        })
-        .find_map(|binding| reads.find(&binding.ident));
-    if let Some(name) = mutable {
-        let message = format!(
-            "the body may change `{name}`, which is `mut`; write `old({name})` for its value at entry"
-        );
-        return Err(syn::Error::new(name.span(), message));
-    }
-    match reads.find("self") {
-        Some(this) if Afterwards::of(sig) == Afterwards::Lent => Err(syn::Error::new(
-            this.span(),
-            "the result borrows `self` mutably, so a postcondition cannot read it; write `old(..)` for its state at entry",
-        )),
-        _ => Ok(()),
     }
 }

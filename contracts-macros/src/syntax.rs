@@ -1,6 +1,7 @@
 //! Reads the user's code. Nothing here generates a check.
 
 pub mod attr;
+pub mod borrows;
 pub mod clause;
 pub mod context;
 pub mod item;

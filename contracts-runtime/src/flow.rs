@@ -1,6 +1,7 @@
 //! Control flow that lets the expansion see every way out of a body.
 
 use core::convert::Infallible;
+
 use core::ops::ControlFlow;
 use core::task::Poll;
 

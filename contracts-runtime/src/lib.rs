@@ -96,7 +96,7 @@ pub mod __private {
     pub use crate::class::{Access, Class, Snapshot, pinned};
     pub use crate::flow::{Branch, WriteTheReturnOutsideTheMacro, diverge, fail, never, run};
     pub use crate::kind::{Kind, Moment};
-    pub use crate::probe::probe;
+    pub use crate::probe::{Opaque, probe};
     pub use crate::report::note;
     pub use crate::site::{Clause, Site, path_of};
     #[cfg(feature = "trace")]

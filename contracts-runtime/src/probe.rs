@@ -133,9 +133,11 @@ macro_rules! scalars {
 
 scalars! {
     bool => |value| Seen::Bool(*value);
-    f32, f64 => |value| Seen::Float(f64::from(*value));
-    i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize
-        => |value| i128::try_from(*value).map_or(Seen::Debug(value), Seen::Int);
+    f32 => |value| Seen::Float((*value).into());
+    f64 => |value| Seen::Float(*value);
+    i8, i16, i32, i64, u8, u16, u32, u64 => |value| Seen::Int((*value).into());
+    i128 => |value| Seen::Int(*value);
+    isize, u128, usize => |value| i128::try_from(*value).map_or(Seen::Debug(value), Seen::Int);
 }
 
 impl<T: ?Sized + Scalar> Scalar for &T {

@@ -6,7 +6,7 @@ use syn::{Attribute, Item, ItemImpl, Path, Type};
 
 use super::condition::{Conditions, Scope};
 use super::{Runtime, docs, local, site, tag_members};
-use crate::contract;
+use crate::contract::refusals;
 use crate::errors::Errors;
 use crate::syntax::attr::{self, Name, Ours};
 use crate::syntax::clause::{Clause, Kind};
@@ -24,8 +24,8 @@ struct Marked {
 }
 
 pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> TokenStream {
-    let queries = marked(&mut container, Name::Query, contract::is_query);
-    let hooks = marked(&mut container, Name::Repair, contract::is_hook);
+    let queries = marked(&mut container, Name::Query, refusals::is_query);
+    let hooks = marked(&mut container, Name::Repair, refusals::is_hook);
     let Item::Impl(header) = &mut container.header else {
         unreachable!("the caller has checked")
     };

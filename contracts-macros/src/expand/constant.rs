@@ -55,12 +55,16 @@ pub fn statements(
         return quote!(#entry #block);
     }
     let result = signature::nameable_result(sig);
-    let block = exits::labelled_block(body, &result);
+    // Even a dead exit would have to drop the parameters, which a `const fn` may be unable to do.
+    let block = exits::labelled_block(body, &result, None);
     quote! {
         #entry
         let #ret: #result = #block;
-        if #enabled { #postconditions }
-        #ret
+        #[allow(unreachable_code)]
+        {
+            if #enabled { #postconditions }
+            #ret
+        }
     }
 }
 

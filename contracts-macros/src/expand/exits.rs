@@ -37,8 +37,11 @@ const TRANSPARENT: [&str; 22] = [
 ];
 
 /// A labelled block that evaluates to whatever `body` would have returned.
-pub fn labelled_block(body: &Body, result: &Type) -> TokenStream {
-    let label = Lifetime::new("'__body", Span::mixed_site());
+///
+/// A dead `break` with the `witness` gives the block its type, and keeps what follows reachable after a
+/// body that always panics.
+pub fn labelled_block(body: &Body, result: &Type, witness: Option<&TokenStream>) -> TokenStream {
+    let label = Lifetime::new("'_exit", Span::mixed_site());
     let mut exits = Exits {
         label: &label,
         result,
@@ -57,8 +60,8 @@ pub fn labelled_block(body: &Body, result: &Type) -> TokenStream {
         // The compiler will say what is wrong with it.
         Err(_) => body.statements.clone(),
     };
-    // The dead `break` keeps the exit checks reachable after a body that always panics.
-    let block = body.braced(quote!(if false { break #label #Runtime::never(); } #statements));
+    let witness = witness.into_iter();
+    let block = body.braced(quote!(#(if false { break #label #witness; })* #statements));
     quote!(#label: #block)
 }
 

@@ -18,6 +18,10 @@ pub struct Frame<'a> {
     contract: &'a Contract,
     part: Part,
     this: Option<Token![self]>,
+    /// `self` as something that coerces to a shared reference to the object.
+    shared: Option<TokenStream>,
+    /// Whether the trace can probe the result, whose type must be known by then.
+    shows_result: bool,
     is_unsafe: bool,
     /// The arguments that a trace records.
     arguments: Vec<Ident>,
@@ -64,6 +68,13 @@ impl<'a> Frame<'a> {
             contract,
             part,
             this: sig.receiver().map(|receiver| receiver.self_token),
+            shared: sig.receiver().map(|syn::Receiver { self_token, .. }| {
+                match Receiver::of(sig) {
+                    Receiver::Consumed => quote!(&#self_token),
+                    _ => quote!(&*#self_token),
+                }
+            }),
+            shows_result: !signature::has_opaque_result(sig),
             is_unsafe: matches!(sig.safety, Safety::Unsafe(_)),
             arguments,
             preconditions: Conditions::new(&contract.clauses, Kind::Precondition, &before, errors),
@@ -87,7 +98,10 @@ impl<'a> Frame<'a> {
     /// Declares the call, checks the invariant and the preconditions, and takes the `old`s.
     pub fn entry(&self) -> TokenStream {
         let Self {
-            call, class, this, ..
+            call,
+            class,
+            shared,
+            ..
         } = self;
         let mut enabled = site::enabled(&self.contract.clauses);
         if self.membership().is_some() {
@@ -102,22 +116,28 @@ impl<'a> Frame<'a> {
             .membership()
             .zip(self.object())
             .map(|(membership, object)| match membership.duty {
-                Duty::Check if this.is_some() => {
+                Duty::Check if shared.is_some() => {
                     let report = self.broken(&self.access(membership), "Entry");
-                    quote!(if #call.hold(#object) && !#class.holds(&#this) { #report })
+                    quote!(if #call.hold(&#object) && !#class.holds(#shared) { #report })
                 }
-                Duty::Check => quote!(#call.hold(#object);),
-                Duty::Shield | Duty::Observe => quote!(#call.shield(#object);),
+                Duty::Check => quote!(#call.hold(&#object);),
+                Duty::Shield | Duty::Observe => quote!(#call.shield(&#object);),
             });
 
-        let subject = self.subject(this.map(|this| quote!(#Runtime::Some(&#this))));
+        let subject = self.subject(
+            shared
+                .as_ref()
+                .map(|shared| quote!(#Runtime::Some(#shared))),
+        );
         let trace = self.part.is_traced().then(|| {
             let arguments = self.arguments.iter().map(|name| {
                 let text = name.to_string();
                 quote!((#text, #Runtime::probe(&#name).see()))
             });
-            let reached = self.membership().map(|_| quote!(#call.reached_invariant(#class.site);));
-            quote!(if #call.is_traced() { #call.trace_entry(#subject, &[#(#arguments),*]); #reached })
+            let reached = self
+                .membership()
+                .map(|_| quote!(#call.reached_invariant(#class.site);));
+            quote!(if #call.traced { #call.trace_entry(#subject, &[#(#arguments),*]); #reached })
         });
 
         let mut checks = self.postconditions.take_olds.clone();
@@ -128,7 +148,8 @@ impl<'a> Frame<'a> {
             } else {
                 quote!(violated)
             };
-            checks = quote!(if #holds { #checks } else { #call.#report(#subject) });
+            let reached = quote!(if #call.traced { #call.reached(#Runtime::Kind::Precondition) });
+            checks = quote!(if #holds { #reached #checks } else { #call.#report(#subject) });
         }
         quote! {
             let mut #call = #Runtime::Call::new(&__SITE);
@@ -144,7 +165,7 @@ impl<'a> Frame<'a> {
         let Self {
             call,
             class,
-            this,
+            shared,
             ret,
             ..
         } = self;
@@ -155,15 +176,14 @@ impl<'a> Frame<'a> {
         {
             if membership.reads_self_at_exit {
                 let report = self.broken(&self.access(membership), "Exit");
-                invariant
-                    .extend(quote!(if #call.is_outermost() && !#class.holds(&#this) { #report }));
+                invariant.extend(quote!(if #call.outermost && !#class.holds(#shared) { #report }));
             }
             if let Some(constructs) = membership.constructs {
                 let (new, made) = (local("__new"), self.constructed(constructs, true));
                 let report = self.broken(&quote!(#Runtime::Access::Exclusive(#new)), "Exit");
                 invariant.extend(quote! {
                     if let #Runtime::Some(#new) = #made {
-                        if #call.is_outermost() && !#class.holds(#new) { #report }
+                        if #call.outermost && !#class.holds(#new) { #report }
                     }
                 });
             }
@@ -171,17 +191,23 @@ impl<'a> Frame<'a> {
 
         let subject = self.subject(self.membership().and_then(|membership| {
             if membership.reads_self_at_exit {
-                return Some(quote!(#Runtime::Some(&#this)));
+                return Some(quote!(#Runtime::Some(#shared)));
             }
             Some(self.constructed(membership.constructs?, false))
         }));
-        let trace = (self.part.is_traced())
-            .then(|| quote!(if #call.is_traced() { #call.trace_exit(#subject, #Runtime::probe(&#ret).see()); }));
+        let result = if self.shows_result {
+            quote!(#ret)
+        } else {
+            quote!(#Runtime::Opaque)
+        };
+        let trace = self.part.is_traced().then(|| {
+            quote!(if #call.traced { #call.trace_exit(#subject, #Runtime::probe(&#result).see()); })
+        });
         let postconditions = self.contract.has(Kind::Postcondition).then(|| {
             let holds = self.postconditions.all();
             quote! {
-                if #call.is_admitted() {
-                    if #holds { #call.reached(#Runtime::Kind::Postcondition) } else { #call.violated(#subject) }
+                if #call.admitted {
+                    if !#holds { #call.violated(#subject) } else if #call.traced { #call.reached(#Runtime::Kind::Postcondition) }
                 }
             }
         });
@@ -203,14 +229,16 @@ impl<'a> Frame<'a> {
 
     /// The identity that the call holds while its body runs.
     pub fn object(&self) -> Option<TokenStream> {
-        let Self { class, this, .. } = self;
+        let Self { class, shared, .. } = self;
         let membership = self
             .membership()
             .filter(|membership| membership.duty != Duty::Observe)?;
         Some(match (membership.receiver, membership.constructs) {
             (Receiver::None, _) => quote!(#class.moving(#Runtime::None)),
-            (Receiver::Consumed, _) | (_, Some(_)) => quote!(#class.moving(#Runtime::Some(&#this))),
-            _ => quote!(#class.object(&#this)),
+            (Receiver::Consumed, _) | (_, Some(_)) => {
+                quote!(#class.moving(#Runtime::Some(#shared)))
+            }
+            _ => quote!(#class.object(#shared)),
         })
     }
 
@@ -237,16 +265,21 @@ impl<'a> Frame<'a> {
         match constructs {
             Constructs::Plain => quote!(#Runtime::Some(#reference #ret)),
             Constructs::Option => quote!(#ret.#method()),
-            Constructs::Result => quote!(#ret.#method().ok()),
+            Constructs::Result => quote!(::core::result::Result::ok(#ret.#method())),
         }
     }
 
     fn access(&self, membership: &Membership) -> TokenStream {
-        let Self { class, this, .. } = self;
+        let Self {
+            class,
+            this,
+            shared,
+            ..
+        } = self;
         match membership.receiver {
             Receiver::Exclusive => quote!(#Runtime::Access::Exclusive(&mut *#this)),
             Receiver::Pinned => quote!(#Runtime::pinned(#class).access(#this.as_mut())),
-            _ => quote!(#Runtime::Access::Shared(&#this)),
+            _ => quote!(#Runtime::Access::Shared(#shared)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{FnArg, Signature, parse_quote};
+use syn::{FnArg, parse_quote};
 
 use super::frame::Frame;
 use super::{Runtime, body, constant, exits, inline, local, site};
@@ -55,7 +55,7 @@ pub fn expand(
     };
     let statements = if contract.is_empty() && part != Part::Front {
         if part == Part::Checks {
-            track_caller(&mut function, contract, part);
+            track_caller(&mut function, true, true);
         }
         body.statements.clone()
     } else if function.sig.constness.is_some() {
@@ -78,9 +78,15 @@ fn checked(
     part: Part,
     errors: &mut Errors,
 ) -> TokenStream {
-    // A closure would hide the caller from a body that asks for it.
-    let stays_inline = part.forwards() || attr::has(&function.attrs, &["track_caller"]);
-    let tracked = track_caller(function, contract, part);
+    // A closure infers its signature from `-> impl Fn(..)` only where it is returned directly.
+    let returns_closure =
+        signature::returns_opaque_closure(&function.sig) && !contract.has_exit_checks();
+    // And a closure around the body would hide the caller from a body that asks for it.
+    let stays_inline =
+        returns_closure || part.forwards() || attr::has(&function.attrs, &["track_caller"]);
+    let wants_caller = part.forwards() || (contract.has(Kind::Precondition) && !returns_closure);
+    let always = part.forwards() || site::any_always(&contract.clauses);
+    let tracked = track_caller(function, wants_caller, always);
     let sig = &mut function.sig;
     let site = site::declare(&contract.clauses, tracked, sig.ident.span());
     let frame = Frame::new(sig, contract, part, errors);
@@ -107,10 +113,13 @@ fn checked(
 
     let result = signature::nameable_result(sig);
     let never_returns = signature::never_returns(sig);
+    let witness = quote!(#Runtime::never::<#result>());
     let block = body::unchanged(body);
     let (entry, value) = if sig.asyncness.is_some() {
         let captures = body::captures(sig, &read_at_exit, keeps_self);
-        asynchronous(sig, &frame, &entry, &quote!(#captures #block))
+        // An async block cannot state its type, but takes it from its first `return`.
+        let hint = (!never_returns).then(|| quote!(if false { return #witness; }));
+        asynchronous(&frame, &entry, &quote!(#hint #captures #block))
     } else if !stays_inline {
         let captures = body::captures(sig, &read_at_exit, keeps_self);
         (
@@ -118,7 +127,7 @@ fn checked(
             quote!(#Runtime::run(|| -> #result { #captures #block })),
         )
     } else if !never_returns && (contract.has_exit_checks() || part.forwards()) {
-        (entry, exits::labelled_block(body, &result))
+        (entry, exits::labelled_block(body, &result, Some(&witness)))
     } else {
         return quote!(#site #declarations #entry #block);
     };
@@ -141,7 +150,6 @@ fn checked(
 
 /// Returns the entry checks, which end by pausing the call, and an expression that awaits the body.
 fn asynchronous(
-    sig: &Signature,
     frame: &Frame,
     entry: &TokenStream,
     body: &TokenStream,
@@ -151,14 +159,10 @@ fn asynchronous(
         || quote!(#Runtime::None),
         |object| quote!(#Runtime::Some(#object)),
     );
-    // An async block cannot state its type, but takes it from its first `return`.
-    let result = signature::nameable_result(sig);
-    let hint = (!signature::never_returns(sig))
-        .then(|| quote!(if false { return #Runtime::never::<#result>(); }));
     (
         quote!(let #call = { #entry #call.pause(#object) };),
         quote!({
-            let #future = #Runtime::pin!(async { #hint #body });
+            let #future = #Runtime::pin!(async { #body });
             #call.drive(#future).await
         }),
     )
@@ -166,7 +170,7 @@ fn asynchronous(
 
 /// Adds `#[track_caller]` where it lets a violation name the caller and changes nothing else. Returns
 /// an expression for the runtime's `Site::tracked`.
-fn track_caller(function: &mut Function, contract: &Contract, part: Part) -> Option<TokenStream> {
+fn track_caller(function: &mut Function, wanted: bool, always: bool) -> Option<TokenStream> {
     let Function { attrs, sig, .. } = function;
     let line = text::line(sig.fn_token.span);
     let tracked = quote!(#Runtime::Some(#line));
@@ -176,13 +180,10 @@ fn track_caller(function: &mut Function, contract: &Contract, part: Part) -> Opt
     let has_fixed_abi = sig.abi.is_some()
         || (sig.ident == "main" && sig.inputs.is_empty())
         || attr::has(attrs, &["no_mangle", "export_name", "panic_handler"]);
-    if has_fixed_abi
-        || sig.asyncness.is_some()
-        || !(part.forwards() || contract.has(Kind::Precondition))
-    {
+    if has_fixed_abi || sig.asyncness.is_some() || !wanted {
         return None;
     }
-    if part.forwards() || site::any_always(&contract.clauses) {
+    if always {
         attrs.push(parse_quote!(#[track_caller]));
         return Some(tracked);
     }

@@ -72,7 +72,7 @@ fn assertion(
         if #enabled {
             let mut #call = #Runtime::Call::new(&__SITE);
             if #call.enter() {
-                if #holds { #call.reached(#Runtime::Kind::#kind) } else { #call.#report }
+                if !#holds { #call.#report } else if #call.traced { #call.reached(#Runtime::Kind::#kind) }
             }
         }
     };

@@ -1,11 +1,10 @@
 //! What a signature says about ownership, judged by its spelling alone.
 
 use quote::ToTokens;
-use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     FnArg, GenericArgument, Lifetime, PatType, PathArguments, ReceiverKind, ReturnType, Signature,
-    Type, TypeParamBound, parse_quote,
+    Type, parse_quote,
 };
 
 /// How a method takes `self`.
@@ -16,16 +15,6 @@ pub enum Receiver {
     Exclusive,
     Pinned,
     Consumed,
-}
-
-/// Whether `self` can still be read once the body has returned.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Afterwards {
-    Readable,
-    /// The result may borrow from `&mut self`, or is a guard whose lock a clause could need.
-    Doubtful,
-    /// The result borrows from `&mut self`.
-    Lent,
 }
 
 /// How a constructor wraps the new object.
@@ -50,7 +39,8 @@ impl Receiver {
     }
 }
 
-fn self_reference(sig: &Signature) -> Option<(Receiver, Option<&Lifetime>)> {
+/// The kind and the named lifetime of a receiver that is a reference.
+pub fn self_reference(sig: &Signature) -> Option<(Receiver, Option<&Lifetime>)> {
     let (mutable, lifetime, if_mutable) = match &sig.receiver()?.kind {
         ReceiverKind::Reference(_, lifetime, mutable) => (mutable, lifetime, Receiver::Exclusive),
         ReceiverKind::Typed(_, ty) => {
@@ -75,73 +65,6 @@ fn self_reference(sig: &Signature) -> Option<(Receiver, Option<&Lifetime>)> {
         },
         lifetime.as_ref(),
     ))
-}
-
-impl Afterwards {
-    pub fn of(sig: &Signature) -> Self {
-        let Some((receiver, lifetime)) = self_reference(sig) else {
-            return Self::Doubtful;
-        };
-        let mut result = ResultScan {
-            lifetime,
-            borrows: false,
-            may_borrow: false,
-            guards: false,
-        };
-        result.visit_return_type(&sig.output);
-        match receiver.is_mutable() {
-            true if result.borrows => Self::Lent,
-            true if result.may_borrow => Self::Doubtful,
-            _ if result.guards => Self::Doubtful,
-            _ => Self::Readable,
-        }
-    }
-}
-
-struct ResultScan<'a> {
-    /// The lifetime of `&mut self`, if it has a name.
-    lifetime: Option<&'a Lifetime>,
-    borrows: bool,
-    may_borrow: bool,
-    guards: bool,
-}
-
-/// Endings of the types whose lifetime is customarily left out, as in `-> IterMut<T>`.
-const BORROWING: [&str; 7] = ["Mut", "Iter", "Drain", "Chars", "Keys", "Values", "Cow"];
-
-impl Visit<'_> for ResultScan<'_> {
-    fn visit_lifetime(&mut self, lifetime: &Lifetime) {
-        self.borrows |= lifetime.ident == "_" || Some(lifetime) == self.lifetime;
-    }
-
-    fn visit_type(&mut self, ty: &Type) {
-        match ty {
-            Type::FnPtr(_) => return,
-            Type::Reference(reference) => self.borrows |= reference.lifetime.is_none(),
-            // From edition 2024 on, it captures every lifetime unless it says otherwise.
-            Type::ImplTrait(opaque) => {
-                self.may_borrow |= !opaque.bounds.iter().any(|bound| match bound {
-                    TypeParamBound::Lifetime(lifetime) => lifetime.ident == "static",
-                    other => matches!(other, TypeParamBound::PreciseCapture(_)),
-                });
-            }
-            Type::Path(path) => {
-                if let Some(last) = path.path.segments.last() {
-                    let name = last.ident.to_string();
-                    let is_spelled_out = matches!(&last.arguments, PathArguments::AngleBracketed(list)
-                        if matches!(list.args.first(), Some(GenericArgument::Lifetime(_))));
-                    let is_owned = name.starts_with("Into") || name == "BytesMut" || is_spelled_out;
-                    self.may_borrow |= !is_owned && BORROWING.iter().any(|end| name.ends_with(end));
-                    self.guards |= name.ends_with("Guard") || name == "Ref" || name == "RefMut";
-                }
-            }
-            _ => {}
-        }
-        visit::visit_type(self, ty);
-    }
-
-    // The references in `Fn(&T) -> &U` are its own.
-    fn visit_parenthesized_generic_arguments(&mut self, _: &syn::ParenthesizedGenericArguments) {}
 }
 
 impl Constructs {
@@ -192,6 +115,21 @@ pub fn nameable_result(sig: &Signature) -> Type {
     let mut ty = (**ty).clone();
     Erase.visit_type_mut(&mut ty);
     ty
+}
+
+pub fn has_opaque_result(sig: &Signature) -> bool {
+    result_mentions(sig, "impl")
+}
+
+pub fn returns_opaque_closure(sig: &Signature) -> bool {
+    has_opaque_result(sig)
+        && ["Fn", "FnMut", "FnOnce"]
+            .iter()
+            .any(|name| result_mentions(sig, name))
+}
+
+fn result_mentions(sig: &Signature, name: &str) -> bool {
+    super::find_ident(sig.output.to_token_stream(), name).is_some()
 }
 
 pub fn never_returns(sig: &Signature) -> bool {

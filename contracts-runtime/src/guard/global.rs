@@ -12,19 +12,29 @@ static HELD: AtomicUsize = AtomicUsize::new(0);
 
 /// One call's share of the counters.
 pub(crate) struct Scope {
+    entered: bool,
     checking: Option<Share>,
     held: Option<Share>,
 }
 
 impl Scope {
-    pub fn enter() -> Option<Self> {
-        (CHECKING.load(Relaxed) == 0).then(|| Self {
-            checking: Some(Share::of(&CHECKING)),
-            held: None,
-        })
+    pub const IDLE: Self = Self {
+        entered: false,
+        checking: None,
+        held: None,
+    };
+
+    pub fn enter(&mut self, _traced: &mut bool) -> bool {
+        self.entered = CHECKING.load(Relaxed) == 0;
+        self.acquire()
     }
 
-    pub fn hold(&mut self, _: Object) -> bool {
+    #[inline(always)]
+    pub fn is_entered(&self) -> bool {
+        self.entered
+    }
+
+    pub fn hold(&mut self, _: &Object) -> bool {
         let free = HELD.load(Relaxed) == 0;
         self.held = Some(Share::of(&HELD));
         free
@@ -34,13 +44,12 @@ impl Scope {
         self.checking = None;
     }
 
-    pub fn acquire(&mut self) {
-        self.checking = Some(Share::of(&CHECKING));
-    }
-
     #[inline(always)]
-    pub fn is_traced(&self) -> bool {
-        false
+    pub fn acquire(&mut self) -> bool {
+        if self.entered {
+            self.checking = Some(Share::of(&CHECKING));
+        }
+        self.entered
     }
 }
 

@@ -37,44 +37,60 @@ std::thread_local! {
 
 /// One call's claim on the thread's state. Dropping it, by a panic too, restores what it found.
 pub(crate) struct Scope {
-    state: &'static State,
+    /// `None` until it is entered.
+    state: Option<&'static State>,
     outside: usize,
     inside: usize,
 }
 
 impl Scope {
-    /// Begins checking, unless the thread is checking already.
+    pub const IDLE: Self = Self {
+        state: None,
+        outside: 0,
+        inside: 0,
+    };
+
+    /// Begins checking, unless the thread is checking already, and sets `traced` if there is a trace.
     #[inline(always)]
-    pub fn enter() -> Option<Self> {
+    pub fn enter(&mut self, traced: &mut bool) -> bool {
         // Looking the state up once per call matters in unoptimized builds.
         // SAFETY: The state is never dropped or moved while its thread runs, and the reference cannot
         // leave the thread, because `State` is not `Sync`.
         let state = unsafe { &*STATE.with(|state| &raw const *state) };
         let mut word = state.word.get();
-        if word & (BUSY | FRESH) != 0 {
+        if word & (BUSY | FRESH | TRACED) != 0 {
             if word & BUSY != 0 {
-                return None;
+                return false;
             }
-            word = state.first_word();
+            if word & FRESH != 0 {
+                word = state.first_word();
+            }
+            *traced = cfg!(feature = "trace") && word & TRACED != 0;
         }
         state.word.replace(word | BUSY);
-        Some(Self {
-            state,
-            outside: word,
-            inside: word,
-        })
+        self.state = Some(state);
+        self.outside = word;
+        self.inside = word;
+        true
+    }
+
+    #[inline(always)]
+    pub fn is_entered(&self) -> bool {
+        self.state.is_some()
     }
 
     /// Marks `object` as in use until the scope ends, and says whether it was free before.
     #[inline(always)]
-    pub fn hold(&mut self, object: Object) -> bool {
-        let held = self.inside / ONE_HELD;
-        if held == 0 {
-            self.state.inline[0].replace(object);
-            self.inside += ONE_HELD;
+    pub fn hold(&mut self, object: &Object) -> bool {
+        let Some(state) = self.state else {
+            return false;
+        };
+        if self.inside < ONE_HELD {
+            state.inline[0].replace(*object);
+            self.inside |= ONE_HELD;
             return true;
         }
-        let (free, pushed) = self.state.hold_nested(held, object);
+        let (free, pushed) = state.hold_nested(self.inside / ONE_HELD, *object);
         self.inside += usize::from(pushed) * ONE_HELD;
         free
     }
@@ -82,27 +98,30 @@ impl Scope {
     /// Lets contracts be checked again, for the body.
     #[inline(always)]
     pub fn release(&mut self) {
-        self.state.word.replace(self.inside);
+        if let Some(state) = self.state {
+            state.word.replace(self.inside);
+        }
     }
 
-    /// Goes back to checking, after the body.
+    /// Goes back to checking after the body, if the scope was entered.
     #[inline(always)]
-    pub fn acquire(&mut self) {
-        self.state.word.replace(self.inside | BUSY);
-    }
-
-    #[inline(always)]
-    pub fn is_traced(&self) -> bool {
-        cfg!(feature = "trace") && self.inside & TRACED != 0
+    pub fn acquire(&mut self) -> bool {
+        let Some(state) = self.state else {
+            return false;
+        };
+        state.word.replace(self.inside | BUSY);
+        true
     }
 }
 
 impl Drop for Scope {
     #[inline(always)]
     fn drop(&mut self) {
-        self.state.word.replace(self.outside);
-        if self.inside / ONE_HELD > INLINE {
-            self.state.unspill(self.outside / ONE_HELD);
+        if let Some(state) = self.state {
+            state.word.replace(self.outside);
+            if self.inside >= const { (INLINE + 1) * ONE_HELD } {
+                state.unspill(self.outside / ONE_HELD);
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use core::fmt::{self, Debug};
 use core::panic::Location;
 
-use crate::call::Facts;
+use crate::call::Origin;
 use crate::class::{Access, Class, Subject};
 use crate::kind::{Kind, Moment};
 use crate::site::Site;
@@ -37,12 +37,12 @@ pub fn note(
     (site.raise)(format_args!("{message}"))
 }
 
-pub(crate) fn violated(_: &Facts, _: &dyn Subject, _: Option<Moment>, _: bool) {
+pub(crate) fn violated(_: Origin, _: &dyn Subject, _: Option<Moment>, _: bool) {
     unreachable!("`note` has panicked");
 }
 
 pub(crate) fn broken<T: ?Sized>(
-    _: &Facts,
+    _: Origin,
     _: &Class<T>,
     _: Access<'_, T>,
     _: Moment,

@@ -9,7 +9,7 @@ use core::mem::ManuallyDrop;
 use core::panic::Location;
 use std::string::ToString;
 
-use crate::call::Facts;
+use crate::call::Origin;
 use crate::class::{Access, Class, Subject};
 use crate::kind::{Kind, Moment};
 use crate::observe::{self, contain};
@@ -59,22 +59,22 @@ pub(crate) fn holds_quietly(invariant: impl FnOnce() -> bool) -> bool {
 
 /// Reports the noted clause. A `fatal` one panics under every policy.
 #[track_caller]
-pub(crate) fn violated(call: &Facts, subject: &dyn Subject, moment: Option<Moment>, fatal: bool) {
-    let violation = gather(call, subject, moment, Location::caller());
+pub(crate) fn violated(origin: Origin, subject: &dyn Subject, moment: Option<Moment>, fatal: bool) {
+    let violation = gather(origin, subject, moment, Location::caller());
     let panics = fatal || (Policy::current() != Policy::Observe && !std::thread::panicking());
-    conclude(call, &violation, panics);
+    conclude(origin, &violation, panics);
 }
 
 /// Reports the noted clause of a type's invariant, after trying the hooks if they are due.
 pub(crate) fn broken<T: ?Sized>(
-    call: &Facts,
+    origin: Origin,
     class: &Class<T>,
     object: Access<'_, T>,
     moment: Moment,
     location: &'static Location<'static>,
 ) {
     let mut violation = gather(
-        call,
+        origin,
         &class.subject(Some(object.get())),
         Some(moment),
         location,
@@ -85,7 +85,7 @@ pub(crate) fn broken<T: ?Sized>(
         trace::repair(&violation, &class.subject(Some(object)));
     }
     let goes_on = policy == Policy::Observe || violation.repaired_by.is_some();
-    conclude(call, &violation, !goes_on && !std::thread::panicking());
+    conclude(origin, &violation, !goes_on && !std::thread::panicking());
 }
 
 /// Returns the first hook after which the invariant holds. One that panics has failed.
@@ -103,17 +103,17 @@ fn run_hooks<T: ?Sized>(class: &Class<T>, object: &mut T) -> Option<&'static str
 }
 
 fn gather(
-    call: &Facts,
+    origin: Origin,
     subject: &dyn Subject,
     moment: Option<Moment>,
     location: &'static Location<'static>,
 ) -> Violation {
     let violation = Violation {
         evidence: swap_note(None).expect("a false clause leaves a note"),
-        function: call.name().to_string(),
+        function: origin.name().to_string(),
         queries: observe::queries(subject),
         moment,
-        caller: call.site.caller(location),
+        caller: origin.site.caller(location),
         repaired_by: None,
     };
     trace::violation(&violation);
@@ -121,7 +121,7 @@ fn gather(
 }
 
 #[track_caller]
-fn conclude(call: &Facts, violation: &Violation, panics: bool) {
+fn conclude(origin: Origin, violation: &Violation, panics: bool) {
     match policy::handler() {
         // A second panic would abort the process.
         Some(handler) if std::thread::panicking() => _ = contain(|| handler(violation)),
@@ -133,6 +133,6 @@ fn conclude(call: &Facts, violation: &Violation, panics: bool) {
         if violation.kind() == Kind::Precondition {
             std::panic::panic_any(violation.to_string());
         }
-        (call.site.raise)(format_args!("{violation}"));
+        (origin.site.raise)(format_args!("{violation}"));
     }
 }

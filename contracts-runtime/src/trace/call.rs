@@ -6,6 +6,7 @@ use std::string::{String, ToString};
 use std::{format, thread, vec::Vec};
 
 use super::{bindings, sink, tally};
+use crate::call::Origin;
 use crate::class::Subject;
 use crate::observe::{self, Values};
 use crate::probe::Seen;
@@ -27,12 +28,12 @@ struct Observed {
 
 impl OpenCall {
     pub fn new(
-        (site, implementor): (&'static Site, Option<&'static str>),
-        outermost: Option<bool>,
+        Origin { site, implementor }: Origin,
+        nested: bool,
+        outermost: bool,
         subject: &dyn Subject,
         arguments: &[(&'static str, Seen<'_>)],
     ) -> Self {
-        let (nested, outermost) = (outermost == Some(false), outermost == Some(true));
         let (entry, numbers) = snapshot(subject, outermost).unwrap_or_default();
         let arguments = arguments
             .iter()

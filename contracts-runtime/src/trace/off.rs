@@ -1,5 +1,6 @@
 //! The interface of the trace in builds without the `trace` feature, where nothing is recorded.
 
+use crate::call::Origin;
 use crate::class::Subject;
 use crate::kind::Kind;
 use crate::probe::Seen;
@@ -22,12 +23,7 @@ pub(crate) fn repair(_: &Violation, _: &dyn Subject) {}
 pub(crate) struct OpenCall;
 
 impl OpenCall {
-    pub fn new(
-        _: (&Site, Option<&str>),
-        _: Option<bool>,
-        _: &dyn Subject,
-        _: &[(&str, Seen<'_>)],
-    ) -> Self {
+    pub fn new(_: Origin, _: bool, _: bool, _: &dyn Subject, _: &[(&str, Seen<'_>)]) -> Self {
         Self
     }
 

@@ -25,7 +25,6 @@ impl Drop for Noisy<'_> {
 }
 
 #[test]
-#[expect(clippy::unused_async)]
 fn values_are_dropped_in_the_same_order() {
     macro_rules! drop_order {
         ([$($attr:tt)*] [$($asyncness:tt)*] $run:expr) => {{
@@ -137,6 +136,10 @@ fn results_may_borrow_coerce_and_hide_their_type() {
     fn adder(amount: u8, unit: impl Display) -> Option<impl Fn(u8) -> String> {
         (amount > 0).then_some(move |n| format!("{}{unit}", n + amount))
     }
+    #[require(exponent > 0)]
+    fn power(exponent: u32) -> impl Fn(&u8) -> u8 {
+        move |n| n.pow(exponent)
+    }
     #[require(!items.is_empty())]
     fn tail<T>(mut items: &mut [T]) -> &mut [T] {
         items = &mut items[1..];
@@ -146,6 +149,7 @@ fn results_may_borrow_coerce_and_hide_their_type() {
     assert_eq!(*Shelf(vec![4]).first(), 4);
     assert_eq!(boxed(false).to_string(), "no");
     assert_eq!(adder(1, "kg").unwrap()(2), "3kg");
+    assert_eq!(power(2)(&3), 9);
     assert_eq!(tail(&mut [1, 2]), [2]);
 }
 

@@ -32,6 +32,11 @@ const fn digits(mut n: u32) -> u32 {
 
 #[test]
 fn it_still_runs_at_compile_time() {
+    #[ensure(ret.is_some())]
+    const fn wrap<T>(value: T) -> Option<T> {
+        Some(value)
+    }
+    assert_eq!(const { wrap(String::new()) }.as_deref(), Some(""));
     assert_eq!(const { Percent::new(7).0 }, 7);
     assert_eq!(const { digits(120) }, 3);
 }

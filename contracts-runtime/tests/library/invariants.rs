@@ -2,6 +2,7 @@
 
 use std::cell::{RefCell, RefMut};
 use std::marker::PhantomPinned;
+use std::ops::AddAssign;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 
@@ -70,7 +71,7 @@ impl Even {
 }
 
 #[invariant]
-impl std::ops::AddAssign<u8> for Even {
+impl AddAssign<u8> for Even {
     fn add_assign(&mut self, n: u8) {
         self.0 += n;
     }
@@ -111,7 +112,7 @@ fn assert_broken<R>(function: &str, moment: &str, code: impl FnOnce() -> R) {
 fn public_and_trait_methods_check_at_both_ends() {
     assert_broken("Even::add", "entry", || Even(1).add(1));
     assert_broken("Even::add", "exit", || Even(0).add(1));
-    assert_broken("Even::add_assign", "exit", || *(&mut Even(0)) += 1);
+    assert_broken("Even::add_assign", "exit", || Even(0).add_assign(1));
     assert_broken("Even::into_iter", "entry", || (&Even(1)).into_iter());
     assert_broken("Even::shared", "entry", || Rc::new(Even(1)).shared());
 }
@@ -256,4 +257,37 @@ fn a_macro_may_supply_the_invariant() {
     }
     bounded!(Digit, self.0 < 10);
     assert_broken("Digit::get", "entry", || Digit(10).get());
+}
+
+#[test]
+fn a_trait_object_may_have_an_invariant() {
+    trait Measure {
+        fn size(&self) -> u8;
+    }
+    impl Measure for u8 {
+        fn size(&self) -> u8 {
+            *self
+        }
+    }
+    #[invariant(self.size() > 0)]
+    impl dyn Measure {
+        pub fn doubled(&self) -> u8 {
+            self.size() * 2
+        }
+    }
+    assert_broken("Measure::doubled", "entry", || {
+        (&0_u8 as &dyn Measure).doubled()
+    });
+}
+
+#[test]
+fn a_borrow_may_escape_through_a_callback() {
+    struct Slot(u8);
+    #[invariant(self.0 > 0)]
+    impl Slot {
+        pub fn with<'a, R>(&'a mut self, callback: impl FnOnce(&'a mut u8) -> R) -> R {
+            callback(&mut self.0)
+        }
+    }
+    assert_eq!(*Slot(1).with(|value| value), 1);
 }

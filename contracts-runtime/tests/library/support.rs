@@ -28,7 +28,7 @@ pub fn reported<R>(policy: Policy, code: impl FnOnce() -> R) -> Vec<Violation> {
     thread_local!(static SEEN: RefCell<Vec<Violation>> = const { RefCell::new(Vec::new()) });
     static HANDLER: Once = Once::new();
     HANDLER.call_once(|| {
-        set_handler(|violation| SEEN.with_borrow_mut(|seen| seen.push(violation.clone())))
+        set_handler(|violation| SEEN.with_borrow_mut(|seen| seen.push(violation.clone())));
     });
     SEEN.take();
     with_policy(policy, code);

@@ -15,6 +15,11 @@ impl Slot {
     }
 }
 
+#[ensure(*ret == items[0])]
+fn first(items: &mut [u8]) -> &mut u8 {
+    &mut items[0]
+}
+
 macro_rules! leave {
     () => {
         return 0
