@@ -1,7 +1,8 @@
 //! One run of a function that carries contracts, from its first check to its last.
 //!
 //! Unoptimized builds pay for every move and every accessor, so the frame is flat, is changed in place,
-//! and lets the expansion read its flags as fields.
+//! and lets the expansion read its flags as fields. The cold paths are out of line, and are handed
+//! values, not the frame.
 
 use core::any::type_name;
 use core::future::poll_fn;
@@ -31,17 +32,17 @@ pub struct Call {
     scope: Scope,
 }
 
-/// The function that is running.
+/// The function that is running. It is two words, to be passed in registers.
 #[derive(Clone, Copy)]
 pub(crate) struct Origin {
     pub site: &'static Site,
     /// The type behind `Self`, for a site in a trait.
-    pub implementor: Option<&'static str>,
+    pub implementor: Option<fn() -> &'static str>,
 }
 
 impl Origin {
     pub fn name(&self) -> Name {
-        self.site.name().on(self.implementor)
+        self.site.name().on(self.implementor.map(|name| name()))
     }
 }
 
@@ -72,7 +73,7 @@ impl Call {
     /// Names the type on which a trait's method runs.
     #[inline(always)]
     pub fn implemented_by<T: ?Sized>(&mut self) {
-        self.origin.implementor = Some(type_name::<T>());
+        self.origin.implementor = Some(type_name::<T>);
     }
 
     /// Makes further calls on `object` nested ones, and says whether this one is outermost.
@@ -102,7 +103,7 @@ impl Call {
     }
 
     /// Reports the clause that was just noted as false.
-    #[cold]
+    #[inline]
     #[track_caller]
     pub fn violated(&mut self, subject: &dyn Subject) {
         self.admitted = false;
@@ -110,28 +111,28 @@ impl Call {
     }
 
     /// Reports a precondition of an `unsafe fn`, whose body must not run under any policy.
-    #[cold]
+    #[inline]
     #[track_caller]
     pub fn violated_unsafely(&self, subject: &dyn Subject) {
         report::violated(self.origin, subject, None, true);
     }
 
     /// Reports a loop invariant.
-    #[cold]
+    #[inline]
     #[track_caller]
     pub fn violated_in_loop(&self) {
         report::violated(self.origin, &(), Some(Moment::Loop), false);
     }
 
     /// Reports a type's invariant, and repairs the object if the policy asks for that.
-    #[cold]
+    #[inline]
     #[track_caller]
     pub fn broken<T: ?Sized>(&self, class: &Class<T>, object: Access<'_, T>, moment: Moment) {
         report::broken(self.origin, class, object, moment, Location::caller());
     }
 
     /// Records the state and the arguments at entry.
-    #[cold]
+    #[inline]
     pub fn trace_entry(&mut self, subject: &dyn Subject, arguments: &[(&'static str, Seen<'_>)]) {
         self.trace = Some(trace::OpenCall::new(
             self.origin,
@@ -143,7 +144,7 @@ impl Call {
     }
 
     /// Records the state and the result at exit.
-    #[cold]
+    #[inline]
     pub fn trace_exit(&mut self, subject: &dyn Subject, result: Seen<'_>) {
         if let Some(call) = &mut self.trace {
             call.returned(subject, result);
@@ -151,13 +152,13 @@ impl Call {
     }
 
     /// Records that this site's clauses of one kind have held.
-    #[cold]
+    #[inline]
     pub fn reached(&self, kind: Kind) {
         trace::reach(self.origin.site, kind);
     }
 
     /// Records that a type's invariant has been checked.
-    #[cold]
+    #[inline]
     pub fn reached_invariant(&self, site: &'static Site) {
         if self.outermost {
             trace::reach(site, Kind::Invariant);

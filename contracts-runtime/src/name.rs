@@ -70,18 +70,20 @@ fn short_type(mut text: &str) -> &str {
 }
 
 fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
-    let mut depth = 0;
-    for (index, c) in text.char_indices() {
-        let (head, tail) = text.split_at(index);
-        match c {
-            '<' | '(' | '[' => depth += 1,
-            '>' if head.ends_with('-') => {}
-            '>' | ')' | ']' => depth -= 1,
-            _ if depth == 0 && tail.starts_with(separator) => {
-                return Some((head, &tail[separator.len()..]));
+    let (bytes, first) = (text.as_bytes(), separator.as_bytes()[0]);
+    let (mut depth, mut index) = (0, 0);
+    // Every violation comes through here, and iterators are slow in unoptimized builds.
+    while index < bytes.len() {
+        match bytes[index] {
+            b'<' | b'(' | b'[' => depth += 1,
+            b'>' if text[..index].ends_with('-') => {}
+            b'>' | b')' | b']' => depth -= 1,
+            byte if byte == first && depth == 0 && text[index..].starts_with(separator) => {
+                return Some((&text[..index], &text[index + separator.len()..]));
             }
             _ => {}
         }
+        index += 1;
     }
     None
 }

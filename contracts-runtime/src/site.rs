@@ -69,7 +69,10 @@ pub const fn path_of<T>(_item: &T) -> fn() -> &'static str {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __site {
-    ($name:ident $file:literal $tracked:expr, $($kind:ident $label:literal $text:literal $line:literal $always:literal)*) => {
+    (
+        $name:ident $file:literal $tracked:expr,
+        $($kind:ident $label:literal $text:literal $line:literal $always:literal)*
+    ) => {
         fn __raise(message: ::core::fmt::Arguments<'_>) -> ! {
             ::core::panic!("{}", message)
         }

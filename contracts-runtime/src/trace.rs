@@ -37,6 +37,7 @@ macro_rules! __register {
 }
 
 /// Records, once, that the clauses of one kind at `site` were evaluated.
+#[cold]
 pub(crate) fn reach(site: &'static Site, kind: Kind) {
     let bit = 1 << kind as u8;
     if site.reached.load(Relaxed) & bit == 0 && site.reached.fetch_or(bit, Relaxed) & bit == 0 {

@@ -94,8 +94,8 @@ impl fmt::Display for Violation {
         if self.evidence.conjunct != self.clause() {
             write!(f, "\n    false: {}", self.evidence.conjunct)?;
         }
-        write_values(f, "values", &self.evidence.operands)?;
-        write_values(f, "queries", &self.queries)?;
+        write_values(f, "\n   values: ", &self.evidence.operands)?;
+        write_values(f, "\n  queries: ", &self.queries)?;
         match self.moment {
             Some(Moment::Entry) => f.write_str("\n    found: at entry")?,
             Some(Moment::Exit) => f.write_str("\n    found: at exit")?,
@@ -115,7 +115,7 @@ impl fmt::Display for Violation {
 fn write_values(f: &mut fmt::Formatter<'_>, heading: &str, values: &Values) -> fmt::Result {
     for (index, (name, value)) in values.iter().enumerate() {
         match index {
-            0 => write!(f, "\n{heading:>9}: {name} = {value}")?,
+            0 => write!(f, "{heading}{name} = {value}")?,
             _ => write!(f, ", {name} = {value}")?,
         }
     }

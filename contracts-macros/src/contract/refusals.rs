@@ -36,7 +36,8 @@ pub fn misuse(attr: &Ours, sig: &Signature, owner: Option<&Owner>) -> Option<&'s
             "`#[query]` needs `#[invariant]` on its impl; if the type has no invariant, write `#[invariant(true)]`"
         }
         Name::Query if !is_query(sig) => {
-            "a query takes only `&self`, returns a value, and is not generic, async or unsafe; change it, or remove `#[query]`"
+            "a query takes only `&self`, returns a value, and is not generic, async or unsafe; \
+             change it, or remove `#[query]`"
         }
         Name::Repair if kind != Some(ImplKind::Stating) => {
             "move this hook to the impl that states the type's `#[invariant(..)]`"

@@ -92,7 +92,11 @@ pub fn captures(sig: &mut Signature, read_at_exit: &Reads, keeps_self: bool) -> 
 
 fn rebinding(cfgs: &TokenStream, name: &Ident, mutability: &impl ToTokens) -> TokenStream {
     if name.to_string().starts_with('_') {
-        quote!(#cfgs #[allow(clippy::used_underscore_binding, clippy::no_effect_underscore_binding)] let #mutability #name = #name;)
+        quote! {
+            #cfgs
+            #[allow(clippy::used_underscore_binding, clippy::no_effect_underscore_binding)]
+            let #mutability #name = #name;
+        }
     } else {
         // A parameter that only a precondition reads is not unused.
         quote!(#cfgs let #mutability #name = #name; #cfgs let _ = &#name;)

@@ -54,7 +54,9 @@ pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> Tok
         )));
         quote!(Self::#name)
     } else if let Some(attr) = stated.first() {
-        errors.on(&attr.args, "state the invariant on an inherent impl of the type, and write a bare `#[invariant]` here");
+        let remedy = "state the invariant on an inherent impl of the type, \
+                      and write a bare `#[invariant]` here";
+        errors.on(&attr.args, remedy);
         return quote!(#container #markers);
     } else {
         let class = match signature::ungrouped(&self_ty) {

@@ -207,7 +207,11 @@ impl<'a> Frame<'a> {
             let holds = self.postconditions.all();
             quote! {
                 if #call.admitted {
-                    if !#holds { #call.violated(#subject) } else if #call.traced { #call.reached(#Runtime::Kind::Postcondition) }
+                    if !#holds {
+                        #call.violated(#subject)
+                    } else if #call.traced {
+                        #call.reached(#Runtime::Kind::Postcondition)
+                    }
                 }
             }
         });

@@ -113,7 +113,7 @@ fn hidden(method: &Function, prefix: &str) -> Function {
     copy.attrs.retain(|attr| {
         !attr::has(
             std::slice::from_ref(attr),
-            &["doc", "cfg_attr", "deprecated", "must_use"],
+            &["doc", "cfg_attr", "deprecated"],
         )
     });
     copy.attrs.iter_mut().for_each(expect_nothing);

@@ -135,6 +135,7 @@ impl State {
     }
 
     /// Says whether `object` was free, and whether it was added to the `held` ones.
+    #[inline(never)]
     fn hold_nested(&self, held: usize, object: Object) -> (bool, bool) {
         let mut spilled = self.spilled.take();
         let inline = self.inline.iter().take(held).map(Cell::get);

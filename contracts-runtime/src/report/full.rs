@@ -58,6 +58,7 @@ pub(crate) fn holds_quietly(invariant: impl FnOnce() -> bool) -> bool {
 }
 
 /// Reports the noted clause. A `fatal` one panics under every policy.
+#[cold]
 #[track_caller]
 pub(crate) fn violated(origin: Origin, subject: &dyn Subject, moment: Option<Moment>, fatal: bool) {
     let violation = gather(origin, subject, moment, Location::caller());
@@ -66,6 +67,8 @@ pub(crate) fn violated(origin: Origin, subject: &dyn Subject, moment: Option<Mom
 }
 
 /// Reports the noted clause of a type's invariant, after trying the hooks if they are due.
+#[cold]
+#[inline(never)]
 pub(crate) fn broken<T: ?Sized>(
     origin: Origin,
     class: &Class<T>,

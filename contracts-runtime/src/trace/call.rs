@@ -27,6 +27,7 @@ struct Observed {
 }
 
 impl OpenCall {
+    #[cold]
     pub fn new(
         Origin { site, implementor }: Origin,
         nested: bool,
@@ -42,7 +43,7 @@ impl OpenCall {
         Self(Some(Box::new(Observed {
             transition: Transition {
                 site: ByAddress(site),
-                implementor,
+                implementor: implementor.map(|name| name()),
                 nested,
                 entry,
                 exit: None,
@@ -59,22 +60,37 @@ impl OpenCall {
         })))
     }
 
+    #[inline]
     pub fn returned(&mut self, subject: &dyn Subject, result: Seen<'_>) {
-        let Some(call) = &mut self.0 else { return };
-        if let Some((state, numbers)) = snapshot(subject, call.outermost) {
-            call.transition.exit = Some(state);
-            call.sample.exit = numbers;
+        if let Some(call) = &mut self.0 {
+            call.returned(subject, result);
         }
-        call.sample.result = readings("ret", result).last();
     }
 }
 
 impl Drop for OpenCall {
+    #[inline]
     fn drop(&mut self) {
-        if let Some(mut call) = self.0.take() {
-            call.transition.panicked = thread::panicking() && !call.was_panicking;
-            tally::count(call.transition, call.sample);
+        if let Some(call) = self.0.take() {
+            call.count();
         }
+    }
+}
+
+impl Observed {
+    #[cold]
+    fn returned(&mut self, subject: &dyn Subject, result: Seen<'_>) {
+        if let Some((state, numbers)) = snapshot(subject, self.outermost) {
+            self.transition.exit = Some(state);
+            self.sample.exit = numbers;
+        }
+        self.sample.result = readings("ret", result).last();
+    }
+
+    #[cold]
+    fn count(mut self: Box<Self>) {
+        self.transition.panicked = thread::panicking() && !self.was_panicking;
+        tally::count(self.transition, self.sample);
     }
 }
 
