@@ -88,19 +88,34 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
     let breach = violation.and_then(|violation| breach(program, violation, &stack));
     let located = program.file(&panic.file).and_then(|file| {
         let offset = file.offset_of(panic.line, panic.column)?;
-        Some(culprit(
-            file.covering(&(offset..offset + 1)),
-            offset,
-            &panic.message,
-        ))
+        let innermost = file.covering(&(offset..offset + 1));
+        // Several operations may begin there, as in `a[i] - 1`.
+        let mut starting_here = innermost
+            .ancestors()
+            .take_while(|node| node.range().start == offset);
+        Some(
+            starting_here
+                .find(|&node| may_raise(node, &panic.message))
+                .unwrap_or(innermost),
+        )
     });
+    // A panic names the call of the macro that it comes from, and none of ours if it comes from a dependency.
+    let located = match stack.first() {
+        Some(&site) if located.is_none_or(|it| it.kind() == Kind::Item) => {
+            let culprit = program
+                .own_nodes(site)
+                .find(|&node| may_raise(node, &panic.message));
+            culprit.or(Some(program.node(program[site].node)))
+        }
+        _ => located,
+    };
     let in_code = located.filter(|&node| program.site_around(node).is_some());
     let kind = match violation.map(|violation| violation.clause.kind) {
         Some(records::Kind::Precondition) => FaultKind::Precondition,
         Some(records::Kind::Postcondition) => FaultKind::Postcondition,
         Some(records::Kind::Invariant) => FaultKind::Invariant,
         Some(records::Kind::Check) => FaultKind::Check,
-        None if in_code.is_some() || (located.is_none() && !stack.is_empty()) => FaultKind::Panic,
+        None if in_code.is_some() => FaultKind::Panic,
         None => FaultKind::Assertion,
     };
     let node = match &breach {
@@ -108,7 +123,7 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
             it.call.map(|call| program.node(call)).or(located)
         }
         Some(it) => Some(program.node(it.conjunct)),
-        None => located.or(stack.first().map(|&site| program.node(program[site].node))),
+        None => located,
     };
     // A `const fn` has no frame of its own.
     let innermost = in_code.and_then(|node| program.site_around(node));
@@ -122,8 +137,8 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
     }
 }
 
-/// The expression that a panic at `offset` speaks of. Several may begin there, as in `a[i] - 1`.
-fn culprit<'a>(innermost: Node<'a>, offset: usize, message: &str) -> Node<'a> {
+/// Whether `node` is an operation that panics with `message`.
+fn may_raise(node: Node<'_>, message: &str) -> bool {
     let verbs = [
         ("subtract", "-"),
         ("add", "+"),
@@ -133,21 +148,16 @@ fn culprit<'a>(innermost: Node<'a>, offset: usize, message: &str) -> Node<'a> {
         ("left", "<<"),
         ("right", ">>"),
     ];
-    let operator = verbs
+    match verbs
         .iter()
-        .find(|(verb, _)| message.starts_with("attempt to") && message.contains(verb));
-    let starting_here = || {
-        innermost
-            .ancestors()
-            .take_while(|node| node.range().start == offset)
-    };
-    let matching = starting_here().find(|node| match operator {
+        .find(|(verb, _)| message.starts_with("attempt to") && message.contains(verb))
+    {
         Some((_, operator)) => {
             matches!(node.kind(), Kind::Binary | Kind::Assign) && node.label().starts_with(operator)
         }
+        None if message.contains("index") => node.kind() == Kind::Index,
         None => matches!(node.kind(), Kind::Index | Kind::Call | Kind::Macro),
-    });
-    matching.unwrap_or(innermost)
+    }
 }
 
 fn breach(program: &Program, violation: &Violation, stack: &[SiteId]) -> Option<Breach> {

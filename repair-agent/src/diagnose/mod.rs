@@ -5,6 +5,8 @@
 mod blame;
 mod explain;
 mod suspects;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -1,15 +1,15 @@
 //! A missing call: a method that puts an object into the state that the failing code needs.
 
 use super::spot::quoted;
-use super::{Idea, Spot, clause};
+use super::{Idea, Spot, need};
 use crate::source::{ClauseKind, Kind, Receiver};
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
-    let need = clause::need(spot);
+    let need = need::of(spot);
     let receiver = need
         .as_ref()
-        .filter(|it| it.call.kind() == Kind::MethodCall)
-        .and_then(|it| it.call.child(0));
+        .filter(|it| it.failing.kind() == Kind::MethodCall)
+        .and_then(|it| it.failing.child(0));
     let mut ideas = Vec::new();
     for object in spot.terms.iter().filter(|term| spot.is_mutable(term)) {
         let is_receiver = receiver.is_some_and(|it| it.text() == object.code.text);

@@ -1,13 +1,13 @@
 //! A missing guard, built from the violated clause.
 
-use super::clause::{self, Need};
+use super::need::{self, Need};
 use super::spot::quoted;
-use super::{Idea, Spot};
+use super::{Idea, Spot, exits};
 use crate::source::syntax::{self, Code};
 use crate::source::{Kind, Node, layout};
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
-    let Some(need) = clause::need(spot) else {
+    let Some(need) = need::of(spot) else {
         return Vec::new();
     };
     let mut ideas = Vec::new();
@@ -17,7 +17,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
     {
         ideas.extend(widen_condition(condition, &need));
     }
-    if spot.leads_to(need.call) {
+    if spot.leads_to(need.failing) {
         ideas.extend(leave_early(spot, &need));
         // Skipping the call removes behaviour, and is seldom what was meant.
         if spot.node.kind() == Kind::Statement
@@ -32,7 +32,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
             ideas.push(Idea::new(
                 edits,
                 0.04,
-                format!("make the call only when {}", quoted(&need.met.text)),
+                format!("run the statement only when {}", quoted(&need.met.text)),
             ));
         }
     }
@@ -42,7 +42,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
 /// Adds the need to a condition that already decides whether the call is made.
 fn widen_condition(condition: Node<'_>, need: &Need<'_>) -> Option<Idea> {
     let (branching, old) = (condition.parent()?, Code::of(condition));
-    let holds_call = |node: Node<'_>| need.call.ancestors().any(|it| it == node);
+    let holds_call = |node: Node<'_>| need.failing.ancestors().any(|it| it == node);
     let (code, added) = if holds_call(condition) {
         (need.met.binary("&&", &old), &need.met)
     } else if condition.next().is_some_and(holds_call) {
@@ -57,36 +57,21 @@ fn widen_condition(condition: Node<'_>, need: &Need<'_>) -> Option<Idea> {
     };
     Some(Idea::new(
         [code.replacing(condition)],
-        0.3,
+        0.4,
         format!("also test {}", quoted(&added.text)),
     ))
 }
 
 fn leave_early(spot: &Spot<'_>, need: &Need<'_>) -> Vec<Idea> {
-    let output = &spot.function.output;
-    let value = match output.head() {
-        "()" => Some(("return", 0.05)),
-        "Option" => Some(("return None", 0.2)),
-        "bool" => Some(("return false", 0.08)),
-        _ => None,
-    };
-    let in_loop = spot
-        .node
-        .ancestors()
-        .skip(1)
-        .any(|it| matches!(it.kind(), Kind::For | Kind::While | Kind::Loop));
-    let jumps = [("break", 0.05), ("continue", 0.03)]
-        .into_iter()
-        .filter(|_| in_loop);
-    let idea = |(exit, prior)| {
+    let idea = |(exit, share): (String, f64)| {
         let edits = spot.insertion(&format!("if {} {{\n\t{exit};\n}}", need.unmet.text))?;
         Some(Idea::new(
             edits,
-            prior,
-            format!("`{exit}` when {}", quoted(&need.unmet.text)),
+            0.3 * share,
+            format!("{} when {}", quoted(&exit), quoted(&need.unmet.text)),
         ))
     };
-    value.into_iter().chain(jumps).filter_map(idea).collect()
+    exits::from(spot).into_iter().filter_map(idea).collect()
 }
 
 #[cfg(test)]

@@ -21,7 +21,8 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
                     (value.checked_mul(2), 0.02),
                     (Some(value / 2), 0.02),
                 ];
-                let is_needless = |new| new == value || (new == 0 && drop_offset(node).is_some());
+                let is_needless =
+                    |new| new == value || (new == 0 && drop_offset(spot, node).is_some());
                 for (new, prior) in nearby.into_iter().chain(far) {
                     if let Some(new) = new.filter(|&new| !is_needless(new)) {
                         offer(integer.spell(new), prior);
@@ -34,7 +35,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
                 {
                     offer(constant.name.clone(), 0.01);
                 }
-                ideas.extend(drop_offset(node));
+                ideas.extend(drop_offset(spot, node));
             }
             _ => {}
         }
@@ -60,7 +61,7 @@ fn change(node: Node<'_>, text: &str, prior: f64) -> Idea {
 }
 
 /// `x` for `x + 1`, which nobody would write as `x + 0`.
-fn drop_offset(literal: Node<'_>) -> Option<Idea> {
+fn drop_offset(spot: &Spot<'_>, literal: Node<'_>) -> Option<Idea> {
     let sum = literal
         .parent()
         .filter(|it| it.kind() == Kind::Binary && matches!(it.label(), "+" | "-"))?;
@@ -72,7 +73,7 @@ fn drop_offset(literal: Node<'_>) -> Option<Idea> {
     };
     Some(replacement(
         sum,
-        &Code::of(rest),
+        &spot.value(rest),
         if literal.text() == "1" { 0.15 } else { 0.03 },
     ))
 }

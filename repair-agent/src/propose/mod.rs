@@ -3,9 +3,11 @@
 //! A strategy builds nothing and runs nothing. To add one, write its file and list it in `STRATEGIES`.
 
 mod calls;
-mod clause;
+
+mod exits;
 mod guards;
 mod literals;
+mod need;
 mod operators;
 mod ranges;
 mod spot;

@@ -57,6 +57,14 @@ impl<'a> Spot<'a> {
         self.types.of(node)
     }
 
+    /// `node` as a plain value. Arithmetic accepts a reference to a number, but little else does.
+    pub(super) fn value(&self, node: Node<'_>) -> Code {
+        match self.ty(node).and_then(Ty::referent) {
+            Some(referent) if referent.is_scalar() => Code::of(node).prefixed("*"),
+            _ => Code::of(node),
+        }
+    }
+
     /// Whether `node` is an integer, or may be one.
     pub(super) fn may_be_integer(&self, node: Node<'_>) -> bool {
         self.ty(node).is_none_or(|ty| ty.peeled().is_integer())

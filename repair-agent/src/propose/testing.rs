@@ -4,7 +4,7 @@ use super::{Spot, Strategy};
 use crate::diagnose::{Breach, Symptom};
 use crate::findings::FaultKind;
 use crate::observe::Types;
-use crate::source::{Program, apply, syntax};
+use crate::source::{Node, Program, apply, syntax};
 
 /// What `strategy` makes of `text` at the site around `at`: each result on one line, likeliest first.
 pub fn results(strategy: Strategy, text: &str, at: &str) -> Vec<String> {
@@ -28,14 +28,38 @@ pub fn results_after_breach(
         blames_body: false,
         call: Some(call.id()),
     };
+    let symptom = symptom_at(&program, call, Some(breach));
+    run(strategy, &program, at, Some(&symptom))
+}
+
+/// The same, where `operation` panicked with `message`.
+pub fn results_after_panic(
+    strategy: Strategy,
+    text: &str,
+    at: &str,
+    operation: &str,
+    message: &str,
+) -> Vec<String> {
+    let program = Program::of(text);
     let symptom = Symptom {
-        kind: FaultKind::Precondition,
-        message: String::new(),
-        place: Some((call.file.id, call.range())),
-        stack: vec![program.site_around(call).unwrap()],
-        breach: Some(breach),
+        message: message.to_owned(),
+        ..symptom_at(&program, program.find(operation), None)
     };
     run(strategy, &program, at, Some(&symptom))
+}
+
+fn symptom_at(program: &Program, node: Node<'_>, breach: Option<Breach>) -> Symptom {
+    Symptom {
+        kind: if breach.is_some() {
+            FaultKind::Precondition
+        } else {
+            FaultKind::Panic
+        },
+        message: String::new(),
+        place: Some((node.file.id, node.range())),
+        stack: vec![program.site_around(node).unwrap()],
+        breach,
+    }
 }
 
 /// Whether one of `results` contains `code`.

@@ -15,10 +15,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
         let Some(ty) = spot.ty(node) else { continue };
         let is_target = node.parent_kind() == Some(Kind::Assign) && node.previous().is_none();
         // A receiver may be a value or a reference to one.
-        let is_base = matches!(
-            node.parent_kind(),
-            Some(Kind::MethodCall | Kind::Field | Kind::Index)
-        ) && node.previous().is_none();
+        let is_base = syntax::is_base(node);
         let fits = |term: &&Term| {
             (term.ty.fits(ty) || (is_base && term.ty.peeled() == ty.peeled()))
                 && (!is_target || spot.is_mutable(term))

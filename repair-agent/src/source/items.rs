@@ -152,6 +152,11 @@ impl Function {
     /// Its name as messages give it: `Type::method` or `function`.
     pub fn title(&self) -> String {
         match &self.owner {
+            // In a macro the type is a parameter, and the trait says more.
+            Some(Owner {
+                ty,
+                of_trait: Some(name),
+            }) if ty.head().starts_with('_') => format!("{name}::{}", self.name),
             Some(owner) => format!("{}::{}", owner.ty.head(), self.name),
             None => self.name.clone(),
         }

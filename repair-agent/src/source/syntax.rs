@@ -135,8 +135,13 @@ impl Code {
     pub fn not(&self) -> Self {
         match self.text.strip_prefix('!') {
             Some(inner) if self.precedence == Precedence::PREFIX => Self::atom(inner),
-            _ => Self::atom(format!("!{}", self.at(Precedence::PREFIX))),
+            _ => self.prefixed("!"),
         }
+    }
+
+    /// `self` behind a prefix operator.
+    pub fn prefixed(&self, operator: &str) -> Self {
+        Self::atom(format!("{operator}{}", self.at(Precedence::PREFIX)))
     }
 
     /// The edit that puts it in place of `node`.
@@ -314,6 +319,14 @@ fn needed_at(node: Node<'_>) -> Precedence {
         Kind::MethodCall | Kind::Index | Kind::Call if is_first => Precedence::TIGHT,
         _ => Precedence::LOOSE,
     }
+}
+
+/// Whether `node` is the receiver of a method, or what a field or an index is taken of.
+pub fn is_base(node: Node<'_>) -> bool {
+    matches!(
+        node.parent_kind(),
+        Some(Kind::MethodCall | Kind::Field | Kind::Index)
+    ) && node.previous().is_none()
 }
 
 #[cfg(test)]
