@@ -48,3 +48,19 @@ fn a_patch_that_breaks_a_doc_test_is_not_shown() {
         "without the doc test there is a patch"
     );
 }
+
+#[test]
+fn fixes_on_neighbouring_lines_become_one_patch() {
+    let project = Project::library(
+        "pub fn is_adult(age: u8) -> bool { age > 18 }\n\
+         pub fn evens(n: u8) -> impl Iterator<Item = u8> { (0..n).filter(|x| x % 2 == 1) }\n\
+         #[test] fn adult() { assert!(is_adult(18) && !is_adult(17) && is_adult(40)); }\n\
+         #[test] fn even() { assert!(evens(5).eq([0, 2, 4])); }\n",
+    );
+    let faults = project.repair(&["--format", "json"]).exits(3).faults();
+    let [fault] = &faults[..] else {
+        panic!("{faults:#?}")
+    };
+    project.git_apply(&fault["fixes"][0]["diff"]);
+    project.cargo_test().exits(0);
+}

@@ -159,9 +159,11 @@ impl Evidence {
     }
 
     /// Whether `run` may evaluate `site`: it was seen to, or nothing was watching.
+    ///
+    /// A passing test that failed when it was watched is too fickle to judge a candidate.
     pub fn may_reach(&self, program: &Program, run: &Run, site: SiteId) -> bool {
         run.visits(site)
-            || run.recording.is_none()
+            || (run.failed() && run.recording.is_none())
             || !self.probes.functions.contains(&program[site].function)
     }
 }

@@ -4,8 +4,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::propose::Candidate;
-use crate::source::{Program, syntax};
+use itertools::Itertools;
+
+use crate::propose::{Candidate, Part};
+use crate::source::{FileId, Program, syntax};
 use crate::validate::Verdict;
 
 /// Below this score a patch is more likely to mislead than to help, and is not shown.
@@ -48,25 +50,49 @@ impl Contender {
             && self.verdict.changed == other.verdict.changed
     }
 
-    /// Whether both can be applied, one after the other, each by its own diff.
-    pub fn combines_with(&self, other: &Self, program: &Program) -> bool {
-        let lines = |contender: &Self| {
-            let spans = contender.candidate.parts.iter().map(|part| {
-                let (file, extent) = (&program[part.file], syntax::extent(&part.edits));
-                (
-                    part.file,
-                    file.line_of(extent.start),
-                    file.line_of(extent.end),
-                )
-            });
-            spans.collect::<Vec<_>>()
+    /// Whether both change the same code.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.is_within(0, other, |_, offset| offset)
+    }
+
+    /// Whether no unchanged line lies between them, which `git apply` needs to take one after the other.
+    pub fn adjoins(&self, other: &Self, program: &Program) -> bool {
+        self.is_within(1, other, |file, offset| program[file].line_of(offset))
+    }
+
+    /// Both as one fix.
+    pub fn joined(mut self, other: Self) -> Self {
+        self.candidate.parts.extend(other.candidate.parts);
+        self.candidate.summary += &format!(", and {}", other.candidate.summary);
+        self.verdict.cured.extend(other.verdict.cured);
+        self.verdict.changed.extend(other.verdict.changed);
+        Self {
+            score: self.score.min(other.score),
+            ..self
+        }
+    }
+
+    fn is_within(
+        &self,
+        distance: usize,
+        other: &Self,
+        measure: impl Fn(FileId, usize) -> usize,
+    ) -> bool {
+        let span = |part: &Part| {
+            let extent = syntax::extent(&part.edits);
+            (
+                part.file,
+                measure(part.file, extent.start),
+                measure(part.file, extent.end),
+            )
         };
-        let (ours, theirs) = (lines(self), lines(other));
-        ours.iter().all(|a| {
-            theirs
-                .iter()
-                .all(|b| a.0 != b.0 || a.2 + 1 < b.1 || b.2 + 1 < a.1)
-        })
+        let mut pairs = self
+            .candidate
+            .parts
+            .iter()
+            .map(span)
+            .cartesian_product(other.candidate.parts.iter().map(span));
+        pairs.any(|(a, b)| a.0 == b.0 && a.1 <= b.2 + distance && b.1 <= a.2 + distance)
     }
 
     /// What speaks for and against it, beyond the tests that it passes.

@@ -119,7 +119,7 @@ impl<'a> Chooser<'a> {
             break (firsts, together);
         };
         let mut groups = Vec::new();
-        for (first, faults) in firsts {
+        for (first, faults) in self.join_neighbours(firsts) {
             let fixes = self.with_alternatives(first, &faults, deadline)?;
             groups.push((faults, fixes));
         }
@@ -140,7 +140,7 @@ impl<'a> Chooser<'a> {
             let cured = &contender.verdict.cured & &open;
             let combines = firsts
                 .iter()
-                .all(|&(it, _)| self.contenders[it].combines_with(contender, self.program));
+                .all(|&(it, _)| !self.contenders[it].overlaps(contender));
             if !cured.is_empty()
                 && combines
                 && !matches!(self.confirmations.get(&index), Some(None))
@@ -150,6 +150,31 @@ impl<'a> Chooser<'a> {
             }
         }
         firsts
+    }
+
+    /// Makes one patch of first fixes that stand too close to have a diff each.
+    fn join_neighbours(&mut self, firsts: Vec<Pick>) -> Vec<Pick> {
+        let mut joined: Vec<Pick> = Vec::new();
+        for (mut first, mut faults) in firsts {
+            let adjoins = |this: &Self, a: usize, b: usize| {
+                this.contenders[a].adjoins(&this.contenders[b], this.program)
+            };
+            while let Some(position) = joined
+                .iter()
+                .position(|&(other, _)| adjoins(self, other, first))
+            {
+                let (other, others) = joined.remove(position);
+                self.contenders.push(
+                    self.contenders[other]
+                        .clone()
+                        .joined(self.contenders[first].clone()),
+                );
+                first = self.contenders.len() - 1;
+                faults.extend(others);
+            }
+            joined.push((first, faults));
+        }
+        joined
     }
 
     fn with_alternatives(

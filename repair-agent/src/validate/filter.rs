@@ -95,6 +95,16 @@ impl Judge<'_> {
         if round == PATIENT_ROUNDS {
             tangled.extend(blamed);
         }
+        // Only the first such arm of a switch is reported, and where the type is a closure's, all differ.
+        let sites: Vec<_> = widened
+            .iter()
+            .filter_map(|key| field.get(key))
+            .map(|&(it, width)| (it.site, width))
+            .collect();
+        let alike = field
+            .iter()
+            .filter(|(_, (it, width))| round > 1 && sites.contains(&(it.site, *width)));
+        widened.extend(alike.map(|(&key, _)| key));
         let (mut changed, before) = (false, field.len());
         // These are reported one to a function, and come from the place more than from the edit.
         let is_shy = |code: &str| matches!(code, "" | "E0282" | "E0283" | "E0284");
