@@ -1,11 +1,17 @@
-//! Other ways to build: checks off, `always`, no `std`, old editions and a renamed dependency.
+//! Other ways to build: checks off, `always`, no `std`, old editions a renamed dependency and rustdoc.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Builds `programs/{program}.rs` against a renamed runtime with only `features`, and returns its output.
-fn output(
+fn scratch() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("builds")
+}
+
+/// Runs a cargo `command` on `programs/{program}.rs`, with a renamed runtime that has only `features`.
+/// Returns what it printed.
+fn cargo(
+    command: &str,
     name: &str,
     program: &str,
     edition: &str,
@@ -14,7 +20,7 @@ fn output(
 ) -> String {
     let runtime = Path::new(env!("CARGO_MANIFEST_DIR"));
     let source = runtime.join(format!("tests/library/programs/{program}.rs"));
-    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("builds");
+    let scratch = scratch();
     let package = scratch.join(name);
     let manifest = format!(
         "[package]
@@ -36,7 +42,7 @@ fn output(
     fs::write(package.join("Cargo.toml"), manifest).unwrap();
     fs::copy(runtime.join("../Cargo.lock"), package.join("Cargo.lock")).unwrap();
     let output = Command::new(env!("CARGO"))
-        .args(["run", "--quiet", "--offline", "--target-dir"])
+        .args([command, "--quiet", "--offline", "--target-dir"])
         .arg(scratch.join("target"))
         .current_dir(package)
         .output()
@@ -54,7 +60,7 @@ const EVERY_CLAUSE: &str = "invariant kept-invariant precondition kept-precondit
 
 #[test]
 fn without_debug_assertions_only_always_clauses_run() {
-    let evaluated = output("off", "evaluated", "2021", "'std'", false);
+    let evaluated = cargo("run", "off", "evaluated", "2021", "'std'", false);
     assert_eq!(
         evaluated,
         "kept-invariant kept-precondition kept-check kept-invariant "
@@ -64,7 +70,7 @@ fn without_debug_assertions_only_always_clauses_run() {
 #[test]
 fn the_always_feature_keeps_every_clause() {
     assert_eq!(
-        output("always", "evaluated", "2024", "'always'", false),
+        cargo("run", "always", "evaluated", "2024", "'always'", false),
         EVERY_CLAUSE
     );
 }
@@ -72,17 +78,34 @@ fn the_always_feature_keeps_every_clause() {
 #[test]
 fn edition_2018_checks_every_clause() {
     assert_eq!(
-        output("old", "evaluated", "2018", "'std'", true),
+        cargo("run", "old", "evaluated", "2018", "'std'", true),
         EVERY_CLAUSE
     );
 }
 
 #[test]
 fn without_std_nested_calls_pass_and_violations_show_operands() {
-    let message = output("bare", "bare", "2021", "", true);
+    let message = cargo("run", "bare", "bare", "2021", "", true);
     assert!(
         message.starts_with("invariant violated in `Pair`: equal"),
         "{message}"
     );
     assert!(message.contains("value: self.0 = 3"), "{message}");
+}
+
+#[test]
+fn rustdoc_shows_the_clauses_of_functions_impls_and_traits() {
+    cargo("doc", "documented", "documented", "2024", "'std'", true);
+    let page =
+        |name| fs::read_to_string(scratch().join("target/doc/documented").join(name)).unwrap();
+    for (name, line) in [
+        ("fn.half.html", "require n.is_multiple_of(2)  // even"),
+        ("fn.half.html", "ensure ret * 2 == n"),
+        ("struct.Gauge.html", "invariant self.0 != 0"),
+        ("struct.Gauge.html", "ensure self.0 == level"),
+        ("trait.Source.html", "ensure ret != 0"),
+    ] {
+        assert!(page(name).contains(line), "{name} lacks `{line}`");
+    }
+    assert!(!page("trait.Source.html").contains("__checked"));
 }

@@ -1,7 +1,11 @@
+use std::collections::HashSet;
+use std::mem;
+
 use contracts_runtime::records::{
     Binding, Call, Clause, Frame, Header, Kind, Location, Moment, Record, Repair, Sample, VERSION,
     Value, Violation,
 };
+use serde_json::Value as Json;
 
 fn read(line: &str) -> Record {
     serde_json::from_str(line).unwrap()
@@ -88,6 +92,32 @@ fn numbers_that_json_cannot_hold_become_text() {
         };
         let text = Value::Text(value.to_string());
         assert_eq!(read(&call(value).to_string()), call(text));
+    }
+}
+
+/// The fixture was recorded by version 1, up to its size limit. Only the calls that filled it are cut out.
+/// It must never be recorded again.
+#[test]
+fn a_version_1_trace_is_read_whole() {
+    let mut kinds = HashSet::new();
+    for line in include_str!("traces/version-1.jsonl").lines() {
+        let record = read(line);
+        assert_ne!(record, Record::Unknown, "{line}");
+        let (then, now) = (line.parse().unwrap(), record.to_string().parse().unwrap());
+        assert!(is_kept(&then, &now), "{then} was read as {now}");
+        kinds.insert(mem::discriminant(&record));
+    }
+    assert_eq!(kinds.len(), 7);
+}
+
+/// Whether `now` holds all of `then`. It may have more keys.
+fn is_kept(then: &Json, now: &Json) -> bool {
+    match (then, now) {
+        (Json::Object(then), _) => then.iter().all(|(key, value)| is_kept(value, &now[key])),
+        (Json::Array(then), Json::Array(now)) => {
+            then.len() == now.len() && then.iter().zip(now).all(|(then, now)| is_kept(then, now))
+        }
+        _ => then == now,
     }
 }
 
