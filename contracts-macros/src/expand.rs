@@ -1,6 +1,7 @@
 //! Generates code.
 
 mod body;
+mod boxed;
 mod class;
 mod condition;
 mod constant;
@@ -9,6 +10,7 @@ mod exits;
 mod frame;
 mod function;
 mod inline;
+mod lend;
 mod olds;
 mod rename;
 mod runtime;
@@ -18,13 +20,15 @@ mod traits;
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream};
 use quote::quote;
 use syn::parse::Parser;
-use syn::{Attribute, Item};
+use syn::{Attribute, Item, parse_quote};
 
 use crate::contract::{Contract, TraitRole};
 use crate::errors::Errors;
 use crate::syntax::attr::{Name, Ours};
-use crate::syntax::context::Context;
+use crate::syntax::context::{Context, ImplKind, Owner};
 use crate::syntax::item::{Container, Function};
+use crate::syntax::signature;
+use boxed::Boxing;
 use function::Part;
 use runtime::Runtime;
 
@@ -32,8 +36,13 @@ pub use inline::check;
 
 /// Expands `item`, on which `attr` is the first of our attributes.
 pub fn item(attr: Ours, item: TokenStream, errors: &mut Errors) -> TokenStream {
-    if let Ok(function) = syn::parse2(item.clone()) {
-        return method_or_function(attr, function, errors);
+    if let Ok(mut function) = syn::parse2(item.clone()) {
+        let boxing = Boxing::undo(&mut function);
+        let expansion = method_or_function(attr, function, errors);
+        return match boxing {
+            Some(boxing) => boxing.redo(expansion),
+            None => expansion,
+        };
     }
     let container = Container::parse(item.clone());
     let is_impl = matches!(
@@ -60,6 +69,7 @@ fn method_or_function(attr: Ours, mut function: Function, errors: &mut Errors) -
     let span = attr.span;
     let (contract, role) = Contract::gather(attr, &mut function, errors);
     function.attrs.extend(docs::section(&contract.clauses));
+    lend::references(&mut function, &contract);
     match role {
         Some(TraitRole::Declares(name)) => traits::declare(&name, function, contract, errors),
         Some(TraitRole::Inherits(path)) => traits::inherit(&path, function, contract, errors),
@@ -77,6 +87,9 @@ fn method_or_function(attr: Ours, mut function: Function, errors: &mut Errors) -
 
 /// Tells each method of `container` where it stands.
 fn tag_members(container: &mut Container, context: &Context) {
+    if let Context::Invariant(owner) = context {
+        prepare_members(container, owner);
+    }
     for function in container.functions() {
         // The compiler locates a violation's panic at the attribute whose expansion raised it.
         let span = function.sig.ident.span();
@@ -87,6 +100,23 @@ fn tag_members(container: &mut Container, context: &Context) {
         function
             .attrs
             .splice(0..0, tag.expect("the tag is an attribute"));
+    }
+}
+
+/// Does for the methods of an `#[invariant]` impl what needs a view of the whole impl.
+fn prepare_members(container: &mut Container, owner: &Owner) {
+    // Clippy wants `partial_cmp` and the `clone` of a `Copy` type to be one fixed expression.
+    if owner.kind == ImplKind::Trait
+        && (container.functions()).any(|f| f.sig.ident == "partial_cmp" || f.sig.ident == "clone")
+        && let Item::Impl(header) = &mut container.header
+    {
+        header.attrs.push(parse_quote! {
+            #[allow(clippy::non_canonical_partial_ord_impl, clippy::non_canonical_clone_impl)]
+        });
+    }
+    let aliases = container.aliases_of(&owner.self_ty);
+    for function in container.functions() {
+        signature::resolve_constructed(&mut function.sig, &aliases, &owner.self_ty);
     }
 }
 

@@ -11,6 +11,9 @@ pub mod text;
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 
+/// The name of `self` in a body that has only borrowed it.
+pub const ALIAS: &str = "__self";
+
 /// The first identifier called `name`, at any depth.
 pub fn find_ident(tokens: TokenStream, name: &str) -> Option<Ident> {
     tokens.into_iter().find_map(|token| match token {

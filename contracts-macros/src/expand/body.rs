@@ -10,7 +10,7 @@ use crate::syntax::clause::Kind;
 use crate::syntax::item::Body;
 use crate::syntax::reads::{self, Reads};
 use crate::syntax::signature::{self, Receiver};
-use crate::syntax::{attr, find_ident};
+use crate::syntax::{ALIAS, attr, find_ident};
 
 /// The variable that holds the result, with the hygiene of the postconditions that name it.
 pub fn result_name(contract: &Contract) -> Ident {
@@ -33,7 +33,7 @@ pub fn reborrow_pin(sig: &mut Signature, body: &mut Body) {
     };
     let mutability = receiver.mutability.replace(parse_quote!(mut));
     let this = receiver.self_token;
-    let alias = Ident::new(rename::ALIAS, this.span);
+    let alias = Ident::new(ALIAS, this.span);
     let statements = rename::rename_self(body.statements.clone());
     body.statements = quote!(let #mutability #alias = #this.as_mut(); #statements);
 }

@@ -1,17 +1,17 @@
 //! Turns each `return` and `?` into a `break`, for bodies that cannot move into a closure.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
-use syn::parse::Parser;
-use syn::punctuated::Punctuated;
+use quote::quote;
+use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Item, Lifetime, Macro, Stmt, Token, Type};
 
 use super::{Runtime, local};
+use crate::syntax::find_ident;
 use crate::syntax::item::Body;
 
 /// Macros that evaluate their arguments in place, and return only if those do.
-const TRANSPARENT: [&str; 22] = [
+const TRANSPARENT: [&str; 24] = [
     "assert",
     "assert_eq",
     "assert_ne",
@@ -24,12 +24,14 @@ const TRANSPARENT: [&str; 22] = [
     "eprint",
     "eprintln",
     "format",
+    "format_args",
     "line",
     "matches",
     "panic",
     "print",
     "println",
     "todo",
+    "unimplemented",
     "unreachable",
     "vec",
     "write",
@@ -124,14 +126,34 @@ impl VisitMut for Exits<'_> {
             .last()
             .map(|last| last.ident.to_string())
             .unwrap_or_default();
-        match mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
-            Ok(mut arguments) if TRANSPARENT.contains(&&*name) => {
-                arguments
-                    .iter_mut()
-                    .for_each(|argument| self.visit_expr_mut(argument));
-                mac.tokens = arguments.into_token_stream();
-            }
-            _ => self.has_opaque_macro = true,
+        if !TRANSPARENT.contains(&&*name) {
+            self.has_opaque_macro = true;
+            return;
         }
+        let arguments = |input: ParseStream| self.arguments(input, name == "matches");
+        match mac.parse_body_with(arguments) {
+            Ok(tokens) => mac.tokens = tokens,
+            Err(_) => self.has_opaque_macro = true,
+        }
+    }
+}
+
+impl Exits<'_> {
+    /// Rewrites expressions between commas or semicolons. In `matches!`, a pattern follows the first.
+    fn arguments(&mut self, input: ParseStream, is_match: bool) -> syn::Result<TokenStream> {
+        let mut tokens = TokenStream::new();
+        while !input.is_empty() {
+            let mut argument: Expr = input.parse()?;
+            self.visit_expr_mut(&mut argument);
+            let comma: Option<Token![,]> = input.parse()?;
+            let semicolon: Option<Token![;]> = input.parse()?;
+            tokens.extend(quote!(#argument #comma #semicolon));
+            if is_match {
+                let pattern: TokenStream = input.parse()?;
+                self.has_opaque_macro |= find_ident(pattern.clone(), "if").is_some();
+                tokens.extend(pattern);
+            }
+        }
+        Ok(tokens)
     }
 }

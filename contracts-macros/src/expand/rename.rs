@@ -1,14 +1,23 @@
-//! Renames `self` in a body, for a `Pin<&mut Self>` that the body may consume.
+//! Renames `self` in a body, for a `&mut Self` or a `Pin<&mut Self>` that the body may consume.
 
 use proc_macro2::{Delimiter, Ident, Literal, TokenStream, TokenTree};
+use quote::quote;
 
-use crate::syntax::regrouped;
+use crate::syntax::{ALIAS, find_ident, regrouped, text};
 
-/// The new name.
-pub const ALIAS: &str = "__self";
-
+/// Replaces `self` with [`ALIAS`].
 pub fn rename_self(tokens: TokenStream) -> TokenStream {
     rename(tokens, false)
+}
+
+/// The reverse, for code in which another macro has chosen the same name.
+pub fn restore_self(tokens: TokenStream) -> TokenStream {
+    let restore = |token| match token {
+        TokenTree::Ident(name) if name == ALIAS => Ident::new("self", name.span()).into(),
+        TokenTree::Group(group) => regrouped(&group, restore_self(group.stream())),
+        other => other,
+    };
+    tokens.into_iter().map(restore).collect()
 }
 
 fn rename(tokens: TokenStream, in_macro: bool) -> TokenStream {
@@ -36,7 +45,9 @@ fn rename(tokens: TokenStream, in_macro: bool) -> TokenStream {
             }
             TokenTree::Group(group) => {
                 let in_macro = in_macro || (index > 0 && is_punct(index - 1, '!'));
-                regrouped(group, rename(group.stream(), in_macro))
+                let message = default_message(&tokens[..index], group.stream());
+                let inside = rename(group.stream(), in_macro);
+                regrouped(group, quote!(#inside #message))
             }
             TokenTree::Literal(literal) if in_macro => rename_placeholders(literal).into(),
             _ => token.clone(),
@@ -44,6 +55,23 @@ fn rename(tokens: TokenStream, in_macro: bool) -> TokenStream {
         renamed.extend([token]);
     }
     renamed
+}
+
+/// An `assert!` without a message quotes its condition, and must not show the new name.
+fn default_message(before: &[TokenTree], arguments: TokenStream) -> Option<TokenStream> {
+    let [.., TokenTree::Ident(name), TokenTree::Punct(bang)] = before else {
+        return None;
+    };
+    if bang.as_char() != '!' || (name != "assert" && name != "debug_assert") {
+        return None;
+    }
+    find_ident(arguments.clone(), "self")?;
+    syn::parse2::<syn::Expr>(arguments.clone()).ok()?;
+    let condition = text::one_line(&text::as_written(arguments));
+    let message = format!("assertion failed: {condition}");
+    // A lone literal keeps the payload a `&str`, but editions disagree on what its braces mean.
+    let format = message.contains(['{', '}']).then(|| quote!("{}",));
+    Some(quote!(, #format #message))
 }
 
 fn rename_placeholders(literal: &Literal) -> Literal {

@@ -97,6 +97,12 @@ pub fn inherit(
     quote!(#method #body)
 }
 
+/// Whether this is the name of one of the two hidden methods.
+pub fn is_hidden(name: &Ident) -> bool {
+    let name = name.to_string();
+    name.starts_with("__checked_") || name.starts_with("__body_")
+}
+
 fn hidden_name(prefix: &str, name: &Ident) -> Ident {
     format_ident!(
         "{}_{}",

@@ -1,7 +1,9 @@
 //! What a function's result borrows, judged by the spelling of its signature.
 
 use syn::visit::{self, Visit};
-use syn::{GenericArgument, Lifetime, PatType, PathArguments, Signature, Type, TypeParamBound};
+use syn::{
+    GenericArgument, Lifetime, PatType, PathArguments, Signature, TraitBound, Type, TypeParamBound,
+};
 
 use super::signature::{parameters, self_reference, ungrouped};
 
@@ -37,8 +39,15 @@ pub fn lent_parameters(sig: &Signature) -> impl Iterator<Item = &PatType> {
     parameters(sig).filter(|parameter| match ungrouped(&parameter.ty) {
         Type::Reference(reference) if reference.mutability.is_some() => {
             // An elided lifetime in the result is that of `&self`, if there is one.
-            self_reference(sig).is_none()
-                && ResultScan::of(sig, reference.lifetime.as_ref()).borrows
+            match (self_reference(sig), &reference.lifetime) {
+                (None, lifetime) => ResultScan::of(sig, lifetime.as_ref()).borrows,
+                (Some(_), Some(lifetime)) if lifetime.ident != "_" => {
+                    let mut scan = Mentions(lifetime, 0);
+                    scan.visit_return_type(&sig.output);
+                    scan.1 > 0
+                }
+                (Some(_), _) => false,
+            }
         }
         _ => false,
     })
@@ -118,6 +127,13 @@ impl Visit<'_> for ResultScan<'_> {
             _ => {}
         }
         visit::visit_type(self, ty);
+    }
+
+    // `impl Deref` is how a signature hides the type of a guard.
+    fn visit_trait_bound(&mut self, bound: &TraitBound) {
+        let last = bound.path.segments.last();
+        self.guards |= last.is_some_and(|last| last.ident == "Deref" || last.ident == "DerefMut");
+        visit::visit_trait_bound(self, bound);
     }
 
     // The references in `Fn(&T) -> &U` are its own.

@@ -2,11 +2,15 @@
 //!
 //! That is faster than parsing them, and a half-typed body still expands.
 
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Attribute, ImplItem, Item, Signature, Token, TraitItem, Visibility, braced};
+use syn::{
+    Attribute, ImplItem, ImplItemType, Item, Signature, Token, TraitItem, Type, Visibility, braced,
+};
+
+use super::signature;
 
 #[derive(Clone)]
 pub struct Function {
@@ -133,6 +137,18 @@ impl Container {
             })
         };
         parser.parse2(body.stream()).ok()
+    }
+
+    /// The associated types that are `self_ty`, such as `Output` in `type Output = Self;`.
+    pub fn aliases_of(&self, self_ty: &Type) -> Vec<Ident> {
+        let types = self.members.iter().filter_map(|member| match member {
+            Member::Other(tokens) => syn::parse2::<ImplItemType>(tokens.clone()).ok(),
+            Member::Function(_) => None,
+        });
+        types
+            .filter(|alias| signature::is_own(&alias.ty, self_ty))
+            .map(|alias| alias.ident)
+            .collect()
     }
 
     pub fn functions(&mut self) -> impl Iterator<Item = &mut Function> {

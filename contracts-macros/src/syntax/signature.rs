@@ -3,8 +3,8 @@
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    FnArg, GenericArgument, Lifetime, PatType, PathArguments, ReceiverKind, ReturnType, Signature,
-    Type, parse_quote,
+    FnArg, GenericArgument, Ident, Lifetime, PatType, PathArguments, ReceiverKind, ReturnType,
+    Signature, Type, TypePath, parse_quote,
 };
 
 /// How a method takes `self`.
@@ -72,19 +72,46 @@ impl Constructs {
         let ReturnType::Type(_, result) = &sig.output else {
             return None;
         };
-        let own_name = self_ty.to_token_stream().to_string();
-        // Two elided lifetimes need not be the same one.
-        let is_own = |ty: &Type| {
-            is_self(ty)
-                || (ty.to_token_stream().to_string() == own_name && !own_name.contains("'_"))
-        };
         [
             (Some(&**result), Self::Plain),
             (first_argument(result, "Option"), Self::Option),
             (first_argument(result, "Result"), Self::Result),
         ]
         .into_iter()
-        .find_map(|(ty, constructs)| is_own(ty?).then_some(constructs))
+        .find_map(|(ty, constructs)| is_own(ty?, self_ty).then_some(constructs))
+    }
+}
+
+/// Whether `ty` is `Self`, by that name or as the impl spells it.
+pub fn is_own(ty: &Type, self_ty: &Type) -> bool {
+    let own_name = self_ty.to_token_stream().to_string();
+    // Two elided lifetimes need not be the same one.
+    is_self(ty) || (ty.to_token_stream().to_string() == own_name && !own_name.contains("'_"))
+}
+
+/// Writes `Self` for its `aliases` in the result, if that shows the function to be a constructor.
+pub fn resolve_constructed(sig: &mut Signature, aliases: &[Ident], self_ty: &Type) {
+    struct Resolve<'a>(&'a [Ident]);
+
+    impl VisitMut for Resolve<'_> {
+        fn visit_type_path_mut(&mut self, ty: &mut TypePath) {
+            if let [head, alias] = Vec::from_iter(&ty.path.segments)[..]
+                && head.ident == "Self"
+                && self.0.contains(&alias.ident)
+            {
+                ty.path = head.clone().into();
+            }
+            visit_mut::visit_type_path_mut(self, ty);
+        }
+    }
+
+    if aliases.is_empty() {
+        return;
+    }
+    let mut resolved = sig.clone();
+    Resolve(aliases).visit_return_type_mut(&mut resolved.output);
+    if Constructs::of(&resolved, self_ty).is_some() {
+        *sig = resolved;
     }
 }
 

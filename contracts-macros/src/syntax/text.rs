@@ -2,6 +2,8 @@
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 
+use super::ALIAS;
+
 /// The tokens with the spacing that they have in the file.
 pub fn as_written(tokens: TokenStream) -> String {
     let mut writer = Writer::default();
@@ -29,7 +31,8 @@ impl Writer {
     fn stream(&mut self, tokens: TokenStream) {
         for token in tokens {
             let TokenTree::Group(group) = token else {
-                self.token(&token.to_string(), token.span());
+                let text = token.to_string();
+                self.token(if text == ALIAS { "self" } else { &text }, token.span());
                 continue;
             };
             let (open, close) = match group.delimiter() {

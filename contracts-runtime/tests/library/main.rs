@@ -6,14 +6,17 @@
 
 mod asynchronous;
 mod bodies;
+mod boxed;
 mod builds;
 mod clauses;
 mod constant;
 mod invariants;
+mod lending;
 mod loops;
 mod messages;
 mod policies;
 mod records;
+mod results;
 mod support;
 mod trace;
 mod traits;

@@ -34,4 +34,11 @@ const fn hidden_return(n: u8) -> u8 {
     n
 }
 
+impl Slot {
+    #[ensure(*ret == items[0])]
+    fn pick<'a>(&self, items: &'a mut [u8]) -> &'a mut u8 {
+        &mut items[usize::from(self.0)]
+    }
+}
+
 fn main() {}

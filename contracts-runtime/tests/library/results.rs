@@ -1,0 +1,82 @@
+//! Results whose spelling hides what they are, and exits inside the standard macros.
+
+use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::ops::{Add, DerefMut};
+
+use contracts_runtime::{ensure, invariant};
+
+use crate::support::headline;
+
+#[derive(Debug, PartialEq, Eq)]
+struct Digit(u8);
+
+#[invariant(self.0 <= 9)]
+impl Digit {}
+
+#[invariant]
+impl Add for Digit {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self::Output {
+        Self(self.0 + other.0)
+    }
+}
+
+#[invariant]
+impl Ord for Digit {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.cmp(&other.0)
+    }
+}
+
+#[invariant]
+impl PartialOrd for Digit {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[test]
+fn an_associated_type_that_is_self_makes_a_constructor() {
+    assert!(Digit(4) + Digit(5) > Digit(8));
+    assert_eq!(
+        headline(|| Digit(5) + Digit(5)),
+        "invariant violated in `Digit::add`"
+    );
+}
+
+#[test]
+fn an_opaque_guard_is_not_borrowed_twice() {
+    struct Shared(RefCell<u8>);
+
+    #[invariant(*self.0.borrow() <= 9)]
+    impl Shared {
+        pub fn edit(&self) -> impl DerefMut<Target = u8> {
+            self.0.borrow_mut()
+        }
+    }
+
+    let shared = Shared(RefCell::new(0));
+    *shared.edit() = 10;
+    assert_eq!(
+        headline(|| *shared.edit()),
+        "invariant violated in `Shared::edit`"
+    );
+}
+
+#[test]
+fn a_question_mark_in_a_standard_macro_reaches_the_postcondition() {
+    #[track_caller]
+    #[ensure(ret.is_some())]
+    fn pair(item: Option<u8>, limit: Option<u8>) -> Option<Vec<bool>> {
+        Some(vec![matches!(item?, n if n > 1); limit?.into()])
+    }
+    assert_eq!(pair(Some(2), Some(2)), Some(vec![true; 2]));
+    for (item, limit) in [(None, Some(1)), (Some(1), None)] {
+        assert_eq!(
+            headline(|| pair(item, limit)),
+            "postcondition violated in `pair`"
+        );
+    }
+}
