@@ -1,8 +1,8 @@
 //! One run of a function that carries contracts, from its first check to its last.
 //!
-//! Unoptimized builds pay for every move and every accessor, so the frame is flat, is changed in place,
-//! and lets the expansion read its flags as fields. The cold paths are out of line, and are handed
-//! values, not the frame.
+//! Unoptimized builds pay for every move and every accessor, so the frame is changed in place and the
+//! expansion uses its scope directly. The cold paths are handed values, not the frame, so that an
+//! optimized build keeps it in registers.
 
 use core::any::type_name;
 use core::future::poll_fn;
@@ -12,24 +12,19 @@ use core::pin::Pin;
 use crate::class::{Access, Class, Object, Subject};
 use crate::guard::Scope;
 use crate::kind::{Kind, Moment};
+use crate::marks::{EXEMPT, NESTED, RECORDED, TRACED};
 use crate::name::Name;
 use crate::probe::Seen;
 use crate::site::Site;
 use crate::{report, trace};
 
-/// The frame that the expansion keeps on the stack. Until [`Call::enter`] succeeds it does nothing.
+/// The frame that the expansion keeps on the stack. Until its scope is entered it does nothing.
 pub struct Call {
-    /// Whether the invariant is due.
-    pub outermost: bool,
-    /// Whether the postconditions are due. A failed precondition voids them.
+    /// The guard against recursion, and the call's marks.
+    pub scope: Scope,
+    /// Whether the preconditions have held. If one fails, it voids the postconditions.
     pub admitted: bool,
-    /// Whether a trace is being written.
-    pub traced: bool,
-    nested: bool,
     origin: Origin,
-    // Declared before the scope, so that it is written before the scope ends.
-    trace: Option<trace::OpenCall>,
-    scope: Scope,
 }
 
 /// The function that is running. It is two words, to be passed in registers.
@@ -51,23 +46,13 @@ impl Call {
     #[inline(always)]
     pub fn new(site: &'static Site) -> Self {
         Self {
-            outermost: false,
-            admitted: true,
-            traced: false,
-            nested: false,
+            admitted: false,
             origin: Origin {
                 site,
                 implementor: None,
             },
-            trace: None,
             scope: Scope::IDLE,
         }
-    }
-
-    /// Begins the entry checks, unless this call comes from a clause.
-    #[inline(always)]
-    pub fn enter(&mut self) -> bool {
-        self.scope.enter(&mut self.traced)
     }
 
     /// Names the type on which a trait's method runs.
@@ -76,37 +61,10 @@ impl Call {
         self.origin.implementor = Some(type_name::<T>);
     }
 
-    /// Makes further calls on `object` nested ones, and says whether this one is outermost.
-    #[inline(always)]
-    pub fn hold(&mut self, object: &Object) -> bool {
-        self.outermost = self.scope.hold(object);
-        self.nested = !self.outermost;
-        self.outermost
-    }
-
-    /// Makes further calls on `object` nested ones, for a function that does not owe the invariant.
-    #[inline(always)]
-    pub fn shield(&mut self, object: &Object) {
-        self.nested = !self.scope.hold(object);
-    }
-
-    /// Ends the entry checks.
-    #[inline(always)]
-    pub fn begin_body(&mut self) {
-        self.scope.release();
-    }
-
-    /// Begins the exit checks, if there were entry checks.
-    #[inline(always)]
-    pub fn end_body(&mut self) -> bool {
-        self.scope.acquire()
-    }
-
     /// Reports the clause that was just noted as false.
     #[inline]
     #[track_caller]
-    pub fn violated(&mut self, subject: &dyn Subject) {
-        self.admitted = false;
+    pub fn violated(&self, subject: &dyn Subject) {
         report::violated(self.origin, subject, None, false);
     }
 
@@ -134,62 +92,78 @@ impl Call {
     /// Records the state and the arguments at entry.
     #[inline]
     pub fn trace_entry(&mut self, subject: &dyn Subject, arguments: &[(&'static str, Seen<'_>)]) {
-        self.trace = Some(trace::OpenCall::new(
-            self.origin,
-            self.nested,
-            self.outermost,
-            subject,
-            arguments,
-        ));
+        open(self.origin, self.scope.marks, subject, arguments);
+        self.scope.marks |= RECORDED;
     }
 
     /// Records the state and the result at exit.
     #[inline]
-    pub fn trace_exit(&mut self, subject: &dyn Subject, result: Seen<'_>) {
-        if let Some(call) = &mut self.trace {
-            call.returned(subject, result);
-        }
+    pub fn trace_exit(&self, subject: &dyn Subject, result: Seen<'_>) {
+        returned(self.scope.marks, subject, result);
     }
 
     /// Records that this site's clauses of one kind have held.
-    #[inline]
+    #[inline(always)]
     pub fn reached(&self, kind: Kind) {
-        trace::reach(self.origin.site, kind);
+        if self.scope.marks & TRACED != 0 {
+            trace::reach(self.origin.site, kind);
+        }
     }
 
-    /// Records that a type's invariant has been checked.
-    #[inline]
-    pub fn reached_invariant(&self, site: &'static Site) {
-        if self.outermost {
-            trace::reach(site, Kind::Invariant);
+    /// Does the same for the last clauses of a call, which may end its scope.
+    #[inline(always)]
+    pub fn concluded(&mut self, kind: Kind) {
+        if !self.scope.end_if_plain() {
+            self.reached(kind);
         }
     }
 
     /// Detaches an async call from its thread, so that its future stays `Send`.
     #[inline(always)]
-    pub fn pause(self, object: Option<Object>) -> Paused {
-        let Self {
-            outermost,
-            admitted,
-            origin,
-            trace,
-            scope,
-            ..
-        } = self;
+    pub fn pause(mut self, object: Option<Object>) -> Paused {
+        let marks = self.scope.marks;
+        self.scope.marks &= !RECORDED;
         Paused {
-            outermost,
-            admitted,
-            origin,
-            trace,
-            entered: scope.is_entered(),
+            marks: marks & EXEMPT,
+            admitted: self.admitted,
+            origin: self.origin,
+            trace: take_trace(marks),
+            entered: self.scope.is_entered(),
             object,
         }
     }
 }
 
+#[cold]
+fn open(
+    origin: Origin,
+    marks: usize,
+    subject: &dyn Subject,
+    arguments: &[(&'static str, Seen<'_>)],
+) {
+    let (nested, outermost) = (marks & NESTED != 0, marks & EXEMPT == 0);
+    trace::push(trace::OpenCall::new(
+        origin, nested, outermost, subject, arguments,
+    ));
+}
+
+#[cold]
+fn returned(marks: usize, subject: &dyn Subject, result: Seen<'_>) {
+    if let Some(mut call) = take_trace(marks) {
+        call.returned(subject, result);
+        trace::push(call);
+    }
+}
+
+/// Takes a call off the thread's stack of traced calls, if its `marks` say that it is there.
+#[inline]
+fn take_trace(marks: usize) -> Option<trace::OpenCall> {
+    (marks & RECORDED != 0).then(trace::pop)?
+}
+
 /// An async call between its entry and exit checks.
 pub struct Paused {
-    outermost: bool,
+    marks: usize,
     admitted: bool,
     origin: Origin,
     trace: Option<trace::OpenCall>,
@@ -204,11 +178,11 @@ impl Paused {
         let object = self.object.filter(|_| self.entered);
         poll_fn(move |context| {
             let mut scope = Scope::IDLE;
-            if let Some(object) = &object
-                && scope.enter(&mut false)
+            if let Some(object) = object
+                && scope.enter()
             {
                 scope.hold(object);
-                scope.release();
+                scope.begin_body();
             }
             body.as_mut().poll(context)
         })
@@ -217,23 +191,18 @@ impl Paused {
     /// Attaches the call to the thread on which its body ended.
     #[inline(always)]
     pub fn resume(self) -> Call {
-        let Self {
-            outermost,
-            admitted,
-            origin,
-            trace,
-            entered,
-            ..
-        } = self;
         let mut call = Call {
-            outermost,
-            admitted,
-            origin,
-            trace,
-            ..Call::new(origin.site)
+            scope: Scope::IDLE,
+            admitted: self.admitted,
+            origin: self.origin,
         };
-        if entered && call.enter() {
-            call.begin_body();
+        if self.entered && call.scope.enter() {
+            call.scope.marks |= self.marks;
+            if let Some(open) = self.trace {
+                trace::push(open);
+                call.scope.marks |= RECORDED;
+            }
+            call.scope.begin_body();
         }
         call
     }

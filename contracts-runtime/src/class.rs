@@ -37,28 +37,24 @@ impl<T: ?Sized> Class<T> {
     /// The identity of `object`.
     #[inline(always)]
     pub fn object(&self, object: &T) -> Object {
-        let address = &raw const *object as *const () as usize;
         Object {
-            type_name: type_name::<T>(),
-            address,
-            whole_type: false,
+            extent: const { &Extent::of::<T>(false) },
+            address: &raw const *object as *const () as usize,
         }
     }
 
     /// The identity of an object that is being built or moved, which could be any of its type.
     #[inline(always)]
     pub fn moving(&self, object: Option<&T>) -> Object {
-        let address = object.map_or(0, |object| self.object(object).address);
         Object {
-            type_name: type_name::<T>(),
-            address,
-            whole_type: true,
+            extent: const { &Extent::of::<T>(true) },
+            address: object.map_or(0, |object| self.object(object).address),
         }
     }
 
     /// Pairs the queries with an object, or with `None` where it is out of reach.
-    #[inline(always)]
-    pub fn subject<'a>(&'a self, object: Option<&'a T>) -> impl Subject {
+    #[inline]
+    pub fn subject<'a>(&'a self, object: Option<&'a T>) -> Instance<'a, T> {
         Instance {
             class: self,
             object,
@@ -69,26 +65,40 @@ impl<T: ?Sized> Class<T> {
 /// The identity of an object. The type is part of it, since a first field shares its parent's address.
 #[derive(Clone, Copy)]
 pub struct Object {
-    // `TypeId` would demand `'static`.
-    type_name: &'static str,
+    extent: &'static Extent,
     address: usize,
+}
+
+/// The constant part of an [`Object`], set apart so that an object fits in two registers.
+struct Extent {
+    // `TypeId` would demand `'static`.
+    type_name: fn() -> &'static str,
     whole_type: bool,
+}
+
+impl Extent {
+    const fn of<T: ?Sized>(whole_type: bool) -> Self {
+        Self {
+            type_name: type_name::<T>,
+            whole_type,
+        }
+    }
 }
 
 impl Object {
     pub(crate) const NONE: Self = Self {
-        type_name: "",
+        extent: &Extent::of::<()>(false),
         address: 0,
-        whole_type: false,
     };
 
     /// Whether a call on `inner` is nested in a call on `self`.
     pub(crate) fn covers(self, inner: Self) -> bool {
-        (self.whole_type || self.address == inner.address) && self.type_name == inner.type_name
+        (self.extent.whole_type || self.address == inner.address)
+            && (self.extent.type_name)() == (inner.extent.type_name)()
     }
 
     pub(crate) fn covers_its_type(self) -> bool {
-        self.whole_type
+        self.extent.whole_type
     }
 }
 
@@ -112,13 +122,19 @@ pub trait Subject {
         true
     }
 
+    /// The clauses of its type's invariant.
+    fn invariant(&self) -> Option<&'static Site> {
+        None
+    }
+
     /// Runs the queries.
     fn query(&self, _: &mut dyn Snapshot) {}
 }
 
 impl Subject for () {}
 
-struct Instance<'a, T: ?Sized> {
+/// See [`Class::subject`].
+pub struct Instance<'a, T: ?Sized> {
     class: &'a Class<T>,
     object: Option<&'a T>,
 }
@@ -130,6 +146,10 @@ impl<T: ?Sized> Subject for Instance<'_, T> {
 
     fn is_consistent(&self) -> bool {
         self.object.is_some_and(|object| self.class.holds(object))
+    }
+
+    fn invariant(&self) -> Option<&'static Site> {
+        Some(self.class.site)
     }
 
     fn query(&self, snapshot: &mut dyn Snapshot) {

@@ -55,6 +55,7 @@ mod flow;
 mod guard;
 mod kind;
 mod macros;
+mod marks;
 mod name;
 #[cfg(feature = "std")]
 mod observe;
@@ -96,9 +97,10 @@ pub mod __private {
     pub use crate::class::{Access, Class, Snapshot, pinned};
     pub use crate::flow::{Branch, WriteTheReturnOutsideTheMacro, diverge, fail, never, run};
     pub use crate::kind::{Kind, Moment};
-    pub use crate::probe::{Opaque, probe};
+    pub use crate::marks::{EXEMPT, TRACED};
+    pub use crate::probe::{IfDebug, Seen, probe};
     pub use crate::report::note;
-    pub use crate::site::{Clause, Site, path_of};
+    pub use crate::site::{Clause, Site, path_of, raise};
     #[cfg(feature = "trace")]
     pub use crate::trace::Registered;
     pub use crate::{__enabled as enabled, __register as register, __site as site};

@@ -23,7 +23,7 @@ pub enum Seen<'a> {
     Opaque,
 }
 
-/// Wraps `value` for a call of `see` or `debug`.
+/// Wraps `value` for a call of `see`.
 pub fn probe<T: ?Sized>(value: &T) -> IfScalar<'_, T> {
     IfScalar(IfPrintableLength(IfLength(IfDebug(value))))
 }
@@ -49,8 +49,8 @@ layers! {
     IfLength => IfDebug,
 }
 
-/// The layer of a [`probe`] that holds the value.
-pub struct IfDebug<'a, T: ?Sized>(&'a T);
+/// The layer of a [`probe`] that holds the value. A call of `debug` starts here, to compile faster.
+pub struct IfDebug<'a, T: ?Sized>(pub &'a T);
 
 /// The last layer of a [`probe`].
 pub struct Opaque;

@@ -65,6 +65,12 @@ pub const fn path_of<T>(_item: &T) -> fn() -> &'static str {
     core::any::type_name::<T>
 }
 
+/// Panics at the caller. A call of this compiles faster than a `panic!` at every site.
+#[track_caller]
+pub fn raise(message: Arguments<'_>) -> ! {
+    panic!("{message}")
+}
+
 /// Declares the static [`Site`] `$name`.
 #[doc(hidden)]
 #[macro_export]
@@ -74,7 +80,7 @@ macro_rules! __site {
         $($kind:ident $label:literal $text:literal $line:literal $always:literal)*
     ) => {
         fn __raise(message: ::core::fmt::Arguments<'_>) -> ! {
-            ::core::panic!("{}", message)
+            $crate::__private::raise(message)
         }
         static $name: $crate::__private::Site = $crate::__private::Site {
             clauses: &[$($crate::__private::Clause {

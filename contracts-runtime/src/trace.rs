@@ -1,6 +1,7 @@
 //! The trace that `CONTRACTS_TRACE` asks for.
 
 mod call;
+mod open;
 mod sink;
 mod stack;
 mod tally;
@@ -17,6 +18,7 @@ use crate::site::{Clause, Site};
 use crate::violation::Violation;
 
 pub(crate) use call::OpenCall;
+pub(crate) use open::{pop, push};
 pub(crate) use sink::is_on;
 
 /// An entry in the register of all sites, which lets a trace list the clauses that never ran.

@@ -212,14 +212,14 @@ impl Lowering<'_> {
         }
         let shown = shown
             .iter()
-            .map(|(name, place)| quote!((#name, #Runtime::probe(&#place).debug())));
+            .map(|(name, place)| quote!((#name, #Runtime::IfDebug(&#place).debug())));
         let site = self
             .scope
             .site
             .as_ref()
             .map_or_else(|| quote!(&__SITE), ToTokens::to_token_stream);
         let (index, text) = (self.index, &conjunct.text);
-        quote!(#Runtime::note(#site, #index, #text, &[#(#shown),*]))
+        quote!({ #Runtime::note(#site, #index, #text, &[#(#shown),*]); false })
     }
 }
 

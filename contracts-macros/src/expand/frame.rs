@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use syn::{Safety, Signature, Token};
+use syn::{ReturnType, Safety, Signature, Token};
 
 use super::condition::{Conditions, Scope};
 use super::function::Part;
@@ -20,8 +20,8 @@ pub struct Frame<'a> {
     this: Option<Token![self]>,
     /// `self` as something that coerces to a shared reference to the object.
     shared: Option<TokenStream>,
-    /// Whether the trace can probe the result, whose type must be known by then.
-    shows_result: bool,
+    /// What the trace sees of the result.
+    seen_result: TokenStream,
     is_unsafe: bool,
     /// The arguments that a trace records.
     arguments: Vec<Ident>,
@@ -74,7 +74,7 @@ impl<'a> Frame<'a> {
                     _ => quote!(&*#self_token),
                 }
             }),
-            shows_result: !signature::has_opaque_result(sig),
+            seen_result: seen_result(sig, &ret),
             is_unsafe: matches!(sig.safety, Safety::Unsafe(_)),
             arguments,
             preconditions: Conditions::new(&contract.clauses, Kind::Precondition, &before, errors),
@@ -103,6 +103,7 @@ impl<'a> Frame<'a> {
             shared,
             ..
         } = self;
+        let (outermost, traced) = (self.outermost(), self.traced());
         let mut enabled = site::enabled(&self.contract.clauses);
         if self.membership().is_some() {
             enabled = quote!((#enabled || #class.enabled));
@@ -112,16 +113,19 @@ impl<'a> Frame<'a> {
             .is_in_trait()
             .then(|| quote!(#call.implemented_by::<Self>();));
 
+        let hold = self
+            .object()
+            .map(|object| quote!(#call.scope.hold(#object);));
         let invariant = self
             .membership()
-            .zip(self.object())
-            .map(|(membership, object)| match membership.duty {
-                Duty::Check if shared.is_some() => {
+            .and_then(|membership| match membership.duty {
+                Duty::Check => shared.as_ref().map(|shared| {
                     let report = self.broken(&self.access(membership), "Entry");
-                    quote!(if #call.hold(&#object) && !#class.holds(#shared) { #report })
+                    quote!(if #outermost && !#class.holds(#shared) { #report })
+                }),
+                Duty::Shield | Duty::Observe => {
+                    Some(quote!(#call.scope.marks |= #Runtime::EXEMPT;))
                 }
-                Duty::Check => quote!(#call.hold(&#object);),
-                Duty::Shield | Duty::Observe => quote!(#call.shield(&#object);),
             });
 
         let subject = self.subject(
@@ -134,10 +138,7 @@ impl<'a> Frame<'a> {
                 let text = name.to_string();
                 quote!((#text, #Runtime::probe(&#name).see()))
             });
-            let reached = self
-                .membership()
-                .map(|_| quote!(#call.reached_invariant(#class.site);));
-            quote!(if #call.traced { #call.trace_entry(#subject, &[#(#arguments),*]); #reached })
+            quote!(if #traced { #call.trace_entry(#subject, &[#(#arguments),*]); })
         });
 
         let mut checks = self.postconditions.take_olds.clone();
@@ -148,14 +149,14 @@ impl<'a> Frame<'a> {
             } else {
                 quote!(violated)
             };
-            let reached = quote!(if #call.traced { #call.reached(#Runtime::Kind::Precondition) });
-            checks = quote!(if #holds { #reached #checks } else { #call.#report(#subject) });
+            let reached = quote!(#call.reached(#Runtime::Kind::Precondition););
+            checks = quote!(if #holds { #reached #call.admitted = true; #checks } else { #call.#report(#subject) });
         }
         quote! {
             let mut #call = #Runtime::Call::new(&__SITE);
-            if #enabled && #call.enter() {
-                #implementor #invariant #trace #checks
-                #call.begin_body();
+            if #enabled && #call.scope.enter() {
+                #implementor #hold #invariant #trace #checks
+                #call.scope.begin_body();
             }
         }
     }
@@ -166,9 +167,9 @@ impl<'a> Frame<'a> {
             call,
             class,
             shared,
-            ret,
             ..
         } = self;
+        let (outermost, traced) = (self.outermost(), self.traced());
         let mut invariant = TokenStream::new();
         if let Some(membership) = self
             .membership()
@@ -176,14 +177,14 @@ impl<'a> Frame<'a> {
         {
             if membership.reads_self_at_exit {
                 let report = self.broken(&self.access(membership), "Exit");
-                invariant.extend(quote!(if #call.outermost && !#class.holds(#shared) { #report }));
+                invariant.extend(quote!(if #outermost && !#class.holds(#shared) { #report }));
             }
             if let Some(constructs) = membership.constructs {
                 let (new, made) = (local("__new"), self.constructed(constructs, true));
                 let report = self.broken(&quote!(#Runtime::Access::Exclusive(#new)), "Exit");
                 invariant.extend(quote! {
                     if let #Runtime::Some(#new) = #made {
-                        if #call.outermost && !#class.holds(#new) { #report }
+                        if #outermost && !#class.holds(#new) { #report }
                     }
                 });
             }
@@ -195,27 +196,28 @@ impl<'a> Frame<'a> {
             }
             Some(self.constructed(membership.constructs?, false))
         }));
-        let result = if self.shows_result {
-            quote!(#ret)
-        } else {
-            quote!(#Runtime::Opaque)
-        };
-        let trace = self.part.is_traced().then(|| {
-            quote!(if #call.traced { #call.trace_exit(#subject, #Runtime::probe(&#result).see()); })
-        });
+        let result = &self.seen_result;
+        let trace = self
+            .part
+            .is_traced()
+            .then(|| quote!(if #traced { #call.trace_exit(#subject, #result); }));
         let postconditions = self.contract.has(Kind::Postcondition).then(|| {
             let holds = self.postconditions.all();
+            let admitted = self
+                .contract
+                .has(Kind::Precondition)
+                .then(|| quote!(if #call.admitted));
             quote! {
-                if #call.admitted {
-                    if !#holds {
+                #admitted {
+                    if #holds {
+                        #call.concluded(#Runtime::Kind::Postcondition)
+                    } else {
                         #call.violated(#subject)
-                    } else if #call.traced {
-                        #call.reached(#Runtime::Kind::Postcondition)
                     }
                 }
             }
         });
-        quote!(if #call.end_body() { #invariant #trace #postconditions })
+        quote!(if #call.scope.end_body() { #invariant #trace #postconditions })
     }
 
     /// The pattern that binds the result. Hooks may repair what a constructor returns.
@@ -244,6 +246,17 @@ impl<'a> Frame<'a> {
             }
             _ => quote!(#class.object(#shared)),
         })
+    }
+
+    /// Whether the call owes the invariant.
+    fn outermost(&self) -> TokenStream {
+        let call = &self.call;
+        quote!(#call.scope.marks & #Runtime::EXEMPT == 0)
+    }
+
+    fn traced(&self) -> TokenStream {
+        let call = &self.call;
+        quote!(#call.scope.marks & #Runtime::TRACED != 0)
     }
 
     fn membership(&self) -> Option<&Membership> {
@@ -291,5 +304,17 @@ impl<'a> Frame<'a> {
         let Self { call, class, .. } = self;
         let moment = quote::format_ident!("{moment}");
         quote!(#call.broken(#class, #access, #Runtime::Moment::#moment))
+    }
+}
+
+/// An expression for the runtime's `Seen` of the result `ret`.
+fn seen_result(sig: &Signature, ret: &Ident) -> TokenStream {
+    if matches!(sig.output, ReturnType::Default) {
+        quote!(#Runtime::Seen::Debug(&()))
+    } else if signature::has_opaque_result(sig) {
+        // A probe needs the type, which is still being inferred.
+        quote!(#Runtime::Seen::Opaque)
+    } else {
+        quote!(#Runtime::probe(&#ret).see())
     }
 }

@@ -71,8 +71,8 @@ fn assertion(
     let test = quote! {
         if #enabled {
             let mut #call = #Runtime::Call::new(&__SITE);
-            if #call.enter() {
-                if !#holds { #call.#report } else if #call.traced { #call.reached(#Runtime::Kind::#kind) }
+            if #call.scope.enter() {
+                if !#holds { #call.#report } else { #call.concluded(#Runtime::Kind::#kind) }
             }
         }
     };

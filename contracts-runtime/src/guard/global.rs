@@ -6,50 +6,64 @@
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::class::Object;
+use crate::marks::{EXEMPT, NESTED};
 
 static CHECKING: AtomicUsize = AtomicUsize::new(0);
 static HELD: AtomicUsize = AtomicUsize::new(0);
 
 /// One call's share of the counters.
-pub(crate) struct Scope {
+pub struct Scope {
+    /// What is known of the call.
+    pub marks: usize,
     entered: bool,
     checking: Option<Share>,
     held: Option<Share>,
 }
 
 impl Scope {
-    pub const IDLE: Self = Self {
+    pub(crate) const IDLE: Self = Self {
+        marks: 0,
         entered: false,
         checking: None,
         held: None,
     };
 
-    pub fn enter(&mut self, _traced: &mut bool) -> bool {
+    /// Begins the entry checks, unless a clause is running.
+    pub fn enter(&mut self) -> bool {
         self.entered = CHECKING.load(Relaxed) == 0;
-        self.acquire()
+        self.end_body()
     }
 
     #[inline(always)]
-    pub fn is_entered(&self) -> bool {
+    pub(crate) fn is_entered(&self) -> bool {
         self.entered
     }
 
-    pub fn hold(&mut self, _: &Object) -> bool {
-        let free = HELD.load(Relaxed) == 0;
+    /// Makes further calls nested ones, and marks this one if it is nested itself.
+    pub fn hold(&mut self, _: Object) {
+        if HELD.load(Relaxed) != 0 {
+            self.marks |= NESTED | EXEMPT;
+        }
         self.held = Some(Share::of(&HELD));
-        free
     }
 
-    pub fn release(&mut self) {
+    /// Ends the entry checks.
+    pub fn begin_body(&mut self) {
         self.checking = None;
     }
 
+    /// Begins the exit checks, if there were entry checks.
     #[inline(always)]
-    pub fn acquire(&mut self) -> bool {
+    pub fn end_body(&mut self) -> bool {
         if self.entered {
             self.checking = Some(Share::of(&CHECKING));
         }
         self.entered
+    }
+
+    /// No scope is worth ending ahead of its drop.
+    pub(crate) fn end_if_plain(&mut self) -> bool {
+        false
     }
 }
 

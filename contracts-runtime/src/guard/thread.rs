@@ -1,19 +1,25 @@
 //! What a thread is in the middle of: running a clause, and calls on which objects.
 
 use core::cell::Cell;
-use core::mem::ManuallyDrop;
+use core::hint::cold_path;
+use core::mem::{ManuallyDrop, transmute};
 use std::vec::Vec;
 
 use crate::class::Object;
+use crate::marks::{EXEMPT, FIRST_FREE, NESTED, RECORDED, TRACED};
 use crate::trace;
 
-/// A clause, snapshot, hook or handler is running.
-const BUSY: usize = 1;
+// A thread's word is `BUSY`, `FRESH`, or a count of held objects with the `TRACED` mark.
+
+/// Nothing is held or traced.
+const PLAIN: usize = 0;
+/// A clause, snapshot, hook or handler is running. The scope that runs it keeps the count.
+const BUSY: usize = FIRST_FREE;
 /// The thread has yet to ask whether there is a trace.
-const FRESH: usize = 2;
-const TRACED: usize = 4;
-/// The rest of the word counts the held objects.
-const ONE_HELD: usize = 8;
+const FRESH: usize = FIRST_FREE << 1;
+const ONE_HELD: usize = FIRST_FREE << 2;
+/// The part of a scope's marks that is the word it found.
+const OUTSIDE: usize = TRACED | !(ONE_HELD - 1);
 
 /// How many objects are held without allocating.
 const INLINE: usize = 16;
@@ -36,107 +42,151 @@ std::thread_local! {
 }
 
 /// One call's claim on the thread's state. Dropping it, by a panic too, restores what it found.
-pub(crate) struct Scope {
-    /// `None` until it is entered.
-    state: Option<&'static State>,
-    outside: usize,
+pub struct Scope {
+    /// The call's marks, together with the word that it found.
+    pub marks: usize,
+    /// The word while the body runs.
     inside: usize,
+    claim: Claim,
+}
+
+/// Unlike an `Option`, this has a tag, which an unoptimized build tests in two instructions, not seven.
+#[repr(usize)]
+enum Claim {
+    Idle,
+    Entered(&'static State),
 }
 
 impl Scope {
-    pub const IDLE: Self = Self {
-        state: None,
-        outside: 0,
+    pub(crate) const IDLE: Self = Self {
+        marks: 0,
         inside: 0,
+        claim: Claim::Idle,
     };
 
-    /// Begins checking, unless the thread is checking already, and sets `traced` if there is a trace.
-    #[inline(always)]
-    pub fn enter(&mut self, traced: &mut bool) -> bool {
+    /// Begins the entry checks, unless this call comes from a clause.
+    #[inline]
+    pub fn enter(&mut self) -> bool {
         // Looking the state up once per call matters in unoptimized builds.
         // SAFETY: The state is never dropped or moved while its thread runs, and the reference cannot
         // leave the thread, because `State` is not `Sync`.
-        let state = unsafe { &*STATE.with(|state| &raw const *state) };
-        let mut word = state.word.get();
-        if word & (BUSY | FRESH | TRACED) != 0 {
-            if word & BUSY != 0 {
+        let state = STATE.with(|state| unsafe { transmute::<&State, &'static State>(state) });
+        let mut word = state.word.replace(BUSY);
+        if word > TRACED {
+            cold_path();
+            if word == BUSY {
                 return false;
             }
-            if word & FRESH != 0 {
-                word = state.first_word();
+            if word == FRESH {
+                word = first_word();
             }
-            *traced = cfg!(feature = "trace") && word & TRACED != 0;
         }
-        state.word.replace(word | BUSY);
-        self.state = Some(state);
-        self.outside = word;
+        self.marks = word;
         self.inside = word;
+        self.claim = Claim::Entered(state);
         true
     }
 
     #[inline(always)]
-    pub fn is_entered(&self) -> bool {
-        self.state.is_some()
+    pub(crate) fn is_entered(&self) -> bool {
+        matches!(self.claim, Claim::Entered(_))
     }
 
-    /// Marks `object` as in use until the scope ends, and says whether it was free before.
+    /// Makes further calls on `object` nested ones, and marks this one if it is nested itself.
     #[inline(always)]
-    pub fn hold(&mut self, object: &Object) -> bool {
-        let Some(state) = self.state else {
-            return false;
-        };
-        if self.inside < ONE_HELD {
-            state.inline[0].replace(*object);
+    pub fn hold(&mut self, object: Object) {
+        if self.marks <= TRACED
+            && let Claim::Entered(state) = self.claim
+        {
+            state.inline[0].replace(object);
             self.inside |= ONE_HELD;
-            return true;
+        } else {
+            (self.marks, self.inside) = hold_slowly(self.marks, object);
         }
-        let (free, pushed) = state.hold_nested(self.inside / ONE_HELD, *object);
-        self.inside += usize::from(pushed) * ONE_HELD;
-        free
     }
 
-    /// Lets contracts be checked again, for the body.
+    /// Ends the entry checks.
     #[inline(always)]
-    pub fn release(&mut self) {
-        if let Some(state) = self.state {
+    pub fn begin_body(&mut self) {
+        if let Claim::Entered(state) = self.claim {
             state.word.replace(self.inside);
         }
     }
 
-    /// Goes back to checking after the body, if the scope was entered.
+    /// Begins the exit checks, if there were entry checks.
     #[inline(always)]
-    pub fn acquire(&mut self) -> bool {
-        let Some(state) = self.state else {
+    pub fn end_body(&mut self) -> bool {
+        let Claim::Entered(state) = self.claim else {
             return false;
         };
-        state.word.replace(self.inside | BUSY);
+        state.word.replace(BUSY);
         true
+    }
+
+    /// Ends a scope that is neither traced nor nested. One test then serves the caller and the drop.
+    #[inline(always)]
+    pub(crate) fn end_if_plain(&mut self) -> bool {
+        if self.marks & OUTSIDE == PLAIN
+            && let Claim::Entered(state) = self.claim
+        {
+            state.word.replace(PLAIN);
+            self.claim = Claim::Idle;
+            return true;
+        }
+        false
     }
 }
 
 impl Drop for Scope {
+    // Unless this is small enough to inline where a panic unwinds, the frame stays in memory.
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(state) = self.state {
-            state.word.replace(self.outside);
-            if self.inside >= const { (INLINE + 1) * ONE_HELD } {
-                state.unspill(self.outside / ONE_HELD);
+        if let Claim::Entered(state) = self.claim {
+            if self.marks & OUTSIDE == PLAIN {
+                state.word.replace(PLAIN);
+            } else {
+                leave_slowly(self.marks);
             }
         }
     }
 }
 
-impl State {
-    #[cold]
-    fn first_word(&self) -> usize {
-        // Opening the trace allocates, and the allocator may carry contracts.
-        self.word.set(FRESH | BUSY);
-        if trace::is_on() { TRACED } else { 0 }
-    }
+/// Runs while the thread is busy: opening the trace allocates, and the allocator may carry contracts.
+#[cold]
+fn first_word() -> usize {
+    if trace::is_on() { TRACED } else { PLAIN }
+}
 
+// The slow paths look the state up again, which spares their caller a register.
+
+/// Returns the scope's marks and the word for its body.
+#[cold]
+#[inline(never)]
+fn hold_slowly(outside: usize, object: Object) -> (usize, usize) {
+    let (free, pushed) = STATE.with(|state| state.hold(outside / ONE_HELD, object));
+    let marks = if free { 0 } else { NESTED | EXEMPT };
+    (outside | marks, outside + usize::from(pushed) * ONE_HELD)
+}
+
+#[cold]
+#[inline(never)]
+fn leave_slowly(marks: usize) {
+    STATE.with(|state| {
+        if marks & RECORDED != 0 {
+            // Counting the call allocates.
+            state.word.set(BUSY);
+            drop(trace::pop());
+        }
+        if marks / ONE_HELD >= INLINE {
+            state.unspill(marks / ONE_HELD);
+        }
+        state.word.set(marks & OUTSIDE);
+    });
+}
+
+impl State {
     /// Says whether `object` was free, and whether it was added to the `held` ones.
-    #[inline(never)]
-    fn hold_nested(&self, held: usize, object: Object) -> (bool, bool) {
+    fn hold(&self, held: usize, object: Object) -> (bool, bool) {
         let mut spilled = self.spilled.take();
         let inline = self.inline.iter().take(held).map(Cell::get);
         let free = !inline

@@ -16,7 +16,7 @@ pub fn note(
     index: usize,
     _conjunct: &'static str,
     operands: &[(&'static str, Option<&dyn Debug>)],
-) -> bool {
+) {
     let clause = &site.clauses[index];
     let message = fmt::from_fn(|f| {
         write!(f, "{} violated in `{}`", clause.kind, site.name())?;

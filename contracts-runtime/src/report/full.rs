@@ -23,14 +23,14 @@ std::thread_local! {
     static NOTED: Cell<ManuallyDrop<Option<Evidence>>> = const { Cell::new(ManuallyDrop::new(None)) };
 }
 
-/// Keeps the evidence that clause `index` of `site` is false, and returns `false`.
+/// Keeps the evidence that clause `index` of `site` is false.
 #[cold]
 pub fn note(
     site: &'static Site,
     index: usize,
     conjunct: &'static str,
     operands: &[(&'static str, Option<&dyn Debug>)],
-) -> bool {
+) {
     let operands = operands
         .iter()
         .filter_map(|&(name, value)| Some((name, observe::operand(value?)?)))
@@ -41,7 +41,6 @@ pub fn note(
         conjunct,
         operands,
     }));
-    false
 }
 
 fn swap_note(evidence: Option<Evidence>) -> Option<Evidence> {

@@ -5,9 +5,10 @@ use std::boxed::Box;
 use std::string::{String, ToString};
 use std::{format, thread, vec::Vec};
 
-use super::{bindings, sink, tally};
+use super::{bindings, reach, sink, tally};
 use crate::call::Origin;
 use crate::class::Subject;
+use crate::kind::Kind;
 use crate::observe::{self, Values};
 use crate::probe::Seen;
 use crate::records::{self, Binding, Value};
@@ -40,6 +41,9 @@ impl OpenCall {
             .iter()
             .flat_map(|&(name, seen)| readings(name, seen))
             .collect();
+        if outermost && let Some(invariant) = subject.invariant() {
+            reach(invariant, Kind::Invariant);
+        }
         Self(Some(Box::new(Observed {
             transition: Transition {
                 site: ByAddress(site),

@@ -20,6 +20,12 @@ pub(crate) fn violation(_: &Violation) {}
 #[cfg(feature = "std")]
 pub(crate) fn repair(_: &Violation, _: &dyn Subject) {}
 
+pub(crate) fn push(_: OpenCall) {}
+
+pub(crate) fn pop() -> Option<OpenCall> {
+    None
+}
+
 pub(crate) struct OpenCall;
 
 impl OpenCall {
