@@ -1,4 +1,4 @@
-//! The trace and the hooks under load: threads, processes, a kill, and ten million calls.
+//! The trace and the hooks under load: threads, processes, a kill, and millions of calls.
 //!
 //! The trace belongs to a process, so each test starts this binary again on one of the workloads.
 
@@ -12,10 +12,17 @@ use std::{env, fs, thread};
 use contracts_runtime::records::{Call, Record};
 use contracts_runtime::{Policy, invariant, query, repair, set_handler, with_policy};
 
+/// Unoptimized, ten million traced calls take most of a minute. `cargo test --release` makes them all.
+const MANY: u64 = if cfg!(debug_assertions) {
+    1_000_000
+} else {
+    10_000_000
+};
+
 #[derive(Default)]
 struct Dial(u64);
 
-#[invariant(self.0 != u64::MAX, "in range")]
+#[invariant(self.0 != u64::MAX, "in range", always)]
 impl Dial {
     #[query]
     pub fn is_even(&self) -> bool {
@@ -35,7 +42,7 @@ impl Dial {
 /// Has a new abstract state at every call, which is the worst case for a trace.
 struct Ticket(u64);
 
-#[invariant(true)]
+#[invariant(self.0 != u64::MAX, always)]
 impl Ticket {
     #[query]
     pub fn serial(&self) -> Option<u64> {
@@ -52,7 +59,7 @@ impl Ticket {
 fn workload() {
     let number = |name| env::var(name).map_or(1, |value| value.parse::<u64>().unwrap());
     let work = move || match number("CALLS") {
-        0 => (0..).for_each(|serial| Ticket(serial).renew()),
+        0 => (0..u64::MAX - 1).for_each(|serial| Ticket(serial).renew()),
         calls => (0..calls).for_each(|position| Dial(position).turn()),
     };
     let workers: Vec<_> = (0..number("THREADS"))
@@ -136,7 +143,7 @@ fn a_kill_while_writing_leaves_every_whole_line_readable() {
 }
 
 #[test]
-fn ten_million_calls_take_little_space_and_no_more_memory_than_a_thousand() {
+fn many_calls_take_little_space_and_no_more_memory_than_a_thousand() {
     let run = |calls| {
         let folder = tempfile::tempdir().unwrap();
         let output = start(folder.path(), 1, calls).wait_with_output().unwrap();
@@ -149,7 +156,7 @@ fn ten_million_calls_take_little_space_and_no_more_memory_than_a_thousand() {
             .map(|kilobytes| kilobytes.parse::<u64>().unwrap())
     };
     // Only Linux tells a process its peak.
-    if let (Some(few), Some(many)) = (run(1_000), run(10_000_000)) {
+    if let (Some(few), Some(many)) = (run(1_000), run(MANY)) {
         assert!(many < few + 2_048, "{few} kB grew to {many} kB");
     }
 }

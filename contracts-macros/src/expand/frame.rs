@@ -103,7 +103,7 @@ impl<'a> Frame<'a> {
             shared,
             ..
         } = self;
-        let (outermost, traced) = (self.outermost(), self.traced());
+        let traced = self.traced();
         let mut enabled = site::enabled(&self.contract.clauses);
         if self.membership().is_some() {
             enabled = quote!((#enabled || #class.enabled));
@@ -113,20 +113,20 @@ impl<'a> Frame<'a> {
             .is_in_trait()
             .then(|| quote!(#call.implemented_by::<Self>();));
 
-        let hold = self
-            .object()
-            .map(|object| quote!(#call.scope.hold(#object);));
-        let invariant = self
-            .membership()
-            .and_then(|membership| match membership.duty {
-                Duty::Check => shared.as_ref().map(|shared| {
+        let invariant = self.membership().map(|membership| {
+            let hold = self
+                .object()
+                .map(|object| quote!(#call.scope.hold(#object)));
+            match membership.duty {
+                Duty::Check if shared.is_some() => {
                     let report = self.broken(&self.access(membership), "Entry");
-                    quote!(if #outermost && !#class.holds(#shared) { #report })
-                }),
-                Duty::Shield | Duty::Observe => {
-                    Some(quote!(#call.scope.marks |= #Runtime::EXEMPT;))
+                    quote!(if #hold && !#class.holds(#shared) { #report })
                 }
-            });
+                Duty::Check => quote!(#hold;),
+                Duty::Shield => quote!(#hold; #call.scope.marks |= #Runtime::EXEMPT;),
+                Duty::Observe => quote!(#call.scope.marks |= #Runtime::EXEMPT;),
+            }
+        });
 
         let subject = self.subject(
             shared
@@ -155,7 +155,7 @@ impl<'a> Frame<'a> {
         quote! {
             let mut #call = #Runtime::Call::new(&__SITE);
             if #enabled && #call.scope.enter() {
-                #implementor #hold #invariant #trace #checks
+                #implementor #invariant #trace #checks
                 #call.scope.begin_body();
             }
         }

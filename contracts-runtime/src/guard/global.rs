@@ -39,12 +39,13 @@ impl Scope {
         self.entered
     }
 
-    /// Makes further calls nested ones, and marks this one if it is nested itself.
-    pub fn hold(&mut self, _: Object) {
+    /// Makes further calls nested ones, and says whether this one is outermost.
+    pub fn hold(&mut self, _: Object) -> bool {
         if HELD.load(Relaxed) != 0 {
             self.marks |= NESTED | EXEMPT;
         }
         self.held = Some(Share::of(&HELD));
+        self.marks & NESTED == 0
     }
 
     /// Ends the entry checks.

@@ -92,16 +92,18 @@ impl Scope {
         matches!(self.claim, Claim::Entered(_))
     }
 
-    /// Makes further calls on `object` nested ones, and marks this one if it is nested itself.
+    /// Makes further calls on `object` nested ones, and says whether this one is outermost.
     #[inline(always)]
-    pub fn hold(&mut self, object: Object) {
+    pub fn hold(&mut self, object: Object) -> bool {
         if self.marks <= TRACED
             && let Claim::Entered(state) = self.claim
         {
             state.inline[0].replace(object);
             self.inside |= ONE_HELD;
+            true
         } else {
             (self.marks, self.inside) = hold_slowly(self.marks, object);
+            self.marks & NESTED == 0
         }
     }
 
@@ -173,9 +175,9 @@ fn hold_slowly(outside: usize, object: Object) -> (usize, usize) {
 fn leave_slowly(marks: usize) {
     STATE.with(|state| {
         if marks & RECORDED != 0 {
-            // Counting the call allocates.
+            // Dropping the call counts it, which allocates.
             state.word.set(BUSY);
-            drop(trace::pop());
+            trace::pop();
         }
         if marks / ONE_HELD >= INLINE {
             state.unspill(marks / ONE_HELD);
