@@ -28,6 +28,8 @@ pub struct Contract {
 pub struct Membership {
     /// An expression for the runtime's `Class` of the type.
     pub class: TokenStream,
+    /// Whether another impl must state the invariant.
+    pub is_bare: bool,
     pub duty: Duty,
     pub receiver: Receiver,
     /// Whether `self` is checked, and snapshot, at exit.
@@ -164,6 +166,7 @@ impl Membership {
         };
         Some(Self {
             class: owner.class,
+            is_bare: owner.kind != ImplKind::Stating,
             duty,
             receiver,
             reads_self_at_exit: !entry_only

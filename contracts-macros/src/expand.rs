@@ -3,6 +3,7 @@
 mod body;
 mod boxed;
 mod class;
+mod closure;
 mod condition;
 mod constant;
 mod docs;
@@ -67,9 +68,18 @@ pub fn item(attr: Ours, item: TokenStream, errors: &mut Errors) -> TokenStream {
 
 fn method_or_function(attr: Ours, mut function: Function, errors: &mut Errors) -> TokenStream {
     let span = attr.span;
-    let (contract, role) = Contract::gather(attr, &mut function, errors);
+    let (mut contract, role) = Contract::gather(attr, &mut function, errors);
     function.attrs.extend(docs::section(&contract.clauses));
+    if (contract.membership.as_ref()).is_some_and(|member| member.is_bare) {
+        // It words the error if the type has no invariant.
+        contract
+            .markers
+            .extend(quote!(use #Runtime::Unstated as _;));
+    }
     lend::references(&mut function, &contract);
+    if contract.has_exit_checks() {
+        closure::type_parameters(&mut function);
+    }
     match role {
         Some(TraitRole::Declares(name)) => traits::declare(&name, function, contract, errors),
         Some(TraitRole::Inherits(path)) => traits::inherit(&path, function, contract, errors),

@@ -71,6 +71,7 @@ mod report;
 mod site;
 #[cfg_attr(not(feature = "trace"), path = "trace/off.rs")]
 mod trace;
+mod unstated;
 #[cfg(feature = "std")]
 mod violation;
 
@@ -103,5 +104,6 @@ pub mod __private {
     pub use crate::site::{Clause, Site, path_of, raise};
     #[cfg(feature = "trace")]
     pub use crate::trace::Registered;
+    pub use crate::unstated::Unstated;
     pub use crate::{__enabled as enabled, __register as register, __site as site};
 }

@@ -88,6 +88,7 @@ pub fn inherit(
 ) -> TokenStream {
     let front = Contract {
         membership: contract.membership.take(),
+        markers: contract.markers.clone(),
         ..Contract::default()
     };
     let body = function::expand(hidden(&method, "__body"), &contract, Part::Body, errors);

@@ -80,3 +80,16 @@ fn a_question_mark_in_a_standard_macro_reaches_the_postcondition() {
         );
     }
 }
+
+#[test]
+fn a_returned_closure_takes_its_types_from_the_signature() {
+    #[ensure(ret("", 0) == 0)]
+    fn measure(extra: usize) -> impl Fn(&str, usize) -> usize {
+        move |text, power| text.len() + power.pow(2) + extra
+    }
+    assert_eq!(measure(0)("ab", 3), 11);
+    assert_eq!(
+        headline(|| measure(1)),
+        "postcondition violated in `measure`"
+    );
+}
