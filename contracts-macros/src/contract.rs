@@ -41,10 +41,24 @@ pub struct Membership {
 pub enum Duty {
     /// Checks the invariant, if it is the outermost call.
     Check,
+    /// Checks it at entry only, and forwards to a method with the duty [`Duty::Exit`].
+    Entry,
+    /// Holds the object, and checks it at exit only.
+    Exit,
     /// Checks nothing, and keeps nested calls from checking a half-made or half-gone object.
     Shield,
     /// Only takes snapshots.
     Observe,
+}
+
+impl Duty {
+    pub fn checks_entry(self) -> bool {
+        matches!(self, Self::Check | Self::Entry)
+    }
+
+    pub fn checks_exit(self) -> bool {
+        matches!(self, Self::Check | Self::Exit)
+    }
 }
 
 /// A method's part in a `#[contract_trait]`.
@@ -132,7 +146,7 @@ impl Contract {
     /// Whether anything is checked after the body.
     pub fn has_exit_checks(&self) -> bool {
         let checks_invariant = |membership: &Membership| {
-            membership.duty == Duty::Check
+            membership.duty.checks_exit()
                 && (membership.reads_self_at_exit || membership.constructs.is_some())
         };
         self.has(Kind::Postcondition) || self.membership.as_ref().is_some_and(checks_invariant)
@@ -140,6 +154,11 @@ impl Contract {
 }
 
 impl Membership {
+    /// Whether the method builds or moves an object, whose address then does not identify it.
+    pub fn is_moving(&self) -> bool {
+        self.receiver == Receiver::Consumed || self.constructs.is_some()
+    }
+
     fn new(owner: Owner, function: &Function, is_hook: bool, entry_only: bool) -> Option<Self> {
         let sig = &function.sig;
         // In `impl Trait for &Type`, `self` is a value that only leads to the object.

@@ -1,8 +1,9 @@
 //! One run of a function that carries contracts, from its first check to its last.
 //!
 //! Unoptimized builds pay for every move and every accessor, so the frame is changed in place and the
-//! expansion uses its scope directly. The cold paths are handed values, not the frame, so that an
-//! optimized build keeps it in registers.
+//! expansion uses its scope directly.
+
+mod slow;
 
 use core::any::type_name;
 use core::future::poll_fn;
@@ -12,7 +13,7 @@ use core::pin::Pin;
 use crate::class::{Access, Class, Object, Subject};
 use crate::guard::Scope;
 use crate::kind::{Kind, Moment};
-use crate::marks::{EXEMPT, NESTED, RECORDED, TRACED};
+use crate::marks::{EXEMPT, Marks, RECORDED, VOID};
 use crate::name::Name;
 use crate::probe::Seen;
 use crate::site::Site;
@@ -22,8 +23,6 @@ use crate::{report, trace};
 pub struct Call {
     /// The guard against recursion, and the call's marks.
     pub scope: Scope,
-    /// Whether the preconditions have held. If one fails, it voids the postconditions.
-    pub admitted: bool,
     origin: Origin,
 }
 
@@ -46,7 +45,6 @@ impl Call {
     #[inline(always)]
     pub fn new(site: &'static Site) -> Self {
         Self {
-            admitted: false,
             origin: Origin {
                 site,
                 implementor: None,
@@ -68,11 +66,12 @@ impl Call {
         report::violated(self.origin, subject, None, false);
     }
 
-    /// Reports a precondition of an `unsafe fn`, whose body must not run under any policy.
+    /// Reports a precondition. It is `fatal` in an `unsafe fn`, whose body must not run under any policy.
     #[inline]
     #[track_caller]
-    pub fn violated_unsafely(&self, subject: &dyn Subject) {
-        report::violated(self.origin, subject, None, true);
+    pub fn refused(&mut self, subject: &dyn Subject, fatal: bool) {
+        report::violated(self.origin, subject, None, fatal);
+        self.scope.marks |= VOID;
     }
 
     /// Reports a loop invariant.
@@ -85,37 +84,69 @@ impl Call {
     /// Reports a type's invariant, and repairs the object if the policy asks for that.
     #[inline]
     #[track_caller]
-    pub fn broken<T: ?Sized>(&self, class: &Class<T>, object: Access<'_, T>, moment: Moment) {
-        report::broken(self.origin, class, object, moment, Location::caller());
+    pub fn broken_at_exit<T: ?Sized>(&self, class: &Class<T>, mut object: Access<'_, T>) {
+        report::broken(
+            self.origin,
+            class,
+            &mut object,
+            Moment::Exit,
+            Location::caller(),
+        );
+    }
+
+    /// Does what is left to do at entry for a call that has marks, or whose invariant was false: checks
+    /// or reports the invariant, and records the call.
+    #[inline]
+    #[track_caller]
+    pub fn enter_slowly<T: ?Sized>(
+        &mut self,
+        class: &Class<T>,
+        object: Access<'_, T>,
+        arguments: &[(&'static str, Seen<'_>)],
+    ) {
+        if slow::has_work(self.scope.marks) {
+            self.scope.marks =
+                slow::arrive(self.origin, self.scope.marks, class, object, arguments);
+        }
+    }
+
+    /// Does the same at exit.
+    #[inline]
+    #[track_caller]
+    pub fn exit_slowly<T: ?Sized>(
+        &self,
+        class: &Class<T>,
+        object: Access<'_, T>,
+        result: Seen<'_>,
+    ) {
+        if slow::has_work(self.scope.marks) {
+            slow::depart(self.origin, self.scope.marks, class, object, result);
+        }
     }
 
     /// Records the state and the arguments at entry.
     #[inline]
     pub fn trace_entry(&mut self, subject: &dyn Subject, arguments: &[(&'static str, Seen<'_>)]) {
-        open(self.origin, self.scope.marks, subject, arguments);
+        slow::open(self.origin, self.scope.marks, subject, arguments);
         self.scope.marks |= RECORDED;
     }
 
     /// Records the state and the result at exit.
     #[inline]
     pub fn trace_exit(&self, subject: &dyn Subject, result: Seen<'_>) {
-        returned(self.scope.marks, subject, result);
+        slow::returned(self.scope.marks, subject, result);
     }
 
-    /// Records that this site's clauses of one kind have held.
-    #[inline(always)]
-    pub fn reached(&self, kind: Kind) {
-        if self.scope.marks & TRACED != 0 {
-            trace::reach(self.origin.site, kind);
-        }
+    /// Records that the preconditions have held.
+    #[inline]
+    pub fn trace_admitted(&self) {
+        trace::reach(self.origin.site, Kind::Precondition);
     }
 
-    /// Does the same for the last clauses of a call, which may end its scope.
-    #[inline(always)]
-    pub fn concluded(&mut self, kind: Kind) {
-        if !self.scope.end_if_plain() {
-            self.reached(kind);
-        }
+    /// Records that the site's last clauses have held: its postconditions, or its only ones.
+    #[inline]
+    pub fn trace_concluded(&self) {
+        slow::concluded(self.origin.site);
     }
 
     /// Detaches an async call from its thread, so that its future stays `Send`.
@@ -124,47 +155,25 @@ impl Call {
         let marks = self.scope.marks;
         self.scope.marks &= !RECORDED;
         Paused {
-            marks: marks & EXEMPT,
-            admitted: self.admitted,
+            marks: marks & (EXEMPT | VOID),
             origin: self.origin,
-            trace: take_trace(marks),
-            entered: self.scope.is_entered(),
+            trace: slow::take_trace(marks),
+            entered: self.scope.entered,
             object,
         }
     }
 }
 
-#[cold]
-fn open(
-    origin: Origin,
-    marks: usize,
-    subject: &dyn Subject,
-    arguments: &[(&'static str, Seen<'_>)],
-) {
-    let (nested, outermost) = (marks & NESTED != 0, marks & EXEMPT == 0);
-    trace::push(trace::OpenCall::new(
-        origin, nested, outermost, subject, arguments,
-    ));
-}
-
-#[cold]
-fn returned(marks: usize, subject: &dyn Subject, result: Seen<'_>) {
-    if let Some(mut call) = take_trace(marks) {
-        call.returned(subject, result);
-        trace::push(call);
+impl Drop for Call {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.scope.leave();
     }
-}
-
-/// Takes a call off the thread's stack of traced calls, if its `marks` say that it is there.
-#[inline]
-fn take_trace(marks: usize) -> Option<trace::OpenCall> {
-    (marks & RECORDED != 0).then(trace::pop)?
 }
 
 /// An async call between its entry and exit checks.
 pub struct Paused {
-    marks: usize,
-    admitted: bool,
+    marks: Marks,
     origin: Origin,
     trace: Option<trace::OpenCall>,
     entered: bool,
@@ -175,14 +184,15 @@ impl Paused {
     /// Awaits the body, holding the object during each poll only.
     #[inline(always)]
     pub fn drive<F: Future>(&self, mut body: Pin<&mut F>) -> impl Future<Output = F::Output> {
-        let object = self.object.filter(|_| self.entered);
+        let (site, object) = (self.origin.site, self.object.filter(|_| self.entered));
         poll_fn(move |context| {
-            let mut scope = Scope::IDLE;
-            if let Some(object) = object
-                && scope.enter()
-            {
-                scope.hold(object);
-                scope.begin_body();
+            let mut poll = Call::new(site);
+            if let Some(object) = object {
+                poll.scope.enter();
+                if poll.scope.entered {
+                    poll.scope.hold(object);
+                    poll.scope.begin_body();
+                }
             }
             body.as_mut().poll(context)
         })
@@ -193,10 +203,12 @@ impl Paused {
     pub fn resume(self) -> Call {
         let mut call = Call {
             scope: Scope::IDLE,
-            admitted: self.admitted,
             origin: self.origin,
         };
-        if self.entered && call.scope.enter() {
+        if self.entered {
+            call.scope.enter();
+        }
+        if call.scope.entered {
             call.scope.marks |= self.marks;
             if let Some(open) = self.trace {
                 trace::push(open);

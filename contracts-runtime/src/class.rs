@@ -4,6 +4,7 @@ use core::any::type_name;
 use core::marker::PhantomData;
 use core::ops::Deref;
 use core::pin::Pin;
+use core::ptr;
 
 use crate::probe::Seen;
 use crate::site::Site;
@@ -18,7 +19,7 @@ pub struct Class<T: ?Sized> {
     /// Whether this build checks any of them.
     pub enabled: bool,
     /// Evaluates the clauses.
-    pub check: fn(&T, &'static Site) -> bool,
+    pub check: fn(&T) -> bool,
     /// Runs the queries of the impl that states the invariant.
     pub queries: fn(&T, &mut dyn Snapshot),
     /// Runs the queries of the calling method's impl, if that is another one.
@@ -29,18 +30,14 @@ pub struct Class<T: ?Sized> {
 
 impl<T: ?Sized> Class<T> {
     /// Whether the invariant holds.
-    #[inline(always)]
-    pub fn holds(&self, object: &T) -> bool {
-        (self.check)(object, self.site)
+    pub(crate) fn holds(&self, object: &T) -> bool {
+        (self.check)(object)
     }
 
     /// The identity of `object`.
     #[inline(always)]
     pub fn object(&self, object: &T) -> Object {
-        Object {
-            extent: const { &Extent::of::<T>(false) },
-            address: &raw const *object as *const () as usize,
-        }
+        Object::of(object)
     }
 
     /// The identity of an object that is being built or moved, which could be any of its type.
@@ -91,10 +88,20 @@ impl Object {
         address: 0,
     };
 
+    #[inline(always)]
+    pub(crate) fn of<T: ?Sized>(object: &T) -> Self {
+        Self {
+            extent: const { &Extent::of::<T>(false) },
+            address: &raw const *object as *const () as usize,
+        }
+    }
+
     /// Whether a call on `inner` is nested in a call on `self`.
     pub(crate) fn covers(self, inner: Self) -> bool {
         (self.extent.whole_type || self.address == inner.address)
-            && (self.extent.type_name)() == (inner.extent.type_name)()
+            // One type may have several extents, but comparing addresses is the cheaper test.
+            && (ptr::eq(self.extent, inner.extent)
+                || (self.extent.type_name)() == (inner.extent.type_name)())
     }
 
     pub(crate) fn covers_its_type(self) -> bool {

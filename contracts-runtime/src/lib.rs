@@ -48,6 +48,8 @@ extern crate alloc;
 extern crate std;
 
 mod call;
+#[cfg(feature = "std")]
+mod cell;
 mod class;
 mod flow;
 #[cfg_attr(feature = "std", path = "guard/thread.rs")]
@@ -55,6 +57,7 @@ mod flow;
 mod guard;
 mod kind;
 mod macros;
+mod made;
 mod marks;
 mod name;
 #[cfg(feature = "std")]
@@ -97,8 +100,9 @@ pub mod __private {
     pub use crate::call::Call;
     pub use crate::class::{Access, Class, Snapshot, pinned};
     pub use crate::flow::{Branch, WriteTheReturnOutsideTheMacro, diverge, fail, never, run};
-    pub use crate::kind::{Kind, Moment};
-    pub use crate::marks::{EXEMPT, TRACED};
+    pub use crate::kind::Kind;
+    pub use crate::made::made;
+    pub use crate::marks::{EXEMPT, TRACED, VOID};
     pub use crate::probe::{IfDebug, Seen, probe};
     pub use crate::report::note;
     pub use crate::site::{Clause, Site, path_of, raise};

@@ -2,15 +2,15 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{FnArg, Pat, PatIdent, Signature, parse_quote};
+use syn::{FnArg, Pat, PatIdent, PatType, Signature, parse_quote};
 
 use super::{Runtime, local, rename};
 use crate::contract::Contract;
-use crate::syntax::clause::Kind;
+use crate::syntax::clause::{Clause, Kind};
 use crate::syntax::item::Body;
 use crate::syntax::reads::{self, Reads};
 use crate::syntax::signature::{self, Receiver};
-use crate::syntax::{ALIAS, attr, find_ident};
+use crate::syntax::{ALIAS, find_ident};
 
 /// The variable that holds the result, with the hygiene of the postconditions that name it.
 pub fn result_name(contract: &Contract) -> Ident {
@@ -40,7 +40,12 @@ pub fn reborrow_pin(sig: &mut Signature, body: &mut Body) {
 
 /// Statements for the top of a closure or an async block. They move in whatever the exit checks do not
 /// read, so that it is dropped when it would have been, and so that the result can borrow from it.
-pub fn captures(sig: &mut Signature, read_at_exit: &Reads, keeps_self: bool) -> TokenStream {
+pub fn captures(
+    sig: &mut Signature,
+    clauses: &[Clause],
+    read_at_exit: &Reads,
+    keeps_self: bool,
+) -> TokenStream {
     let is_async = sig.asyncness.is_some();
     let receiver = Receiver::of(sig);
     // Captured by shared reference, a `&mut T` would make a future need `T: Sync`.
@@ -68,9 +73,13 @@ pub fn captures(sig: &mut Signature, read_at_exit: &Reads, keeps_self: bool) -> 
             let name = local(&format!("__argument{index}"));
             *parameter.pat = parse_quote!(#name);
         }
+        let bindings = reads::bindings(&parameter.pat);
         let is_whole = matches!(*parameter.pat, Pat::Ident(_));
-        let cfgs: Vec<_> = attr::cfgs(&parameter.attrs).collect();
-        for binding in reads::bindings(&parameter.pat) {
+        settle_mut(parameter, clauses);
+        let attrs = (parameter.attrs.iter())
+            .filter(|attr| attr.path().is_ident("cfg") || attr.path().is_ident("allow"));
+        let attrs = quote!(#(#attrs)*);
+        for binding in bindings {
             let PatIdent {
                 ident,
                 mutability,
@@ -82,29 +91,42 @@ pub fn captures(sig: &mut Signature, read_at_exit: &Reads, keeps_self: bool) -> 
                     statements.extend(borrow_mutably(ident));
                 }
             } else if by_ref.is_none() {
-                statements.extend(rebinding(&quote!(#(#cfgs)*), ident, mutability));
+                statements.extend(rebinding(&attrs, ident, mutability));
             }
         }
-        strip_mut(&mut parameter.pat);
     }
     statements
 }
 
-fn rebinding(cfgs: &TokenStream, name: &Ident, mutability: &impl ToTokens) -> TokenStream {
+fn rebinding(attrs: &TokenStream, name: &Ident, mutability: &impl ToTokens) -> TokenStream {
     if name.to_string().starts_with('_') {
         quote! {
-            #cfgs
+            #attrs
             #[allow(clippy::used_underscore_binding, clippy::no_effect_underscore_binding)]
             let #mutability #name = #name;
         }
     } else {
         // A parameter that only a precondition reads is not unused.
-        quote!(#cfgs let #mutability #name = #name; #cfgs let _ = &#name;)
+        quote!(#attrs let #mutability #name = #name; #attrs let _ = &#name;)
+    }
+}
+
+/// Removes `mut` from a parameter that is only passed on, unless a clause names it and so may call or
+/// change it.
+pub fn settle_mut(parameter: &mut PatType, clauses: &[Clause]) {
+    let stays = reads::bindings(&parameter.pat)
+        .iter()
+        .filter(|binding| binding.mutability.is_some() && binding.by_ref.is_none())
+        .any(|binding| clauses.iter().any(|clause| clause.names(&binding.ident)));
+    if stays {
+        parameter.attrs.push(parse_quote!(#[allow(unused_mut)]));
+    } else {
+        strip_mut(&mut parameter.pat);
     }
 }
 
 /// Removes `mut` from the by-value bindings of a pattern.
-pub fn strip_mut(pattern: &mut Pat) {
+fn strip_mut(pattern: &mut Pat) {
     struct Strip;
 
     impl syn::visit_mut::VisitMut for Strip {

@@ -67,7 +67,7 @@ impl Boxing {
         let sig = &mut method.sig;
         if let Some(body) = &mut method.body {
             let result = signature::nameable_result(sig);
-            let captures = body::captures(sig, &Reads::default(), false);
+            let captures = body::captures(sig, &[], &Reads::default(), false);
             let block = body::unchanged(body);
             body.statements = quote! {
                 Box::pin(async move {

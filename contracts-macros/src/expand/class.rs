@@ -75,9 +75,9 @@ pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> Tok
                     first.name.to_string().replace("r#", "").to_uppercase()
                 );
                 let class = extended(snapshot(&queries, None));
-                container.members.push(Member::Other(
-                    quote!(const #name: #Runtime::Class<Self> = #class;),
-                ));
+                container.members.push(Member::Other(quote! {
+                    const #name: #Runtime::Class<Self> = { use #Runtime::Unstated as _; #class };
+                }));
                 quote!(Self::#name)
             }
         }
@@ -131,9 +131,8 @@ fn definition(
     hooks: &[Marked],
     errors: &mut Errors,
 ) -> TokenStream {
-    let (this, site, visit, object) = (
+    let (this, visit, object) = (
         Ident::new("self", Span::call_site()),
-        local("__site"),
         local("__visit"),
         local("__object"),
     );
@@ -141,7 +140,7 @@ fn definition(
         gated: true,
         fields: true,
         binding: Some(this.clone()),
-        site: Some(site.clone()),
+        site: Some(quote!(Self::#name.site)),
         ..Scope::default()
     };
     let holds = Conditions::new(clauses, Kind::Invariant, &scope, errors).all();
@@ -167,7 +166,7 @@ fn definition(
         };
 
         #[inline]
-        fn __invariant_holds(&#this, #site: &'static #Runtime::Site) -> bool {
+        fn __invariant_holds(&#this) -> bool {
             #holds
         }
     }

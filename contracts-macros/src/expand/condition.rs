@@ -29,7 +29,7 @@ pub struct Scope {
     /// A variable whose uses must all resolve to this binding, whichever macro wrote them.
     pub binding: Option<Ident>,
     /// The expression for the site, if it is not `&__SITE`.
-    pub site: Option<Ident>,
+    pub site: Option<TokenStream>,
 }
 
 /// Clauses, ready to be placed.
@@ -213,11 +213,7 @@ impl Lowering<'_> {
         let shown = shown
             .iter()
             .map(|(name, place)| quote!((#name, #Runtime::IfDebug(&#place).debug())));
-        let site = self
-            .scope
-            .site
-            .as_ref()
-            .map_or_else(|| quote!(&__SITE), ToTokens::to_token_stream);
+        let site = self.scope.site.clone().unwrap_or_else(|| quote!(&__SITE));
         let (index, text) = (self.index, &conjunct.text);
         quote!({ #Runtime::note(#site, #index, #text, &[#(#shown),*]); false })
     }

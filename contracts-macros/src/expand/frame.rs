@@ -1,7 +1,7 @@
 //! The checks before and after a body, as calls on the runtime's `Call`.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::{ReturnType, Safety, Signature, Token};
 
 use super::condition::{Conditions, Scope};
@@ -103,7 +103,6 @@ impl<'a> Frame<'a> {
             shared,
             ..
         } = self;
-        let traced = self.traced();
         let mut enabled = site::enabled(&self.contract.clauses);
         if self.membership().is_some() {
             enabled = quote!((#enabled || #class.enabled));
@@ -113,83 +112,80 @@ impl<'a> Frame<'a> {
             .is_in_trait()
             .then(|| quote!(#call.implemented_by::<Self>();));
 
-        let invariant = self.membership().map(|membership| {
-            let hold = self
-                .object()
-                .map(|object| quote!(#call.scope.hold(#object)));
-            match membership.duty {
-                Duty::Check if shared.is_some() => {
-                    let report = self.broken(&self.access(membership), "Entry");
-                    quote!(if #hold && !#class.holds(#shared) { #report })
-                }
-                Duty::Check => quote!(#hold;),
-                Duty::Shield => quote!(#hold; #call.scope.marks |= #Runtime::EXEMPT;),
-                Duty::Observe => quote!(#call.scope.marks |= #Runtime::EXEMPT;),
+        let (enter, hold) = self.claim();
+        let object = shared
+            .as_ref()
+            .map(|shared| quote!(#Runtime::Some(#shared)));
+        let subject = self.subject(object);
+        let arguments = self.arguments.iter().map(|name| {
+            let text = name.to_string();
+            quote!((#text, #Runtime::probe(&#name).see()))
+        });
+        let arguments = quote!(&[#(#arguments),*]);
+        let observe = match self.membership() {
+            Some(membership) if membership.duty.checks_entry() && shared.is_some() => {
+                self.invariant_and_trace(membership, &quote!(enter_slowly), &arguments)
             }
-        });
-
-        let subject = self.subject(
-            shared
-                .as_ref()
-                .map(|shared| quote!(#Runtime::Some(#shared))),
-        );
-        let trace = self.part.is_traced().then(|| {
-            let arguments = self.arguments.iter().map(|name| {
-                let text = name.to_string();
-                quote!((#text, #Runtime::probe(&#name).see()))
-            });
-            quote!(if #traced { #call.trace_entry(#subject, &[#(#arguments),*]); })
-        });
+            _ => self.trace(&quote!(trace_entry(#subject, #arguments))),
+        };
 
         let mut checks = self.postconditions.take_olds.clone();
         if self.contract.has(Kind::Precondition) {
             let holds = self.preconditions.all();
-            let report = if self.is_unsafe {
-                quote!(violated_unsafely)
-            } else {
-                quote!(violated)
+            let (traced, fatal) = (traced(call), self.is_unsafe);
+            checks = quote! {
+                if #holds {
+                    if #traced { #call.trace_admitted() }
+                    #checks
+                } else {
+                    #call.refused(#subject, #fatal)
+                }
             };
-            let reached = quote!(#call.reached(#Runtime::Kind::Precondition););
-            checks = quote!(if #holds { #reached #call.admitted = true; #checks } else { #call.#report(#subject) });
         }
         quote! {
             let mut #call = #Runtime::Call::new(&__SITE);
-            if #enabled && #call.scope.enter() {
-                #implementor #invariant #trace #checks
-                #call.scope.begin_body();
+            if #enabled {
+                #call.scope.#enter;
+                if #call.scope.entered {
+                    #implementor #hold #observe #checks
+                    #call.scope.begin_body();
+                }
             }
+        }
+    }
+
+    /// The method that enters the call's scope, and the statements that then settle its object.
+    fn claim(&self) -> (TokenStream, TokenStream) {
+        let Self { call, shared, .. } = self;
+        let enter = quote!(enter());
+        let Some(membership) = self.membership() else {
+            return (enter, TokenStream::new());
+        };
+        let exempt = || quote!(#call.scope.marks |= #Runtime::EXEMPT;);
+        let object = || self.identity(membership);
+        match membership.duty {
+            Duty::Check | Duty::Exit if !membership.is_moving() => {
+                (quote!(enter_on::<Self>(#shared)), TokenStream::new())
+            }
+            Duty::Check | Duty::Exit => {
+                let object = object();
+                (enter, quote!(#call.scope.hold(#object);))
+            }
+            Duty::Entry => {
+                let object = object();
+                (enter, quote!(#call.scope.defer(#object);))
+            }
+            Duty::Shield => {
+                let (object, exempt) = (object(), exempt());
+                (enter, quote!(#call.scope.hold(#object); #exempt))
+            }
+            Duty::Observe => (enter, exempt()),
         }
     }
 
     /// Checks the invariant and the postconditions.
     pub fn exit(&self) -> TokenStream {
-        let Self {
-            call,
-            class,
-            shared,
-            ..
-        } = self;
-        let (outermost, traced) = (self.outermost(), self.traced());
-        let mut invariant = TokenStream::new();
-        if let Some(membership) = self
-            .membership()
-            .filter(|membership| membership.duty == Duty::Check)
-        {
-            if membership.reads_self_at_exit {
-                let report = self.broken(&self.access(membership), "Exit");
-                invariant.extend(quote!(if #outermost && !#class.holds(#shared) { #report }));
-            }
-            if let Some(constructs) = membership.constructs {
-                let (new, made) = (local("__new"), self.constructed(constructs, true));
-                let report = self.broken(&quote!(#Runtime::Access::Exclusive(#new)), "Exit");
-                invariant.extend(quote! {
-                    if let #Runtime::Some(#new) = #made {
-                        if #outermost && !#class.holds(#new) { #report }
-                    }
-                });
-            }
-        }
-
+        let Self { call, shared, .. } = self;
         let subject = self.subject(self.membership().and_then(|membership| {
             if membership.reads_self_at_exit {
                 return Some(quote!(#Runtime::Some(#shared)));
@@ -197,27 +193,86 @@ impl<'a> Frame<'a> {
             Some(self.constructed(membership.constructs?, false))
         }));
         let result = &self.seen_result;
-        let trace = self
-            .part
-            .is_traced()
-            .then(|| quote!(if #traced { #call.trace_exit(#subject, #result); }));
+        let trace = || self.trace(&quote!(trace_exit(#subject, #result)));
+        let observe = match self.membership() {
+            Some(membership) if membership.duty.checks_exit() => {
+                if membership.reads_self_at_exit
+                    && membership.constructs.is_none()
+                    && self.part.is_traced()
+                {
+                    self.invariant_and_trace(membership, &quote!(exit_slowly), result)
+                } else {
+                    let (invariants, trace) = (self.exit_invariants(membership), trace());
+                    quote!(#invariants #trace)
+                }
+            }
+            _ => trace(),
+        };
         let postconditions = self.contract.has(Kind::Postcondition).then(|| {
-            let holds = self.postconditions.all();
+            let (holds, traced) = (self.postconditions.all(), traced(call));
             let admitted = self
                 .contract
                 .has(Kind::Precondition)
-                .then(|| quote!(if #call.admitted));
+                .then(|| quote!(if #call.scope.marks < #Runtime::VOID));
             quote! {
                 #admitted {
-                    if #holds {
-                        #call.concluded(#Runtime::Kind::Postcondition)
-                    } else {
+                    if !#holds {
                         #call.violated(#subject)
+                    } else if #traced {
+                        #call.trace_concluded()
                     }
                 }
             }
         });
-        quote!(if #call.scope.end_body() { #invariant #trace #postconditions })
+        quote!(if #call.scope.entered { #call.scope.end_body(); #observe #postconditions })
+    }
+
+    /// Checks the invariant of `self` and records the call, with one branch to the runtime's `slowly`.
+    fn invariant_and_trace(
+        &self,
+        membership: &Membership,
+        slowly: &TokenStream,
+        seen: &TokenStream,
+    ) -> TokenStream {
+        let Self {
+            call,
+            class,
+            shared,
+            ..
+        } = self;
+        let access = self.access(membership);
+        quote! {
+            if #call.scope.marks != 0 || !(#class.check)(#shared) {
+                #call.#slowly(#class, #access, #seen)
+            }
+        }
+    }
+
+    /// Checks the invariants of `self` and of a new object, where the call owes them.
+    fn exit_invariants(&self, membership: &Membership) -> TokenStream {
+        let Self {
+            call,
+            class,
+            shared,
+            ..
+        } = self;
+        let check = |object: &dyn ToTokens, access: TokenStream| {
+            quote! {
+                if #call.scope.marks & #Runtime::EXEMPT == 0 && !(#class.check)(#object) {
+                    #call.broken_at_exit(#class, #access)
+                }
+            }
+        };
+        let mut checks = TokenStream::new();
+        if membership.reads_self_at_exit {
+            checks.extend(check(shared, self.access(membership)));
+        }
+        if let Some(constructs) = membership.constructs {
+            let (new, made) = (local("__new"), self.constructed(constructs, true));
+            let check = check(&new, quote!(#Runtime::Access::Exclusive(#new)));
+            checks.extend(quote!(if let #Runtime::Some(#new) = #made { #check }));
+        }
+        checks
     }
 
     /// The pattern that binds the result. Hooks may repair what a constructor returns.
@@ -225,38 +280,39 @@ impl<'a> Frame<'a> {
         let ret = &self.ret;
         match self.membership() {
             Some(Membership {
-                duty: Duty::Check,
+                duty,
                 constructs: Some(_),
                 ..
-            }) => quote!(mut #ret),
+            }) if duty.checks_exit() => quote!(mut #ret),
             _ => quote!(#ret),
         }
     }
 
     /// The identity that the call holds while its body runs.
     pub fn object(&self) -> Option<TokenStream> {
+        self.membership()
+            .filter(|membership| !matches!(membership.duty, Duty::Entry | Duty::Observe))
+            .map(|membership| self.identity(membership))
+    }
+
+    fn identity(&self, membership: &Membership) -> TokenStream {
         let Self { class, shared, .. } = self;
-        let membership = self
-            .membership()
-            .filter(|membership| membership.duty != Duty::Observe)?;
-        Some(match (membership.receiver, membership.constructs) {
-            (Receiver::None, _) => quote!(#class.moving(#Runtime::None)),
-            (Receiver::Consumed, _) | (_, Some(_)) => {
-                quote!(#class.moving(#Runtime::Some(#shared)))
-            }
-            _ => quote!(#class.object(#shared)),
-        })
+        match shared {
+            None => quote!(#class.moving(#Runtime::None)),
+            Some(_) if membership.is_moving() => quote!(#class.moving(#Runtime::Some(#shared))),
+            Some(_) => quote!(#class.object(#shared)),
+        }
     }
 
-    /// Whether the call owes the invariant.
-    fn outermost(&self) -> TokenStream {
+    /// Calls a `method` of the call that records it, if there is a trace.
+    fn trace(&self, method: &TokenStream) -> TokenStream {
         let call = &self.call;
-        quote!(#call.scope.marks & #Runtime::EXEMPT == 0)
-    }
-
-    fn traced(&self) -> TokenStream {
-        let call = &self.call;
-        quote!(#call.scope.marks & #Runtime::TRACED != 0)
+        if self.part.is_traced() {
+            let traced = traced(call);
+            quote!(if #traced { #call.#method })
+        } else {
+            TokenStream::new()
+        }
     }
 
     fn membership(&self) -> Option<&Membership> {
@@ -275,14 +331,14 @@ impl<'a> Frame<'a> {
     fn constructed(&self, constructs: Constructs, mutable: bool) -> TokenStream {
         let ret = &self.ret;
         let (reference, method) = if mutable {
-            (quote!(&mut), quote!(as_mut))
+            (quote!(&mut), quote!(get_mut))
         } else {
-            (quote!(&), quote!(as_ref))
+            (quote!(&), quote!(get))
         };
+        let class = &self.class;
         match constructs {
             Constructs::Plain => quote!(#Runtime::Some(#reference #ret)),
-            Constructs::Option => quote!(#ret.#method()),
-            Constructs::Result => quote!(::core::result::Result::ok(#ret.#method())),
+            Constructs::Wrapped => quote!(#Runtime::made(#class, &#ret).#method(#reference #ret)),
         }
     }
 
@@ -299,12 +355,11 @@ impl<'a> Frame<'a> {
             _ => quote!(#Runtime::Access::Shared(#shared)),
         }
     }
+}
 
-    fn broken(&self, access: &TokenStream, moment: &str) -> TokenStream {
-        let Self { call, class, .. } = self;
-        let moment = quote::format_ident!("{moment}");
-        quote!(#call.broken(#class, #access, #Runtime::Moment::#moment))
-    }
+/// Whether the runtime's `call` has a trace to write to.
+pub fn traced(call: &Ident) -> TokenStream {
+    quote!(#call.scope.marks >= #Runtime::TRACED)
 }
 
 /// An expression for the runtime's `Seen` of the result `ret`.

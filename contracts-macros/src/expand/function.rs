@@ -6,7 +6,7 @@ use syn::{FnArg, parse_quote};
 
 use super::frame::Frame;
 use super::{Runtime, body, constant, exits, inline, local, site};
-use crate::contract::{Contract, Duty};
+use crate::contract::Contract;
 use crate::errors::Errors;
 use crate::syntax::clause::Kind;
 use crate::syntax::item::{Body, Function};
@@ -84,7 +84,9 @@ fn checked(
     // And a closure around the body would hide the caller from a body that asks for it.
     let stays_inline =
         returns_closure || part.forwards() || attr::has(&function.attrs, &["track_caller"]);
-    let wants_caller = part.forwards() || (contract.has(Kind::Precondition) && !returns_closure);
+    let wants_caller = part.forwards()
+        || (contract.has(Kind::Precondition) && !returns_closure)
+        || (part == Part::Body && contract.membership.is_some() && contract.has_exit_checks());
     let always = part.forwards() || site::any_always(&contract.clauses);
     let tracked = track_caller(function, wants_caller, always);
     let sig = &mut function.sig;
@@ -103,7 +105,7 @@ fn checked(
     if Receiver::of(sig) == Receiver::Pinned {
         if keeps_self {
             body::reborrow_pin(sig, body);
-        } else if membership.is_some_and(|member| member.duty == Duty::Check)
+        } else if membership.is_some_and(|member| member.duty.checks_entry())
             && let Some(FnArg::Receiver(receiver)) = sig.inputs.first_mut()
         {
             // Hooks borrow the pin at entry.
@@ -116,12 +118,12 @@ fn checked(
     let witness = quote!(#Runtime::never::<#result>());
     let block = body::unchanged(body);
     let (entry, value) = if sig.asyncness.is_some() {
-        let captures = body::captures(sig, &read_at_exit, keeps_self);
+        let captures = body::captures(sig, &contract.clauses, &read_at_exit, keeps_self);
         // An async block cannot state its type, but takes it from its first `return`.
         let hint = (!never_returns).then(|| quote!(if false { return #witness; }));
         asynchronous(&frame, &entry, &quote!(#hint #captures #block))
     } else if !stays_inline {
-        let captures = body::captures(sig, &read_at_exit, keeps_self);
+        let captures = body::captures(sig, &contract.clauses, &read_at_exit, keeps_self);
         (
             entry,
             quote!(#Runtime::run(|| -> #result { #captures #block })),

@@ -7,7 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Item, Macro};
 
 use super::condition::{Conditions, Scope};
-use super::{Runtime, constant, local, site};
+use super::{Runtime, constant, frame, local, site};
 use crate::errors::Errors;
 use crate::syntax::attr::{Name, Ours};
 use crate::syntax::clause::{Clause, Kind};
@@ -64,15 +64,17 @@ fn assertion(
         return (TokenStream::new(), quote!(if #enabled { #tests }));
     }
     let (call, holds) = (local("__call"), conditions.all());
-    let (report, kind) = match kind {
-        Kind::Invariant => (quote!(violated_in_loop()), quote!(Invariant)),
-        _ => (quote!(violated(&())), quote!(Check)),
+    let traced = frame::traced(&call);
+    let report = match kind {
+        Kind::Invariant => quote!(violated_in_loop()),
+        _ => quote!(violated(&())),
     };
     let test = quote! {
         if #enabled {
             let mut #call = #Runtime::Call::new(&__SITE);
-            if #call.scope.enter() {
-                if !#holds { #call.#report } else { #call.concluded(#Runtime::Kind::#kind) }
+            #call.scope.enter();
+            if #call.scope.entered {
+                if !#holds { #call.#report } else if #traced { #call.trace_concluded() }
             }
         }
     };

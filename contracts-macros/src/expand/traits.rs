@@ -5,7 +5,7 @@
 //! moves its body to `__body_m` and makes `m` call `__checked_m`. A plain impl uses neither.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::{
     Attribute, FnArg, GenericParam, Item, Pat, Path, ReturnType, Safety, Signature, Type,
     parse_quote,
@@ -13,14 +13,14 @@ use syn::{
 
 use super::function::{self, Part};
 use super::{body, local, tag_members};
-use crate::contract::Contract;
+use crate::contract::{Contract, Duty};
 use crate::errors::Errors;
 use crate::syntax::attr::{self, Ours};
 use crate::syntax::clause::Clause;
 use crate::syntax::context::Context;
 use crate::syntax::item::{Body, Container, Function};
+use crate::syntax::reads;
 use crate::syntax::signature::{self, Receiver};
-use crate::syntax::{find_ident, reads};
 
 /// Expands the attribute on a trait or an impl.
 pub fn tag(attr: &Ours, mut container: Container, errors: &mut Errors) -> TokenStream {
@@ -86,11 +86,19 @@ pub fn inherit(
     mut contract: Contract,
     errors: &mut Errors,
 ) -> TokenStream {
-    let front = Contract {
-        membership: contract.membership.take(),
+    let mut front = Contract {
+        membership: contract.membership.clone(),
         markers: contract.markers.clone(),
         ..Contract::default()
     };
+    // The invariant comes before the trait's clauses at both ends of the call.
+    if let (Some(front), Some(body)) = (&mut front.membership, &mut contract.membership) {
+        if body.duty == Duty::Check {
+            (front.duty, body.duty) = (Duty::Entry, Duty::Exit);
+        } else {
+            contract.membership = None;
+        }
+    }
     let body = function::expand(hidden(&method, "__body"), &contract, Part::Body, errors);
     let checks = hidden_name("__checked", &method.sig.ident);
     let method = forwarding(method, &quote!(<Self as #path>::#checks), &[]);
@@ -205,17 +213,11 @@ fn forward(index: usize, input: &mut FnArg, clauses: &[Clause]) -> TokenStream {
             return quote!(#this);
         }
     };
-    body::strip_mut(&mut parameter.pat);
+    body::settle_mut(parameter, clauses);
     let fresh = local(&format!("__argument{index}"));
-    let is_read = reads::bindings(&parameter.pat).iter().any(|binding| {
-        clauses.iter().any(|clause| {
-            find_ident(
-                clause.condition.to_token_stream(),
-                &binding.ident.to_string(),
-            )
-            .is_some()
-        })
-    });
+    let is_read = reads::bindings(&parameter.pat)
+        .iter()
+        .any(|binding| clauses.iter().any(|clause| clause.names(&binding.ident)));
     let name = match &*parameter.pat {
         Pat::Ident(binding)
             if binding.by_ref.is_none()

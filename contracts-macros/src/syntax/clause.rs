@@ -3,12 +3,12 @@
 use darling::FromMeta;
 use darling::ast::NestedMeta;
 use darling::util::Flag;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Expr, Lit, Token};
 
-use super::text;
+use super::{find_ident, text};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -79,6 +79,11 @@ impl Clause {
             })
         };
         parser.parse2(args)
+    }
+
+    /// Whether `name` stands anywhere in the condition, `old(..)` included.
+    pub fn names(&self, name: &Ident) -> bool {
+        find_ident(self.condition.to_token_stream(), &name.to_string()).is_some()
     }
 
     /// `true`, with which a type that has only queries states its invariant.

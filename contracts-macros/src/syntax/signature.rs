@@ -21,8 +21,8 @@ pub enum Receiver {
 #[derive(Clone, Copy)]
 pub enum Constructs {
     Plain,
-    Option,
-    Result,
+    /// In an `Option`, a `Result`, or what may be an alias of one.
+    Wrapped,
 }
 
 impl Receiver {
@@ -72,13 +72,20 @@ impl Constructs {
         let ReturnType::Type(_, result) = &sig.output else {
             return None;
         };
-        [
-            (Some(&**result), Self::Plain),
-            (first_argument(result, "Option"), Self::Option),
-            (first_argument(result, "Result"), Self::Result),
-        ]
-        .into_iter()
-        .find_map(|(ty, constructs)| is_own(ty?, self_ty).then_some(constructs))
+        if is_own(result, self_ty) {
+            return Some(Self::Plain);
+        }
+        let (name, mut arguments) = type_arguments(result)?;
+        let name = name.to_string();
+        let wraps = match &*name {
+            "Option" | "Result" => is_own(arguments.next()?, self_ty),
+            // Any other container, such as `Vec<Self>`, must not suspend the checks of nested calls.
+            _ if name.ends_with("Option") || name.ends_with("Result") => {
+                arguments.any(|ty| is_own(ty, self_ty))
+            }
+            _ => false,
+        };
+        wraps.then_some(Self::Wrapped)
     }
 }
 
@@ -199,19 +206,22 @@ pub fn ungrouped(ty: &Type) -> &Type {
 
 /// `T`, if `ty` is `wrapper<T, ..>`.
 fn first_argument<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
+    let (_, mut arguments) = type_arguments(ty).filter(|(name, _)| *name == wrapper)?;
+    arguments.next()
+}
+
+/// The name of a generic type, and the types among its arguments.
+fn type_arguments(ty: &Type) -> Option<(&Ident, impl Iterator<Item = &Type>)> {
     let Type::Path(path) = ungrouped(ty) else {
         return None;
     };
-    let last = path
-        .path
-        .segments
-        .last()
-        .filter(|last| last.ident == wrapper)?;
+    let last = path.path.segments.last()?;
     let PathArguments::AngleBracketed(list) = &last.arguments else {
         return None;
     };
-    match list.args.first()? {
+    let types = list.args.iter().filter_map(|argument| match argument {
         GenericArgument::Type(ty) => Some(ty),
         _ => None,
-    }
+    });
+    Some((&last.ident, types))
 }

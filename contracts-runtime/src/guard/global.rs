@@ -6,7 +6,7 @@
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::class::Object;
-use crate::marks::{EXEMPT, NESTED};
+use crate::marks::{EXEMPT, Marks, NESTED};
 
 static CHECKING: AtomicUsize = AtomicUsize::new(0);
 static HELD: AtomicUsize = AtomicUsize::new(0);
@@ -14,8 +14,9 @@ static HELD: AtomicUsize = AtomicUsize::new(0);
 /// One call's share of the counters.
 pub struct Scope {
     /// What is known of the call.
-    pub marks: usize,
-    entered: bool,
+    pub marks: Marks,
+    /// Whether the call checks anything.
+    pub entered: bool,
     checking: Option<Share>,
     held: Option<Share>,
 }
@@ -29,23 +30,30 @@ impl Scope {
     };
 
     /// Begins the entry checks, unless a clause is running.
-    pub fn enter(&mut self) -> bool {
+    pub fn enter(&mut self) {
         self.entered = CHECKING.load(Relaxed) == 0;
-        self.end_body()
+        self.end_body();
     }
 
-    #[inline(always)]
-    pub(crate) fn is_entered(&self) -> bool {
-        self.entered
+    /// Enters and holds `object` in one step.
+    pub fn enter_on<T: ?Sized>(&mut self, object: &T) {
+        self.enter();
+        if self.entered {
+            self.hold(Object::of(object));
+        }
     }
 
-    /// Makes further calls nested ones, and says whether this one is outermost.
-    pub fn hold(&mut self, _: Object) -> bool {
+    /// Makes further calls nested ones, and marks this one if it is nested itself.
+    pub fn hold(&mut self, object: Object) {
+        self.defer(object);
+        self.held = Some(Share::of(&HELD));
+    }
+
+    /// Marks this call if it is nested, and leaves the holding to its callee.
+    pub fn defer(&mut self, _: Object) {
         if HELD.load(Relaxed) != 0 {
             self.marks |= NESTED | EXEMPT;
         }
-        self.held = Some(Share::of(&HELD));
-        self.marks & NESTED == 0
     }
 
     /// Ends the entry checks.
@@ -53,19 +61,17 @@ impl Scope {
         self.checking = None;
     }
 
-    /// Begins the exit checks, if there were entry checks.
+    /// Begins the exit checks.
     #[inline(always)]
-    pub fn end_body(&mut self) -> bool {
+    pub fn end_body(&mut self) {
         if self.entered {
             self.checking = Some(Share::of(&CHECKING));
         }
-        self.entered
     }
 
-    /// No scope is worth ending ahead of its drop.
-    pub(crate) fn end_if_plain(&mut self) -> bool {
-        false
-    }
+    /// There is nothing to restore: the shares lower the counters when they are dropped.
+    #[inline(always)]
+    pub(crate) fn leave(&mut self) {}
 }
 
 /// Keeps a counter raised by one.

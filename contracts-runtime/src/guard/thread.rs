@@ -1,32 +1,33 @@
 //! What a thread is in the middle of: running a clause, and calls on which objects.
 
 use core::cell::Cell;
-use core::hint::cold_path;
 use core::mem::{ManuallyDrop, transmute};
 use std::vec::Vec;
 
+use crate::cell::{get, set};
 use crate::class::Object;
-use crate::marks::{EXEMPT, FIRST_FREE, NESTED, RECORDED, TRACED};
+use crate::marks::{EXEMPT, FIRST_FREE, Marks, NESTED, RECORDED, TRACED};
 use crate::trace;
 
 // A thread's word is `BUSY`, `FRESH`, or a count of held objects with the `TRACED` mark.
 
 /// Nothing is held or traced.
-const PLAIN: usize = 0;
+const PLAIN: Marks = 0;
 /// A clause, snapshot, hook or handler is running. The scope that runs it keeps the count.
-const BUSY: usize = FIRST_FREE;
+const BUSY: Marks = FIRST_FREE;
 /// The thread has yet to ask whether there is a trace.
-const FRESH: usize = FIRST_FREE << 1;
-const ONE_HELD: usize = FIRST_FREE << 2;
+const FRESH: Marks = FIRST_FREE << 1;
+const ONE_HELD: Marks = FIRST_FREE << 2;
+const COUNT: Marks = TRACED - ONE_HELD;
 /// The part of a scope's marks that is the word it found.
-const OUTSIDE: usize = TRACED | !(ONE_HELD - 1);
+const OUTSIDE: Marks = TRACED | COUNT;
 
 /// How many objects are held without allocating.
 const INLINE: usize = 16;
 
 /// It has no destructor, so contracts work in the destructors of other thread-locals.
 struct State {
-    word: Cell<usize>,
+    word: Cell<Marks>,
     inline: [Cell<Object>; INLINE],
     spilled: Cell<ManuallyDrop<Vec<Object>>>,
 }
@@ -41,12 +42,14 @@ std::thread_local! {
     };
 }
 
-/// One call's claim on the thread's state. Dropping it, by a panic too, restores what it found.
+/// One call's claim on the thread's state. Its owner must [`leave`](Self::leave) it, in a panic too.
 pub struct Scope {
     /// The call's marks, together with the word that it found.
-    pub marks: usize,
+    pub marks: Marks,
     /// The word while the body runs.
-    inside: usize,
+    inside: Marks,
+    /// Whether the call checks anything.
+    pub entered: bool,
     claim: Claim,
 }
 
@@ -61,49 +64,63 @@ impl Scope {
     pub(crate) const IDLE: Self = Self {
         marks: 0,
         inside: 0,
+        entered: false,
         claim: Claim::Idle,
     };
 
     /// Begins the entry checks, unless this call comes from a clause.
     #[inline]
-    pub fn enter(&mut self) -> bool {
-        // Looking the state up once per call matters in unoptimized builds.
-        // SAFETY: The state is never dropped or moved while its thread runs, and the reference cannot
-        // leave the thread, because `State` is not `Sync`.
-        let state = STATE.with(|state| unsafe { transmute::<&State, &'static State>(state) });
-        let mut word = state.word.replace(BUSY);
-        if word > TRACED {
-            cold_path();
-            if word == BUSY {
-                return false;
-            }
-            if word == FRESH {
-                word = first_word();
-            }
-        }
+    pub fn enter(&mut self) {
+        let state = STATE.with(|state| state.for_the_thread());
+        let word = match state.word.replace(BUSY) {
+            BUSY => return,
+            FRESH => first_word(),
+            word => word,
+        };
         self.marks = word;
         self.inside = word;
+        self.entered = true;
         self.claim = Claim::Entered(state);
-        true
     }
 
-    #[inline(always)]
-    pub(crate) fn is_entered(&self) -> bool {
-        matches!(self.claim, Claim::Entered(_))
+    /// Enters and holds `object` in one step, which is how most methods begin.
+    #[inline]
+    pub fn enter_on<T: ?Sized>(&mut self, object: &T) {
+        // `with` would be one more call. The state has no destructor, so this cannot fail.
+        let Ok(state) = STATE.try_with(|state| state.for_the_thread()) else {
+            return;
+        };
+        if get!(state.word, Marks) == PLAIN {
+            set!(state.word, Marks, BUSY);
+            set!(state.inline[0], Object, Object::of(object));
+            self.inside = ONE_HELD;
+            self.entered = true;
+            self.claim = Claim::Entered(state);
+        } else if state.word.get() != BUSY {
+            (self.marks, self.inside) = hold_slowly(state.word.replace(BUSY), Object::of(object));
+            self.entered = true;
+            self.claim = Claim::Entered(state);
+        }
     }
 
-    /// Makes further calls on `object` nested ones, and says whether this one is outermost.
-    #[inline(always)]
-    pub fn hold(&mut self, object: Object) -> bool {
-        if self.marks <= TRACED
+    /// Makes further calls on `object` nested ones, and marks this one if it is nested itself.
+    #[inline]
+    pub fn hold(&mut self, object: Object) {
+        if self.marks == PLAIN
             && let Claim::Entered(state) = self.claim
         {
-            state.inline[0].replace(object);
-            self.inside |= ONE_HELD;
-            true
+            set!(state.inline[0], Object, object);
+            self.inside = ONE_HELD;
         } else {
             (self.marks, self.inside) = hold_slowly(self.marks, object);
-            self.marks & NESTED == 0
+        }
+    }
+
+    /// Marks this call if it is nested in one on `object`, and leaves the holding to its callee.
+    #[inline]
+    pub fn defer(&mut self, object: Object) {
+        if held(self.marks) != 0 {
+            self.marks |= STATE.with(|state| state.nesting(held(self.marks), object));
         }
     }
 
@@ -111,51 +128,39 @@ impl Scope {
     #[inline(always)]
     pub fn begin_body(&mut self) {
         if let Claim::Entered(state) = self.claim {
-            state.word.replace(self.inside);
+            set!(state.word, Marks, self.inside);
         }
     }
 
-    /// Begins the exit checks, if there were entry checks.
+    /// Begins the exit checks.
     #[inline(always)]
-    pub fn end_body(&mut self) -> bool {
-        let Claim::Entered(state) = self.claim else {
-            return false;
-        };
-        state.word.replace(BUSY);
-        true
+    pub fn end_body(&mut self) {
+        if let Claim::Entered(state) = self.claim {
+            set!(state.word, Marks, BUSY);
+        }
     }
 
-    /// Ends a scope that is neither traced nor nested. One test then serves the caller and the drop.
+    /// Restores the state that the call found.
+    // Unless this is small enough to inline where a panic unwinds, the frame stays in memory.
     #[inline(always)]
-    pub(crate) fn end_if_plain(&mut self) -> bool {
-        if self.marks & OUTSIDE == PLAIN
-            && let Claim::Entered(state) = self.claim
-        {
-            state.word.replace(PLAIN);
-            self.claim = Claim::Idle;
-            return true;
+    pub(crate) fn leave(&mut self) {
+        if self.marks >= ONE_HELD {
+            leave_slowly(self.marks);
+        } else if let Claim::Entered(state) = self.claim {
+            set!(state.word, Marks, PLAIN);
         }
-        false
     }
 }
 
-impl Drop for Scope {
-    // Unless this is small enough to inline where a panic unwinds, the frame stays in memory.
-    #[inline(always)]
-    fn drop(&mut self) {
-        if let Claim::Entered(state) = self.claim {
-            if self.marks & OUTSIDE == PLAIN {
-                state.word.replace(PLAIN);
-            } else {
-                leave_slowly(self.marks);
-            }
-        }
-    }
+/// How many objects a word, or the marks made from it, counts.
+#[inline(always)]
+fn held(word: Marks) -> usize {
+    ((word & COUNT) / ONE_HELD) as usize
 }
 
 /// Runs while the thread is busy: opening the trace allocates, and the allocator may carry contracts.
 #[cold]
-fn first_word() -> usize {
+fn first_word() -> Marks {
     if trace::is_on() { TRACED } else { PLAIN }
 }
 
@@ -164,45 +169,77 @@ fn first_word() -> usize {
 /// Returns the scope's marks and the word for its body.
 #[cold]
 #[inline(never)]
-fn hold_slowly(outside: usize, object: Object) -> (usize, usize) {
-    let (free, pushed) = STATE.with(|state| state.hold(outside / ONE_HELD, object));
-    let marks = if free { 0 } else { NESTED | EXEMPT };
-    (outside | marks, outside + usize::from(pushed) * ONE_HELD)
+fn hold_slowly(word: Marks, object: Object) -> (Marks, Marks) {
+    let outside = if word == FRESH { first_word() } else { word };
+    STATE.with(|state| {
+        let nesting = state.nesting(held(outside), object);
+        if nesting != 0 && !object.covers_its_type() {
+            return (outside | nesting, outside);
+        }
+        state.push(held(outside), object);
+        (outside | nesting, outside + ONE_HELD)
+    })
 }
 
 #[cold]
 #[inline(never)]
-fn leave_slowly(marks: usize) {
+fn leave_slowly(marks: Marks) {
     STATE.with(|state| {
         if marks & RECORDED != 0 {
             // Dropping the call counts it, which allocates.
             state.word.set(BUSY);
             trace::pop();
         }
-        if marks / ONE_HELD >= INLINE {
-            state.unspill(marks / ONE_HELD);
+        if held(marks) >= INLINE {
+            state.unspill(held(marks));
         }
         state.word.set(marks & OUTSIDE);
     });
 }
 
 impl State {
-    /// Says whether `object` was free, and whether it was added to the `held` ones.
-    fn hold(&self, held: usize, object: Object) -> (bool, bool) {
-        let mut spilled = self.spilled.take();
-        let inline = self.inline.iter().take(held).map(Cell::get);
-        let free = !inline
-            .chain(spilled.iter().copied())
-            .any(|outer| outer.covers(object));
-        let push = free || object.covers_its_type();
-        if push {
-            match self.inline.get(held) {
-                Some(slot) => slot.set(object),
-                None => spilled.push(object),
+    /// Lets a scope look the state up once, which matters in unoptimized builds.
+    #[inline(always)]
+    fn for_the_thread(&self) -> &'static Self {
+        // SAFETY: The only state is the thread-local, which is never dropped or moved while its thread
+        // runs. The reference cannot leave the thread, because `State` is not `Sync`.
+        unsafe { transmute::<&Self, &'static Self>(self) }
+    }
+
+    /// The marks of a call on `object`, given how many objects are `held`.
+    fn nesting(&self, held: usize, object: Object) -> Marks {
+        // The innermost object is the likeliest, and iterators are slow in unoptimized builds.
+        let mut index = held;
+        while index > 0 {
+            index -= 1;
+            let outer = if index < INLINE {
+                get!(self.inline[index], Object)
+            } else {
+                self.spilled_at(index - INLINE)
+            };
+            if outer.covers(object) {
+                return NESTED | EXEMPT;
             }
         }
+        0
+    }
+
+    #[cold]
+    fn spilled_at(&self, index: usize) -> Object {
+        let spilled = self.spilled.take();
+        let object = spilled.get(index).copied().unwrap_or(Object::NONE);
         self.spilled.set(spilled);
-        (free, push)
+        object
+    }
+
+    fn push(&self, held: usize, object: Object) {
+        if let Some(slot) = self.inline.get(held) {
+            slot.set(object);
+        } else {
+            let mut spilled = self.spilled.take();
+            spilled.push(object);
+            self.spilled.set(spilled);
+        }
     }
 
     #[cold]

@@ -44,7 +44,7 @@ pub(crate) fn violated(_: Origin, _: &dyn Subject, _: Option<Moment>, _: bool) {
 pub(crate) fn broken<T: ?Sized>(
     _: Origin,
     _: &Class<T>,
-    _: Access<'_, T>,
+    _: &mut Access<'_, T>,
     _: Moment,
     _: &Location<'_>,
 ) {

@@ -71,7 +71,7 @@ pub(crate) fn violated(origin: Origin, subject: &dyn Subject, moment: Option<Mom
 pub(crate) fn broken<T: ?Sized>(
     origin: Origin,
     class: &Class<T>,
-    object: Access<'_, T>,
+    object: &mut Access<'_, T>,
     moment: Moment,
     location: &'static Location<'static>,
 ) {
@@ -84,7 +84,7 @@ pub(crate) fn broken<T: ?Sized>(
     let policy = Policy::current();
     if let (Policy::Repair, Access::Exclusive(object)) = (policy, object) {
         violation.repaired_by = run_hooks(class, object);
-        trace::repair(&violation, &class.subject(Some(object)));
+        trace::repair(&violation, &class.subject(Some(*object)));
     }
     let goes_on = policy == Policy::Observe || violation.repaired_by.is_some();
     conclude(origin, &violation, !goes_on && !std::thread::panicking());

@@ -105,3 +105,26 @@ fn operands_keep_their_inferred_types() {
     }
     assert_eq!(nothing::<char>().1, 0);
 }
+
+#[test]
+fn a_clause_may_call_a_mutable_closure_at_entry() {
+    #[require(next() == 1)]
+    #[ensure(ret == old(next()) + 1)]
+    fn third(mut next: impl FnMut() -> u8) -> u8 {
+        next()
+    }
+
+    #[require(ready())]
+    fn only_asks(mut ready: impl FnMut() -> bool) {}
+
+    let mut count = 0;
+    let next = || {
+        count += 1;
+        count
+    };
+    assert_eq!(third(next), 3);
+    assert_eq!(
+        headline(|| only_asks(|| false)),
+        "precondition violated in `only_asks`"
+    );
+}

@@ -93,3 +93,28 @@ fn a_returned_closure_takes_its_types_from_the_signature() {
         "postcondition violated in `measure`"
     );
 }
+
+#[test]
+fn a_constructor_may_return_an_alias() {
+    type ParseResult<T> = Result<T, String>;
+    struct SearchResult<T>(T);
+    struct Even(u8);
+
+    #[invariant(self.0.is_multiple_of(2))]
+    impl Even {
+        pub fn parse(text: &str) -> ParseResult<Self> {
+            text.parse().map(Self).map_err(|_| text.into())
+        }
+
+        pub fn search(n: u8) -> SearchResult<Self> {
+            SearchResult(Self(n))
+        }
+    }
+
+    assert!(Even::parse("2").is_ok() && Even::parse("two").is_err());
+    assert_eq!(
+        headline(|| Even::parse("3")),
+        "invariant violated in `Even::parse`"
+    );
+    assert_eq!(Even::search(3).0.0, 3);
+}

@@ -224,3 +224,82 @@ fn a_plain_impl_is_left_alone() {
     }
     assert_eq!(Empty.get(3, ""), &());
 }
+
+#[contract_trait]
+trait Dial {
+    #[require(by != 0)]
+    #[ensure(ret < 5)]
+    fn turn(&mut self, by: u8) -> u8;
+
+    #[ensure(ret < 5)]
+    async fn turn_later(&mut self, by: u8) -> u8;
+
+    fn overshoot(&mut self);
+}
+
+struct Knob(u8);
+
+#[invariant(self.0 < 10)]
+impl Knob {}
+
+#[invariant]
+#[contract_trait]
+impl Dial for Knob {
+    #[ensure(ret < 8)]
+    fn turn(&mut self, by: u8) -> u8 {
+        self.0 += by;
+        self.0 % 20
+    }
+
+    async fn turn_later(&mut self, by: u8) -> u8 {
+        pause().await;
+        self.0 += by;
+        self.0
+    }
+
+    fn overshoot(&mut self) {
+        self.turn(20);
+        self.0 -= 20;
+    }
+}
+
+#[test]
+fn the_invariant_comes_before_a_traits_clauses_at_both_ends() {
+    for (text, moment) in [
+        (message(|| Knob(10).turn(0)), "found: at entry"),
+        (message(|| Knob(0).turn(10)), "found: at exit"),
+        (message(|| finish(Knob(0).turn_later(10))), "found: at exit"),
+    ] {
+        assert!(
+            text.starts_with("invariant violated in `Knob::turn"),
+            "{text}"
+        );
+        assert!(text.contains(moment), "{text}");
+    }
+    assert_eq!(
+        headline(|| Knob(0).turn(6)),
+        "postcondition violated in `Knob::turn`"
+    );
+}
+
+#[test]
+fn a_nested_call_of_a_traits_method_owes_no_invariant() {
+    Knob(0).overshoot();
+}
+
+#[test]
+fn a_traits_precondition_may_call_a_mutable_closure() {
+    #[contract_trait]
+    trait Sample {
+        #[require(next() > 0)]
+        fn second(&self, mut next: impl FnMut() -> u8) -> u8 {
+            next()
+        }
+    }
+    impl Sample for () {}
+    assert_eq!(().second(|| 1), 1);
+    assert_eq!(
+        headline(|| ().second(|| 0)),
+        "precondition violated in `()::second`"
+    );
+}
