@@ -10,6 +10,8 @@ use crate::source::Edit;
 /// The result of a run.
 #[derive(Debug, Clone, Default)]
 pub struct Findings {
+    /// What kind of run it was.
+    pub job: Job,
     /// The faults, in a stable order.
     pub faults: Vec<Finding>,
     /// How many tests ran on the user's source.
@@ -20,6 +22,29 @@ pub struct Findings {
     pub cures_all: bool,
     /// The work that was done.
     pub stats: Stats,
+}
+
+/// The kinds of run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Job {
+    /// It searched for fixes.
+    #[default]
+    Repair,
+    /// It only searched for faults.
+    Explore,
+    /// It judged a patch.
+    Check,
+}
+
+/// A generated test.
+#[derive(Debug, Clone)]
+pub struct Reproducer {
+    /// The folder of its package, from the workspace root: empty, or ending in `/`.
+    pub folder: String,
+    /// Its name.
+    pub name: String,
+    /// A whole file for `tests/`.
+    pub text: String,
 }
 
 /// One fault, with its evidence and its fixes.
@@ -37,6 +62,8 @@ pub struct Finding {
     pub tests: Vec<String>,
     /// The evidence, one sentence each.
     pub explanation: Vec<String>,
+    /// A test that shows it, if generated calls found it.
+    pub reproducer: Option<Reproducer>,
     /// Validated fixes, best first.
     pub fixes: Vec<Fix>,
 }
@@ -120,6 +147,8 @@ pub struct Stats {
     pub compiled: usize,
     /// Candidates that met at least one test.
     pub tested: usize,
+    /// Generated calls made in search of faults.
+    pub calls: u64,
     /// Calls of cargo that built or checked.
     pub builds: usize,
     /// Wall time of the whole run.

@@ -40,6 +40,9 @@ pub struct Selection {
     /// Number of parallel jobs [default: one per core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<std::num::NonZeroUsize>,
+    /// Let tests and generated calls write anywhere and use the network
+    #[arg(long)]
+    pub no_sandbox: bool,
     /// Run only tests whose names contain one of these
     #[arg(last = true, value_name = "FILTER")]
     pub filters: Vec<String>,
@@ -52,4 +55,10 @@ pub struct Settings {
     pub budget: Duration,
     /// Decides everything that is drawn at random.
     pub seed: u64,
+    /// Whether a repair run makes generated calls.
+    pub explores: bool,
+    /// The functions that generated calls leave out.
+    pub ignored: Vec<String>,
+    /// The functions that they include although those are unsafe or reach outside the program.
+    pub allowed: Vec<String>,
 }

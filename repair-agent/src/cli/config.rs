@@ -23,6 +23,13 @@ pub struct Config {
     /// Form of the result on standard output [default: human]
     #[arg(long, value_name = "FORMAT")]
     format: Option<Format>,
+    /// Judge patches by the tests alone, with no generated calls
+    #[arg(long)]
+    no_explore: bool,
+    #[arg(skip)]
+    ignore: Vec<String>,
+    #[arg(skip)]
+    allow: Vec<String>,
 }
 
 /// The form of a result.
@@ -43,6 +50,9 @@ impl Config {
             budget: self.budget.or(package.budget).or(workspace.budget),
             seed: self.seed.or(package.seed).or(workspace.seed),
             format: self.format.or(package.format).or(workspace.format),
+            no_explore: self.no_explore,
+            ignore: [package.ignore, workspace.ignore].concat(),
+            allow: [package.allow, workspace.allow].concat(),
         })
     }
 
@@ -52,6 +62,9 @@ impl Config {
         Settings {
             budget: Duration::from_secs(seconds.into()),
             seed: self.seed.unwrap_or_default(),
+            explores: !self.no_explore,
+            ignored: self.ignore.clone(),
+            allowed: self.allow.clone(),
         }
     }
 
@@ -88,9 +101,18 @@ impl Config {
                     config.format = Deserialize::deserialize(value)
                         .map_err(|_| must_be(r#""human" or "json""#))?;
                 }
+                "ignore" | "allow" => {
+                    let list = if key == "ignore" {
+                        &mut config.ignore
+                    } else {
+                        &mut config.allow
+                    };
+                    *list =
+                        Deserialize::deserialize(value).map_err(|_| must_be("a list of names"))?;
+                }
                 _ => {
                     return Err(invalid(format!(
-                        "unknown key `{key}`; the keys are `budget`, `seed` and `format`"
+                        "unknown key `{key}`; the keys are `budget`, `seed`, `format`, `ignore` and `allow`"
                     )));
                 }
             }
@@ -107,7 +129,7 @@ mod tests {
 
     fn resolve(flags: Config, package: Value, workspace: Value) -> Result<(u64, u64, Format)> {
         let config = flags.with_defaults([&package, &workspace])?;
-        let Settings { budget, seed } = config.settings();
+        let Settings { budget, seed, .. } = config.settings();
         Ok((budget.as_secs(), seed, config.format()))
     }
 
@@ -137,7 +159,7 @@ mod tests {
         .map(|(package, workspace)| resolve(Config::default(), package, workspace))
         .map(|result| result.unwrap_err().to_string());
         insta::assert_snapshot!(messages.join("\n"), @r#"
-        in `[package.metadata.repair]` of Cargo.toml: unknown key `budgte`; the keys are `budget`, `seed` and `format`
+        in `[package.metadata.repair]` of Cargo.toml: unknown key `budgte`; the keys are `budget`, `seed`, `format`, `ignore` and `allow`
         in `[package.metadata.repair]` of Cargo.toml: `budget` must be a whole number of seconds above 0, not 0
         in `[package.metadata.repair]` of Cargo.toml: `format` must be "human" or "json", not "xml"
         in `[workspace.metadata.repair]` of Cargo.toml: `seed` must be a whole number from 0, not -1

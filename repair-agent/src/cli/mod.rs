@@ -1,7 +1,10 @@
 //! The command line: arguments, one file per command, exit statuses.
 
 mod apply;
+mod check;
 mod config;
+mod explore;
+mod job;
 mod output;
 mod repair;
 mod status;
@@ -21,6 +24,8 @@ Examples:
   cargo repair -p parser -- utf8   Work on one package's tests with `utf8` in their names
   cargo repair --format json       Print the report for another program
   cargo repair apply 1.2           Write the second fix for the last run's first fault
+  cargo repair explore --save      Find faults with generated calls, and keep their tests
+  cargo repair check fix.patch     Judge a patch
 
 Exit status:
   0  no fault, or `--apply` left all tests passing
@@ -53,6 +58,10 @@ struct Cli {
 enum Command {
     /// Apply fixes of the last run
     Apply(apply::Arguments),
+    /// Find faults with generated calls, and show a minimal test for each
+    Explore(explore::Arguments),
+    /// Judge a patch with the tests, the contracts and generated calls
+    Check(check::Arguments),
 }
 
 /// Runs the command that the process's arguments name.
@@ -70,6 +79,8 @@ pub fn run() -> ExitCode {
     let result = match cli.command {
         None => repair::run(cli.repair),
         Some(Command::Apply(arguments)) => apply::run(arguments),
+        Some(Command::Explore(arguments)) => explore::run(arguments),
+        Some(Command::Check(arguments)) => check::run(arguments),
     };
     let status = result.unwrap_or_else(|error| {
         output::print_error(&error);

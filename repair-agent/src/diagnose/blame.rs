@@ -8,6 +8,7 @@ use super::Symptom;
 use crate::findings::FaultKind;
 use crate::lab::Panic;
 use crate::observe::{Failure, Run};
+use crate::probe::wire::ENDLESS;
 use crate::source::{FileId, FunctionId, Kind, Node, NodeId, Program, SiteId, syntax};
 
 /// A contract that was broken.
@@ -61,7 +62,9 @@ pub fn symptom(program: &Program, run: &Run) -> Symptom {
         ),
         Some(Failure::Timeout(time)) => at_latest_site(
             FaultKind::Timeout,
-            format!("the test did not end within {} s", time.as_secs()),
+            time.map_or(ENDLESS.to_owned(), |it| {
+                format!("the test did not end within {} s", it.as_secs())
+            }),
         ),
         Some(Failure::Abort(words)) => at_latest_site(FaultKind::Abort, words.clone()),
         verdict => Symptom {
@@ -87,7 +90,7 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
     let violation = run.trace.violations.iter().rfind(is_reported);
     let breach = violation.and_then(|violation| breach(program, violation, &stack));
     let located = program.file(&panic.file).and_then(|file| {
-        let offset = file.offset_of(panic.line, panic.column)?;
+        let offset = file.offset_of(panic.line, panic.column?)?;
         let innermost = file.covering(&(offset..offset + 1));
         // Several operations may begin there, as in `a[i] - 1`.
         let mut starting_here = innermost
@@ -102,9 +105,11 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
     // A panic names the call of the macro that it comes from, and none of ours if it comes from a dependency.
     let located = match stack.first() {
         Some(&site) if located.is_none_or(|it| it.kind() == Kind::Item) => {
-            let culprit = program
+            let culprits = program
                 .own_nodes(site)
-                .find(|&node| may_raise(node, &panic.message));
+                .filter(|&node| may_raise(node, &panic.message));
+            let culprit =
+                culprits.min_by_key(|it| it.file.line_of(it.range().start).abs_diff(panic.line));
             culprit.or(Some(program.node(program[site].node)))
         }
         _ => located,
@@ -156,6 +161,7 @@ fn may_raise(node: Node<'_>, message: &str) -> bool {
             matches!(node.kind(), Kind::Binary | Kind::Assign) && node.label().starts_with(operator)
         }
         None if message.contains("index") => node.kind() == Kind::Index,
+        None if message.contains("unwrap()") => node.label() == "unwrap",
         None => matches!(node.kind(), Kind::Index | Kind::Call | Kind::Macro),
     }
 }

@@ -14,6 +14,7 @@ pub fn explain(
     evidence: &Evidence,
     symptom: &Symptom,
     runs: &[&Run],
+    generated: &[&Run],
     suspects: &BTreeMap<SiteId, f64>,
 ) -> Vec<String> {
     let mut sentences = Vec::new();
@@ -22,7 +23,7 @@ pub fn explain(
         .first()
         .filter(|_| !symptom.breach.as_ref().is_some_and(|it| it.blames_body))
     {
-        sentences.extend(telling_terms(evidence, runs, site).take(2));
+        sentences.extend(telling_terms(evidence, &[runs, generated].concat(), site).take(2));
     }
     if let Some((&site, _)) = suspects.iter().rev().max_by(|a, b| a.1.total_cmp(b.1)) {
         let node = program.node(program[site].node);
@@ -50,7 +51,7 @@ fn telling_terms(evidence: &Evidence, runs: &[&Run], site: SiteId) -> impl Itera
         .filter(|(_, (term, _))| term.ty.is("bool"));
     terms.filter_map(move |(index, (term, _))| {
         let failing = runs.iter().filter_map(|run| run.samples(site).last()?.values.get(&index)).collect_vec();
-        let passing = evidence.passing().flat_map(|run| run.samples(site)).filter_map(|it| it.values.get(&index));
+        let passing = evidence.passing().chain(evidence.generated.iter().filter(|run| !run.failed())).flat_map(|run| run.samples(site)).filter_map(|it| it.values.get(&index));
         let (value, passing) = (failing.iter().all_equal_value().ok()?, passing.collect_vec());
         let code = if **value == 0 { term.code.not() } else { term.code.clone() };
         (!passing.is_empty() && !passing.contains(value)).then(|| {

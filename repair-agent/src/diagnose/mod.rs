@@ -13,11 +13,13 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-pub use blame::Breach;
+pub use blame::{Breach, symptom};
 
+use crate::explore::Signature;
 use crate::findings::FaultKind;
 use crate::lab::TestId;
 use crate::observe::{Evidence, Run};
+use crate::probe::wire::ENDLESS;
 use crate::source::{FileId, Program, SiteId};
 
 /// Tests that fail in the same way at the same place.
@@ -25,6 +27,8 @@ use crate::source::{FileId, Program, SiteId};
 pub struct Fault {
     /// How the first of them fails.
     pub symptom: Symptom,
+    /// What generated calls would show of it; nothing, if only an assertion tells.
+    pub signature: Option<Signature>,
     /// The tests, shortest run first.
     pub tests: Vec<TestId>,
     /// How suspect each site is that they reach; the worst has 1.
@@ -65,9 +69,20 @@ pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
         group.sort_by_key(|(run, _)| run.recording.as_ref().map_or(u64::MAX, |it| it.steps));
         let runs = group.iter().map(|&(run, _)| run).collect_vec();
         let symptom = group.swap_remove(0).1;
-        let suspects = suspects::rank(program, evidence, &symptom, &runs);
+        let signature = symptom.signature(program);
+        let is_alike = |run: &&Run| {
+            run.failed()
+                && blame::symptom(program, run)
+                    .signature(program)
+                    .is_some_and(|it| it.is_among(&signature))
+        };
+        let generated = evidence.generated.iter().filter(is_alike).collect_vec();
+        let suspects = suspects::rank(program, evidence, &symptom, &runs, &generated);
         Fault {
-            explanation: explain::explain(program, evidence, &symptom, &runs, &suspects),
+            explanation: explain::explain(
+                program, evidence, &symptom, &runs, &generated, &suspects,
+            ),
+            signature,
             tests: runs.iter().map(|run| run.test).collect(),
             symptom,
             suspects,
@@ -77,6 +92,18 @@ pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
 }
 
 impl Symptom {
+    fn signature(&self, program: &Program) -> Option<Signature> {
+        match self.kind {
+            FaultKind::Assertion | FaultKind::Abort => None,
+            FaultKind::Timeout => Some(Signature::new(program, ENDLESS, None)),
+            _ => Some(Signature::new(
+                program,
+                &self.message,
+                self.stack.first().copied(),
+            )),
+        }
+    }
+
     /// Assertions stay apart, even in a shared helper: only a patch can show that they are one.
     fn is_same_as(&self, other: &Self) -> bool {
         let clause = |it: &Self| it.breach.as_ref().map(|breach| breach.clause);

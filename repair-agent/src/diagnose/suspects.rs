@@ -14,6 +14,7 @@ pub fn rank(
     evidence: &Evidence,
     symptom: &Symptom,
     runs: &[&Run],
+    generated: &[&Run],
 ) -> BTreeMap<SiteId, f64> {
     let Some(recording) = runs.iter().find_map(|run| run.recording.as_ref()) else {
         return BTreeMap::new();
@@ -26,7 +27,9 @@ pub fn rank(
     let mut suspects = BTreeMap::new();
     for (age, (&site, _)) in by_recency.enumerate() {
         let recency = 0.4 + 0.6 / (1.0 + age as f64 / 25.0);
-        let weight = spectrum(evidence, runs, site) * clues.nearness(site, recency);
+        let spectrum =
+            spectrum(evidence, runs, site) * generated_spectrum(evidence, generated, site);
+        let weight = spectrum * clues.nearness(site, recency);
         suspects.insert(site, weight);
         let callees = observe::const_callees(program, site);
         for (inner, _) in callees
@@ -34,8 +37,7 @@ pub fn rank(
             .flat_map(|callee| program.sites_of(callee))
         {
             let known = suspects.entry(inner).or_insert(0.0_f64);
-            *known =
-                known.max(spectrum(evidence, runs, site) * clues.nearness(inner, recency) * 0.7);
+            *known = known.max(spectrum * clues.nearness(inner, recency) * 0.7);
         }
     }
     let worst = suspects.values().copied().fold(f64::MIN_POSITIVE, f64::max);
@@ -50,6 +52,24 @@ fn spectrum(evidence: &Evidence, runs: &[&Run], site: SiteId) -> f64 {
     let failing = runs.iter().filter(|run| run.visits(site)).count() as f64 / runs.len() as f64;
     let passing = evidence.passing().filter(|run| run.visits(site)).count() as f64;
     failing.powi(3) / (1.0 + passing).powf(0.35)
+}
+
+/// Generated sequences count for less than tests: one may fail alike for another reason, and one that
+/// passes may still be wrong.
+fn generated_spectrum(evidence: &Evidence, failing: &[&Run], site: SiteId) -> f64 {
+    let share = |runs: &[&Run]| {
+        runs.iter().filter(|run| run.visits(site)).count() as f64 / runs.len().max(1) as f64
+    };
+    let passing = evidence
+        .generated
+        .iter()
+        .filter(|run| !run.failed())
+        .collect_vec();
+    if failing.is_empty() {
+        1.0
+    } else {
+        (0.5 + 0.5 * share(failing)) * (1.0 - 0.2 * share(&passing))
+    }
 }
 
 /// What the failure itself says of where the fault is.

@@ -54,7 +54,7 @@ fn failing(program: &Program, mut run: Run, at: &str, message: &str, stack: &[&s
     run.outcome.failure = Some(Failure::Panic(Panic {
         file: file.path.clone(),
         line,
-        column,
+        column: Some(column),
         message: message.to_owned(),
     }));
     run

@@ -1,11 +1,12 @@
 //! Builds in the scratch copy.
 
 use std::collections::BTreeMap;
-use std::fs;
+
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::Ordering;
 
+use cargo_metadata::Message;
 use itertools::Itertools;
 
 use super::process::{self, Finished, Limits};
@@ -28,43 +29,12 @@ impl Lab<'_> {
     /// Builds the test binaries of `targets` with `texts` in place. No errors means success.
     pub fn build(&self, texts: &Texts, mode: Mode, targets: &[&Target]) -> Result<Vec<Diagnostic>> {
         let flags = targets.iter().map(|target| target.flag.clone()).unique();
-        self.build_with(texts, mode, flags)
+        Ok(self.build_with(texts, mode, flags)?.0)
     }
 
     /// Builds all that `cargo test` would build for the user, with `texts` in place.
     pub fn build_all(&self, texts: &Texts) -> Result<Vec<Diagnostic>> {
-        self.build_with(texts, Mode::Plain, self.target_flags())
-    }
-
-    /// Compiles the crate that generated code calls, unless an earlier run has.
-    pub fn install_probe(&self, source: &str) -> Result<()> {
-        let folder = self.probe_folder();
-        let (path, stamp) = (folder.join("probe.rs"), folder.join("built"));
-        let wanted = format!("{}{source}", self.rustc_version()?);
-        if fs::read_to_string(&stamp).is_ok_and(|built| built == wanted) {
-            return Ok(());
-        }
-        fs::create_dir_all(&folder)
-            .and_then(|()| fs::write(&path, source))
-            .during("write", &path)?;
-        let mut command = rustc();
-        command.args([
-            "--edition=2024",
-            "--crate-type=rlib",
-            "-Copt-level=1",
-            "--cap-lints=allow",
-        ]);
-        command
-            .args(["--crate-name", helper::PROBE_CRATE, "--out-dir"])
-            .args([&folder, &path]);
-        let finished = process::capture(command, Limits::NONE)?;
-        if !finished.passed() {
-            return Err(Error::Failed(format!(
-                "this toolchain cannot build the probes:\n{}",
-                finished.stderr
-            )));
-        }
-        fs::write(&stamp, wanted).during("write", &stamp)
+        Ok(self.build_with(texts, Mode::Plain, self.target_flags())?.0)
     }
 
     /// `cargo test` on the copy, with the user's choice of packages and features.
@@ -108,7 +78,7 @@ impl Lab<'_> {
             .env("CARGO_TARGET_DIR", &self.target)
             .env("CARGO_BUILD_BUILD_DIR", &self.target)
             .env("RUSTC_WORKSPACE_WRAPPER", own_path()?)
-            .env(helper::PROBE_FOLDER, self.probe_folder())
+            .env(helper::PROBE_FOLDER, &self.probe.folder)
             .envs((mode == Mode::Woven).then_some((helper::WOVEN, "1")))
             // A backtrace makes a failing test forty times slower, and a snapshot test that may
             // update itself approves anything.
@@ -137,18 +107,13 @@ impl Lab<'_> {
             .collect()
     }
 
-    pub(super) fn rustc_version(&self) -> Result<String> {
-        let mut command = rustc();
-        command.arg("-vV");
-        Ok(process::capture(command, Limits::NONE)?.stdout)
-    }
-
-    fn build_with(
+    /// The errors, and the programs that were built.
+    pub(super) fn build_with(
         &self,
         texts: &Texts,
         mode: Mode,
         flags: impl IntoIterator<Item = String>,
-    ) -> Result<Vec<Diagnostic>> {
+    ) -> Result<(Vec<Diagnostic>, Vec<PathBuf>)> {
         self.scratch.lay_out(texts)?;
         self.builds.fetch_add(1, Ordering::Relaxed);
         let mut command = self.cargo_test(mode)?;
@@ -168,7 +133,12 @@ impl Lab<'_> {
         if errors.is_empty() && !finished.passed() {
             return Err(self.refusal(&finished));
         }
-        Ok(errors)
+        let programs =
+            Message::parse_stream(finished.stdout.as_bytes()).filter_map(|message| match message {
+                Ok(Message::CompilerArtifact(artifact)) => artifact.executable.map(PathBuf::from),
+                _ => None,
+            });
+        Ok((errors, programs.collect()))
     }
 
     /// Why cargo failed before rustc had anything to say.
@@ -195,16 +165,8 @@ impl Lab<'_> {
             Error::Build(complaint)
         }
     }
-
-    fn probe_folder(&self) -> PathBuf {
-        self.target.join("probe")
-    }
 }
 
 pub(super) fn own_path() -> Result<PathBuf> {
     std::env::current_exe().during("find", "cargo-repair")
-}
-
-fn rustc() -> Command {
-    Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
 }

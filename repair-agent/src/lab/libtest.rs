@@ -13,8 +13,8 @@ pub struct Panic {
     pub file: String,
     /// The line, from 1.
     pub line: usize,
-    /// The column in characters, from 1.
-    pub column: usize,
+    /// The column in characters, from 1, if that is known.
+    pub column: Option<usize>,
     /// The payload.
     pub message: String,
 }
@@ -39,7 +39,7 @@ pub fn panics(stderr: &str) -> Vec<Panic> {
         Some(Panic {
             file: head[1].to_owned(),
             line: head[2].parse().ok()?,
-            column: head[3].parse().ok()?,
+            column: head[3].parse().ok(),
             message: lines.collect::<Vec<_>>().join("\n").trim_end().to_owned(),
         })
     };
@@ -107,7 +107,14 @@ mod tests {
         );
         let seen: Vec<_> = found
             .iter()
-            .map(|it| (it.file.as_str(), it.line, it.column, it.message.as_str()))
+            .map(|it| {
+                (
+                    it.file.as_str(),
+                    it.line,
+                    it.column.unwrap(),
+                    it.message.as_str(),
+                )
+            })
             .collect();
         assert_eq!(
             seen,

@@ -3,12 +3,15 @@
 //! Only this module starts processes. It knows nothing of faults or candidates, and it never writes
 //! to the user's sources or build.
 
+mod additions;
 mod cargo;
 mod diagnostics;
 mod helper;
 mod libtest;
 mod platform;
+mod probe_crate;
 mod process;
+mod sandbox;
 mod scratch;
 mod sources;
 mod suite;
@@ -16,8 +19,10 @@ mod workspace;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub use additions::Library;
 pub use cargo::{Mode, Texts};
 pub use diagnostics::Diagnostic;
 pub use helper::act_as_helper;
@@ -28,6 +33,8 @@ pub use workspace::Workspace;
 
 use crate::error::{IoContext, Result};
 use crate::options::Selection;
+use probe_crate::ProbeCrate;
+use sandbox::Sandbox;
 use scratch::Scratch;
 
 /// A scratch copy of one workspace, for the length of one run.
@@ -36,9 +43,12 @@ pub struct Lab<'a> {
     workspace: &'a Workspace,
     selection: &'a Selection,
     scratch: Scratch,
+    probe: ProbeCrate,
     /// Kept between runs, so that dependencies are built once.
     target: PathBuf,
     builds: AtomicUsize,
+    /// The files of the tests that were added to the copy.
+    added_tests: Mutex<Vec<String>>,
     _lock: File,
 }
 
@@ -60,15 +70,22 @@ impl<'a> Lab<'a> {
         if !target.exists() {
             scratch::seed_target(workspace, &target)?;
         }
-        let scratch = Scratch::copy(workspace)?;
+        let (scratch, probe) = (Scratch::copy(workspace)?, ProbeCrate::locate(&target)?);
         Ok(Self {
             workspace,
             selection,
             scratch,
+            probe,
             target,
             builds: AtomicUsize::new(0),
+            added_tests: Mutex::default(),
             _lock: lock,
         })
+    }
+
+    /// Compiles the crate that generated code calls, unless an earlier run has.
+    pub fn install_probe(&self) -> Result<()> {
+        self.probe.install(self.temporary())
     }
 
     /// A folder that is removed when the run ends.
@@ -79,5 +96,16 @@ impl<'a> Lab<'a> {
     /// How often cargo has been asked to build.
     pub fn builds(&self) -> usize {
         self.builds.load(Ordering::Relaxed)
+    }
+
+    fn sandbox(&self, is_for_tests: bool) -> Sandbox {
+        let own = [self.temporary().to_owned(), "/dev".into()];
+        let shared = [std::env::temp_dir(), self.target.clone()]
+            .into_iter()
+            .filter(|_| is_for_tests);
+        Sandbox {
+            writable: (!self.selection.no_sandbox).then(|| own.into_iter().chain(shared).collect()),
+            has_tcp: is_for_tests,
+        }
     }
 }

@@ -1,6 +1,43 @@
 //! All that differs between operating systems.
 
+use std::path::PathBuf;
+
 pub use imp::{isolate, kill_group, limit, symlink};
+
+use crate::error::Result;
+
+/// Keeps this thread, and all that it starts, from writing outside `writable`, and from TCP unless it
+/// `has_tcp`: as far as the kernel's Landlock can.
+#[cfg(target_os = "linux")]
+pub fn restrict_thread(writable: &[PathBuf], has_tcp: bool) -> Result<()> {
+    use landlock::{
+        ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
+        path_beneath_rules,
+    };
+
+    let writes = AccessFs::from_write(ABI::V4);
+    let restrict = || -> Result<_, RulesetError> {
+        let ruleset = Ruleset::default().handle_access(writes)?;
+        let ruleset = if has_tcp {
+            ruleset
+        } else {
+            ruleset.handle_access(AccessNet::from_all(ABI::V4))?
+        };
+        ruleset
+            .create()?
+            .add_rules(path_beneath_rules(writable, writes))?
+            .restrict_self()
+    };
+    restrict()
+        .map(drop)
+        .map_err(|error| crate::error::Error::Failed(format!("cannot confine a process: {error}")))
+}
+
+/// Nothing is confined here.
+#[cfg(not(target_os = "linux"))]
+pub fn restrict_thread(_: &[PathBuf], _: bool) -> Result<()> {
+    Ok(())
+}
 
 #[cfg(unix)]
 mod imp {

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -85,12 +85,33 @@ pub fn catch_interrupts() -> Result<()> {
 }
 
 /// Runs `command` and keeps its output.
-pub fn capture(mut command: Command, limits: Limits) -> Result<Finished> {
+pub fn capture(command: Command, limits: Limits) -> Result<Finished> {
+    capture_in(&std::env::temp_dir(), command, limits, true)
+}
+
+/// Runs `command` and keeps its standard error, by way of its working folder.
+pub fn capture_errors(command: Command, limits: Limits) -> Result<Finished> {
+    let folder = command
+        .get_current_dir()
+        .map_or_else(std::env::temp_dir, Path::to_owned);
+    capture_in(&folder, command, limits, false)
+}
+
+fn capture_in(
+    folder: &Path,
+    mut command: Command,
+    limits: Limits,
+    keeps_output: bool,
+) -> Result<Finished> {
     // Files, unlike pipes, need no reader and cannot be held open by a stray grandchild.
-    let folder = std::env::temp_dir();
-    let stream = || tempfile::tempfile().and_then(|file| Ok((file.try_clone()?, file)));
-    let (out, kept_out) = stream().during("write to", &folder)?;
-    let (err, kept_err) = stream().during("write to", &folder)?;
+    let stream = || tempfile::tempfile_in(folder).and_then(|file| Ok((file.try_clone()?, file)));
+    let (out, kept_out) = stream().during("write to", folder)?;
+    let (err, kept_err) = stream().during("write to", folder)?;
+    let out = if keeps_output {
+        out.into()
+    } else {
+        Stdio::null()
+    };
     let finished = run(command.stdout(out).stderr(err), limits)?;
     let text = |mut file: File| {
         let mut bytes = Vec::new();
@@ -99,8 +120,8 @@ pub fn capture(mut command: Command, limits: Limits) -> Result<Finished> {
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     };
     Ok(Finished {
-        stdout: text(kept_out).during("read from", &folder)?,
-        stderr: text(kept_err).during("read from", &folder)?,
+        stdout: text(kept_out).during("read from", folder)?,
+        stderr: text(kept_err).during("read from", folder)?,
         ..finished
     })
 }

@@ -164,7 +164,7 @@ pub fn seed_target(workspace: &Workspace, target: &Path) -> Result<()> {
 }
 
 /// Writes a new file at `path`, so that neither a link nor a read-only file is in the way.
-fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let _ = fs::remove_file(path);
     fs::write(path, bytes).during("write", path)
 }

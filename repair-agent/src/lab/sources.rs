@@ -25,10 +25,26 @@ impl Lab<'_> {
                 let path = self.workspace.relative(target.src_path.as_std_path())?;
                 Some(Origin {
                     paths: vec![path],
+                    module: vec![if target.is_bin() {
+                        String::new()
+                    } else {
+                        target.name.replace('-', "_")
+                    }],
                     is_test: target.is_test(),
                     owns_folder: true,
                 })
             });
+        let added = self
+            .added_tests
+            .lock()
+            .expect("no holder of the lock panics")
+            .clone();
+        let roots = roots.chain(added.into_iter().map(|path| Origin {
+            paths: vec![path],
+            module: Vec::new(),
+            is_test: true,
+            owns_folder: true,
+        }));
         // A file that both a library and a test include is the library's, so tests come last.
         let (mut tests, mut code): (VecDeque<_>, VecDeque<_>) =
             roots.partition(|root| root.is_test);

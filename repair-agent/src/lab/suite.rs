@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::ops::Index;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use itertools::Itertools;
 
 use super::helper::{self, Launch};
 use super::process::{self, Finished, Limits};
-use super::{DocTests, Lab, Mode, cargo, scratch, workspace};
+use super::{DocTests, Lab, Mode, Sandbox, cargo, scratch, workspace};
 use crate::error::{Error, Result};
 
 /// A test's place in its `Suite`.
@@ -22,6 +23,7 @@ pub struct TestId(pub usize);
 pub struct Suite {
     targets: Vec<Target>,
     tests: Vec<Test>,
+    sandbox: Sandbox,
 }
 
 /// One test binary.
@@ -60,7 +62,8 @@ impl Suite {
         variables: &[(&str, OsString)],
         limits: Limits,
     ) -> Result<Finished> {
-        process::silently(self.command(test, variables), limits)
+        self.sandbox
+            .confine(|| process::silently(self.command(test, variables), limits))
     }
 
     /// The same, and keeps what it prints.
@@ -70,7 +73,13 @@ impl Suite {
         variables: &[(&str, OsString)],
         limits: Limits,
     ) -> Result<Finished> {
-        process::capture(self.command(test, variables), limits)
+        self.sandbox
+            .confine(|| process::capture(self.command(test, variables), limits))
+    }
+
+    /// Whether a test of the user's own source passes when it is not confined.
+    pub fn passes_unconfined(&self, test: TestId, limits: Limits) -> Result<bool> {
+        Ok(process::silently(self.command(test, &[]), limits)?.passed())
     }
 
     fn command(&self, test: TestId, variables: &[(&str, OsString)]) -> Command {
@@ -166,6 +175,7 @@ impl Lab<'_> {
         let mut suite = Suite {
             targets: Vec::new(),
             tests: Vec::new(),
+            sandbox: self.sandbox(true),
         };
         let filters = &self.selection.filters;
         for (artifact, launch) in self.launches()? {
@@ -207,22 +217,25 @@ impl Lab<'_> {
         command
             .args(["--doc", "--no-fail-fast", "--"])
             .args(&self.selection.filters);
-        Ok(DocTests::read(&process::capture(
-            command,
-            Limits {
-                wall: Some(time),
-                ..Limits::NONE
-            },
-        )?))
+        // Cargo takes its locks in its home.
+        let home = std::env::var_os("CARGO_HOME")
+            .map(PathBuf::from)
+            .or(std::env::home_dir().map(|it| it.join(".cargo")));
+        let limits = Limits {
+            wall: Some(time),
+            ..Limits::NONE
+        };
+        Ok(DocTests::read(
+            &self
+                .sandbox(true)
+                .with(home)
+                .confine(|| process::capture(command, limits))?,
+        ))
     }
 
     /// Has cargo "run" each test binary through a runner that only describes the launch.
     fn launches(&self) -> Result<Vec<(Artifact, Launch)>> {
-        let version = self.rustc_version()?;
-        let host = version
-            .lines()
-            .find_map(|line| line.strip_prefix("host: "))
-            .unwrap_or_default();
+        let host = self.probe.host();
         let runner =
             toml_edit::Array::from_iter([&*cargo::own_path()?.to_string_lossy(), helper::RUNNER]);
         let mut command = self.cargo_test(Mode::Plain)?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lab::{self, Ending, Finished, Lab, Limits, Panic, Suite, TestId};
 
 /// One test's result on the user's source.
@@ -23,8 +23,8 @@ pub enum Failure {
     Panic(Panic),
     /// It returned an error, or did not panic as it should have. This holds the harness's words.
     Verdict(String),
-    /// It was stopped after this long.
-    Timeout(Duration),
+    /// It was stopped: after this long, or after too many steps.
+    Timeout(Option<Duration>),
     /// Its process died, with these last words.
     Abort(String),
 }
@@ -33,6 +33,15 @@ pub enum Failure {
 pub fn run(lab: &Lab<'_>, suite: &Suite, time: Duration) -> Result<Vec<Outcome>> {
     let run = |test: TestId| {
         let finished = suite.capture(test, &[], Limits::for_test(time))?;
+        if !finished.passed()
+            && finished.stderr.contains("ermission")
+            && suite.passes_unconfined(test, Limits::for_test(time))?
+        {
+            let name = &suite[test].name;
+            return Err(Error::Usage(format!(
+                "the test `{name}` writes outside the workspace and the temporary folder; `--no-sandbox` allows that"
+            )));
+        }
         let mut failure = (!finished.passed()).then(|| failure(&finished, time));
         if let Some(Failure::Panic(panic)) = &mut failure
             && let Some(name) = lab.name_of(&panic.file)
@@ -83,7 +92,7 @@ fn failure(finished: &Finished, time: Duration) -> Failure {
     )
     .filter(|_| panic.is_none()));
     match (finished.ending, last_words, verdict, panic) {
-        (Ending::TimedOut, ..) => Failure::Timeout(time),
+        (Ending::TimedOut, ..) => Failure::Timeout(Some(time)),
         (_, Some(words), ..) if words.contains("stack") => {
             Failure::Abort("the test overflowed its stack".to_owned())
         }

@@ -5,12 +5,7 @@
 pub mod baseline;
 mod probes;
 mod recording;
-#[cfg(test)]
-#[expect(
-    dead_code,
-    reason = "compiled here only to be checked; woven code calls it"
-)]
-mod runtime;
+
 pub mod terms;
 mod trace;
 mod types;
@@ -28,12 +23,9 @@ pub use terms::Term;
 pub use trace::Trace;
 pub use types::Types;
 
-use crate::error::{IoContext, Result};
-use crate::lab::{Lab, Limits, Suite, TestId};
+use crate::error::Result;
+use crate::lab::{Lab, Limits, Mode, Suite, TestId};
 use crate::source::{FunctionId, Program, SiteId, syntax};
-
-/// The source of the probe crate.
-pub const RUNTIME: &str = include_str!("runtime.rs");
 
 /// The steps after which a test that timed out is stopped when it is watched.
 const ENDLESS: u64 = 2_000_000;
@@ -46,16 +38,18 @@ const MOST_VALUE_PROBES: usize = 2_000;
 pub struct Evidence {
     /// One for each test of the suite, in its order.
     pub runs: Vec<Run>,
+    /// Generated sequences that reach the suspect code: passing ones, and those that fail as a test does.
+    pub generated: Vec<Run>,
     /// The types in the functions that failing tests reach.
     pub types: Types,
     /// What was recorded where.
     pub probes: Probes,
 }
 
-/// One test on the user's source.
+/// One test or generated sequence on the user's source.
 #[derive(Debug)]
 pub struct Run {
-    /// Which test.
+    /// Which test; of no meaning for a generated sequence.
     pub test: TestId,
     /// Its name.
     pub name: String,
@@ -102,16 +96,16 @@ impl Evidence {
             .filter(|test| outcomes[test.0].failure.is_some())
             .collect();
         let targets = suite.targets_of(failing.iter().copied());
-        let watch = |tests: Vec<TestId>, round| -> Result<Vec<Run>> {
+        let watch = |tests: Vec<TestId>| -> Result<Vec<Run>> {
             tests
                 .into_par_iter()
-                .map(|test| watch(lab, program, suite, test, &outcomes[test.0], round))
+                .map(|test| watch(lab, program, suite, test, &outcomes[test.0]))
                 .collect()
         };
 
         let mut counting = Probes::counting(program, program.functions().map(|(id, _)| id));
-        counting.build(lab, program, &targets)?;
-        let first = watch(failing, "coverage")?;
+        counting.build(program, &|texts| lab.build(texts, Mode::Woven, &targets))?;
+        let first = watch(failing)?;
         let reached = reached_functions(program, &first);
         let types = types::ask(lab, program, &reached, &targets)?;
 
@@ -132,8 +126,10 @@ impl Evidence {
                 probes.record(program, site, terms::at(program, &types, site));
             }
         }
-        probes.build(lab, program, &suite.targets_of(suite.ids()))?;
-        let mut runs = watch(suite.ids().collect(), "values")?;
+        probes.build(program, &|texts| {
+            lab.build(texts, Mode::Woven, &suite.targets_of(suite.ids()))
+        })?;
+        let mut runs = watch(suite.ids().collect())?;
         // Where calling queries has disturbed a failing test, its bare coverage still holds.
         for run in first {
             if runs[run.test.0].recording.is_none() {
@@ -143,6 +139,7 @@ impl Evidence {
         }
         Ok(Self {
             runs,
+            generated: Vec::new(),
             types,
             probes,
         })
@@ -215,29 +212,26 @@ fn watch(
     suite: &Suite,
     test: TestId,
     outcome: &Outcome,
-    round: &str,
 ) -> Result<Run> {
-    let folder = lab.temporary().join(format!("trace-{round}-{}", test.0));
-    std::fs::create_dir(&folder).during("create", &folder)?;
     let is_endless = matches!(outcome.failure, Some(Failure::Timeout(_)));
+    let samples = if outcome.failure.is_some() { 2_000 } else { 48 };
     let probing = Probing {
         fuel: is_endless.then_some(ENDLESS),
-        sites: program.sites().count(),
-        samples: if outcome.failure.is_some() { 2_000 } else { 48 },
-        trace: Some(folder.clone().into()),
-        ..Probing::default()
+        ..Probing::everything(program, samples)
     };
     let time = if is_endless {
         outcome.time
     } else {
         outcome.time * 10 + Duration::from_secs(3)
     };
-    let (finished, recording) = probing.record(lab, suite, test, Limits::for_test(time))?;
+    let (finished, recording, trace) = probing.trace(lab, |variables| {
+        suite.run(test, variables, Limits::for_test(time))
+    })?;
     Ok(Run {
         test,
         name: suite[test].name.clone(),
         outcome: outcome.clone(),
         recording: (finished.passed() == outcome.failure.is_none()).then_some(recording),
-        trace: Trace::read(&folder)?,
+        trace,
     })
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Term;
 use crate::error::{Error, Result};
-use crate::lab::{Diagnostic, Lab, Mode, Target};
+use crate::lab::{Diagnostic, Texts};
 use crate::source::{FunctionId, Kind, Node, Program, SiteId, SiteKind, Weave, Woven};
 
 /// After this many builds, a function that still has an error loses all its value probes.
@@ -54,11 +54,20 @@ impl Probes {
             .count()
     }
 
-    /// Builds `targets` with as many of the probes as will compile.
-    pub fn build(&mut self, lab: &Lab<'_>, program: &Program, targets: &[&Target]) -> Result<()> {
+    /// The source with the probes in it.
+    pub fn texts(&self, program: &Program) -> Texts {
+        self.weave(program).texts
+    }
+
+    /// Calls `build` until it succeeds, with as many of the probes as will compile.
+    pub fn build(
+        &mut self,
+        program: &Program,
+        build: &dyn Fn(&Texts) -> Result<Vec<Diagnostic>>,
+    ) -> Result<()> {
         for round in 1.. {
             let woven = self.weave(program);
-            let errors = lab.build(&woven.texts, Mode::Woven, targets)?;
+            let errors = build(&woven.texts)?;
             let Some(first) = errors.first() else { break };
             if !self.retreat(program, &woven, &errors, round) {
                 return Err(Error::Failed(format!(

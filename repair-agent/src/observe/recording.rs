@@ -2,13 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
 
-use crate::error::Result;
-use crate::lab::{Finished, Lab, Limits, Suite, TestId};
-use crate::source::SiteId;
+use super::Trace;
+use crate::error::{IoContext, Result};
+use crate::lab::Lab;
+use crate::source::{Program, SiteId};
+
+/// An environment variable.
+type Variable = (&'static str, OsString);
 
 /// What the probes saw in one run of one test. Time is counted in steps: visits of any site.
 #[derive(Debug, Clone, Default)]
@@ -54,39 +60,53 @@ pub struct Probing<'a> {
     pub sites: usize,
     /// How many visits of each site to sample.
     pub samples: u64,
-    /// Where the contracts write their trace.
-    pub trace: Option<OsString>,
 }
 
 impl Probing<'_> {
-    /// Runs `test`, and says only whether it passed.
-    pub fn passes(&self, suite: &Suite, test: TestId, limits: Limits) -> Result<bool> {
-        Ok(suite.run(test, &self.variables(), limits)?.passed())
+    /// Counts all visits, and records the values at the first `samples` of each site.
+    pub fn everything(program: &Program, samples: u64) -> Self {
+        Self {
+            sites: program.sites().count(),
+            samples,
+            ..Self::default()
+        }
     }
 
-    /// Runs `test` and records it.
-    pub fn record(
+    /// Calls `run` with the environment for a recorded process.
+    pub fn record<T>(
         &self,
         lab: &Lab<'_>,
-        suite: &Suite,
-        test: TestId,
-        limits: Limits,
-    ) -> Result<(Finished, Recording)> {
-        static RUNS: AtomicUsize = AtomicUsize::new(0);
-        let path = lab
-            .temporary()
-            .join(format!("run-{}", RUNS.fetch_add(1, Ordering::Relaxed)));
-        let mut variables = self.variables();
-        variables.push(("CARGO_REPAIR_OUTPUT", path.clone().into()));
-        let finished = suite.run(test, &variables, limits)?;
+        run: impl FnOnce(&[Variable]) -> Result<T>,
+    ) -> Result<(T, Recording)> {
+        let path = fresh_path(lab);
+        let result = run(&[
+            self.variables(),
+            vec![("CARGO_REPAIR_OUTPUT", path.clone().into())],
+        ]
+        .concat())?;
         // A test that reaches no probe leaves no file.
-        let text = std::fs::read_to_string(&path).unwrap_or_default();
-        let _ = std::fs::remove_file(&path);
-        Ok((finished, Recording::parse(&text)))
+        let text = fs::read_to_string(&path).unwrap_or_default();
+        let _ = fs::remove_file(&path);
+        Ok((result, Recording::parse(&text)))
     }
 
-    fn variables(&self) -> Vec<(&'static str, OsString)> {
-        let mut variables = vec![
+    /// The same, with the contracts' trace on.
+    pub fn trace<T>(
+        &self,
+        lab: &Lab<'_>,
+        run: impl FnOnce(&[Variable]) -> Result<T>,
+    ) -> Result<(T, Recording, Trace)> {
+        let folder = fresh_path(lab);
+        fs::create_dir(&folder).during("create", &folder)?;
+        let (result, recording) = self.record(lab, |variables| {
+            run(&[variables, &[("CONTRACTS_TRACE", folder.clone().into())]].concat())
+        })?;
+        Ok((result, recording, Trace::read(&folder)?))
+    }
+
+    /// The environment that tells the probes so.
+    pub fn variables(&self) -> Vec<Variable> {
+        vec![
             ("CARGO_REPAIR_ACTIVE", self.active.iter().join(",").into()),
             (
                 "CARGO_REPAIR_FUEL",
@@ -96,10 +116,14 @@ impl Probing<'_> {
             ("CARGO_REPAIR_SAMPLES", self.samples.to_string().into()),
             // Without optimisation, a frame holds the locals of all its arms and probes.
             ("RUST_MIN_STACK", (32 << 20).to_string().into()),
-        ];
-        variables.extend(self.trace.clone().map(|folder| ("CONTRACTS_TRACE", folder)));
-        variables
+        ]
     }
+}
+
+fn fresh_path(lab: &Lab<'_>) -> PathBuf {
+    static RUNS: AtomicUsize = AtomicUsize::new(0);
+    lab.temporary()
+        .join(format!("run-{}", RUNS.fetch_add(1, Ordering::Relaxed)))
 }
 
 impl Recording {

@@ -6,6 +6,10 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use crate::diagnose::Fault;
+use crate::explore::{Comparison, Difference};
+use crate::findings::FaultKind;
+use crate::probe::excuse::Standing;
 use crate::propose::{Candidate, Part};
 use crate::source::{FileId, Program, syntax};
 use crate::validate::Verdict;
@@ -14,6 +18,28 @@ use crate::validate::Verdict;
 pub const LEAST_SCORE: f64 = 0.0015;
 /// Below this score a patch is shown with a warning.
 const WEAK_SCORE: f64 = 0.01;
+
+/// What the tests that a patch cures were asking for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Aim {
+    /// That a call does not fail. Calls that passed should do as before.
+    NoCrash,
+    /// Another result, which other calls will then give too.
+    OtherResult,
+    /// A panic, which other calls may then raise too.
+    Panic,
+}
+
+impl Aim {
+    /// What the tests of `fault` ask for.
+    pub fn of(fault: &Fault) -> Self {
+        match fault.symptom.kind {
+            FaultKind::Assertion if fault.symptom.message.contains("did not panic") => Self::Panic,
+            FaultKind::Assertion => Self::OtherResult,
+            _ => Self::NoCrash,
+        }
+    }
+}
 
 /// A candidate that cures a fault and breaks no test.
 #[derive(Debug, Clone)]
@@ -28,7 +54,13 @@ pub struct Contender {
 
 impl Contender {
     /// Weighs a candidate that had `weight` before it was tested, and that `touched` faults reach.
-    pub fn new(candidate: Candidate, weight: f64, verdict: Verdict, touched: usize) -> Self {
+    pub fn new(
+        candidate: Candidate,
+        weight: f64,
+        verdict: Verdict,
+        touched: usize,
+        aim: Aim,
+    ) -> Self {
         // Tests that run the changed code and still fail hint at a fix for one input only.
         let completeness = if verdict.cured.len() < touched {
             0.15 * verdict.cured.len() as f64 / touched as f64
@@ -36,18 +68,37 @@ impl Contender {
             1.0
         };
         let steadiness = 1.0 / (1.0 + (verdict.changed.len() as f64).sqrt());
+        let support = verdict
+            .generated
+            .as_ref()
+            .map_or(1.0, |it| support(it, aim));
         Self {
-            score: weight * completeness * steadiness,
+            score: weight * completeness * steadiness * support,
             candidate,
             verdict,
         }
     }
 
+    /// A generated call on which it does something else than `other`.
+    pub fn apart_from(&self, other: &Self) -> Option<Difference> {
+        self.verdict
+            .generated
+            .as_ref()?
+            .apart_from(other.verdict.generated.as_ref()?)
+    }
+
     /// Whether, for all that was seen, it does the same as `other`.
     pub fn behaves_like(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.candidate, &other.candidate);
-        (ours.site == theirs.site || ours.summary == theirs.summary)
+        // Calls on which a patch makes no difference at all cannot show that two are alike.
+        let is_exercised = self
+            .verdict
+            .generated
+            .as_ref()
+            .is_some_and(|it| it.cured + it.changed.len() > 0);
+        self.apart_from(other).is_none()
             && self.verdict.changed == other.verdict.changed
+            && (is_exercised || ours.site == theirs.site || ours.summary == theirs.summary)
     }
 
     /// Whether both change the same code.
@@ -97,15 +148,41 @@ impl Contender {
 
     /// What speaks for and against it, beyond the tests that it passes.
     pub fn remarks(&self) -> Vec<String> {
-        let state = match self.verdict.changed.len() {
+        let generated = self.verdict.generated.as_deref();
+        let state = match self.verdict.changed.len() + generated.map_or(0, |it| it.changed.len()) {
             0 => "changes no passing run".to_owned(),
-            1 => "changes the state in 1 passing run".to_owned(),
-            count => format!("changes the state in {count} passing runs"),
+            1 => "changes 1 passing run".to_owned(),
+            count => format!("changes {count} passing runs"),
         };
         let warning =
             (self.score < WEAK_SCORE).then(|| "the evidence is weak: read it with care".to_owned());
         [state].into_iter().chain(warning).collect()
     }
+}
+
+/// How far generated calls bear a patch out: 0 if they refute it.
+fn support(comparison: &Comparison, aim: Aim) -> f64 {
+    let doubt = |differences: &[Difference], for_panic: f64| {
+        let crashes = differences.iter().filter_map(Difference::crash);
+        let factors = crashes.map(|crash| match crash.standing {
+            _ if crash.is_violation() => 0.0,
+            Standing::Undocumented => for_panic,
+            _ => 0.7,
+        });
+        factors.fold(1.0, f64::min)
+    };
+    let rate = comparison.changed.len() as f64 / comparison.passing.max(1) as f64;
+    let change = match aim {
+        _ if comparison.changed.is_empty() => 1.0,
+        Aim::NoCrash => 1.0 / (2.0 + 20.0 * rate),
+        Aim::OtherResult | Aim::Panic => 1.0 / (1.0 + 2.0 * rate),
+    };
+    // With no contract to say which calls are legal, the same panic may be right for another input.
+    doubt(
+        &comparison.broken,
+        if aim == Aim::Panic { 1.0 } else { 0.0 },
+    ) * doubt(&comparison.open, 0.15)
+        * change
 }
 
 /// The positions of those `contenders` that are worth showing for one of the faults `open`, best first.
@@ -148,8 +225,9 @@ mod tests {
         let verdict = Verdict {
             cured: cured.iter().copied().collect(),
             changed: (0..changed).map(TestId).collect(),
+            generated: None,
         };
-        Contender::new(candidate, weight, verdict, 2)
+        Contender::new(candidate, weight, verdict, 2, Aim::NoCrash)
     }
 
     #[test]

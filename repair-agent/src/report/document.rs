@@ -38,6 +38,8 @@ pub struct FaultEntry {
     tests: Vec<String>,
     #[serde(default)]
     explanation: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reproducer: Option<String>,
     /// Best first.
     #[serde(default)]
     pub fixes: Vec<FixEntry>,
@@ -129,6 +131,7 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
         location: Location { file, line, column },
         tests: fault.tests.clone(),
         explanation: fault.explanation.clone(),
+        reproducer: fault.reproducer.as_ref().map(|it| it.text.clone()),
     }
 }
 

@@ -12,6 +12,7 @@ mod recognize;
 mod record;
 #[cfg(test)]
 pub mod samples;
+mod save;
 pub mod terminal;
 mod text;
 
@@ -19,3 +20,4 @@ pub use apply::{applied, apply};
 pub use document::{FaultEntry, FixEntry};
 pub use progress::Progress;
 pub use record::Record;
+pub use save::save_test;

@@ -60,8 +60,13 @@ impl<'a> Chooser<'a> {
     }
 
     pub fn add(&mut self, contender: Contender) {
+        let generated = contender
+            .verdict
+            .generated
+            .as_ref()
+            .map(|it| (it.broken.len(), it.open.len(), it.changed.len(), it.cured));
         log::debug!(
-            "{:.4} for: {}",
+            "{:.4} for: {}; broken, open, changed, cured: {generated:?}",
             contender.score,
             contender.candidate.summary
         );

@@ -1,25 +1,52 @@
-//! The loop that owns the budget: it takes a run from the first build to its findings.
+//! The loops that own the budget: each takes a command from the first build to its findings.
 
+mod checking;
 mod choice;
+mod exploring;
+mod generated;
 mod queue;
 mod summary;
 mod waves;
 
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
+
 use crate::diagnose;
 use crate::error::{Error, Result};
 use crate::findings::{Event, Findings};
-use crate::lab::{self, Lab, Suite, Texts, Workspace};
-use crate::observe::{self, Evidence, baseline};
+use crate::lab::{self, Diagnostic, Lab, Suite, Texts, Workspace};
+use crate::observe::{Evidence, Outcome, baseline};
 use crate::options::{Selection, Settings};
 use crate::validate::Judge;
 
 /// Hears of a run's progress.
 pub type Events<'a> = &'a (dyn Fn(Event) + Sync);
 
-/// Runs the tests, explains each fault and searches for its fixes.
-pub fn repair(
+/// What a command asks for.
+#[derive(Debug, Clone, Copy)]
+pub enum Request<'a> {
+    /// Run the tests, explain each fault and search for its fixes.
+    Repair,
+    /// Find faults with generated calls.
+    Explore {
+        /// Whether to go on and repair them.
+        fixes: bool,
+    },
+    /// Judge this patch.
+    Check(&'a str),
+}
+
+/// What all stages of one run share.
+struct Run<'a> {
+    lab: Lab<'a>,
+    settings: &'a Settings,
+    events: Events<'a>,
+}
+
+/// Carries out `request` in a scratch copy of `workspace`.
+pub fn run(
+    request: Request<'_>,
     workspace: &Workspace,
     selection: &Selection,
     settings: &Settings,
@@ -32,86 +59,138 @@ pub fn repair(
     threads
         .build_global()
         .map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
-    let lab = Lab::open(workspace, selection, || {
+    let wait = || {
         events(Event::Stage(
             "Waiting",
             "for another run in this workspace".into(),
         ))
-    })?;
-    events(Event::Stage(
-        "Building",
-        "the tests in a scratch copy".into(),
-    ));
-    let suite = first_build(&lab)?;
-    let mut findings = investigate(&lab, &suite, settings, events)?;
-    findings.stats.builds = lab.builds();
+    };
+    let run = Run {
+        lab: Lab::open(workspace, selection, wait)?,
+        settings,
+        events,
+    };
+    let mut findings = match request {
+        Request::Repair => {
+            let suite = run.suite()?;
+            run.investigate(&suite, Instant::now() + settings.budget)?
+        }
+        Request::Explore { fixes } => exploring::explore(&run, fixes)?,
+        Request::Check(patch) => checking::check(&run, patch)?,
+    };
+    findings.stats.builds = run.lab.builds();
     findings.stats.seconds = start.elapsed().as_secs_f64();
     Ok(findings)
 }
 
-fn first_build(lab: &Lab<'_>) -> Result<Suite> {
-    let errors = std::thread::scope(|scope| {
-        let probe = scope.spawn(|| lab.install_probe(observe::RUNTIME));
-        let errors = lab.build_all(&Texts::new());
-        probe
-            .join()
-            .expect("installing the probe does not panic")
-            .and(errors)
-    })?;
-    if !errors.is_empty() {
+impl Run<'_> {
+    /// Does `build`, which must succeed, and readies the probe crate meanwhile.
+    fn first_build(&self, build: impl FnOnce() -> Result<Vec<Diagnostic>>) -> Result<()> {
+        (self.events)(Event::Stage("Building", "in a scratch copy".into()));
+        let errors = std::thread::scope(|scope| {
+            let probe = scope.spawn(|| self.lab.install_probe());
+            let errors = build();
+            probe
+                .join()
+                .expect("installing the probe does not panic")
+                .and(errors)
+        })?;
         // A library is built twice, with and without its unit tests, and says the same both times.
-        let rendered =
-            itertools::Itertools::unique(errors.iter().map(|error| error.rendered.as_str()));
-        return Err(Error::Build(
-            rendered.collect::<String>().trim_end().to_owned(),
+        let rendered = errors
+            .iter()
+            .map(|error| error.rendered.as_str())
+            .unique()
+            .join("");
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::Build(rendered.trim_end().to_owned()))
+        }
+    }
+
+    /// Builds and lists the tests.
+    fn suite(&self) -> Result<Suite> {
+        self.first_build(|| self.lab.build_all(&Texts::new()))?;
+        self.lab.suite()
+    }
+
+    fn baseline(&self, suite: &Suite) -> Result<Vec<Outcome>> {
+        baseline::run(
+            &self.lab,
+            suite,
+            (self.settings.budget / 4).max(Duration::from_secs(2)),
+        )
+    }
+
+    /// How long the doc tests may take.
+    fn patience(&self) -> Duration {
+        self.settings.budget.max(Duration::from_secs(60))
+    }
+
+    /// Runs the tests, explains each fault and searches for its fixes until `deadline`.
+    fn investigate(&self, suite: &Suite, deadline: Instant) -> Result<Findings> {
+        let Self {
+            lab,
+            settings,
+            events,
+        } = self;
+        let (program, mut notes) = lab.program();
+        events(Event::Stage(
+            "Testing",
+            summary::count(suite.ids().count(), "test"),
         ));
-    }
-    lab.suite()
-}
+        let outcomes = self.baseline(suite)?;
+        let failing = outcomes
+            .iter()
+            .filter(|outcome| outcome.failure.is_some())
+            .count();
+        if failing == 0 {
+            return summary::of_doc_tests(
+                &program,
+                outcomes.len(),
+                &lab.doc_tests(self.patience())?,
+            );
+        }
 
-fn investigate(
-    lab: &Lab<'_>,
-    suite: &Suite,
-    settings: &Settings,
-    events: Events<'_>,
-) -> Result<Findings> {
-    let deadline = Instant::now() + settings.budget;
-    let (program, notes) = lab.program();
-    events(Event::Stage(
-        "Testing",
-        summary::count(suite.ids().count(), "test"),
-    ));
-    let outcomes = baseline::run(
-        lab,
-        suite,
-        (settings.budget / 4).max(Duration::from_secs(2)),
-    )?;
-    let patience = settings.budget.max(Duration::from_secs(60));
-    let failing = outcomes
-        .iter()
-        .filter(|outcome| outcome.failure.is_some())
-        .count();
-    if failing == 0 {
-        return summary::of_doc_tests(&program, outcomes.len(), &lab.doc_tests(patience)?);
+        events(Event::Stage(
+            "Observing",
+            summary::count(failing, "failing test"),
+        ));
+        let mut evidence = Evidence::gather(lab, &program, suite, &outcomes)?;
+        let mut corpus = None;
+        if settings.explores {
+            let faults = diagnose::faults(&program, &evidence);
+            match generated::around(self, &program, &mut evidence, &faults)? {
+                Ok(generated) => corpus = Some(generated),
+                Err(reason) => notes.push(format!("the evidence is the tests alone, as {reason}")),
+            }
+        }
+        let faults = diagnose::faults(&program, &evidence);
+        let judge = Judge::new(
+            lab,
+            &program,
+            suite,
+            &evidence,
+            &faults,
+            corpus.as_ref(),
+            self.patience(),
+        );
+        let outcome = waves::search(
+            &program,
+            &evidence,
+            &faults,
+            &judge,
+            settings.seed,
+            deadline,
+            *events,
+        )?;
+        Ok(summary::findings(
+            &program,
+            &evidence,
+            &faults,
+            corpus.as_ref(),
+            outcome,
+            notes,
+        ))
     }
-
-    events(Event::Stage(
-        "Observing",
-        summary::count(failing, "failing test"),
-    ));
-    let evidence = Evidence::gather(lab, &program, suite, &outcomes)?;
-    let faults = diagnose::faults(&program, &evidence);
-    let judge = Judge::new(lab, &program, suite, &evidence, &faults, patience);
-    let outcome = waves::search(
-        &program,
-        &evidence,
-        &faults,
-        &judge,
-        settings.seed,
-        deadline,
-        events,
-    )?;
-    Ok(summary::findings(
-        &program, &evidence, &faults, outcome, notes,
-    ))
 }

@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::choice::Confirmed;
+use super::generated;
 use super::waves::Outcome;
-use crate::diagnose::Fault;
+use crate::diagnose::{Fault, Symptom};
 use crate::error::{Error, Result};
-use crate::findings::{Change, FaultKind, Finding, Findings, Fix, Place};
+use crate::explore::Corpus;
+use crate::findings::{Change, FaultKind, Finding, Findings, Fix, Job, Place};
 use crate::lab::DocTests;
 use crate::observe::Evidence;
 use crate::rank::Contender;
 use crate::source::{File, Program, syntax};
-use crate::validate::{self, Confirmation};
+use crate::validate;
 
 /// `count` and `noun`, in the plural where that is due.
 pub fn count(count: usize, noun: &str) -> String {
@@ -23,6 +26,7 @@ pub fn findings(
     program: &Program,
     evidence: &Evidence,
     faults: &[Fault],
+    corpus: Option<&Corpus>,
     outcome: Outcome,
     mut notes: Vec<String>,
 ) -> Findings {
@@ -44,22 +48,7 @@ pub fn findings(
         let fault = members()
             .min_by_key(|fault| fault.symptom.kind)
             .expect("no group is empty");
-        let place = fault
-            .symptom
-            .place
-            .clone()
-            .map(|(file, range)| place(&program[file], range));
-        let breach = fault.symptom.breach.as_ref();
         Finding {
-            kind: fault.symptom.kind,
-            message: fault.symptom.message.clone(),
-            place: place.unwrap_or_else(nowhere),
-            label: breach.map(|it| {
-                format!(
-                    "`{}` is false",
-                    syntax::one_line(program.node(it.conjunct).text())
-                )
-            }),
             tests: members()
                 .flat_map(|it| &it.tests)
                 .map(|test| evidence.runs[test.0].name.clone())
@@ -67,8 +56,9 @@ pub fn findings(
             explanation: fault.explanation.clone(),
             fixes: fixes
                 .iter()
-                .map(|(contender, confirmation)| fix(program, contender, *confirmation))
+                .map(|confirmed| fix(program, corpus, confirmed, &fixes[0].0))
                 .collect(),
+            ..finding(program, &fault.symptom)
         }
     });
     if outcome.untried > 0 {
@@ -78,11 +68,33 @@ pub fn findings(
         ));
     }
     Findings {
+        job: Job::Repair,
         faults: findings.collect(),
         tests: evidence.runs.len(),
         notes,
         cures_all: outcome.choice.cures_all,
         stats: outcome.stats,
+    }
+}
+
+/// A fault of which only its `symptom` is known.
+pub fn finding(program: &Program, symptom: &Symptom) -> Finding {
+    let conjunct = symptom
+        .breach
+        .as_ref()
+        .map(|it| syntax::one_line(program.node(it.conjunct).text()));
+    Finding {
+        kind: symptom.kind,
+        message: symptom.message.clone(),
+        place: symptom
+            .place
+            .clone()
+            .map_or_else(nowhere, |(file, range)| place(&program[file], range)),
+        label: conjunct.map(|it| format!("`{it}` is false")),
+        tests: Vec::new(),
+        explanation: Vec::new(),
+        reproducer: None,
+        fixes: Vec::new(),
     }
 }
 
@@ -113,6 +125,7 @@ pub fn of_doc_tests(program: &Program, others: usize, docs: &DocTests) -> Result
             explanation: vec![
                 "doc tests cannot be observed: copy this one into `tests/` to get a fix".to_owned(),
             ],
+            reproducer: None,
             fixes: Vec::new(),
         }
     };
@@ -127,15 +140,42 @@ pub fn of_doc_tests(program: &Program, others: usize, docs: &DocTests) -> Result
     })
 }
 
-fn fix(program: &Program, contender: &Contender, confirmation: Confirmation) -> Fix {
+fn fix(
+    program: &Program,
+    corpus: Option<&Corpus>,
+    (contender, confirmation): &Confirmed,
+    first: &Contender,
+) -> Fix {
     let candidate = &contender.candidate;
     let changes = validate::edits_by_file(&candidate.parts.iter().collect::<Vec<_>>()).into_iter();
-    let passes = format!("passes {}", count(confirmation.passed, "test"));
+    let generated = contender.verdict.generated.as_deref();
+    let calls = generated
+        .map(|it| format!(" and meets {}", count(it.calls, "generated call")))
+        .unwrap_or_default();
+    let passes = format!("passes {}{calls}", count(confirmation.passed, "test"));
+    let failure = generated.and_then(|it| it.broken.iter().chain(&it.open).next());
+    let failure = corpus.zip(failure).map(|(corpus, it)| {
+        format!(
+            "`{}` panics with it",
+            corpus.api.phrase(it.steps(&corpus.sequences))
+        )
+    });
+    let contrast = corpus.zip(contender.apart_from(first)).map(|(corpus, it)| {
+        format!(
+            "unlike with the first fix, {}",
+            generated::contrast(corpus, &it)
+        )
+    });
     Fix {
         kind: candidate.kind,
         strategy: candidate.strategy,
         summary: candidate.summary.clone(),
-        evidence: [passes].into_iter().chain(contender.remarks()).collect(),
+        evidence: [passes]
+            .into_iter()
+            .chain(contender.remarks())
+            .chain(failure)
+            .chain(contrast)
+            .collect(),
         changes: changes
             .map(|(file, edits)| Change {
                 path: program[file].path.clone(),

@@ -8,7 +8,7 @@ use crate::diagnose::Fault;
 use crate::error::Result;
 use crate::findings::{Event, Stats};
 use crate::observe::Evidence;
-use crate::rank::Contender;
+use crate::rank::{Aim, Contender};
 use crate::source::Program;
 use crate::validate::Judge;
 
@@ -72,7 +72,19 @@ pub fn search(
             let touched = (0..faults.len())
                 .filter(|&fault| judge.touches(candidate, fault))
                 .count();
-            chooser.add(Contender::new(candidate.clone(), *weight, verdict, touched));
+            let aim = verdict
+                .cured
+                .iter()
+                .map(|&fault| Aim::of(&faults[fault]))
+                .max()
+                .unwrap_or(Aim::NoCrash);
+            chooser.add(Contender::new(
+                candidate.clone(),
+                *weight,
+                verdict,
+                touched,
+                aim,
+            ));
         }
     };
     Ok(Outcome {

@@ -1,23 +1,31 @@
 //! What a file declares: functions, types, constants, contracts and modules.
 
-use quote::ToTokens;
 use syn::{
     Attribute, Expr, FnArg, Lit, Meta, Pat, ReceiverKind, ReturnType, Signature, Type, Visibility,
 };
 
-use super::{FileId, NodeId, Ty};
+use super::declared::{Declared, Generic, Import};
+use super::{NodeId, Ty};
 
 /// The declarations of one file, or of a whole program.
 #[derive(Debug, Default)]
 pub struct Items {
     /// Every function that has a body.
     pub functions: Vec<Function>,
-    /// Structs.
-    pub structs: Vec<Struct>,
+    /// Structs and enums.
+    pub types: Vec<Declared>,
     /// Constants outside functions and impls.
     pub constants: Vec<Constant>,
     /// Type aliases without parameters: the name, and what it stands for.
     pub aliases: Vec<(String, Ty)>,
+    /// Each impl of a trait.
+    pub impls: Vec<Owner>,
+    /// The public modules, types, traits and functions: the path of their module, then their name.
+    pub public: Vec<Vec<String>>,
+    /// What the `use` items bring in.
+    pub imports: Vec<Import>,
+    /// The functions that `extern` blocks declare.
+    pub foreign: Vec<String>,
 }
 
 /// A function or a method.
@@ -37,6 +45,12 @@ pub struct Function {
     pub parameters: Vec<(Option<String>, Ty)>,
     /// What it returns.
     pub output: Ty,
+    /// Its type and const parameters.
+    pub generics: Vec<Generic>,
+    /// The path of its module, from the name of its library.
+    pub module: Vec<String>,
+    /// Its doc comment.
+    pub docs: String,
     /// Who may call it.
     pub reach: Reach,
     /// Whether it is a `const fn`.
@@ -57,7 +71,17 @@ pub struct Owner {
     /// The type of `Self`; for a trait's own method, the trait.
     pub ty: Ty,
     /// The trait that is implemented or declared.
-    pub of_trait: Option<String>,
+    pub of_trait: Option<Ty>,
+    /// The impl's type and const parameters.
+    pub generics: Vec<Generic>,
+}
+
+/// What surrounds an item.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Context {
+    pub owner: Option<Owner>,
+    pub module: Vec<String>,
+    pub is_test: bool,
 }
 
 /// How a method takes `self`.
@@ -69,28 +93,6 @@ pub enum Receiver {
     Mutable,
     /// By value, or through a pointer type.
     Owned,
-}
-
-/// A struct.
-#[derive(Debug)]
-pub struct Struct {
-    /// Its name, with its type parameters.
-    pub ty: Ty,
-    /// The file that declares it.
-    pub file: FileId,
-    /// Its fields.
-    pub fields: Vec<Field>,
-}
-
-/// A field of a struct or a tuple.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Field {
-    /// Its name or number.
-    pub name: String,
-    /// Its type.
-    pub ty: Ty,
-    /// Who may use it.
-    pub reach: Reach,
 }
 
 /// Who may use an item.
@@ -156,7 +158,8 @@ impl Function {
             Some(Owner {
                 ty,
                 of_trait: Some(name),
-            }) if ty.head().starts_with('_') => format!("{name}::{}", self.name),
+                ..
+            }) if ty.head().starts_with('_') => format!("{}::{}", name.head(), self.name),
             Some(owner) => format!("{}::{}", owner.ty.head(), self.name),
             None => self.name.clone(),
         }
@@ -172,9 +175,9 @@ impl Function {
         attributes: &[Attribute],
         visibility: &Visibility,
         signature: &Signature,
-        owner: Option<Owner>,
-        is_test: bool,
+        context: &Context,
     ) -> Self {
+        let owner = context.owner.clone();
         let resolve = |ty: &Type| match &owner {
             Some(owner) => Ty::of(ty).substitute(&[(Ty::new("Self"), owner.ty.clone())]),
             None => Ty::of(ty),
@@ -190,6 +193,9 @@ impl Function {
             node,
             body,
             name: signature.ident.to_string(),
+            generics: Generic::all(&signature.generics),
+            module: context.module.clone(),
+            docs: strings_of(attributes, "doc").collect::<Vec<_>>().join("\n"),
             receiver: signature.receiver().map(|receiver| match receiver.kind {
                 ReceiverKind::Reference(_, _, None) => Receiver::Shared,
                 ReceiverKind::Reference(_, _, Some(_)) => Receiver::Mutable,
@@ -212,26 +218,8 @@ impl Function {
             is_query: attributes
                 .iter()
                 .any(|attribute| name_of(attribute) == "query"),
-            is_test,
+            is_test: context.is_test || mark_test_code(attributes),
             owner,
-        }
-    }
-}
-
-impl Struct {
-    pub(super) fn new(file: FileId, item: &syn::ItemStruct) -> Self {
-        let (_, parameters, _) = item.generics.split_for_impl();
-        let fields = item.fields.members().zip(&item.fields);
-        Self {
-            ty: Ty::new(&format!("{}{}", item.ident, parameters.to_token_stream())),
-            file,
-            fields: fields
-                .map(|(name, field)| Field {
-                    name: name.to_token_stream().to_string(),
-                    ty: Ty::of(&field.ty),
-                    reach: Reach::of(&field.vis),
-                })
-                .collect(),
         }
     }
 }

@@ -7,7 +7,8 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{Attribute, BinOp, Block, Expr, ImplItem, Item, Meta, Pat, Signature, Stmt, Visibility};
 
-use super::items::{self, Constant, Items, Owner, Struct};
+use super::declared::{self, Generic};
+use super::items::{self, Constant, Context, Items, Owner};
 use super::tree::NodeData;
 use super::{ClauseKind, FileId, Function, Kind, NodeId, Ty, macros};
 
@@ -18,6 +19,8 @@ pub struct Submodule {
     pub within: Vec<String>,
     /// Its name.
     pub name: String,
+    /// Its path, from the name of its library.
+    pub module: Vec<String>,
     /// Its `#[path]`.
     pub path: Option<String>,
     /// Whether only tests compile it.
@@ -28,11 +31,12 @@ pub struct Submodule {
 pub fn lower(
     file: FileId,
     text: &str,
-    is_test: bool,
+    mut context: Context,
     items: &mut Items,
 ) -> syn::Result<(Vec<NodeData>, Vec<Submodule>)> {
     let parsed = syn::parse_file(text)?;
     let bom = text.len() - text.trim_start_matches('\u{feff}').len();
+    context.is_test |= items::mark_test_code(&parsed.attrs);
     let mut lowering = Lowering {
         file,
         // `syn` counts from behind a BOM and a shebang.
@@ -42,8 +46,7 @@ pub fn lower(
         items,
         submodules: Vec::new(),
         modules: Vec::new(),
-        owner: None,
-        is_test: is_test || items::mark_test_code(&parsed.attrs),
+        context,
     };
     lowering.node_at(Kind::File, 0..text.len(), 0..0, |this| {
         parsed.items.iter().for_each(|item| this.visit_item(item));
@@ -58,9 +61,9 @@ struct Lowering<'a> {
     open: Option<usize>,
     items: &'a mut Items,
     submodules: Vec<Submodule>,
+    /// The folders of the inline modules that are open.
     modules: Vec<String>,
-    owner: Option<Owner>,
-    is_test: bool,
+    context: Context,
 }
 
 impl Lowering<'_> {
@@ -110,10 +113,11 @@ impl Lowering<'_> {
         owner: Option<Owner>,
         inner: impl FnOnce(&mut Self),
     ) {
-        let outer = (self.is_test, std::mem::replace(&mut self.owner, owner));
-        self.is_test |= items::mark_test_code(attributes);
+        let outer = self.context.clone();
+        self.context.owner = owner;
+        self.context.is_test |= items::mark_test_code(attributes);
         inner(self);
-        (self.is_test, self.owner) = outer;
+        self.context = outer;
     }
 
     fn clauses(&mut self, attributes: &[Attribute]) {
@@ -139,7 +143,7 @@ impl Lowering<'_> {
         sig: &Signature,
         block: &Block,
     ) {
-        let (owner, mut body) = (self.owner.clone(), 0);
+        let (context, mut body) = (self.context.clone(), 0);
         self.within(attributes, None, |this| {
             let node = this.node(Kind::Function, span, Some(sig.ident.span()), |this| {
                 this.clauses(attributes);
@@ -158,14 +162,9 @@ impl Lowering<'_> {
                     ..node
                 },
             ];
-            this.items.functions.push(Function::new(
-                nodes,
-                attributes,
-                vis,
-                sig,
-                owner,
-                this.is_test,
-            ));
+            this.items
+                .functions
+                .push(Function::new(nodes, attributes, vis, sig, &context));
         });
     }
 
@@ -174,15 +173,18 @@ impl Lowering<'_> {
         let path = items::strings_of(&module.attrs, "path").next();
         match &module.content {
             Some((_, content)) => {
+                self.context.module.push(name.clone());
                 self.modules.push(path.unwrap_or(name));
                 content.iter().for_each(|item| self.visit_item(item));
                 self.modules.pop();
             }
             None => {
-                let (within, is_test) = (self.modules.clone(), self.is_test);
+                let (within, is_test) = (self.modules.clone(), self.context.is_test);
+                let module = [&self.context.module[..], std::slice::from_ref(&name)].concat();
                 self.submodules.push(Submodule {
                     within,
                     name,
+                    module,
                     path,
                     is_test,
                 });
@@ -203,10 +205,11 @@ impl Lowering<'_> {
         match item {
             Item::Mod(module) => self.within(&module.attrs, None, |this| this.module(module)),
             Item::Trait(declared) => {
-                let name = declared.ident.to_string();
+                let ty = Ty::new(&declared.ident.to_string());
                 let owner = Owner {
-                    ty: Ty::new(&name),
-                    of_trait: Some(name),
+                    of_trait: Some(ty.clone()),
+                    ty,
+                    generics: Vec::new(),
                 };
                 self.within(&declared.attrs, Some(owner), |this| {
                     declared
@@ -221,12 +224,6 @@ impl Lowering<'_> {
                         .iter()
                         .for_each(|it| this.transcriber(it));
                 })
-            }
-            Item::Struct(declared) => self.items.structs.push(Struct::new(self.file, declared)),
-            Item::Type(alias) if alias.generics.params.is_empty() => {
-                self.items
-                    .aliases
-                    .push((alias.ident.to_string(), Ty::of(&alias.ty)));
             }
             _ => {}
         }
@@ -246,19 +243,21 @@ impl Lowering<'_> {
 
 impl<'ast> Visit<'ast> for Lowering<'_> {
     fn visit_item(&mut self, item: &'ast Item) {
+        if !self.context.is_test {
+            declared::collect(item, self.file, &self.context.module, self.items);
+        }
         match item {
             Item::Fn(it) => self.function(it.span(), &it.attrs, &it.vis, &it.sig, &it.block),
             Item::Impl(block) => {
-                let ty = Ty::of(&block.self_ty);
-
-                let of_trait = block
-                    .trait_
-                    .as_ref()
-                    .and_then(|(path, _)| path.segments.last());
+                let of_trait = block.trait_.as_ref().map(|(path, _)| Ty::of(path));
                 let owner = Owner {
-                    ty,
-                    of_trait: of_trait.map(|last| last.ident.to_string()),
+                    ty: Ty::of(&block.self_ty),
+                    of_trait,
+                    generics: Generic::all(&block.generics),
                 };
+                if owner.of_trait.is_some() && !self.context.is_test {
+                    self.items.impls.push(owner.clone());
+                }
                 self.node(Kind::Impl, block.span(), None, |this| {
                     this.clauses(&block.attrs);
                     this.within(&block.attrs, Some(owner), |this| {
@@ -273,7 +272,7 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
                 let node = self.node(Kind::Item, other.span(), None, |this| {
                     this.declaration(other)
                 });
-                if let (Item::Const(it), false) = (other, self.is_test) {
+                if let (Item::Const(it), false) = (other, self.context.is_test) {
                     let (name, ty) = (it.ident.to_string(), Ty::of(&it.ty));
                     self.items.constants.push(Constant { node, name, ty });
                 }

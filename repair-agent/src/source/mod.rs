@@ -2,7 +2,9 @@
 //!
 //! Nothing here reads a file or knows of tests.
 
+mod declared;
 mod edit;
+mod exports;
 mod items;
 pub mod layout;
 mod lower;
@@ -15,8 +17,9 @@ mod tree;
 mod ty;
 mod weave;
 
+pub use declared::{Declared, Generic, Variant};
 pub use edit::{Edit, apply};
-pub use items::{ClauseKind, Function, Receiver};
+pub use items::{ClauseKind, Function, Owner, Reach, Receiver};
 pub use program::{FunctionId, Origin, Program};
 pub use sites::{Site, SiteId, SiteKind};
 pub use tree::{File, FileId, Kind, Node, NodeId};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Index;
 
-use super::items::{Constant, Items, Reach};
+use super::items::{Constant, Context, Items, Reach};
 use super::lower::{Submodule, lower};
 use super::{File, FileId, Function, Kind, Node, NodeId, Site, SiteId, SiteKind, Ty, scope, sites};
 
@@ -16,6 +16,8 @@ pub struct FunctionId(usize);
 pub struct Origin {
     /// Where it may be, relative to the workspace root; the first path that exists counts.
     pub paths: Vec<String>,
+    /// The path of its module, from the name of its crate.
+    pub module: Vec<String>,
     /// Whether only tests compile it.
     pub is_test: bool,
     /// Whether its submodules lie beside it, as for a crate root, and not in a folder of its name.
@@ -26,7 +28,7 @@ pub struct Origin {
 #[derive(Debug, Default)]
 pub struct Program {
     files: Vec<File>,
-    items: Items,
+    pub(super) items: Items,
     sites: Vec<Site>,
     function_at: HashMap<NodeId, FunctionId>,
     site_at: HashMap<NodeId, SiteId>,
@@ -36,7 +38,16 @@ impl Program {
     /// Parses one more file, and says where its submodules are.
     pub fn add(&mut self, path: &str, text: &str, origin: &Origin) -> syn::Result<Vec<Origin>> {
         let (id, known) = (FileId(self.files.len()), self.items.functions.len());
-        let (nodes, submodules) = lower(id, text, origin.is_test, &mut self.items)?;
+        let (nodes, submodules) = lower(
+            id,
+            text,
+            Context {
+                owner: None,
+                module: origin.module.clone(),
+                is_test: origin.is_test,
+            },
+            &mut self.items,
+        )?;
         self.files.push(File {
             id,
             path: path.to_owned(),
@@ -130,13 +141,14 @@ impl Program {
         }
         let named = self
             .items
-            .structs
+            .types
             .iter()
+            .filter(|it| !it.is_enum)
             .filter(|it| it.ty.head() == ty.head());
         let Some(declared) = named.min_by_key(|it| it.file != file) else {
             return Vec::new();
         };
-        let fields = declared
+        let fields = declared.variants[0]
             .fields
             .iter()
             .filter(|it| self.may_use(file, it.reach, declared.file));
@@ -235,6 +247,7 @@ fn locate(module: &Submodule, parent: &str, origin: &Origin) -> Origin {
     };
     Origin {
         paths,
+        module: module.module.clone(),
         is_test: module.is_test,
         owns_folder: module.path.is_some(),
     }
@@ -271,6 +284,7 @@ impl Program {
         let mut program = Self::default();
         let origin = Origin {
             paths: Vec::new(),
+            module: vec!["subject".to_owned()],
             is_test: false,
             owns_folder: true,
         };
@@ -297,6 +311,7 @@ mod tests {
         let text = r#"mod a; #[path = "x.rs"] mod b; #[cfg(test)] mod inner { mod c; }"#;
         let origin = Origin {
             paths: Vec::new(),
+            module: Vec::new(),
             is_test: false,
             owns_folder: false,
         };

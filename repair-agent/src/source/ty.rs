@@ -48,8 +48,13 @@ impl Ty {
         Self(text.replace("<>", ""))
     }
 
-    pub(super) fn of(ty: &syn::Type) -> Self {
+    pub(super) fn of(ty: &impl ToTokens) -> Self {
         Self::new(&ty.to_token_stream().to_string())
+    }
+
+    /// How it is spelled.
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 
     /// Whether it is spelled `text`.

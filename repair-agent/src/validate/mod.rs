@@ -4,12 +4,13 @@
 
 mod confirm;
 mod filter;
+mod generated;
 mod schema;
 mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -18,12 +19,13 @@ pub use confirm::{Confirmation, edits_by_file};
 
 use crate::diagnose::Fault;
 use crate::error::Result;
+use crate::explore::{Comparison, Corpus};
 use crate::lab::{DocTests, Lab, Mode, Suite, TestId};
 use crate::observe::{Evidence, Run};
 use crate::propose::Candidate;
 use crate::source::{Program, syntax};
 use filter::Field;
-use schema::Width;
+use schema::{Schema, Width};
 use trial::{Refuters, Trial};
 
 /// A rebuild costs as much as some hundred arms, so a wave spends it on its likeliest few.
@@ -37,6 +39,7 @@ pub struct Judge<'a> {
     suite: &'a Suite,
     evidence: &'a Evidence,
     faults: &'a [Fault],
+    corpus: Option<&'a Corpus>,
     /// How long the doc tests may take.
     patience: Duration,
     refuters: Refuters,
@@ -50,6 +53,8 @@ pub struct Verdict {
     pub cured: BTreeSet<usize>,
     /// The passing tests whose later calls find another state with it.
     pub changed: BTreeSet<TestId>,
+    /// What it does to the generated sequences, if there are any.
+    pub generated: Option<Arc<Comparison>>,
 }
 
 /// The outcome of judging some candidates together.
@@ -71,6 +76,7 @@ impl<'a> Judge<'a> {
         suite: &'a Suite,
         evidence: &'a Evidence,
         faults: &'a [Fault],
+        corpus: Option<&'a Corpus>,
         patience: Duration,
     ) -> Self {
         Self {
@@ -79,6 +85,7 @@ impl<'a> Judge<'a> {
             suite,
             evidence,
             faults,
+            corpus,
             patience,
             refuters: Refuters::default(),
             original_docs: OnceLock::new(),
@@ -128,10 +135,10 @@ impl<'a> Judge<'a> {
         let is_built = targets
             .iter()
             .all(|&target| failing.iter().any(|&it| std::ptr::eq(it, target)));
-        let mut arms = if is_built {
-            schema.arms
+        let Schema { woven, mut arms } = if is_built {
+            schema
         } else {
-            self.build_schema(&mut field, &targets)?.arms
+            self.build_schema(&mut field, &targets)?
         };
         arms.retain(|key, _| cures.contains_key(key));
         let trial = Trial::new(self, true);
@@ -139,6 +146,8 @@ impl<'a> Judge<'a> {
         wave.verdicts = in_order(&arms, grace, |key, arms| {
             trial.verdict(candidates[key], arms, cures[&key].clone())
         })?;
+
+        self.challenge(&woven.texts, &arms, &mut wave.verdicts)?;
 
         let alone = field
             .iter()
@@ -184,11 +193,13 @@ impl<'a> Judge<'a> {
             let trial = Trial::new(self, false);
             let cured = trial.cured(candidate, &[])?;
             if !cured.is_empty() && builds(self.suite.ids().collect())? {
-                wave.verdicts.extend(
-                    trial
-                        .verdict(candidate, &[], cured)?
-                        .map(|verdict| (key, verdict)),
-                );
+                let mut verdicts = trial
+                    .verdict(candidate, &[], cured)?
+                    .map(|verdict| (key, verdict))
+                    .into_iter()
+                    .collect();
+                self.challenge(&texts, &BTreeMap::new(), &mut verdicts)?;
+                wave.verdicts.append(&mut verdicts);
             }
         }
         Ok(())

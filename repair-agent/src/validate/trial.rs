@@ -74,7 +74,11 @@ impl<'a> Trial<'a> {
             for &test in &self.judge.faults[fault].tests {
                 let (probing, limits) = self.allowance(test, arms)?;
                 if !self.idle(test)?.is_faithful
-                    || !probing.passes(self.judge.suite, test, limits)?
+                    || !self
+                        .judge
+                        .suite
+                        .run(test, &probing.variables(), limits)?
+                        .passed()
                 {
                     continue 'faults;
                 }
@@ -116,13 +120,15 @@ impl<'a> Trial<'a> {
         let mut verdict = Verdict {
             cured,
             changed: BTreeSet::new(),
+            generated: None,
         };
         for test in runs.into_iter().map(|run| run.test) {
             let (idle, (probing, limits)) = (self.idle(test)?, self.allowance(test, arms)?);
             if !idle.is_faithful {
                 continue;
             }
-            let (finished, recording) = probing.record(lab, suite, test, limits)?;
+            let (finished, recording) =
+                probing.record(lab, |variables| suite.run(test, variables, limits))?;
             if !finished.passed() {
                 *refuters
                     .0
@@ -189,8 +195,9 @@ impl<'a> Trial<'a> {
             }
         } else if self.is_schema {
             let limits = Limits::for_test(outcome.time * 20 + Duration::from_secs(3));
-            let (finished, recording) = Probing::default().record(lab, suite, test, limits)?;
-            let (_, again) = Probing::default().record(lab, suite, test, limits)?;
+            let record =
+                || Probing::default().record(lab, |variables| suite.run(test, variables, limits));
+            let ((finished, recording), (_, again)) = (record()?, record()?);
             Idle {
                 is_faithful: finished.passed() == outcome.failure.is_none(),
                 time: finished.time,

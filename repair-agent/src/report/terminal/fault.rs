@@ -4,7 +4,7 @@ use annotate_snippets::renderer::DEFAULT_LINE_NUM_STYLE as GUTTER;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet, Title};
 use itertools::Itertools;
 
-use crate::findings::Finding;
+use crate::findings::{Finding, Job};
 use crate::report::document::FaultEntry;
 use crate::report::text::{BOM, inert, line_end, line_index, line_start, list, one_line};
 
@@ -12,15 +12,20 @@ const MAX_MESSAGE_LINES: usize = 10;
 const MAX_TESTS: usize = 4;
 
 /// The whole diagnostic.
-pub fn fault(id: &str, finding: &Finding) -> String {
+pub fn fault(id: &str, finding: &Finding, job: Job) -> String {
     let details = details(finding).into_iter();
     let explanation = finding.explanation.iter().map(|sentence| inert(sentence));
     let notes = details.chain(tests(&finding.tests)).chain(explanation);
+    let test = finding
+        .reproducer
+        .as_ref()
+        .map(|it| format!("this test shows it:\n{}", inert(it.text.trim_end())));
     let no_fix = Level::HELP.message("no fix was found for this fault");
     let group = title(id, &finding.message)
         .element(snippet(finding))
         .elements(notes.map(|note| Level::NOTE.message(note)))
-        .elements(finding.fixes.is_empty().then_some(no_fix));
+        .elements(test.map(|test| Level::HELP.message(test)))
+        .elements((finding.fixes.is_empty() && job == Job::Repair).then_some(no_fix));
     Renderer::styled().render(&[group]) + "\n"
 }
 

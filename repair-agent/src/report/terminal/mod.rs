@@ -19,7 +19,7 @@ use super::document::FixEntry;
 use super::record::Record;
 use super::text::{count, inert, list};
 use crate::error::Error;
-use crate::findings::Findings;
+use crate::findings::{Findings, Job};
 
 /// A whole run: each fault with its fixes, then the totals.
 ///
@@ -27,7 +27,7 @@ use crate::findings::Findings;
 pub fn run(findings: &Findings, record: &Record, apply_command: Option<&str>) -> String {
     let mut sections = Vec::new();
     for (finding, entry) in findings.faults.iter().zip(&record.document.faults) {
-        sections.push(fault::fault(&entry.id, finding));
+        sections.push(fault::fault(&entry.id, finding, findings.job));
         let fixes = entry.fixes.iter();
         sections.extend(fixes.map(|entry| fix(entry, record.changes(entry))));
     }
@@ -52,6 +52,11 @@ pub fn applied(record: &Record, fixes: &[&FixEntry]) -> String {
     fixes.iter().map(line).collect()
 }
 
+/// One line for a test that was just written to `path`.
+pub fn saved(path: &str) -> String {
+    format!("{GOOD}saved{GOOD:#} {}\n", inert(path))
+}
+
 /// Why a command stopped.
 pub fn error(error: &Error) -> String {
     let message = inert(error.to_string().trim_end());
@@ -60,6 +65,22 @@ pub fn error(error: &Error) -> String {
 
 fn totals(findings: &Findings) -> String {
     let faults = &findings.faults;
+    let (calls, seconds) = (findings.stats.calls, findings.stats.seconds);
+    let found = if faults.is_empty() {
+        "no fault".to_owned()
+    } else {
+        count(faults.len(), "fault", "faults")
+    };
+    match findings.job {
+        Job::Explore => return format!("{found} in {calls} generated calls, {seconds:.1} s."),
+        Job::Check => {
+            let tests = count(findings.tests, "test", "tests");
+            return format!(
+                "{found} with the patch, in {tests} and {calls} generated calls, {seconds:.1} s."
+            );
+        }
+        Job::Repair => {}
+    }
     if faults.is_empty() {
         return match findings.tests {
             1 => "the only test passes: nothing to repair".to_owned(),
@@ -68,7 +89,7 @@ fn totals(findings: &Findings) -> String {
     }
     let fixes = faults.iter().map(|fault| fault.fixes.len()).sum();
     let unfixed = faults.iter().filter(|fault| fault.fixes.is_empty()).count();
-    let faults = count(faults.len(), "fault", "faults");
+    let faults = found;
     let counts = match (fixes, unfixed) {
         (0, _) => format!("{faults}, no fix"),
         (_, 0) => format!("{faults}, {}", count(fixes, "fix", "fixes")),
@@ -77,5 +98,5 @@ fn totals(findings: &Findings) -> String {
             count(fixes, "fix", "fixes")
         ),
     };
-    format!("{counts}, {:.1} s.", findings.stats.seconds)
+    format!("{counts}, {seconds:.1} s.")
 }

@@ -1,14 +1,13 @@
-//! The probe crate, which woven code calls as `__repair`.
+//! What woven code calls: visits, values, the call stack, and the switches of a schema.
 //!
-//! The agent carries this file as text and compiles it with the user's toolchain, so it uses the
-//! standard library alone. `Recording::parse` reads the lines that it writes.
+//! `Recording::parse` reads the lines that it writes.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::Write as _;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// A site's samples beyond this many replace the last one, which is then always the latest.
@@ -37,6 +36,12 @@ struct Log {
 }
 
 static STEPS: AtomicU64 = AtomicU64::new(0);
+/// The step at which a driver's current call is unwound.
+static LAST_STEP: AtomicU64 = AtomicU64::new(0);
+/// Which sites have followed which, hashed; how many such pairs there are; and the latest site.
+static EDGES: [AtomicBool; 1 << 16] = [const { AtomicBool::new(false) }; 1 << 16];
+static EDGE_COUNT: AtomicUsize = AtomicUsize::new(0);
+static PREVIOUS: AtomicUsize = AtomicUsize::new(0);
 static LOG: Mutex<Log> = Mutex::new(Log {
     visited: Vec::new(),
     samples: BTreeMap::new(),
@@ -85,7 +90,13 @@ pub fn hit(site: usize) -> Option<Sample> {
     with_stack(|stack| stack.last_mut().map(|top| *top = site).is_some());
     let now = step();
     let [visits, latest] = settings().sites.get(site)?;
-    let earlier = visits.fetch_add(1, Relaxed);
+    let earlier = count(visits) - 1;
+    let edge = &EDGES[(PREVIOUS.load(Relaxed) * 251 + site) % EDGES.len()];
+    PREVIOUS.store(site + 1, Relaxed);
+    if !edge.load(Relaxed) {
+        edge.store(true, Relaxed);
+        EDGE_COUNT.fetch_add(1, Relaxed);
+    }
     latest.store(now, Relaxed);
     if earlier == 0 {
         log().visited.push(site);
@@ -160,13 +171,48 @@ pub fn step() -> u64 {
     if PROBING.get() {
         return 0;
     }
-    let now = STEPS.fetch_add(1, Relaxed) + 1;
+    let now = count(&STEPS);
+    if now == LAST_STEP.load(Relaxed) && !std::thread::panicking() {
+        panic!("{}", super::wire::ENDLESS);
+    }
     if now == settings().fuel {
         record_stack("endless", 0);
         flush();
         std::process::abort();
     }
     now
+}
+
+/// Makes the code panic once it has taken `steps` more.
+pub(super) fn allow_steps(steps: u64) {
+    LAST_STEP.store(STEPS.load(Relaxed) + steps, Relaxed);
+    PREVIOUS.store(0, Relaxed);
+}
+
+/// The site that the innermost frame is at.
+pub(super) fn current() -> Option<usize> {
+    with_stack(|stack| stack.last().copied())
+}
+
+/// Grows whenever one site follows another for the first time.
+pub(super) fn edges() -> usize {
+    EDGE_COUNT.load(Relaxed)
+}
+
+/// The visits of all `sites` so far.
+pub(super) fn visits(sites: &[usize]) -> u64 {
+    sites
+        .iter()
+        .filter_map(|&site| settings().sites.get(site))
+        .map(|[visits, _]| visits.load(Relaxed))
+        .sum()
+}
+
+/// Adds one. Threads may lose a count, which matters less than the cost of a locked addition.
+fn count(counter: &AtomicU64) -> u64 {
+    let count = counter.load(Relaxed) + 1;
+    counter.store(count, Relaxed);
+    count
 }
 
 fn settings() -> &'static Settings {

@@ -1,0 +1,29 @@
+//! `cargo repair check`: judge anyone's patch.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::job::Options;
+use super::status::Status;
+use crate::error::{Error, Result};
+use crate::search::Request;
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// A unified diff that `git apply` takes at the workspace root
+    patch: PathBuf,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// Runs the command.
+pub fn run(Arguments { patch, options }: Arguments) -> Result<Status> {
+    let text = fs::read_to_string(&patch)
+        .map_err(|error| Error::Usage(format!("cannot read `{}`: {error}", patch.display())))?;
+    // `git diff --color` leaves its codes in a file.
+    let text = anstream::adapter::strip_str(text.trim_start_matches('\u{feff}')).to_string();
+    Ok(Status::of_run(
+        &options.run(Request::Check(&text), false)?.findings,
+        false,
+    ))
+}

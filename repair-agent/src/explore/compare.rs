@@ -1,0 +1,296 @@
+//! Compares what the same call sequences do before and after a patch.
+
+use std::collections::BTreeSet;
+
+use super::Sequence;
+use crate::probe::excuse::Standing;
+use crate::probe::wire::{Crash, Outcome};
+use crate::source::{Program, SiteId};
+
+/// What makes two failures the same fault, even in different builds.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Signature {
+    /// The start of the message, without the values in it.
+    headline: String,
+    /// The function that failed, or that broke a precondition.
+    function: Option<String>,
+}
+
+impl Signature {
+    /// That of a failure with `message`, whose innermost frame was at `site`.
+    pub fn new(program: &Program, message: &str, site: Option<SiteId>) -> Self {
+        let line = message.lines().next().unwrap_or_default();
+        let is_violation = line.contains(" violated in `");
+        let headline = if is_violation {
+            line
+        } else {
+            line.split(|c: char| c.is_ascii_digit() || "`;".contains(c))
+                .next()
+                .unwrap_or(line)
+        };
+        let site = site.filter(|_| !is_violation || line.starts_with("precondition"));
+        Self {
+            headline: headline.to_owned(),
+            function: site.map(|site| program[program[site].function].title()),
+        }
+    }
+
+    /// Whether it is one of `others`. A build without frames cannot tell the function.
+    pub fn is_among<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> bool {
+        let agrees = |other: &Self| {
+            self.function
+                .as_ref()
+                .zip(other.function.as_ref())
+                .is_none_or(|(a, b)| a == b)
+        };
+        others
+            .into_iter()
+            .any(|other| self.headline == other.headline && agrees(other))
+    }
+
+    /// That of a generated call's crash.
+    pub fn of(program: &Program, crash: &Crash) -> Self {
+        Self::new(program, &crash.message, crash.site.map(SiteId))
+    }
+}
+
+/// What the sequences do on the user's source.
+#[derive(Debug)]
+pub struct Standard {
+    /// `None` for a sequence whose outcomes differ from run to run.
+    outcomes: Vec<Option<Vec<Outcome>>>,
+    /// The faults that show without any patch.
+    known: BTreeSet<Signature>,
+}
+
+/// One step of one sequence.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Difference {
+    /// The sequence's position.
+    pub sequence: usize,
+    /// The step's.
+    pub step: usize,
+    /// What it did on the side that is compared against.
+    pub before: Option<Outcome>,
+    /// What it does with the patch.
+    pub after: Outcome,
+}
+
+/// What a patch does to the sequences.
+#[derive(Debug, Clone, Default)]
+pub struct Comparison {
+    /// How many calls ran with it.
+    pub calls: usize,
+    /// How many sequences passed without it.
+    pub passing: usize,
+    /// How many failed without it, and pass with it.
+    pub cured: usize,
+    /// The first difference in each of those that now give another result.
+    pub changed: Vec<Difference>,
+    /// The failures that it brings in.
+    pub broken: Vec<Difference>,
+    /// Where the fault that it is meant to cure still shows, or shows in a new form.
+    pub open: Vec<Difference>,
+    outcomes: Vec<Option<Vec<Outcome>>>,
+}
+
+impl Standard {
+    /// From two replays on the user's source, and the other faults that are known there.
+    pub fn new(
+        program: &Program,
+        [first, second]: [Vec<Vec<Outcome>>; 2],
+        mut known: BTreeSet<Signature>,
+    ) -> Self {
+        known.extend(
+            first
+                .iter()
+                .flatten()
+                .filter_map(crash)
+                .map(|it| Signature::of(program, it)),
+        );
+        Self {
+            outcomes: first
+                .into_iter()
+                .zip(second)
+                .map(|(a, b)| (a == b && !a.is_empty()).then_some(a))
+                .collect(),
+            known,
+        }
+    }
+
+    /// How the sequence at `position` ends, if it always ends alike.
+    pub fn ending(&self, position: usize) -> Option<&Outcome> {
+        self.outcomes[position].as_ref()?.last()
+    }
+
+    /// Judges the outcomes with a patch that is meant to cure `targets`. `program` has the patched build's sites.
+    pub fn compare(
+        &self,
+        program: &Program,
+        patched: Vec<Vec<Outcome>>,
+        targets: &[Signature],
+    ) -> Comparison {
+        let mut comparison = Comparison::default();
+        for (sequence, (before, after)) in self.outcomes.iter().zip(patched).enumerate() {
+            if let Some(before) = before {
+                comparison.calls += after.iter().filter(|it| **it != Outcome::Invalid).count();
+                let difference = |step: usize| Difference {
+                    sequence,
+                    step,
+                    before: before.get(step).cloned(),
+                    after: after[step].clone(),
+                };
+                let failed_before = before.last().and_then(crash).is_some();
+                let differs = before
+                    .iter()
+                    .zip(&after)
+                    .position(|(a, b)| a != b && crash(a).is_none());
+                comparison.passing += usize::from(!failed_before);
+                let failure = after
+                    .last()
+                    .and_then(crash)
+                    .filter(|it| it.standing != Standing::Excused && !it.is_exhaustion());
+                let step = after.len().saturating_sub(1);
+                let failed_here = failed_before && before.len() == after.len();
+                match failure.map(|it| (it, Signature::of(program, it))) {
+                    Some((_, signature)) if signature.is_among(targets) => {
+                        comparison.open.push(difference(step))
+                    }
+                    // The other faults of the original are not this patch's doing, wherever it leads to them.
+                    Some((it, signature))
+                        if signature.is_among(&self.known)
+                            && (!it.is_violation() || failed_before || differs < Some(step)) => {}
+                    Some(_) if failed_here => comparison.open.push(difference(step)),
+                    Some(_) => comparison.broken.push(difference(step)),
+                    None => {
+                        comparison.cured += usize::from(
+                            failed_before && after.last().is_some_and(|it| crash(it).is_none()),
+                        )
+                    }
+                }
+                comparison
+                    .changed
+                    .extend(differs.filter(|_| !failed_before).map(difference));
+            }
+            comparison.outcomes.push(before.as_ref().map(|_| after));
+        }
+        for differences in [
+            &mut comparison.changed,
+            &mut comparison.broken,
+            &mut comparison.open,
+        ] {
+            differences.sort_by_key(|it| it.step);
+        }
+        comparison
+    }
+}
+
+impl Comparison {
+    /// The earliest step at which `other` does something else; `before` is what `other` does.
+    pub fn apart_from(&self, other: &Self) -> Option<Difference> {
+        // Lines and sites differ from build to build.
+        let alike = |a: &Outcome, b: &Outcome| a == b || crash(a).zip(crash(b)).is_some();
+        let pairs = self.outcomes.iter().zip(&other.outcomes).enumerate();
+        let differences = pairs.filter_map(|(sequence, (ours, theirs))| {
+            let (ours, theirs) = ours.as_ref().zip(theirs.as_ref())?;
+            let step = ours.iter().zip(theirs).position(|(a, b)| !alike(a, b))?;
+            Some(Difference {
+                sequence,
+                step,
+                before: Some(theirs[step].clone()),
+                after: ours[step].clone(),
+            })
+        });
+        differences.min_by_key(|it| it.step)
+    }
+}
+
+impl Difference {
+    /// The calls up to this one, of the `sequences` that were compared.
+    pub fn steps<'a>(&self, sequences: &'a [Sequence]) -> &'a [crate::probe::wire::Step] {
+        let steps = &sequences[self.sequence];
+        // A death is reported as the only outcome of its sequence.
+        if self.crash().is_some_and(|it| it.file.is_empty()) {
+            steps
+        } else {
+            &steps[..=self.step]
+        }
+    }
+
+    /// How the step fails with the patch, if it does.
+    pub fn crash(&self) -> Option<&Crash> {
+        crash(&self.after)
+    }
+}
+
+fn crash(outcome: &Outcome) -> Option<&Crash> {
+    if let Outcome::Failed(crash) = outcome {
+        Some(crash)
+    } else {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `!name` is a panic, `?name` one that the docs excuse, and any other word a result.
+    fn outcomes(text: &str) -> Vec<Vec<Outcome>> {
+        let crash = |message: &str, standing| {
+            Outcome::Failed(Crash {
+                message: message.into(),
+                standing,
+                ..Crash::default()
+            })
+        };
+        let outcome = |word: &str| match word.split_at(1) {
+            ("!", name) => crash(name, Standing::Undocumented),
+            ("?", name) => crash(name, Standing::Excused),
+            _ => Outcome::Returned(word.into()),
+        };
+        vec![text.split(' ').map(outcome).collect()]
+    }
+
+    #[test]
+    fn each_pair_of_runs_is_changed_broken_open_or_fine() {
+        let program = Program::default();
+        let signatures = |name| [Signature::new(&program, name, None)];
+        for (before, after, expected) in [
+            ("a b", "a b", [0, 0, 0]),
+            ("a b", "a c", [1, 0, 0]),
+            ("a b", "a !new", [1, 1, 0]),
+            ("a b", "a ?new", [1, 0, 0]),
+            ("a b", "c !other", [1, 0, 0]),
+            ("a !target", "a b c", [0, 0, 0]),
+            ("a !target", "a !target", [0, 0, 1]),
+            ("a !target", "a !new", [0, 0, 1]),
+            ("a !target", "a b !new", [0, 1, 0]),
+            ("a !other", "a !other", [0, 0, 0]),
+        ] {
+            let standard = Standard::new(
+                &program,
+                [outcomes(before), outcomes(before)],
+                signatures("other").into(),
+            );
+            let it = standard.compare(&program, outcomes(after), &signatures("target"));
+            assert_eq!(
+                [it.changed.len(), it.broken.len(), it.open.len()],
+                expected,
+                "{before} → {after}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_sequence_that_varies_by_itself_proves_nothing() {
+        let program = Program::default();
+        let standard = Standard::new(&program, [outcomes("a"), outcomes("b")], BTreeSet::new());
+        assert!(
+            standard
+                .compare(&program, outcomes("!new"), &[])
+                .broken
+                .is_empty()
+        );
+    }
+}

@@ -1,0 +1,348 @@
+//! Builds a driver and runs it, starting it again whenever a call kills it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+
+use super::literals::Literals;
+use super::{Api, Sequence};
+use crate::error::{IoContext, Result};
+use crate::lab::{Ending, Finished, Lab, Limits, Texts};
+use crate::probe::wire::{Crash, ENDLESS, Outcome, Wire};
+use crate::probe::{self, shrink};
+use crate::source::{Node, Program, SiteId};
+
+/// Arguments are leaked, so no one process explores for longer than this.
+const LONGEST_ROUND: Duration = Duration::from_secs(15);
+/// A replay that has died this often gives no outcome for its remaining sequences.
+const MOST_DEATHS: usize = 3;
+
+/// A built driver.
+#[derive(Debug)]
+pub struct Driver<'a> {
+    lab: &'a Lab<'a>,
+    program: PathBuf,
+}
+
+/// How to explore.
+#[derive(Debug, Clone)]
+pub struct Effort<'a> {
+    /// Decides everything that is drawn.
+    pub seed: u64,
+    /// It stops after this long.
+    pub time: Duration,
+    /// It stops after this many calls.
+    pub calls: u64,
+    /// Whether to leave out large numbers, on which even right code may fail.
+    pub is_tame: bool,
+    /// Sequences that run one of these sites are favoured, and sampled.
+    pub focus: &'a [SiteId],
+    /// How many passing sequences to sample.
+    pub samples: usize,
+    /// Code whose literals are favoured.
+    pub examples: &'a [Node<'a>],
+}
+
+/// What an exploration came to.
+#[derive(Debug, Default)]
+pub struct Exploration {
+    /// One for each distinct crash, by its key.
+    pub found: BTreeMap<String, Found>,
+    /// Sequences that ran the focus, passing and failing, each ending in reads of its objects.
+    pub samples: Vec<Sequence>,
+    /// How many calls were made.
+    pub calls: u64,
+    /// The operations that got valid arguments at least once.
+    pub called: BTreeSet<usize>,
+    /// Whether it stopped because it had long found nothing new.
+    is_saturated: bool,
+}
+
+/// A shrunk sequence whose last call fails.
+#[derive(Debug, Clone)]
+pub struct Found {
+    /// The calls.
+    pub steps: Sequence,
+    /// How the last one fails.
+    pub crash: Crash,
+}
+
+impl Exploration {
+    /// Adds `other`.
+    pub fn merge(mut self, other: Self) -> Self {
+        other.found.into_values().for_each(|found| self.add(found));
+        self.samples.extend(other.samples);
+        self.calls += other.calls;
+        self.called.extend(other.called);
+        self
+    }
+
+    fn add(&mut self, found: Found) {
+        let measure = |it: &Found| (it.crash.standing, shrink::size(&it.steps));
+        let known = self
+            .found
+            .entry(found.crash.key())
+            .or_insert_with(|| found.clone());
+        if measure(&found) < measure(known) {
+            *known = found;
+        }
+    }
+
+    fn read(&mut self, line: &str) -> Option<()> {
+        match line.split_once(' ')? {
+            ("calls", count) => self.calls += count.parse::<u64>().ok()?,
+            ("saturated", _) => self.is_saturated = true,
+            ("called", operation) => _ = self.called.insert(operation.parse().ok()?),
+            ("sample", steps) => self.samples.push(Vec::decode(steps)?),
+            (_, rest) => {
+                let (steps, outcome) = rest.split_once('|')?;
+                let Outcome::Failed(crash) = Outcome::decode(outcome)? else {
+                    return None;
+                };
+                self.add(Found {
+                    steps: Vec::decode(steps)?,
+                    crash,
+                });
+            }
+        }
+        Some(())
+    }
+}
+
+impl<'a> Driver<'a> {
+    /// Builds a driver on `texts`. Operations that the compiler refuses go to `api.skipped`.
+    ///
+    /// `None` if nothing is left to call.
+    pub fn build(lab: &'a Lab<'a>, api: &mut Api, texts: &Texts) -> Result<Option<Self>> {
+        while api.size() > 0 {
+            let (source, before) = (api.source(), api.size());
+            let errors = match lab.build_driver(&api.library, &source, texts)? {
+                Ok(program) => return Ok(Some(Self { lab, program })),
+                Err(errors) => errors,
+            };
+            for error in errors {
+                let mut spans = error
+                    .spans
+                    .iter()
+                    .filter(|span| span.path == api.library.driver_path());
+                let position = spans.find_map(|span| api.operation_at(&source, span.offset));
+                if let Some(operation) = position
+                    .map(|it| &mut api.operations[it])
+                    .filter(|it| it.compiles)
+                {
+                    operation.compiles = false;
+                    api.skipped.push((
+                        operation.title.clone(),
+                        format!("the call does not compile: {}", error.message),
+                    ));
+                }
+            }
+            if api.size() == before {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Grows sequences at random.
+    pub fn explore(
+        &self,
+        program: &Program,
+        api: &Api,
+        effort: &Effort<'_>,
+    ) -> Result<Exploration> {
+        let Literals { numbers, texts } =
+            Literals::of(program, &api.library.folder, effort.examples);
+        let fixed = (numbers.iter().map(|it| format!("number {it}\n")))
+            .chain(texts.iter().map(|it| format!("text {}\n", it.encode())))
+            .chain(effort.focus.iter().map(|it| format!("focus {}\n", it.0)))
+            .join("");
+        let mut tame: BTreeSet<_> = api
+            .titles()
+            .filter(|_| effort.is_tame)
+            .map(|(position, _)| position)
+            .collect();
+        let (mut exploration, start) = (Exploration::default(), Instant::now());
+        let variables = [(
+            "CARGO_REPAIR_SITES",
+            program.sites().count().to_string().into(),
+        )];
+        let mut deaths = 0;
+        for round in 0_u64.. {
+            let time = effort
+                .time
+                .saturating_sub(start.elapsed())
+                .min(LONGEST_ROUND);
+            if time.is_zero()
+                || exploration.is_saturated
+                || exploration.calls >= effort.calls
+                || (effort.is_tame && deaths > MOST_DEATHS)
+            {
+                break;
+            }
+            let journal = self.file("journal");
+            let orders = format!(
+                "journal {}\nseed {}\nmillis {}\ncalls {}\nsamples {}\n{fixed}{}{}",
+                journal.file_name().unwrap_or_default().display(),
+                effort.seed.wrapping_add(round << 32),
+                time.as_millis(),
+                effort.calls - exploration.calls,
+                effort.samples.saturating_sub(exploration.samples.len()),
+                tame.iter().map(|it| format!("tame {it}\n")).join(""),
+                exploration
+                    .found
+                    .keys()
+                    .map(|key| format!("known {}\n", key.encode()))
+                    .join(""),
+            );
+            let (finished, answers) = self.run(&orders, &variables, time)?;
+            answers.iter().for_each(|line| _ = exploration.read(line));
+            let last = fs::read_to_string(&journal)
+                .ok()
+                .and_then(|text| Vec::decode(text.lines().next()?));
+            match last.filter(|_| !finished.passed()) {
+                Some(steps) => {
+                    self.examine_death(api, steps, &finished, &mut tame, &mut exploration)?
+                }
+                None if exploration.calls == 0 => break,
+                None => {}
+            }
+            deaths += usize::from(!finished.passed());
+        }
+        Ok(exploration)
+    }
+
+    /// The outcomes of each sequence, up to its first failure; none for one that was not reached.
+    pub fn replay(
+        &self,
+        sequences: &[Sequence],
+        variables: &[(&str, OsString)],
+    ) -> Result<Vec<Vec<Outcome>>> {
+        let mut outcomes = Vec::new();
+        for _ in 0..MOST_DEATHS {
+            let orders = sequences[outcomes.len()..]
+                .iter()
+                .map(|it| format!("replay {}\n", it.encode()))
+                .join("");
+            let (finished, answers) = self.run(&orders, variables, Duration::from_secs(10))?;
+            outcomes.extend(
+                answers
+                    .iter()
+                    .filter_map(|line| Vec::decode(line.strip_prefix("outcomes ")?)),
+            );
+            if outcomes.len() < sequences.len() {
+                outcomes.push(vec![Outcome::Failed(death(&finished))]);
+            }
+            if outcomes.len() >= sequences.len() {
+                break;
+            }
+        }
+        outcomes.resize(sequences.len(), Vec::new());
+        Ok(outcomes)
+    }
+
+    /// A death through a large number only tames its operation. Any other is a fault, if it recurs.
+    fn examine_death(
+        &self,
+        api: &Api,
+        steps: Sequence,
+        finished: &Finished,
+        tame: &mut BTreeSet<usize>,
+        exploration: &mut Exploration,
+    ) -> Result<()> {
+        let large = steps
+            .iter()
+            .filter(|it| probe::has_large_number(it))
+            .map(|it| it.operation)
+            .collect_vec();
+        let name = steps.last().map_or("", |step| api.title(step.operation));
+        let crash = Crash {
+            file: name.to_owned(),
+            ..death(finished)
+        };
+        tame.extend(&large);
+        if exploration.found.contains_key(&crash.key())
+            || (!large.is_empty() && crash.message == ENDLESS)
+        {
+            return Ok(());
+        }
+        let mut error = Ok(());
+        let mut dies = |steps: &[_]| match self.replay(&[steps.to_vec()], &[]) {
+            Ok(outcomes) => matches!(&outcomes[0][..], [Outcome::Failed(it)] if it.file.is_empty()),
+            Err(cause) => {
+                error = Err(cause);
+                false
+            }
+        };
+        if dies(&steps) {
+            let attempts = if crash.message == ENDLESS { 2 } else { 40 };
+            let without_steps = |smaller: &[_]| {
+                (smaller.len() < steps.len() && dies(smaller)).then(|| smaller.to_vec())
+            };
+            exploration.add(Found {
+                steps: shrink::shrink(steps.clone(), attempts, without_steps),
+                crash,
+            });
+        }
+        error
+    }
+
+    fn run(
+        &self,
+        orders: &str,
+        variables: &[(&str, OsString)],
+        time: Duration,
+    ) -> Result<(Finished, Vec<String>)> {
+        let (input, output) = (self.file("orders"), self.file("answers"));
+        fs::write(&input, orders).during("write", &input)?;
+        let limits = Limits {
+            memory: Some(2 << 30),
+            ..Limits::for_test(time + Duration::from_secs(5))
+        };
+        let finished = self.lab.run_driver(
+            &self.program,
+            [input.as_os_str(), output.as_os_str()],
+            variables,
+            limits,
+        )?;
+        let answers = fs::read_to_string(&output).unwrap_or_default();
+        let _ = [input, output].map(fs::remove_file);
+        Ok((
+            finished,
+            answers
+                .split_inclusive('\n')
+                .filter_map(|line| line.strip_suffix('\n'))
+                .map(str::to_owned)
+                .collect(),
+        ))
+    }
+
+    fn file(&self, role: &str) -> PathBuf {
+        static FILES: AtomicUsize = AtomicUsize::new(0);
+        self.lab
+            .temporary()
+            .join(format!("{role}-{}", FILES.fetch_add(1, Ordering::Relaxed)))
+    }
+}
+
+/// Why a driver died.
+fn death(finished: &Finished) -> Crash {
+    let allocation = finished
+        .stderr
+        .lines()
+        .rfind(|line| line.starts_with("memory allocation of"));
+    let message = match finished.ending {
+        Ending::TimedOut | Ending::Exited(probe::HUNG) => ENDLESS,
+        _ if finished.stderr.contains("overflowed its stack") => "the call overflows its stack",
+        _ => allocation.unwrap_or("the call ends the process"),
+    };
+    Crash {
+        message: message.to_owned(),
+        ..Crash::default()
+    }
+}

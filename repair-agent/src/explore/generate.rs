@@ -1,0 +1,91 @@
+//! Writes the source of a driver, in Rust that every edition accepts.
+
+use itertools::Itertools;
+
+use super::Api;
+use super::api::{Operation, Returns};
+use super::shape::{self, Access, Shape};
+
+/// The lines in front of the first operation's.
+const HEAD_LINES: usize = 3;
+
+impl Api {
+    /// The driver. Each operation stands on a line of its own, so that an error's line tells which it is.
+    pub(super) fn source(&self) -> String {
+        let entries = self.operations.iter().map(entry).join("\n");
+        format!(
+            "extern crate __repair; extern crate {};\nuse __repair::{{Hidden, Visible}};\nfn main() {{ __repair::drive(&[\n{entries}\n]) }}\n",
+            self.library.name
+        )
+    }
+
+    /// The position of the operation at `offset` in `source`.
+    pub(super) fn operation_at(&self, source: &str, offset: usize) -> Option<usize> {
+        let line = source.get(..offset)?.matches('\n').count();
+        line.checked_sub(HEAD_LINES)
+            .filter(|&position| position < self.operations.len())
+    }
+}
+
+fn entry(operation: &Operation) -> String {
+    let (subject, body) = match operation.parameters.first() {
+        _ if !operation.compiles => (
+            "Some(std::any::TypeId::of::<()>())".to_owned(),
+            "None".to_owned(),
+        ),
+        Some(Shape::Object(ty, _)) => (
+            format!("Some(std::any::TypeId::of::<{ty}>())"),
+            body(operation),
+        ),
+        _ => ("None".to_owned(), body(operation)),
+    };
+    format!(
+        "{{ fn call(a: &mut __repair::Arguments) -> Option<()> {{ {body} }} \
+         __repair::Operation {{ name: {:?}, subject: {subject}, is_observer: {}, excuses: &[{}], call }} }},",
+        operation.title.rsplit("::").next().unwrap_or_default(),
+        operation.is_observer(),
+        operation
+            .excuses
+            .iter()
+            .map(|excuse| format!("__repair::Excuse::{excuse:?}"))
+            .join(", "),
+    )
+}
+
+fn body(operation: &Operation) -> String {
+    let parameters = operation.parameters.iter().enumerate();
+    let reads = parameters
+        .clone()
+        .map(|(at, shape)| format!("let mut x{at} = {};", shape.reader()))
+        .join(" ");
+    let arguments = parameters.map(|(at, shape)| match shape {
+        Shape::Object(_, Access::Shared | Access::Mutable) if at == 0 && operation.is_method() => {
+            format!("(*x{at})")
+        }
+        Shape::Object(_, Access::Shared) => format!("&*x{at}"),
+        Shape::Object(_, Access::Mutable) => format!("&mut *x{at}"),
+        _ => format!("x{at}"),
+    });
+    let call = shape::fill(&operation.call, &arguments.collect_vec());
+    let length = if operation.has_length && !operation.excuses.is_empty() {
+        "a.length(x0.len());"
+    } else {
+        ""
+    };
+    let show = "a.show((&__repair::Shown(&r)).debug());";
+    let result = match &operation.result {
+        Returns::Object(_, None) => "a.keep(r);".to_owned(),
+        Returns::Object(_, Some(_)) => {
+            "let r = r.map(|it| a.keep(it)); a.show((&__repair::Shown(&r)).debug());".to_owned()
+        }
+        Returns::Integer => format!("a.number_returned(r as i128); {show}"),
+        Returns::Truth => format!("a.truth_returned(r); {show}"),
+        Returns::Iterator => format!("for r in r.take({MOST_ITEMS}) {{ {show} }}"),
+        Returns::Opaque | Returns::Nothing => String::new(),
+        Returns::Other => show.to_owned(),
+    };
+    format!("{reads} {length} a.begin(); {{ let r = {call}; {result} }} Some(())")
+}
+
+/// The most items taken from a returned iterator, which may be endless.
+pub(super) const MOST_ITEMS: usize = 64;

@@ -1,0 +1,25 @@
+//! Generated calls: reads a library's public API, builds a driver for it, and runs call sequences.
+//!
+//! It knows nothing of the user's tests or of fixes.
+
+mod api;
+mod compare;
+mod corpus;
+mod driver;
+mod effects;
+mod generate;
+mod instances;
+mod literals;
+mod panics;
+mod reproducer;
+mod shape;
+
+pub use api::Api;
+pub use compare::{Comparison, Difference, Signature, Standard};
+pub use corpus::{Corpus, watch};
+pub use driver::{Driver, Effort, Exploration, Found};
+
+use crate::probe::wire::Step;
+
+/// Calls that are made one after another, on a pool of objects that starts empty.
+pub type Sequence = Vec<Step>;

@@ -1,0 +1,466 @@
+//! How a value of a type is made from tokens: as code in a driver, and as code in a test.
+
+use itertools::Itertools;
+
+use super::instances::Instances;
+use crate::probe::wire::Token;
+use crate::source::{Declared, Reach, Ty, Variant};
+
+/// How deep values may nest, which also ends recursive types.
+const DEEPEST: usize = 4;
+
+/// The make-up of an argument.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Shape {
+    /// An integer or a float of this type, and whether a test must say so.
+    Number(Ty, bool),
+    Character,
+    /// A `String` in a driver, and a literal in a test.
+    Text,
+    /// A `Vec<u8>` in a driver, and a literal in a test.
+    Bytes,
+    /// A `Vec` in a driver, and an array in a test.
+    List(Box<Shape>),
+    /// One of several expressions.
+    Forms(Vec<Form>),
+    /// An object of the pool, of this type.
+    Object(String, Access),
+}
+
+/// An expression in which `$0`, `$1` and so on stand for its parts.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Form {
+    in_driver: String,
+    in_test: String,
+    parts: Vec<Shape>,
+}
+
+/// How a call takes an object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Moved,
+    Copied,
+    Shared,
+    Mutable,
+}
+
+/// Makes shapes for the types of one library.
+pub struct Shaper<'a> {
+    pub instances: Instances<'a>,
+    /// Whether the parameter is generic, so that a test cannot leave a literal's type to inference.
+    pub is_explicit: bool,
+}
+
+impl Shaper<'_> {
+    /// The shape of a parameter of type `ty`, or the part of it for which no value can be made.
+    pub fn parameter(&self, ty: &Ty) -> Result<Shape, Ty> {
+        match ty
+            .referent()
+            .filter(|it| it.referent().is_none() && self.is_object(it))
+        {
+            Some(object) => {
+                let access = if ty.is_mutable_reference() {
+                    Access::Mutable
+                } else {
+                    Access::Shared
+                };
+                Ok(Shape::Object(self.spell(&object)?, access))
+            }
+            None => self.value(ty, 0),
+        }
+    }
+
+    /// Whether values of `ty` come from earlier calls, and are not written out.
+    pub fn is_object(&self, ty: &Ty) -> bool {
+        let Some(declared) = self.instances.declared(ty) else {
+            return false;
+        };
+        let is_own = |ty: &Ty| ty.referent().is_none() && ty.head() == declared.ty.head();
+        let mut functions = self
+            .instances
+            .program
+            .functions()
+            .map(|(_, it)| it)
+            .filter(|it| it.reach == Reach::World && !it.is_test);
+        let is_made = functions
+            .any(|it| is_own(&it.output) || it.output.arguments().first().is_some_and(is_own));
+        let fields = || declared.variants.iter().flat_map(|variant| &variant.fields);
+        let is_open = declared.is_enum || fields().all(|field| field.reach == Reach::World);
+        !is_open || (is_made && fields().next().is_some())
+    }
+
+    fn value(&self, ty: &Ty, depth: usize) -> Result<Shape, Ty> {
+        let depth = Some(depth + 1)
+            .filter(|&it| it <= DEEPEST)
+            .ok_or_else(|| ty.clone())?;
+        let arguments = ty.arguments();
+        let inner = |ty: &Ty| self.value(ty, depth);
+        let first = || inner(arguments.first().ok_or_else(|| ty.clone())?);
+        let number = |name| Shape::Number(Ty::new(name), false);
+        if let Some(referent) = ty.referent() {
+            return self.reference(&referent, ty.is_mutable_reference(), depth);
+        }
+        if let Some(declared) = self.instances.declared(ty) {
+            return self.own(ty, declared, depth);
+        }
+        Ok(match ty.head() {
+            _ if ty.is_integer() || ty.is("f32") || ty.is("f64") => {
+                Shape::Number(ty.clone(), self.is_explicit)
+            }
+            "char" => Shape::Character,
+            "bool" => Shape::Forms(vec![form("false", []), form("true", [])]),
+            "String" => twofold("$0", "String::from($0)", Shape::Text),
+            "Cow" if ty.is("Cow<str>") => twofold("$0.into()", "$0.into()", Shape::Text),
+            "Vec" if ty.is("Vec<u8>") => twofold("$0", "$0.to_vec()", Shape::Bytes),
+            "Vec" if self.is_explicit => twofold(
+                "$0",
+                &format!("<{}>::from($0)", self.spell(ty)?),
+                Shape::List(first()?.into()),
+            ),
+            "Vec" => twofold("$0", "vec!$0", Shape::List(first()?.into())),
+            "IntoIter" => single(
+                "$0.into_iter()",
+                [inner(&Ty::new(
+                    &ty.as_str().replacen("IntoIter", "Vec", 1),
+                ))?],
+            ),
+            "VecDeque" | "HashSet" | "BTreeSet" => single(
+                "$0.into_iter().collect()",
+                [inner(&Ty::new(&format!("Vec<{}>", arguments[0])))?],
+            ),
+            "Option" => Shape::Forms(
+                [
+                    Some(form("None", [])),
+                    first().ok().map(|it| form("Some($0)", [it])),
+                ]
+                .into_iter()
+                .flatten()
+                .collect(),
+            ),
+            "Box" => single("Box::new($0)", [first()?]),
+            "Range" => single("$0..$1", [first()?, first()?]),
+            "RangeInclusive" => single("$0..=$1", [first()?, first()?]),
+            "Duration" => single("std::time::Duration::from_millis($0)", [number("u64")]),
+            "NonZeroUsize" => single(
+                "std::num::NonZeroUsize::MIN.saturating_add($0)",
+                [number("usize")],
+            ),
+            "Ipv4Addr" => single(
+                "std::net::Ipv4Addr::new($0, $1, $2, $3)",
+                vec![number("u8"); 4],
+            ),
+            "Ipv6Addr" => single(
+                "std::net::Ipv6Addr::new($0, $1, 0, 0, 0, 0, $2, $3)",
+                vec![number("u16"); 4],
+            ),
+            head if head.starts_with("fn(") => self.closure(ty),
+            head if head.starts_with('(') => {
+                let comma = if arguments.len() == 1 { "," } else { "" };
+                single(
+                    &format!("({}{comma})", holes(arguments.len())),
+                    arguments.iter().map(inner).try_collect::<_, Vec<_>, _>()?,
+                )
+            }
+            _ => {
+                let length = ty
+                    .as_str()
+                    .strip_suffix(']')
+                    .and_then(|it| it.rsplit_once(';')?.1.parse().ok());
+                let length = length.filter(|&it| it <= 32).ok_or_else(|| ty.clone())?;
+                single(&format!("[{}]", holes(length)), vec![first()?; length])
+            }
+        })
+    }
+
+    fn reference(&self, referent: &Ty, is_mutable: bool, depth: usize) -> Result<Shape, Ty> {
+        let sign = if is_mutable { "&mut " } else { "&" };
+        let is_slice = referent.as_str().starts_with('[') && !referent.as_str().contains(';');
+        let slice = format!("{sign}__repair::leak($0)[..]");
+        Ok(match referent.as_str() {
+            "str" if !is_mutable => twofold("__repair::leak($0).as_str()", "$0", Shape::Text),
+            "[u8]" if is_mutable => twofold(&slice, "&mut $0.to_vec()[..]", Shape::Bytes),
+            "[u8]" => twofold(
+                &slice,
+                if self.is_explicit { "&$0[..]" } else { "$0" },
+                Shape::Bytes,
+            ),
+            _ if is_slice => twofold(
+                &slice,
+                &format!("{sign}$0"),
+                Shape::List(self.value(&referent.arguments()[0], depth)?.into()),
+            ),
+            _ => twofold(
+                &format!("{sign}*__repair::leak($0)"),
+                &format!("{sign}$0"),
+                self.value(referent, depth)?,
+            ),
+        })
+    }
+
+    /// One of the library's own types: an object, or a literal of one of its variants.
+    fn own(&self, ty: &Ty, declared: &Declared, depth: usize) -> Result<Shape, Ty> {
+        if self.is_object(ty) {
+            let is_copy = declared.derives.iter().any(|it| it == "Copy");
+            return Ok(Shape::Object(
+                self.spell(ty)?,
+                if is_copy {
+                    Access::Copied
+                } else {
+                    Access::Moved
+                },
+            ));
+        }
+        let path = self.spell(&Ty::new(ty.head()))?;
+        let bindings = declared
+            .ty
+            .arguments()
+            .into_iter()
+            .zip(ty.arguments())
+            .collect();
+        let literal = |Variant { name, fields }: &Variant| {
+            let parts = fields
+                .iter()
+                .map(|field| self.value(&self.instances.concrete(&field.ty, &bindings), depth));
+            let body = match fields.first() {
+                None => String::new(),
+                Some(field) if field.name == "0" => format!("({})", holes(fields.len())),
+                Some(_) => format!(
+                    " {{ {} }}",
+                    fields
+                        .iter()
+                        .enumerate()
+                        .map(|(at, it)| format!("{}: ${at}", it.name))
+                        .join(", ")
+                ),
+            };
+            let separator = if declared.is_enum { "::" } else { "" };
+            Some(form(
+                &format!("{path}{separator}{name}{body}"),
+                parts.try_collect::<_, Vec<_>, _>().ok()?,
+            ))
+        };
+        let forms: Vec<_> = declared.variants.iter().filter_map(literal).collect();
+        if forms.is_empty() {
+            Err(ty.clone())
+        } else {
+            Ok(Shape::Forms(forms))
+        }
+    }
+
+    /// A few closures that capture nothing: constant ones, and one that looks at an integer.
+    fn closure(&self, ty: &Ty) -> Shape {
+        let inputs = ty.arguments();
+        let output = ty
+            .as_str()
+            .rsplit_once(")->")
+            .map_or("()", |(_, output)| output);
+        let looked_at = inputs.iter().rposition(|it| {
+            it.peeled().is_integer() && it.referent().is_none_or(|it| it.is_integer())
+        });
+        let names = |used| {
+            (0..inputs.len())
+                .map(|at| if Some(at) == used { "x" } else { "_" })
+                .join(", ")
+        };
+        let constants = match output {
+            "bool" => &["true", "false"][..],
+            "()" => &["()"],
+            _ if Ty::new(output).is_integer() => &["0", "1"],
+            _ => &["Default::default()"],
+        };
+        let constants = constants
+            .iter()
+            .map(|body| format!("|{}| {body}", names(None)));
+        let parity = looked_at.filter(|_| output == "bool").map(|at| {
+            format!(
+                "|{}| {}x % 2 == 0",
+                names(Some(at)),
+                if inputs[at].referent().is_some() {
+                    "*"
+                } else {
+                    ""
+                }
+            )
+        });
+        let pointer = self.spell(ty).ok();
+        let closure = |text: String| {
+            let in_driver = pointer
+                .as_ref()
+                .map_or(text.clone(), |pointer| format!("({text}) as {pointer}"));
+            Form {
+                in_driver,
+                in_test: text,
+                parts: Vec::new(),
+            }
+        };
+        Shape::Forms(
+            parity
+                .into_iter()
+                .chain(constants)
+                .take(if pointer.is_some() { 3 } else { 1 })
+                .map(closure)
+                .collect(),
+        )
+    }
+
+    fn spell(&self, ty: &Ty) -> Result<String, Ty> {
+        self.instances.spell(ty).map_err(|_| ty.clone())
+    }
+}
+
+impl Shape {
+    /// An expression that reads a value from the `Arguments` called `a`.
+    pub fn reader(&self) -> String {
+        match self {
+            Self::Number(ty, _) if !ty.is_integer() => format!("(a.float() as {ty})"),
+            Self::Number(ty, _) if ty.is("u128") => "(a.integer(0, i128::MAX) as u128)".to_owned(),
+            Self::Number(ty, _) => {
+                format!("(a.integer({ty}::MIN as i128, {ty}::MAX as i128) as {ty})")
+            }
+            Self::Character => "a.character()".to_owned(),
+            Self::Text => "a.text()".to_owned(),
+            Self::Bytes => "a.bytes()".to_owned(),
+            Self::List(item) => format!("a.list(|a| Some({}))?", item.reader()),
+            Self::Object(ty, Access::Moved) => format!("a.take::<{ty}>()?"),
+            Self::Object(ty, Access::Copied) => format!("*a.lend::<{ty}>()?"),
+            Self::Object(ty, _) => format!("a.lend::<{ty}>()?"),
+            Self::Forms(forms) => {
+                let read = |form: &Form| {
+                    fill(
+                        &form.in_driver,
+                        &form.parts.iter().map(Self::reader).collect_vec(),
+                    )
+                };
+                match &forms[..] {
+                    [only] => format!("({})", read(only)),
+                    _ => {
+                        let arms = forms
+                            .iter()
+                            .enumerate()
+                            .map(|(at, form)| format!("{at} => {},", read(form)))
+                            .join(" ");
+                        format!(
+                            "(match a.choice({}) {{ {arms} _ => return None }})",
+                            forms.len()
+                        )
+                    }
+                }
+            }
+        }
+    }
+
+    /// The value that `reader` makes of `tokens`, as a test would write it. `name` names an object.
+    pub fn write(
+        &self,
+        tokens: &mut std::slice::Iter<'_, Token>,
+        name: &mut dyn FnMut(usize, Access) -> String,
+    ) -> Option<String> {
+        if let Self::Forms(forms) = self {
+            let chosen = if forms.len() == 1 {
+                &Token::Number(0)
+            } else {
+                tokens.next()?
+            };
+            let Token::Number(chosen) = *chosen else {
+                return None;
+            };
+            let form = forms.get(chosen as usize)?;
+            let parts: Option<Vec<_>> = form
+                .parts
+                .iter()
+                .map(|part| part.write(tokens, name))
+                .collect();
+            return Some(fill(&form.in_test, &parts?));
+        }
+        Some(match (self, tokens.next()?) {
+            (Self::Number(ty, is_explicit), &Token::Number(number)) => {
+                write_number(ty, number, *is_explicit)
+            }
+            (Self::Character, &Token::Number(code)) => {
+                format!("{:?}", char::from_u32(code as u32).unwrap_or_default())
+            }
+            (Self::Text, Token::Text(text)) => format!("{text:?}"),
+            (Self::Bytes, Token::Text(text)) => format!(
+                "b\"{}\"",
+                text.chars().map(|c| c as u8).collect_vec().escape_ascii()
+            ),
+            (Self::List(item), &Token::Number(length)) => {
+                format!(
+                    "[{}]",
+                    (0..length)
+                        .map(|_| item.write(tokens, name))
+                        .collect::<Option<Vec<_>>>()?
+                        .join(", ")
+                )
+            }
+            (&Self::Object(_, access), &Token::Object(id)) => name(id, access),
+            _ => return None,
+        })
+    }
+}
+
+/// `template` with each `$n` replaced by part `n`. What a part itself holds is left alone.
+pub fn fill(template: &str, parts: &[String]) -> String {
+    let mut pieces = template.split('$');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
+        text.extend(
+            piece[..piece.len() - rest.len()]
+                .parse()
+                .ok()
+                .and_then(|at: usize| parts.get(at))
+                .map(String::as_str),
+        );
+        text.push_str(rest);
+    }
+    text
+}
+
+/// `$0, $1, …`.
+pub fn holes(count: usize) -> String {
+    (0..count).map(|at| format!("${at}")).join(", ")
+}
+
+fn write_number(ty: &Ty, number: i128, is_explicit: bool) -> String {
+    if !ty.is_integer() {
+        return match f64::from_bits(number as u64) {
+            float if float.is_nan() => format!("{ty}::NAN"),
+            float if float.is_infinite() => {
+                format!("{}{ty}::INFINITY", if float < 0.0 { "-" } else { "" })
+            }
+            float if is_explicit => format!("{float:?}_{ty}"),
+            float => format!("{float:?}"),
+        };
+    }
+    let bits = ty.as_str()[1..].parse().unwrap_or(usize::BITS) - u32::from(!ty.is_unsigned());
+    match 1_i128
+        .checked_shl(bits)
+        .filter(|_| (9..127).contains(&bits))
+    {
+        Some(bound) if number == bound - 1 => format!("{ty}::MAX"),
+        Some(bound) if number == -bound => format!("{ty}::MIN"),
+        _ if is_explicit && !ty.is("i32") => format!("{number}_{ty}"),
+        _ => number.to_string(),
+    }
+}
+
+fn form(template: &str, parts: impl Into<Vec<Shape>>) -> Form {
+    Form {
+        in_driver: template.to_owned(),
+        in_test: template.to_owned(),
+        parts: parts.into(),
+    }
+}
+
+fn single(template: &str, parts: impl Into<Vec<Shape>>) -> Shape {
+    Shape::Forms(vec![form(template, parts)])
+}
+
+fn twofold(in_driver: &str, in_test: &str, part: Shape) -> Shape {
+    Shape::Forms(vec![Form {
+        in_driver: in_driver.to_owned(),
+        in_test: in_test.to_owned(),
+        parts: vec![part],
+    }])
+}

@@ -1,0 +1,197 @@
+//! Additions to the scratch copy that last for the run: a driver, generated tests, someone's patch.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::Ordering;
+
+use toml_edit::{ArrayOfTables, Item, Table, value};
+
+use super::process::{self, Finished, Limits};
+use super::{Diagnostic, Lab, Mode, Texts, scratch};
+use crate::error::{Error, IoContext, Result};
+
+const DRIVER: &str = "__repair_driver";
+
+/// A library whose API can be explored.
+#[derive(Debug, Clone)]
+pub struct Library {
+    /// The name by which code calls it.
+    pub name: String,
+    /// Its package's folder, from the workspace root: empty, or ending in `/`.
+    pub folder: String,
+    /// Whether its users need `extern crate`.
+    pub is_2015: bool,
+}
+
+impl Library {
+    /// The file that holds its driver.
+    pub fn driver_path(&self) -> String {
+        format!("{}{DRIVER}.rs", self.folder)
+    }
+}
+
+impl Lab<'_> {
+    /// The libraries of the selected packages.
+    pub fn libraries(&self) -> Vec<Library> {
+        let library = |package: &cargo_metadata::Package| {
+            let target = package
+                .targets
+                .iter()
+                .find(|it| it.is_lib() || it.is_rlib())?;
+            let manifest = self
+                .workspace
+                .relative(package.manifest_path.as_std_path())?;
+            let folder = manifest.strip_suffix("Cargo.toml")?.to_owned();
+            Some(Library {
+                name: target.name.replace('-', "_"),
+                folder,
+                is_2015: package.edition.as_str() == "2015",
+            })
+        };
+        self.workspace.selected().filter_map(library).collect()
+    }
+
+    /// Builds `source` as a program that uses `library`, with `texts` in place. Later builds leave it be.
+    pub fn build_driver(
+        &self,
+        library: &Library,
+        source: &str,
+        texts: &Texts,
+    ) -> Result<Result<PathBuf, Vec<Diagnostic>>> {
+        let name = self.add_driver(library, source)?;
+        let (errors, programs) =
+            self.build_with(texts, Mode::Woven, [format!("--bench={name}")])?;
+        let built = programs.into_iter().find(|path| {
+            path.file_name()
+                .is_some_and(|it| it.to_string_lossy().starts_with(&name))
+        });
+        let Some(built) = built.filter(|_| errors.is_empty()) else {
+            return Ok(Err(errors));
+        };
+        let kept = self
+            .temporary()
+            .join(format!("driver-{}", self.builds.load(Ordering::Relaxed)));
+        fs::rename(&built, &kept)
+            .or_else(|_| fs::copy(&built, &kept).map(drop))
+            .during("copy", &built)?;
+        Ok(Ok(kept))
+    }
+
+    /// Builds `library` alone, with `texts` in place. No errors means success.
+    pub fn build_library(&self, library: &Library, texts: &Texts) -> Result<Vec<Diagnostic>> {
+        // Through a driver, it gets the features that it will have then.
+        let name = self.add_driver(library, "fn main() {}")?;
+        Ok(self
+            .build_with(
+                texts,
+                if texts.is_empty() {
+                    Mode::Plain
+                } else {
+                    Mode::Woven
+                },
+                [format!("--bench={name}")],
+            )?
+            .0)
+    }
+
+    /// Runs a driver, which may write nowhere but in the run's own folder, and has no TCP.
+    pub fn run_driver(
+        &self,
+        program: &Path,
+        arguments: [&OsStr; 2],
+        variables: &[(&str, OsString)],
+        limits: Limits,
+    ) -> Result<Finished> {
+        let mut command = Command::new(program);
+        command
+            .args(arguments)
+            .current_dir(self.temporary())
+            .env_remove("CONTRACTS_TRACE");
+        command
+            .envs([("RUST_BACKTRACE", "0"), ("CONTRACTS_POLICY", "panic")])
+            .envs(variables.iter().map(|(name, value)| (name, value)));
+        self.sandbox(false)
+            .confine(|| process::capture_errors(command, limits))
+    }
+
+    /// Adds an integration test to the package of `library`.
+    pub fn add_test(&self, library: &Library, name: &str, source: &str) -> Result<()> {
+        self.add_target(library, "test", name, &format!("{name}.rs"), source)?;
+        self.added_tests
+            .lock()
+            .expect("no holder of the lock panics")
+            .push(format!("{}{name}.rs", library.folder));
+        Ok(())
+    }
+
+    /// Applies `patch` to the copy, or with `only_check` sees that it could.
+    pub fn apply_patch(&self, patch: &str, only_check: bool) -> Result<()> {
+        self.scratch.lay_out(&Texts::new())?;
+        let path = self.temporary().join("given.patch");
+        fs::write(&path, patch).during("write", &path)?;
+        let mut command = Command::new("git");
+        command
+            .args(["apply", "--ignore-whitespace"])
+            .args(only_check.then_some("--check"))
+            .arg(&path);
+        // Outside a repository, git takes paths from the working folder and touches no index.
+        command
+            .current_dir(&self.scratch.root)
+            .env("GIT_DIR", self.temporary().join("no-repository"));
+        let finished = process::capture(command, Limits::NONE)?;
+        if finished.passed() {
+            return Ok(());
+        }
+        Err(Error::Usage(format!(
+            "the patch does not apply at the workspace root:\n{}",
+            finished.stderr.trim_end()
+        )))
+    }
+
+    /// Gives the name of the driver's target. As a benchmark, it is built only on request.
+    fn add_driver(&self, library: &Library, source: &str) -> Result<String> {
+        let name = format!("{DRIVER}_{}", library.name);
+        self.add_target(library, "bench", &name, &format!("{DRIVER}.rs"), source)
+            .map(|()| name)
+    }
+
+    fn add_target(
+        &self,
+        library: &Library,
+        kind: &str,
+        name: &str,
+        file: &str,
+        source: &str,
+    ) -> Result<()> {
+        let folder = self.scratch.root.join(&library.folder);
+        if fs::read_to_string(folder.join(file)).ok().as_deref() != Some(source) {
+            scratch::replace(&folder.join(file), source.as_bytes())?;
+        }
+        let path = folder.join("Cargo.toml");
+        let mut manifest = scratch::read_manifest(&path)
+            .ok_or_else(|| Error::Failed(format!("cannot read `{}Cargo.toml`", library.folder)))?;
+        let listed = manifest.remove(kind).map(Item::into_array_of_tables);
+        // In the 2015 edition, to list one target stops the search for the others.
+        if listed.is_none() && kind == "test" && manifest["package"].get("autotests").is_none() {
+            manifest["package"]["autotests"] = value(true);
+        }
+        let mut targets = listed
+            .and_then(Result::ok)
+            .unwrap_or_else(ArrayOfTables::new);
+        if targets
+            .iter()
+            .any(|target| target.get("name").and_then(Item::as_str) == Some(name))
+        {
+            return Ok(());
+        }
+        targets.push(Table::from_iter([
+            ("name", value(name)),
+            ("path", value(file)),
+            ("harness", value(kind == "test")),
+        ]));
+        manifest.insert(kind, Item::ArrayOfTables(targets));
+        scratch::replace(&path, manifest.to_string().as_bytes())
+    }
+}

@@ -1,0 +1,57 @@
+//! Writes a generated test among the user's own.
+
+use std::fs;
+use std::path::Path;
+
+use super::atomic;
+use crate::error::{IoContext, Result};
+use crate::findings::Reproducer;
+
+/// Saves `reproducer` under `tests/`, never over another file, and gives its path from `root`.
+pub fn save_test(root: &Path, Reproducer { folder, name, text }: &Reproducer) -> Result<String> {
+    let tests = root.join(folder).join("tests");
+    fs::create_dir_all(&tests).during("create", &tests)?;
+    let is_free = |path: &String| {
+        let path = root.join(path);
+        path.symlink_metadata().is_err()
+            || fs::read_to_string(path).is_ok_and(|saved| saved == *text)
+    };
+    let suffixes = (1..).map(|count| {
+        if count == 1 {
+            String::new()
+        } else {
+            format!("_{count}")
+        }
+    });
+    let path = suffixes
+        .map(|suffix| format!("{folder}tests/{name}{suffix}.rs"))
+        .find(is_free)
+        .expect("some number is free");
+    atomic::write(&root.join(&path), text).map(|()| path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::samples::{files, tree};
+
+    #[test]
+    fn a_test_takes_a_free_name_and_is_saved_once() {
+        let root = tree(&[("a/tests/pop.rs", "theirs")]);
+        let reproducer = Reproducer {
+            folder: "a/".into(),
+            name: "pop".into(),
+            text: "ours".into(),
+        };
+        for _ in 0..2 {
+            assert_eq!(
+                save_test(root.path(), &reproducer).unwrap(),
+                "a/tests/pop_2.rs"
+            );
+        }
+        assert_eq!(
+            files(root.path()).into_values().collect::<Vec<_>>(),
+            ["theirs", "ours"]
+        );
+    }
+}

@@ -1,0 +1,165 @@
+//! Generated calls around the faults of a repair run, and how to speak of what they did.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::Run;
+use crate::diagnose::{self, Fault};
+use crate::error::Result;
+use crate::explore::{self, Api, Corpus, Difference, Driver, Effort, Exploration, Sequence};
+use crate::findings::{Event, Finding, Reproducer};
+use crate::observe::Evidence;
+use crate::probe::excuse::Standing;
+use crate::probe::wire::Outcome;
+use crate::source::{Program, SiteId};
+
+/// For each of two explorations. Counts, unlike times, give the same sequences on every machine.
+const CALLS: u64 = 40_000;
+const SAMPLES: usize = 250;
+/// How many passing and failing sequences are watched for the diagnosis.
+const WATCHED: [usize; 2] = [60, 12];
+const FUNCTIONS_IN_FOCUS: usize = 3;
+
+/// Explores around `faults`, adds some runs to `evidence`, and gives the sequences that patches will
+/// face; or else the reason why there are none.
+pub fn around(
+    run: &Run<'_>,
+    program: &Program,
+    evidence: &mut Evidence,
+    faults: &[Fault],
+) -> Result<Result<Corpus, &'static str>> {
+    let suspects = |fault: &Fault| {
+        fault
+            .suspects
+            .iter()
+            .sorted_by(|a, b| b.1.total_cmp(a.1))
+            .map(|(&site, _)| program[site].function)
+            .unique()
+            .take(FUNCTIONS_IN_FOCUS)
+            .collect_vec()
+    };
+    let functions = faults.iter().flat_map(suspects).unique().collect_vec();
+    let focus = functions
+        .iter()
+        .filter_map(|&it| program.sites_of(it).next())
+        .map(|(site, _)| site)
+        .collect_vec();
+    let libraries = run.lab.libraries();
+    let home = functions.first().and_then(|&it| program[it].module.first());
+    let Some(library) = libraries
+        .iter()
+        .find(|it| Some(&it.name) == home)
+        .or(libraries.first())
+    else {
+        return Ok(Err("there is no library to call"));
+    };
+    (run.events)(Event::Stage("Exploring", "around the failure".into()));
+    let mut api = Api::read(program, library, run.settings);
+    let Some(driver) = Driver::build(&run.lab, &mut api, &evidence.probes.texts(program))? else {
+        return Ok(Err("no public function can be called"));
+    };
+    let tests = evidence
+        .failing()
+        .filter_map(|it| program.test_named(&it.name));
+    let examples = tests.map(|test| program.node(test.body)).collect_vec();
+    let effort = Effort {
+        examples: &examples,
+        ..focused(run, &focus)
+    };
+    let exploration = twice(program, &api, &driver, &effort)?;
+    if exploration.samples.is_empty() {
+        return Ok(Err("no generated call reaches the suspect code"));
+    }
+    let corpus = Corpus::new(program, api, &driver, exploration)?;
+    let targets = faults
+        .iter()
+        .filter_map(|fault| fault.signature.clone())
+        .collect_vec();
+    evidence.generated = corpus.watch(&run.lab, program, &driver, &targets, WATCHED)?;
+    Ok(Ok(corpus))
+}
+
+/// A short exploration of the code at `focus`.
+pub fn focused<'a>(run: &Run<'_>, focus: &'a [SiteId]) -> Effort<'a> {
+    let time = (run.settings.budget / 12).max(Duration::from_secs(1));
+    Effort {
+        seed: run.settings.seed,
+        time,
+        calls: CALLS,
+        is_tame: true,
+        focus,
+        samples: SAMPLES,
+        examples: &[],
+    }
+}
+
+/// Two explorations side by side, with different seeds.
+pub fn twice(
+    program: &Program,
+    api: &Api,
+    driver: &Driver<'_>,
+    effort: &Effort<'_>,
+) -> Result<Exploration> {
+    let other = Effort {
+        seed: !effort.seed,
+        ..effort.clone()
+    };
+    let (first, second) = rayon::join(
+        || driver.explore(program, api, effort),
+        || driver.explore(program, api, &other),
+    );
+    Ok(first?.merge(second?))
+}
+
+/// The fault in which `steps` end, with the test that shows it.
+pub fn finding(
+    run: &Run<'_>,
+    program: &Program,
+    api: &Api,
+    driver: &Driver<'_>,
+    steps: &Sequence,
+    standing: Standing,
+) -> Result<Option<Finding>> {
+    let watched = explore::watch(&run.lab, program, driver, steps)?;
+    if !watched.failed() {
+        return Ok(None);
+    }
+    let mut finding = super::summary::finding(program, &diagnose::symptom(program, &watched));
+    let (name, called) = (
+        api.test_name(steps),
+        steps.last().map_or("", |step| api.title(step.operation)),
+    );
+    if standing == Standing::Unsure {
+        finding.explanation.push(format!(
+            "possibly documented: `{called}` may panic, under a condition that cannot be checked"
+        ));
+    }
+    let text = api.test_file(&[(&name, steps)]);
+    finding.reproducer = Some(Reproducer {
+        folder: api.library.folder.clone(),
+        name,
+        text,
+    });
+    Ok(Some(finding))
+}
+
+/// Says that some calls give one thing, and not another.
+pub fn contrast(corpus: &Corpus, difference: &Difference) -> String {
+    let say = |outcome: &Outcome| match outcome {
+        Outcome::Returned(value) if value.is_empty() => "a normal return".to_owned(),
+        Outcome::Returned(value) if value.chars().count() > 60 => {
+            format!("`{}…`", value.chars().take(60).collect::<String>())
+        }
+        Outcome::Returned(value) => format!("`{value}`"),
+        Outcome::Invalid => "a refusal".to_owned(),
+        Outcome::Failed(_) => "a panic".to_owned(),
+    };
+    let calls = corpus.api.phrase(difference.steps(&corpus.sequences));
+    let before = difference
+        .before
+        .iter()
+        .map(|it| format!(", not {}", say(it)))
+        .join("");
+    format!("`{calls}` gives {}{before}", say(&difference.after))
+}

@@ -1,0 +1,115 @@
+//! What a library shows to its users, and by which paths.
+//!
+//! Re-exports are matched by their last segments, and not resolved. The compiler checks the result.
+
+use super::declared::Import;
+use super::{Declared, Owner, Program, Ty};
+
+impl Program {
+    /// The structs and enums of `library`.
+    pub fn types_of<'a>(&'a self, library: &'a str) -> impl Iterator<Item = &'a Declared> {
+        self.items
+            .types
+            .iter()
+            .filter(move |it| it.module.first().is_some_and(|name| name == library))
+    }
+
+    /// Every impl of a trait.
+    pub fn impls(&self) -> &[Owner] {
+        &self.items.impls
+    }
+
+    /// What the `use` items bring in.
+    pub fn imports(&self) -> &[Import] {
+        &self.items.imports
+    }
+
+    /// Whether an `extern` block declares a function called `name`.
+    pub fn is_foreign(&self, name: &str) -> bool {
+        self.items.foreign.iter().any(|it| it == name)
+    }
+
+    /// `ty` with the aliases in it spelled out.
+    pub fn unaliased(&self, ty: &Ty) -> Ty {
+        let aliases = self
+            .items
+            .aliases
+            .iter()
+            .map(|(name, ty)| (Ty::new(name), ty.clone()));
+        ty.substitute(&aliases.collect::<Vec<_>>())
+    }
+
+    /// The shortest path by which a user of `library` can name its item called `name`.
+    pub fn path_to(&self, library: &str, name: &str) -> Option<String> {
+        let named = self
+            .items
+            .public
+            .iter()
+            .filter(|it| it[0] == library && it.last().is_some_and(|last| last == name));
+        named
+            .filter_map(|item| self.public_path(item))
+            .min_by_key(String::len)
+    }
+
+    /// The shortest public path of the item that is declared at `item`.
+    pub fn public_path(&self, item: &[String]) -> Option<String> {
+        self.public_path_within(item, 6)
+    }
+
+    fn public_path_within(&self, item: &[String], depth: usize) -> Option<String> {
+        let (name, module) = item.split_last()?;
+        if module.is_empty() {
+            return Some(name.clone());
+        }
+        let depth = depth
+            .checked_sub(1)
+            .filter(|_| self.items.public.iter().any(|it| it == item))?;
+        let exports = self
+            .items
+            .imports
+            .iter()
+            .filter(|it| it.is_public && it.module.first() == item.first());
+        let homes = exports.filter_map(|export| match (&export.name, export.path.split_last()?) {
+            (None, (last, _)) => module.contains(last).then_some((&export.module[..], name)),
+            (Some(alias), (last, before)) => {
+                let is_ours = before.last().is_none_or(|it| {
+                    module.contains(it) || ["self", "super", "crate"].contains(&it.as_str())
+                });
+                (last == name && is_ours).then_some((&export.module[..], alias))
+            }
+        });
+        let paths = homes.chain([(module, name)]).filter_map(|(home, name)| {
+            Some(format!("{}::{name}", self.public_path_within(home, depth)?))
+        });
+        paths.min_by_key(|path| path.matches("::").count())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn items_are_named_through_public_modules_and_re_exports() {
+        let program = Program::of(
+            "pub mod open { pub struct A; struct Private; }
+             mod closed { pub struct B; pub struct C; pub struct Kept; pub mod inner { pub fn d() {} } }
+             mod all { pub enum E {} }
+             pub use closed::{B, C as Renamed, inner}; pub use self::all::*; use closed::Kept;",
+        );
+        let paths = ["A", "B", "C", "d", "E", "Private", "Kept"]
+            .map(|name| program.path_to("subject", name).unwrap_or_default());
+        assert_eq!(
+            paths,
+            [
+                "subject::open::A",
+                "subject::B",
+                "subject::Renamed",
+                "subject::inner::d",
+                "subject::E",
+                "",
+                ""
+            ]
+        );
+    }
+}
