@@ -157,30 +157,22 @@ impl<'a> Frame<'a> {
     /// The method that enters the call's scope, and the statements that then settle its object.
     fn claim(&self) -> (TokenStream, TokenStream) {
         let Self { call, shared, .. } = self;
-        let enter = quote!(enter());
         let Some(membership) = self.membership() else {
-            return (enter, TokenStream::new());
+            return (quote!(enter()), TokenStream::new());
         };
-        let exempt = || quote!(#call.scope.marks |= #Runtime::EXEMPT;);
-        let object = || self.identity(membership);
-        match membership.duty {
-            Duty::Check | Duty::Exit if !membership.is_moving() => {
-                (quote!(enter_on::<Self>(#shared)), TokenStream::new())
-            }
-            Duty::Check | Duty::Exit => {
-                let object = object();
-                (enter, quote!(#call.scope.hold(#object);))
-            }
-            Duty::Entry => {
-                let object = object();
-                (enter, quote!(#call.scope.defer(#object);))
-            }
-            Duty::Shield => {
-                let (object, exempt) = (object(), exempt());
-                (enter, quote!(#call.scope.hold(#object); #exempt))
-            }
-            Duty::Observe => (enter, exempt()),
+        if membership.duty.checks_exit() && !membership.is_moving() {
+            return (quote!(enter_on::<Self>(#shared)), TokenStream::new());
         }
+        let object = self.identity(membership);
+        let settle = match membership.duty {
+            Duty::Check | Duty::Exit => quote!(#call.scope.hold(#object);),
+            Duty::Entry => quote!(#call.scope.defer(#object);),
+            Duty::Shield => {
+                quote!(#call.scope.hold(#object); #call.scope.marks |= #Runtime::EXEMPT;)
+            }
+            Duty::Observe => quote!(#call.scope.marks |= #Runtime::EXEMPT;),
+        };
+        (quote!(enter()), settle)
     }
 
     /// Checks the invariant and the postconditions.
