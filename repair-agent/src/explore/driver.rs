@@ -19,6 +19,7 @@ use crate::source::{Node, Program, SiteId};
 
 /// Arguments are leaked, so no one process explores for longer than this.
 const LONGEST_ROUND: Duration = Duration::from_secs(15);
+const MOST_SEEDS: usize = 300;
 /// A replay that has died this often gives no outcome for its remaining sequences.
 const MOST_DEATHS: usize = 3;
 
@@ -44,7 +45,7 @@ pub struct Effort<'a> {
     pub focus: &'a [SiteId],
     /// How many passing sequences to sample.
     pub samples: usize,
-    /// Code whose literals are favoured.
+    /// The tests to start from, whose literals are favoured too; if none, all tests.
     pub examples: &'a [Node<'a>],
 }
 
@@ -158,8 +159,20 @@ impl<'a> Driver<'a> {
     ) -> Result<Exploration> {
         let Literals { numbers, texts } =
             Literals::of(program, &api.library.folder, effort.examples);
+        let tests = program
+            .functions()
+            .map(|(_, it)| it)
+            .filter(|it| it.is_test && effort.examples.is_empty());
+        let tests = tests
+            .map(|test| program.node(test.body))
+            .chain(effort.examples.iter().copied());
+        let seeds = tests
+            .map(|body| api.seed(body))
+            .filter(|it| !it.is_empty())
+            .take(MOST_SEEDS);
         let fixed = (numbers.iter().map(|it| format!("number {it}\n")))
             .chain(texts.iter().map(|it| format!("text {}\n", it.encode())))
+            .chain(seeds.map(|it| format!("start {}\n", it.encode())))
             .chain(effort.focus.iter().map(|it| format!("focus {}\n", it.0)))
             .join("");
         let mut tame: BTreeSet<_> = api

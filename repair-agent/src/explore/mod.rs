@@ -12,6 +12,7 @@ mod instances;
 mod literals;
 mod panics;
 mod reproducer;
+mod seeds;
 mod shape;
 
 pub use api::Api;

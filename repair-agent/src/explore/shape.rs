@@ -309,6 +309,14 @@ impl Shaper<'_> {
 }
 
 impl Shape {
+    /// The parts of its one form, if it has no other.
+    pub fn only_parts(&self) -> Option<&[Self]> {
+        match self {
+            Self::Forms(forms) if forms.len() == 1 => Some(&forms[0].parts),
+            _ => None,
+        }
+    }
+
     /// An expression that reads a value from the `Arguments` called `a`.
     pub fn reader(&self) -> String {
         match self {

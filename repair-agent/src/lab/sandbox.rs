@@ -33,3 +33,39 @@ impl Sandbox {
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::net::TcpListener;
+    use std::process::Command;
+
+    use landlock::{AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr};
+
+    use super::*;
+    use crate::lab::{Limits, process};
+
+    #[test]
+    fn writes_and_tcp_are_confined_where_the_kernel_can() {
+        let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+        let is_enforced = strict.handle_access(AccessNet::BindTcp).is_ok();
+        let [inside, outside] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let sandbox = Sandbox {
+            writable: Some(vec![inside.path().into()]),
+            has_tcp: false,
+        };
+        let touch = |folder: &tempfile::TempDir| {
+            let mut command = Command::new("touch");
+            command.arg(folder.path().join("file"));
+            let sandbox = sandbox.clone().with(Some("/dev".into()));
+            sandbox
+                .confine(|| process::silently(command, Limits::NONE))
+                .unwrap()
+                .passed()
+        };
+        let listens = || TcpListener::bind("127.0.0.1:0").is_ok();
+        assert!(touch(&inside));
+        assert!(!is_enforced || !touch(&outside));
+        assert_eq!(sandbox.confine(|| Ok(listens())).unwrap(), !is_enforced);
+        assert!(listens(), "only the confined thread is held");
+    }
+}

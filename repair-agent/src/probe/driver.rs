@@ -1,7 +1,7 @@
 //! The `main` of a driver: reads its orders from a file, and appends its answers to another.
 //!
 //! Both hold lines of a word, a space and the rest. The orders are `seed`, `number`, `text`, `focus`,
-//! `tame`, `known`, `calls`, `millis`, `samples` and `journal` for an exploration, or `replay`s.
+//! `start`, `tame`, `known`, `calls`, `millis`, `samples` and `journal` for an exploration, or `replay`s.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -64,6 +64,7 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
     orders
         .all("tame")
         .for_each(|operation: usize| explorer.tallies[operation].is_tame = true);
+    explorer.seeds = orders.words("start").filter_map(Vec::decode).collect();
     // For each fault: how often it was met, and the best standing that it was reported with.
     let known = orders.words("known").filter_map(String::decode);
     let mut met: HashMap<_, _> = known
@@ -93,7 +94,7 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
         if walk.is_in_focus && seen.map_or(is_due, |(count, _)| count <= most_samples / 10) {
             samples += u64::from(seen.is_none());
             let observations =
-                explorer.observations(walk.steps.last().map_or(0, |step| step.id + 1));
+                explorer.observations(walk.steps.iter().map(|step| step.id + 1).max().unwrap_or(0));
             answer(format!(
                 "sample {}{}",
                 walk.steps.encode(),

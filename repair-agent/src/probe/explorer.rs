@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use super::machine::{FUEL, Machine};
-use super::random::TAME;
+use super::random::{Random, TAME};
 use super::wire::{Crash, ENDLESS, Outcome, Step, Token};
 use super::{shrink, sites};
 
@@ -37,6 +37,8 @@ pub struct Explorer<'a> {
     pub tallies: Vec<Tally>,
     /// The calls that reached the code, valid or not.
     pub calls: u64,
+    /// The tests, as sequences to start from.
+    pub seeds: Vec<Vec<Step>>,
     focus: Vec<usize>,
     by_subject: HashMap<Option<TypeId>, Vec<usize>>,
     /// Sequences that reached something new, to be taken further.
@@ -56,6 +58,7 @@ impl<'a> Explorer<'a> {
             machine,
             tallies,
             calls: 0,
+            seeds: Vec::new(),
             focus,
             by_subject,
             kept: Vec::new(),
@@ -73,7 +76,7 @@ impl<'a> Explorer<'a> {
         let mut start = self.start();
         self.machine.reset();
         self.machine.arguments.draws = true;
-        let first_id = start.last().map_or(0, |step| step.id + 1);
+        let first_id = start.iter().map(|step| step.id + 1).max().unwrap_or(0);
         // Leaving operations out lets the others build states that an even mix would undo.
         let swarm = if self.chance(50) {
             self.below(usize::MAX) | self.below(usize::MAX)
@@ -162,20 +165,23 @@ impl<'a> Explorer<'a> {
     }
 
     fn start(&mut self) -> Vec<Step> {
-        if self.kept.is_empty() || self.chance(40) {
+        let is_seeded =
+            !self.seeds.is_empty() && self.chance(if self.focus.is_empty() { 15 } else { 35 });
+        let count = if is_seeded {
+            self.seeds.len()
+        } else {
+            self.kept.len()
+        };
+        if count == 0 || (!is_seeded && self.chance(45)) {
             return Vec::new();
         }
         // The later ones were harder to find.
-        let pick = self.below(self.kept.len()).max(self.below(self.kept.len()));
-        let mut steps = self.kept[pick].clone();
-        let at = self.below(steps.len()).max(self.below(steps.len()));
-        let random = &mut self.machine.arguments.random;
-        if let Some(step) = steps.get_mut(at).filter(|_| random.chance(70)) {
-            let position = random.below(step.tokens.len());
-            match step.tokens.get_mut(position) {
-                Some(Token::Text(text)) => *text = random.mutate(text),
-                _ => step.tokens.truncate(position),
-            }
+        let pick = self
+            .below(count)
+            .max(if is_seeded { 0 } else { self.below(count) });
+        let mut steps = if is_seeded { &self.seeds } else { &self.kept }[pick].clone();
+        for _ in 0..[0, 1, 1, 1, 2, 3][self.below(6)] {
+            mutate(&mut steps, &mut self.machine.arguments.random);
         }
         steps
     }
@@ -322,4 +328,36 @@ pub fn has_large_number(step: &Step) -> bool {
     step.tokens
         .iter()
         .any(|token| matches!(token, Token::Number(number) if number.unsigned_abs() > TAME as u128))
+}
+
+/// Makes one small change: to a step's place, to one argument, or to all that are equal.
+fn mutate(steps: &mut Vec<Step>, random: &mut Random) {
+    let at = random.below(steps.len()).max(random.below(steps.len()));
+    let fresh = steps.iter().map(|step| step.id + 1).max().unwrap_or(0);
+    let Some(step) = steps.get_mut(at) else {
+        return;
+    };
+    let position = random.below(step.tokens.len());
+    match (random.below(10), step.tokens.get_mut(position)) {
+        (0, _) => drop(steps.remove(at)),
+        (1, _) => steps.insert(
+            at + 1,
+            Step {
+                id: fresh,
+                ..steps[at].clone()
+            },
+        ),
+        (_, Some(Token::Text(text))) => *text = random.mutate(text),
+        (2..5, Some(Token::Number(number))) => {
+            *number = number.saturating_add([1, -1, 2, -2][random.below(4)])
+        }
+        (5..7, Some(&mut Token::Number(old))) => {
+            let new = Token::Number(old.saturating_add(random.integer(-TAME, TAME, true)));
+            let tokens = steps.iter_mut().flat_map(|step| &mut step.tokens);
+            tokens
+                .filter(|it| **it == Token::Number(old))
+                .for_each(|it| *it = new.clone());
+        }
+        _ => step.tokens.truncate(position),
+    }
 }
