@@ -255,11 +255,8 @@ fn operation(
         .try_collect()
         .map_err(|ty| format!("no value of `{ty}` can be made"))?;
 
-    let spell = |ty: &Ty| {
-        instances
-            .spell(ty)
-            .map_err(|name| format!("`{name}` cannot be named"))
-    };
+    let unnamed = |name| format!("`{name}` cannot be named");
+    let spell = |ty: &Ty| instances.spell(ty).map_err(unnamed);
     let mut name = function.name.clone();
     if function
         .generics
@@ -297,7 +294,9 @@ fn operation(
             format!(
                 "<{} as {}>::{name}({all})",
                 spell(ty)?,
-                spell(&of_trait.substitute(&[(Ty::new("Self"), ty.clone())]))?
+                instances
+                    .spell_as(&of_trait.substitute(&[(Ty::new("Self"), ty.clone())]), true)
+                    .map_err(unnamed)?
             )
         }
         (Some(ty), None) => format!("{}::{name}({all})", spell(ty)?.replacen('<', "::<", 1)),

@@ -60,6 +60,8 @@ pub struct Exploration {
     pub calls: u64,
     /// The operations that got valid arguments at least once.
     pub called: BTreeSet<usize>,
+    /// The operations that get only small numbers.
+    tame: BTreeSet<usize>,
     /// Whether it stopped because it had long found nothing new.
     is_saturated: bool,
 }
@@ -97,6 +99,7 @@ impl Exploration {
     fn read(&mut self, line: &str) -> Option<()> {
         match line.split_once(' ')? {
             ("calls", count) => self.calls += count.parse::<u64>().ok()?,
+            ("tame", operation) => _ = self.tame.insert(operation.parse().ok()?),
             ("saturated", _) => self.is_saturated = true,
             ("called", operation) => _ = self.called.insert(operation.parse().ok()?),
             ("sample", steps) => self.samples.push(Vec::decode(steps)?),
@@ -175,12 +178,18 @@ impl<'a> Driver<'a> {
             .chain(seeds.map(|it| format!("start {}\n", it.encode())))
             .chain(effort.focus.iter().map(|it| format!("focus {}\n", it.0)))
             .join("");
-        let mut tame: BTreeSet<_> = api
+        let tame = api
             .titles()
             .filter(|_| effort.is_tame)
             .map(|(position, _)| position)
             .collect();
-        let (mut exploration, start) = (Exploration::default(), Instant::now());
+        let (mut exploration, start) = (
+            Exploration {
+                tame,
+                ..Exploration::default()
+            },
+            Instant::now(),
+        );
         let variables = [(
             "CARGO_REPAIR_SITES",
             program.sites().count().to_string().into(),
@@ -206,7 +215,11 @@ impl<'a> Driver<'a> {
                 time.as_millis(),
                 effort.calls - exploration.calls,
                 effort.samples.saturating_sub(exploration.samples.len()),
-                tame.iter().map(|it| format!("tame {it}\n")).join(""),
+                exploration
+                    .tame
+                    .iter()
+                    .map(|it| format!("tame {it}\n"))
+                    .join(""),
                 exploration
                     .found
                     .keys()
@@ -219,10 +232,8 @@ impl<'a> Driver<'a> {
                 .ok()
                 .and_then(|text| Vec::decode(text.lines().next()?));
             match last.filter(|_| !finished.passed()) {
-                Some(steps) => {
-                    self.examine_death(api, steps, &finished, &mut tame, &mut exploration)?
-                }
-                None if exploration.calls == 0 => break,
+                Some(steps) => self.examine_death(api, steps, &finished, &mut exploration)?,
+                None if exploration.calls == 0 || !finished.passed() => break,
                 None => {}
             }
             deaths += usize::from(!finished.passed());
@@ -265,7 +276,7 @@ impl<'a> Driver<'a> {
         api: &Api,
         steps: Sequence,
         finished: &Finished,
-        tame: &mut BTreeSet<usize>,
+
         exploration: &mut Exploration,
     ) -> Result<()> {
         let large = steps
@@ -278,10 +289,14 @@ impl<'a> Driver<'a> {
             file: name.to_owned(),
             ..death(finished)
         };
-        tame.extend(&large);
+        exploration.tame.extend(&large);
         if exploration.found.contains_key(&crash.key())
             || (!large.is_empty() && crash.message == ENDLESS)
         {
+            return Ok(());
+        }
+        if crash.is_exhaustion() {
+            exploration.add(Found { steps, crash });
             return Ok(());
         }
         let mut error = Ok(());

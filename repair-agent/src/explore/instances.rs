@@ -58,18 +58,25 @@ impl<'a> Instances<'a> {
 
     /// `ty` with paths in it, or the name that a driver cannot spell.
     pub fn spell(&self, ty: &Ty) -> Result<String, String> {
+        self.spell_as(ty, false)
+    }
+
+    /// The same for a type, or if it `is_trait`, for a trait.
+    pub fn spell_as(&self, ty: &Ty, is_trait: bool) -> Result<String, String> {
         static WORD: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\b[A-Za-z_]\w*").expect("the pattern is valid"));
         let mut unknown = None;
         let spelled = WORD.replace_all(ty.as_str(), |found: &Captures<'_>| {
             let word = &found[0];
+            // A library may well have a type called `Index`, and implement the trait too.
+            let is_trait = is_trait && found.get_match().start() == 0;
             let standard = STANDARD
                 .iter()
                 .find(|(_, names)| names.split(' ').any(|name| name == word));
-            let own = self
-                .program
-                .path_to(self.library, word)
-                .filter(|_| word.starts_with(char::is_uppercase));
+            let own = self.program.path_to(self.library, word).filter(|_| {
+                word.starts_with(char::is_uppercase)
+                    && !(is_trait && self.declared(&Ty::new(word)).is_some())
+            });
             own.unwrap_or_else(|| match standard {
                 Some(("", _)) => word.to_owned(),
                 Some((module, _)) => format!("std::{module}::{word}"),

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::instances::Instances;
-use crate::probe::wire::Token;
+use crate::probe::wire::{self, Token};
 use crate::source::{Declared, Reach, Ty, Variant};
 
 /// How deep values may nest, which also ends recursive types.
@@ -81,7 +81,7 @@ impl Shaper<'_> {
             .program
             .functions()
             .map(|(_, it)| it)
-            .filter(|it| it.reach == Reach::World && !it.is_test);
+            .filter(|it| it.reach == Reach::World && !it.is_test && it.receiver.is_none());
         let is_made = functions
             .any(|it| is_own(&it.output) || it.output.arguments().first().is_some_and(is_own));
         let fields = || declared.variants.iter().flat_map(|variant| &variant.fields);
@@ -137,6 +137,7 @@ impl Shaper<'_> {
                 .flatten()
                 .collect(),
             ),
+            "RandomState" => single("std::collections::hash_map::RandomState::new()", []),
             "Box" => single("Box::new($0)", [first()?]),
             "Range" => single("$0..$1", [first()?, first()?]),
             "RangeInclusive" => single("$0..=$1", [first()?, first()?]),
@@ -186,14 +187,26 @@ impl Shaper<'_> {
             ),
             _ if is_slice => twofold(
                 &slice,
-                &format!("{sign}$0"),
+                &format!("{sign}$0{}", if self.is_explicit { "[..]" } else { "" }),
                 Shape::List(self.value(&referent.arguments()[0], depth)?.into()),
             ),
-            _ => twofold(
-                &format!("{sign}*__repair::leak($0)"),
-                &format!("{sign}$0"),
-                self.value(referent, depth)?,
-            ),
+            _ => {
+                // Behind a reference, nothing coerces to what is wanted.
+                let shaper = Shaper {
+                    is_explicit: self.is_explicit || referent.referent().is_some(),
+                    ..*self
+                };
+                let in_test = if referent.head().starts_with("Range") {
+                    format!("{sign}($0)")
+                } else {
+                    format!("{sign}$0")
+                };
+                twofold(
+                    &format!("{sign}*__repair::leak($0)"),
+                    &in_test,
+                    shaper.value(referent, depth)?,
+                )
+            }
         })
     }
 
@@ -432,7 +445,7 @@ pub fn holes(count: usize) -> String {
 
 fn write_number(ty: &Ty, number: i128, is_explicit: bool) -> String {
     if !ty.is_integer() {
-        return match f64::from_bits(number as u64) {
+        return match wire::float(number) {
             float if float.is_nan() => format!("{ty}::NAN"),
             float if float.is_infinite() => {
                 format!("{}{ty}::INFINITY", if float < 0.0 { "-" } else { "" })

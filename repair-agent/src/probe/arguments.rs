@@ -55,9 +55,9 @@ impl Arguments {
     /// A float.
     pub fn float(&mut self) -> f64 {
         let is_tame = self.is_tame;
-        f64::from_bits(self.number(0, u64::MAX.into(), |random| {
-            random.float(is_tame).to_bits().into()
-        }) as u64)
+        super::wire::float(self.number(i32::MIN.into(), i32::MAX.into(), |random| {
+            random.float(is_tame)
+        }))
     }
 
     /// A character.

@@ -61,9 +61,9 @@ pub fn drive(operations: &[Operation]) {
 fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(String)) {
     let (start, time) = (Instant::now(), Duration::from_millis(orders.one("millis")));
     let (most_calls, most_samples): (u64, u64) = (orders.one("calls"), orders.one("samples"));
-    orders
-        .all("tame")
-        .for_each(|operation: usize| explorer.tallies[operation].is_tame = true);
+    let mut tame: HashSet<usize> = orders.all("tame").collect();
+    tame.iter()
+        .for_each(|&operation| explorer.tallies[operation].is_tame = true);
     explorer.seeds = orders.words("start").filter_map(Vec::decode).collect();
     // For each fault: how often it was met, and the best standing that it was reported with.
     let known = orders.words("known").filter_map(String::decode);
@@ -120,6 +120,12 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
                 ));
             }
         }
+        let tamed = explorer
+            .tallies
+            .iter()
+            .enumerate()
+            .filter(|(operation, tally)| tally.is_tame && tame.insert(*operation));
+        tamed.for_each(|(operation, _)| answer(format!("tame {operation}")));
         let novelty = explorer.novelty() + met.len();
         if std::mem::replace(&mut progress.0, novelty) != novelty {
             progress.1 = explorer.calls;
@@ -127,7 +133,7 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
             answer("saturated ".to_owned());
             break;
         }
-        if explorer.calls - reported > 20_000 {
+        if explorer.calls - reported > 2_000 {
             answer(format!(
                 "calls {}",
                 explorer.calls - std::mem::replace(&mut reported, explorer.calls)

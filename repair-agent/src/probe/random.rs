@@ -68,13 +68,12 @@ impl Random {
         }
     }
 
-    pub fn float(&mut self, is_tame: bool) -> f64 {
+    /// A number for `wire::float`.
+    pub fn float(&mut self, is_tame: bool) -> i128 {
         match self.below(20) {
-            0 if !is_tame => {
-                [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 1e30, -0.0][self.below(5)]
-            }
-            0..8 => self.below(9) as f64 / 4.0 - 0.5,
-            _ => self.integer(-TAME, TAME, true) as f64,
+            0 if !is_tame => super::wire::EXTREME_FLOATS + self.below(5) as i128,
+            0..8 => self.below(9) as i128 - 2,
+            _ => 4 * self.integer(-TAME / 4, TAME / 4, true),
         }
     }
 

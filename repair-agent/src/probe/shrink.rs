@@ -92,6 +92,10 @@ fn reductions(steps: &[Step]) -> Vec<Vec<Step>> {
 
 fn simpler_tokens(token: &Token) -> Vec<Token> {
     let mut tokens: Vec<_> = match token {
+        // Between small and huge lie the sizes that take long to allocate.
+        &Token::Number(n) if n.unsigned_abs() > 1 << 20 => {
+            [0, 1, 2, 100, 1_000].map(Token::Number).into()
+        }
         &Token::Number(n) => [
             0,
             1,

@@ -7,10 +7,13 @@ use super::excuse::Standing;
 /// The message of a call that was stopped for taking too many steps.
 pub const ENDLESS: &str = "the call does not end";
 
+/// The first of the numbers that stand for extreme floats.
+pub const EXTREME_FLOATS: i128 = 1 << 20;
+
 /// One choice among those that make up a call's arguments.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Token {
-    /// An integer, a character, a length, a variant, or the bits of a float.
+    /// An integer, a character, a length, a variant, or a `float`.
     Number(i128),
     /// A string, or bytes as the characters below 256.
     Text(String),
@@ -87,6 +90,15 @@ impl Crash {
         self.message.ends_with("capacity overflow")
             || self.message.starts_with("memory allocation of")
     }
+}
+
+/// The float that a number stands for: so many quarters, or for a few large ones, an extreme.
+pub fn float(number: i128) -> f64 {
+    let extremes = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 1e30, -0.0];
+    let extreme = usize::try_from(number - EXTREME_FLOATS)
+        .ok()
+        .and_then(|at| extremes.get(at));
+    extreme.copied().unwrap_or(number as f64 / 4.0)
 }
 
 /// Has a form that fits on part of a line.

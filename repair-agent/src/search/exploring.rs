@@ -167,18 +167,31 @@ fn explore_library(
             run.lab
                 .add_test(library, GENERATED, &api.test_file(&tests))?;
         }
-        let greedy = greedy.iter().map(|it| {
-            format!(
-                "`{}` asks for more memory than there is",
-                api.phrase(&it.steps)
-            )
-        });
+        let greedy = greedy
+            .iter()
+            .sorted_by_key(|it| it.steps.len())
+            .unique_by(|it| it.steps.last().map(|step| step.operation))
+            .map(|it| {
+                format!(
+                    "`{}` asks for more memory than there is",
+                    api.phrase(&it.steps)
+                )
+            });
         findings.notes.extend(greedy.unique());
         let idle = api
             .titles()
             .filter(|(at, _)| !exploration.called.contains(at))
             .map(|(_, title)| title.to_owned());
+        // A returned iterator is run as a whole, and not method by method.
+        let iterators = program
+            .impls()
+            .iter()
+            .filter(|it| it.of_trait.as_ref().is_some_and(|it| it.is("Iterator")));
+        let iterators = iterators
+            .map(|it| format!("{}::", it.ty.head()))
+            .collect_vec();
         let idle = idle
+            .filter(|title| !iterators.iter().any(|it| title.starts_with(it)))
             .map(|title| (title, "no valid arguments were found".to_owned()))
             .collect_vec();
         api.skipped.extend(idle);
