@@ -10,6 +10,7 @@ mod error;
 mod explore;
 mod findings;
 mod lab;
+mod logic;
 mod observe;
 mod options;
 mod probe;

@@ -1,62 +1,93 @@
 //! Puts the evidence on a fault into words.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 
-use super::Symptom;
+use super::{Fault, Model, Profile};
 use crate::observe::{Evidence, Run};
 use crate::source::{Program, SiteId};
 
-/// The sentences that explain a fault, most telling first.
+/// The sentences that explain `fault`, whose tests' runs are `runs`, most telling first.
 pub fn explain(
     program: &Program,
     evidence: &Evidence,
-    symptom: &Symptom,
+    model: &Model,
+    fault: &Fault,
     runs: &[&Run],
-    generated: &[&Run],
-    suspects: &BTreeMap<SiteId, f64>,
 ) -> Vec<String> {
+    let by_suspicion = || {
+        fault
+            .suspects
+            .iter()
+            .sorted_by(|a, b| b.1.total_cmp(a.1))
+            .map(|(&site, _)| site)
+    };
+    let line = |site: SiteId| {
+        let file = program.node(program[site].node).file;
+        format!("{}:{}", file.path, file.line_of(program.offset(site)))
+    };
     let mut sentences = Vec::new();
-    if let Some(&site) = symptom
-        .stack
-        .first()
-        .filter(|_| !symptom.breach.as_ref().is_some_and(|it| it.blames_body))
-    {
-        sentences.extend(telling_terms(evidence, &[runs, generated].concat(), site).take(2));
+    let mut profiles = by_suspicion().filter_map(|site| Some((site, fault.profiles.get(&site)?)));
+    if let Some((site, profile)) = profiles.find(|(_, it)| !it.causes.is_empty()) {
+        let place = if fault.symptom.stack.first() == Some(&site) {
+            String::new()
+        } else {
+            format!("at {}, ", line(site))
+        };
+        sentences.extend(
+            profile
+                .causes
+                .iter()
+                .take(2)
+                .map(|cause| format!("{place}{}", cause.sentence())),
+        );
+        sentences.extend(remedy(program, evidence, model, profile, site));
     }
-    if let Some((&site, _)) = suspects.iter().rev().max_by(|a, b| a.1.total_cmp(b.1)) {
-        let node = program.node(program[site].node);
-        sentences.push(format!(
-            "the chief suspect is {}:{} in `{}`, which {} of {} failing and {} of {} passing tests reach",
-            node.file.path,
-            node.file.line_of(program.offset(site)),
+    sentences.extend(by_suspicion().next().map(|site| {
+        format!(
+            "the chief suspect is {} in `{}`, which {} of {} failing and {} of {} passing tests reach",
+            line(site),
             program[program[site].function].title(),
             runs.iter().filter(|run| run.visits(site)).count(),
             runs.len(),
             evidence.passing().filter(|run| run.visits(site)).count(),
             evidence.passing().count(),
-        ));
-    }
+        )
+    }));
     sentences
 }
 
-/// The boolean terms whose value at the failure no passing run has at `site`.
-fn telling_terms(evidence: &Evidence, runs: &[&Run], site: SiteId) -> impl Iterator<Item = String> {
-    let terms = evidence
-        .probes
-        .terms(site)
-        .iter()
-        .enumerate()
-        .filter(|(_, (term, _))| term.ty.is("bool"));
-    terms.filter_map(move |(index, (term, _))| {
-        let failing = runs.iter().filter_map(|run| run.samples(site).last()?.values.get(&index)).collect_vec();
-        let passing = evidence.passing().chain(evidence.generated.iter().filter(|run| !run.failed())).flat_map(|run| run.samples(site)).filter_map(|it| it.values.get(&index));
-        let (value, passing) = (failing.iter().all_equal_value().ok()?, passing.collect_vec());
-        let code = if **value == 0 { term.code.not() } else { term.code.clone() };
-        (!passing.is_empty() && !passing.contains(value)).then(|| {
-            let (failing, passing) = (failing.len(), passing.len());
-            format!("`{}` holds in {failing} of {failing} failing calls and 0 of {passing} passing ones", code.text)
-        })
+/// A command that has always ended the failing state.
+fn remedy(
+    program: &Program,
+    evidence: &Evidence,
+    model: &Model,
+    profile: &Profile,
+    site: SiteId,
+) -> Option<String> {
+    let cause = &profile.causes.first()?.predicate;
+    evidence.probes.terms(site).iter().find_map(|(object, _)| {
+        let snippets = model.snippets(
+            program,
+            &profile.background,
+            object,
+            &profile.state,
+            &cause.formula,
+        );
+        snippets
+            .iter()
+            .filter_map(|it| it.calls.iter().exactly_one().ok())
+            .find_map(|name| {
+                let (cured, all) = model.record(
+                    &format!("{}::{name}", object.ty.head()),
+                    object,
+                    &cause.formula,
+                );
+                (all > 1 && cured == all).then(|| {
+                    format!(
+                        "`{name}` leaves `{}` false in all {all} recorded calls",
+                        cause.code.text
+                    )
+                })
+            })
     })
 }

@@ -2,8 +2,13 @@
 //!
 //! It does no I/O, and knows nothing of fixes.
 
+mod background;
 mod blame;
 mod explain;
+mod model;
+mod need;
+mod predicates;
+mod profile;
 mod suspects;
 #[cfg(test)]
 mod tests;
@@ -12,8 +17,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
+pub use background::{Background, definition};
 pub use blame::{Breach, symptom};
+pub use model::{Model, Snippet};
+pub use need::Need;
+pub use profile::Profile;
 
 use crate::explore::Signature;
 use crate::findings::FaultKind;
@@ -21,6 +31,9 @@ use crate::lab::TestId;
 use crate::observe::{Evidence, Run};
 use crate::probe::wire::ENDLESS;
 use crate::source::{FileId, Program, SiteId};
+
+/// A profile is made at this many of the most suspect sites.
+const PROFILED_SITES: usize = 14;
 
 /// Tests that fail in the same way at the same place.
 #[derive(Debug, Clone)]
@@ -33,6 +46,8 @@ pub struct Fault {
     pub tests: Vec<TestId>,
     /// How suspect each site is that they reach; the worst has 1.
     pub suspects: BTreeMap<SiteId, f64>,
+    /// What sets the failing state apart, at the most suspect sites.
+    pub profiles: BTreeMap<SiteId, Profile>,
     /// The evidence, in sentences.
     pub explanation: Vec<String>,
 }
@@ -65,6 +80,7 @@ pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
             None => groups.push(vec![(run, symptom)]),
         }
     }
+    let model = Model::new(program, evidence);
     let fault = |mut group: Vec<(&Run, Symptom)>| {
         group.sort_by_key(|(run, _)| run.recording.as_ref().map_or(u64::MAX, |it| it.steps));
         let runs = group.iter().map(|&(run, _)| run).collect_vec();
@@ -78,15 +94,32 @@ pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
         };
         let generated = evidence.generated.iter().filter(is_alike).collect_vec();
         let suspects = suspects::rank(program, evidence, &symptom, &runs, &generated);
-        Fault {
-            explanation: explain::explain(
-                program, evidence, &symptom, &runs, &generated, &suspects,
-            ),
-            signature,
+        let (need, failing) = (
+            Need::of(program, &evidence.types, &symptom),
+            [&runs[..], &generated].concat(),
+        );
+        let sites = suspects
+            .iter()
+            .sorted_by(|a, b| b.1.total_cmp(a.1))
+            .map(|(&site, _)| site)
+            .take(PROFILED_SITES)
+            .collect_vec();
+        let profile = |site| {
+            Some((
+                site,
+                Profile::at(program, evidence, &failing, need.as_ref(), site)?,
+            ))
+        };
+        let mut fault = Fault {
+            profiles: sites.into_par_iter().filter_map(profile).collect(),
             tests: runs.iter().map(|run| run.test).collect(),
+            explanation: Vec::new(),
+            signature,
             symptom,
             suspects,
-        }
+        };
+        fault.explanation = explain::explain(program, evidence, &model, &fault, &runs);
+        fault
     };
     groups.into_iter().map(fault).collect()
 }

@@ -32,6 +32,7 @@ const ENDLESS: u64 = 2_000_000;
 
 /// Value probes cost build time, so the functions furthest from a failure go without.
 const MOST_VALUE_PROBES: usize = 2_000;
+const MOST_COMMANDS: usize = 12;
 
 /// All that was seen of the tests on the user's source.
 #[derive(Debug, Default)]
@@ -106,7 +107,17 @@ impl Evidence {
         let mut counting = Probes::counting(program, program.functions().map(|(id, _)| id));
         counting.build(program, &|texts| lab.build(texts, Mode::Woven, &targets))?;
         let first = watch(failing)?;
-        let reached = reached_functions(program, &first);
+        let mut reached = reached_functions(program, &first);
+        // The behavioural model needs the commands of the same types, which the failing tests may not call.
+        let owners: BTreeSet<_> = reached
+            .iter()
+            .filter_map(|&it| program[it].owner_name())
+            .collect();
+        let commands = program.functions().filter(|(_, it)| {
+            terms::is_command(it) && it.owner_name().is_some_and(|it| owners.contains(it))
+        });
+        let commands = commands.map(|(id, _)| id).take(MOST_COMMANDS).collect_vec();
+        reached.extend(&commands);
         let types = types::ask(lab, program, &reached, &targets)?;
 
         let files: BTreeSet<_> = reached
@@ -118,7 +129,11 @@ impl Evidence {
             .into_iter()
             .filter(|&it| files.contains(&program[it].node.file));
         let mut probes = Probes::counting(program, nearby);
-        for function in by_nearness(program, &first) {
+        for function in by_nearness(program, &first)
+            .into_iter()
+            .chain(commands)
+            .unique()
+        {
             if probes.values() >= MOST_VALUE_PROBES {
                 break;
             }

@@ -139,6 +139,28 @@ impl Recording {
         recording
     }
 
+    /// How many values differ between the states in which this run and `other` call into the code.
+    pub fn distance(&self, other: &Self) -> usize {
+        let differing =
+            |((site, ours), (other_site, theirs)): (&(SiteId, Sample), &(SiteId, Sample))| {
+                let values = ours
+                    .values
+                    .iter()
+                    .filter(|&(term, value)| theirs.values.get(term) != Some(value));
+                if site == other_site {
+                    values.count()
+                } else {
+                    1
+                }
+            };
+        self.entries
+            .iter()
+            .zip(&other.entries)
+            .map(differing)
+            .sum::<usize>()
+            + self.entries.len().abs_diff(other.entries.len())
+    }
+
     fn read(&mut self, line: &str) -> Option<()> {
         let mut words = line.split_whitespace();
         let (word, subject, step) = (

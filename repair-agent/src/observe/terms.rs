@@ -9,6 +9,9 @@ use crate::source::{Function, Kind, Node, NodeId, Program, Receiver, SiteId, Ty}
 /// The most terms at one site; those nearest to a variable are kept.
 const MOST: usize = 96;
 
+/// The most variants of an enum that become terms.
+const MOST_STATES: usize = 6;
+
 /// A variable, or a field or a query reached from one.
 #[derive(Debug, Clone)]
 pub struct Term {
@@ -81,9 +84,16 @@ pub fn is_observer(program: &Program, method: &Function) -> bool {
             && !program.node(method.body).descendants().any(has_effect))
 }
 
+/// Whether `method` is a command that a fix may call: it takes only `&mut self`.
+pub fn is_command(method: &Function) -> bool {
+    method.receiver == Some(Receiver::Mutable)
+        && method.parameters.is_empty()
+        && !(method.is_unsafe || method.is_async || method.is_test || method.name == "drop")
+}
+
 /// The terms that are one step further than `term`.
 fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
-    if term.is_call || term.depth > 2 {
+    if term.depth > 2 {
         return Vec::new();
     }
     let part = |code, ty, is_call| Term {
@@ -94,7 +104,28 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
         is_call,
     };
     let call = |name: &str, ty| part(term.code.dot(&format!("{name}()")), ty, true);
-    let mut parts = Vec::new();
+    let states = program
+        .variants(&term.ty)
+        .iter()
+        .take(MOST_STATES)
+        .map(|variant| {
+            let rest = if variant.fields.is_empty() {
+                ""
+            } else {
+                " { .. }"
+            };
+            let code = Code::atom(format!(
+                "matches!({}, {}::{}{rest})",
+                term.code.text,
+                term.ty.head(),
+                variant.name
+            ));
+            part(code, Ty::new("bool"), true)
+        });
+    let mut parts: Vec<_> = states.collect();
+    if term.is_call {
+        return parts;
+    }
     if let Some(referent) = term.ty.referent().filter(Ty::is_scalar) {
         parts.push(Term {
             depth: term.depth,

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::error::Result;
 use crate::lab::{Lab, Mode, Target};
+use crate::source::syntax::Code;
 use crate::source::{FunctionId, Kind, Node, NodeId, Program, SiteId, Ty, Weave, syntax};
 
 /// The known types of bindings and expressions.
@@ -17,6 +18,14 @@ impl Types {
     /// The type of a binding or an expression, if the compiler told it.
     pub fn of(&self, node: Node<'_>) -> Option<&Ty> {
         self.0.get(&syntax::unparenthesised(node).id())
+    }
+
+    /// `node` as a plain value. Arithmetic accepts a reference to a number, but little else does.
+    pub fn value(&self, node: Node<'_>) -> Code {
+        match self.of(node).and_then(Ty::referent) {
+            Some(referent) if referent.is_scalar() => Code::of(node).prefixed("*"),
+            _ => Code::of(node),
+        }
     }
 }
 

@@ -1,74 +1,73 @@
-//! A missing guard, built from the violated clause.
+//! A missing guard: a conjunct or an early exit, from the violated clause or the fault profile.
 
-use super::need::{self, Need};
-use super::spot::quoted;
+use super::spot::{Failing, quoted};
 use super::{Idea, Spot, exits};
 use crate::source::syntax::{self, Code};
-use crate::source::{Kind, Node, layout};
+use crate::source::{Kind, Node, SiteKind};
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
-    let Some(need) = need::of(spot) else {
-        return Vec::new();
-    };
     let mut ideas = Vec::new();
-    for condition in spot
-        .expressions()
-        .filter(|&node| syntax::is_condition(node))
+    for failing in spot
+        .failing()
+        .iter()
+        .filter(|_| spot.program[spot.site].kind != SiteKind::End)
     {
-        ideas.extend(widen_condition(condition, &need));
-    }
-    if spot.leads_to(need.failing) {
-        ideas.extend(leave_early(spot, &need));
-        // Skipping the call removes behaviour, and is seldom what was meant.
-        if spot.node.kind() == Kind::Statement
-            && (spot.node.next().is_some() || spot.node.text().ends_with(';'))
-        {
-            let edits = layout::wrap(
-                spot.node,
-                spot.node,
-                &format!("if {} {{", need.met.text),
-                "}",
-            );
-            ideas.push(Idea::new(
-                edits,
-                0.04,
-                format!("run the statement only when {}", quoted(&need.met.text)),
-            ));
-        }
+        let conditions = spot
+            .expressions()
+            .filter(|&node| syntax::is_condition(node));
+        ideas.extend(conditions.filter_map(|condition| widen_condition(spot, condition, failing)));
+        ideas.extend(leave_early(spot, failing));
     }
     ideas
 }
 
-/// Adds the need to a condition that already decides whether the call is made.
-fn widen_condition(condition: Node<'_>, need: &Need<'_>) -> Option<Idea> {
+/// Adds to a condition that already decides whether the failing code runs.
+fn widen_condition(spot: &Spot<'_>, condition: Node<'_>, failing: &Failing) -> Option<Idea> {
     let (branching, old) = (condition.parent()?, Code::of(condition));
-    let holds_call = |node: Node<'_>| need.failing.ancestors().any(|it| it == node);
-    let (code, added) = if holds_call(condition) {
-        (need.met.binary("&&", &old), &need.met)
-    } else if condition.next().is_some_and(holds_call) {
-        (old.binary("&&", &need.met), &need.met)
-    } else if branching.kind() == Kind::If
+    let frames = spot
+        .symptom?
+        .stack
+        .iter()
+        .map(|&site| spot.program.node(spot.program[site].node));
+    let culprits: Vec<_> = spot
+        .need()
+        .map(|it| it.failing)
+        .into_iter()
+        .chain(frames)
+        .collect();
+    let fails = |node: Node<'_>| {
+        culprits
+            .iter()
+            .any(|it| node.holds(&it.range()) && it.file.id == node.file.id)
+    };
+    let leaves = branching.kind() == Kind::If
         && !syntax::binds(condition)
-        && condition.next().is_some_and(syntax::diverges)
-    {
-        (old.binary("||", &need.unmet), &need.unmet)
-    } else {
-        return None;
+        && condition.next().is_some_and(syntax::diverges);
+    let (code, added) = match () {
+        () if fails(condition) => (failing.opposite.binary("&&", &old), &failing.opposite),
+        () if leaves && !condition.next().is_some_and(fails) => {
+            (old.binary("||", &failing.code), &failing.code)
+        }
+        () if condition.next().is_some_and(fails) || culprits.is_empty() => {
+            (old.binary("&&", &failing.opposite), &failing.opposite)
+        }
+        () => return None,
     };
     Some(Idea::new(
         [code.replacing(condition)],
-        0.4,
+        0.4 * failing.weight,
         format!("also test {}", quoted(&added.text)),
     ))
 }
 
-fn leave_early(spot: &Spot<'_>, need: &Need<'_>) -> Vec<Idea> {
+fn leave_early(spot: &Spot<'_>, failing: &Failing) -> Vec<Idea> {
+    let nearness = if spot.leads_to_failure() { 0.3 } else { 0.15 };
     let idea = |(exit, share): (String, f64)| {
-        let edits = spot.insertion(&format!("if {} {{\n\t{exit};\n}}", need.unmet.text))?;
+        let edits = spot.insertion(&format!("if {} {{\n\t{exit};\n}}", failing.code.text))?;
         Some(Idea::new(
             edits,
-            0.3 * share,
-            format!("{} when {}", quoted(&exit), quoted(&need.unmet.text)),
+            nearness * share * failing.weight,
+            format!("{} when {}", quoted(&exit), quoted(&failing.code.text)),
         ))
     };
     exits::from(spot).into_iter().filter_map(idea).collect()
@@ -77,7 +76,7 @@ fn leave_early(spot: &Spot<'_>, need: &Need<'_>) -> Vec<Idea> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results_after_breach};
+    use crate::propose::testing::{offers, results_after_breach, results_after_panic};
 
     const TAKE: &str = "impl S { #[require(n <= self.len())] fn take(&mut self, n: usize) {} }";
 
@@ -88,7 +87,6 @@ mod tests {
         let found =
             results_after_breach(propose, &text, "s.take", "s.take(k + 1)", "n <= self.len()");
         assert!(found[0].contains("if k + 1 > s.len() { return None; } s.take"));
-        assert!(offers(&found, "if k + 1 <= s.len() { s.take(k + 1); }"));
     }
 
     #[test]
@@ -101,5 +99,34 @@ mod tests {
         };
         assert!(offers(&run(""), "while (a || b) && k <= s.len() {"));
         assert!(run("let k = 2;").is_empty());
+    }
+
+    #[test]
+    fn the_languages_own_clauses_read_as_people_write_them() {
+        for (operation, message, unmet) in [
+            ("v[0]", "index out of bounds", "v.is_empty()"),
+            ("v[i + 1]", "index out of bounds", "i + 1 >= v.len()"),
+            ("v[..i]", "range end index 3 out of range", "i > v.len()"),
+            ("v[i..2]", "slice index starts at 3 but ends at 2", "i > 2"),
+            (
+                "v.len() - 1",
+                "attempt to subtract with overflow",
+                "v.is_empty()",
+            ),
+            ("i - 1", "attempt to subtract with overflow", "i == 0"),
+            (
+                "i % r",
+                "attempt to calculate the remainder with a divisor of zero",
+                "*r == 0",
+            ),
+            ("assert!(i < 3)", "assertion failed: i < 3", "i >= 3"),
+        ] {
+            let text = format!("fn f(v: &[u8], i: usize, r: &usize) {{ g({operation}); }}");
+            let found = results_after_panic(propose, &text, "g(", operation, message);
+            assert!(
+                offers(&found, &format!("if {unmet} {{ return; }}")),
+                "{operation}: {found:?}"
+            );
+        }
     }
 }

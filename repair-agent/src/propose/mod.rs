@@ -2,20 +2,22 @@
 //!
 //! A strategy builds nothing and runs nothing. To add one, write its file and list it in `STRATEGIES`.
 
-mod calls;
-
 mod exits;
+mod extremes;
+mod flow;
 mod guards;
 mod literals;
-mod need;
+
 mod operators;
+mod promises;
 mod ranges;
+mod schemas;
 mod spot;
 #[cfg(test)]
 mod testing;
 mod variables;
 
-pub use spot::Spot;
+pub use spot::{Context, Spot};
 
 use crate::findings::FixKind;
 use crate::source::{Edit, FileId, SiteId};
@@ -28,7 +30,10 @@ const STRATEGIES: &[(&str, Strategy)] = &[
     ("variable", variables::propose),
     ("range", ranges::propose),
     ("guard", guards::propose),
-    ("call", calls::propose),
+    ("schema", schemas::propose),
+    ("flow", flow::propose),
+    ("extreme", extremes::propose),
+    ("promise", promises::propose),
 ];
 
 /// A change that has yet to meet the compiler and the tests.

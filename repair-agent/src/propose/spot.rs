@@ -1,10 +1,34 @@
 //! A suspect site, with all that a strategy may know about it.
 
+use itertools::Itertools;
+
 use super::Idea;
-use crate::diagnose::Symptom;
+use crate::diagnose::{Background, Model, Need, Profile, Symptom};
 use crate::observe::{Term, Types, terms};
 use crate::source::syntax::{self, Code};
 use crate::source::{Edit, Function, Kind, Node, Program, SiteId, SiteKind, Ty, layout, scope};
+
+/// What is known beyond the source.
+#[derive(Debug, Clone, Copy)]
+pub struct Context<'a> {
+    /// The types.
+    pub types: &'a Types,
+    /// Which command leads to which state.
+    pub model: &'a Model,
+    /// The failure.
+    pub symptom: Option<&'a Symptom>,
+    /// What sets the failing state apart at the site.
+    pub profile: Option<&'a Profile>,
+}
+
+/// A condition that marks the failing state.
+#[derive(Debug)]
+pub(super) struct Failing {
+    pub code: Code,
+    pub opposite: Code,
+    /// How far it can be trusted to be the cause, up to 1.
+    pub weight: f64,
+}
 
 /// A site and its context. Types may be missing, and so may the failure.
 #[derive(Debug)]
@@ -12,6 +36,9 @@ pub struct Spot<'a> {
     pub(super) program: &'a Program,
     pub(super) types: &'a Types,
     pub(super) symptom: Option<&'a Symptom>,
+    pub(super) model: &'a Model,
+    pub(super) profile: Option<&'a Profile>,
+    pub(super) background: Background,
     pub(super) site: SiteId,
     pub(super) node: Node<'a>,
     pub(super) function: &'a Function,
@@ -22,22 +49,106 @@ impl<'a> Spot<'a> {
     /// Looks around `site`.
     pub fn new(
         program: &'a Program,
-        types: &'a Types,
-        symptom: Option<&'a Symptom>,
         site: SiteId,
+        Context {
+            types,
+            model,
+            symptom,
+            profile,
+        }: Context<'a>,
     ) -> Self {
         let (node, function) = (
             program.node(program[site].node),
             &program[program[site].function],
         );
+        let terms = terms::at(program, types, site);
+        let background = Background::new(program, terms.iter());
         Self {
             program,
             types,
             symptom,
+            model,
+            profile,
+            background,
             site,
             node,
             function,
-            terms: terms::at(program, types, site),
+            terms,
+        }
+    }
+
+    /// What the failing code needed, if that can be said here.
+    pub(super) fn need(&self) -> Option<Need<'a>> {
+        Need::of(self.program, self.types, self.symptom?)
+            .filter(|it| it.is_nameable_at(self.program, self.site))
+    }
+
+    /// The clause that this function broke on its way out, if the site is its last chance to keep it.
+    pub(super) fn owed(&self) -> Option<Node<'a>> {
+        let breach = self
+            .symptom?
+            .breach
+            .as_ref()
+            .filter(|it| it.blames_body && it.function == self.program[self.site].function)?;
+        self.is_at_end_of_block()
+            .then(|| self.program.node(breach.conjunct))
+    }
+
+    /// The violated clause, then the fault profile.
+    pub(super) fn failing(&self) -> Vec<Failing> {
+        let need = self.need().map(|it| Failing {
+            code: it.unmet,
+            opposite: it.met,
+            weight: 1.0,
+        });
+        let owed = self.owed().filter(|it| {
+            it.descendants()
+                .all(|it| !["old", "ret", "implies"].contains(&it.text()))
+        });
+        let owed = owed.map(|it| Failing {
+            code: syntax::negation(it, &|_| None),
+            opposite: Code::of(it),
+            weight: 0.3,
+        });
+        let causes = self
+            .profile
+            .iter()
+            .flat_map(|it| &it.causes)
+            .zip(1..)
+            .map(|(cause, rank)| {
+                // What merely tells a few runs apart may do so by chance, and a comparison more easily than a query.
+                let support = cause.passing as f64 / (cause.passing as f64 + 10.0);
+                let trust = if cause.is_sufficient {
+                    0.9
+                } else if cause.predicate.code.text.contains(' ') {
+                    0.06 * support
+                } else {
+                    0.25 * support
+                };
+                Failing {
+                    code: cause.predicate.code.clone(),
+                    opposite: cause.predicate.opposite.clone(),
+                    weight: trust / f64::from(rank),
+                }
+            });
+        need.into_iter()
+            .chain(owed)
+            .chain(causes)
+            .unique_by(|it| it.code.text.clone())
+            .collect()
+    }
+
+    /// Whether nothing follows the site in its block but the block's value, or a `return`.
+    pub(super) fn is_at_end_of_block(&self) -> bool {
+        let gives_value = self.node.next().is_none()
+            && self
+                .node
+                .parent()
+                .is_some_and(|block| !self.program.has_end_site(block));
+        match self.program[self.site].kind {
+            SiteKind::End => true,
+            SiteKind::Statement => gives_value,
+            SiteKind::Expression => false,
         }
     }
 
@@ -57,12 +168,8 @@ impl<'a> Spot<'a> {
         self.types.of(node)
     }
 
-    /// `node` as a plain value. Arithmetic accepts a reference to a number, but little else does.
     pub(super) fn value(&self, node: Node<'_>) -> Code {
-        match self.ty(node).and_then(Ty::referent) {
-            Some(referent) if referent.is_scalar() => Code::of(node).prefixed("*"),
-            _ => Code::of(node),
-        }
+        self.types.value(node)
     }
 
     /// Whether `node` is an integer, or may be one.
@@ -89,9 +196,21 @@ impl<'a> Spot<'a> {
         }
     }
 
-    /// Whether a failure passes through the site, or through one inside it.
-    pub(super) fn leads_to(&self, node: Node<'_>) -> bool {
-        self.program[self.site].kind != SiteKind::End && node.ancestors().any(|it| it == self.node)
+    /// Whether the stack of the failure runs through the site, or through one inside it.
+    pub(super) fn leads_to_failure(&self) -> bool {
+        let mut frames = self
+            .symptom
+            .iter()
+            .flat_map(|it| &it.stack)
+            .map(|&site| self.program.node(self.program[site].node));
+        self.program[self.site].kind != SiteKind::End
+            && frames.any(|it| it.ancestors().any(|it| it == self.node))
+    }
+
+    /// Whether the site is the one that failed.
+    pub(super) fn leads_to_failure_here(&self) -> bool {
+        self.symptom
+            .is_some_and(|it| it.stack.first() == Some(&self.site))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Lets a strategy's tests give it text, and get text back.
 
-use super::{Spot, Strategy};
-use crate::diagnose::{Breach, Symptom};
+use super::{Context, Spot, Strategy};
+use crate::diagnose::{Breach, Model, Symptom};
 use crate::findings::FaultKind;
 use crate::observe::Types;
-use crate::source::{Node, Program, apply, syntax};
+use crate::source::{Node, Program, SiteId, apply, syntax};
 
 /// What `strategy` makes of `text` at the site around `at`: each result on one line, likeliest first.
 pub fn results(strategy: Strategy, text: &str, at: &str) -> Vec<String> {
@@ -30,6 +30,27 @@ pub fn results_after_breach(
     };
     let symptom = symptom_at(&program, call, Some(breach));
     run(strategy, &program, at, Some(&symptom))
+}
+
+/// The same at the end of the last function, which broke `clause` on its way out.
+pub fn results_at_exit(strategy: Strategy, text: &str, clause: &str) -> Vec<String> {
+    let program = Program::of(text);
+    let (clause, (site, at)) = (program.find(clause), program.sites().last().unwrap());
+    let breach = Breach {
+        clause: clause.id(),
+        conjunct: clause.id(),
+        function: at.function,
+        blames_body: true,
+        call: None,
+    };
+    let symptom = Symptom {
+        kind: FaultKind::Postcondition,
+        message: String::new(),
+        place: None,
+        stack: Vec::new(),
+        breach: Some(breach),
+    };
+    run_at(strategy, &program, site, Some(&symptom))
 }
 
 /// The same, where `operation` panicked with `message`.
@@ -68,12 +89,34 @@ pub fn offers(results: &[String], code: &str) -> bool {
 }
 
 fn run(strategy: Strategy, program: &Program, at: &str, symptom: Option<&Symptom>) -> Vec<String> {
-    let (node, types) = (program.find(at), Types::declared(program));
+    run_at(
+        strategy,
+        program,
+        program.site_around(program.find(at)).unwrap(),
+        symptom,
+    )
+}
+
+fn run_at(
+    strategy: Strategy,
+    program: &Program,
+    site: SiteId,
+    symptom: Option<&Symptom>,
+) -> Vec<String> {
+    let (node, types, model) = (
+        program.node(program[site].node),
+        Types::declared(program),
+        Model::default(),
+    );
     let mut ideas = strategy(&Spot::new(
         program,
-        &types,
-        symptom,
-        program.site_around(node).unwrap(),
+        site,
+        Context {
+            types: &types,
+            model: &model,
+            symptom,
+            profile: None,
+        },
     ));
     ideas.sort_by(|a, b| b.prior.total_cmp(&a.prior));
     let results = ideas.iter().map(|idea| apply(&node.file.text, &idea.edits));

@@ -67,7 +67,7 @@ impl Contender {
         } else {
             1.0
         };
-        let steadiness = 1.0 / (1.0 + (verdict.changed.len() as f64).sqrt());
+        let steadiness = 1.0 / (1.0 + (verdict.distance as f64).ln_1p());
         let support = verdict
             .generated
             .as_ref()
@@ -115,6 +115,7 @@ impl Contender {
     pub fn joined(mut self, other: Self) -> Self {
         self.candidate.parts.extend(other.candidate.parts);
         self.candidate.summary += &format!(", and {}", other.candidate.summary);
+        self.verdict.distance += other.verdict.distance;
         self.verdict.cured.extend(other.verdict.cured);
         self.verdict.changed.extend(other.verdict.changed);
         Self {
@@ -225,6 +226,7 @@ mod tests {
         let verdict = Verdict {
             cured: cured.iter().copied().collect(),
             changed: (0..changed).map(TestId).collect(),
+            distance: changed,
             generated: None,
         };
         Contender::new(candidate, weight, verdict, 2, Aim::NoCrash)

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
-use crate::diagnose::Fault;
+use crate::diagnose::{Fault, Model};
 use crate::observe::Evidence;
-use crate::propose::{self, Candidate, Spot};
+use crate::propose::{self, Candidate, Context, Spot};
 use crate::rank;
 use crate::source::{Program, SiteId};
 
@@ -28,8 +28,15 @@ pub fn fill(program: &Program, evidence: &Evidence, faults: &[Fault], seed: u64)
             }
         }
     }
+    let model = Model::new(program, evidence);
     let at_site = |(site, (suspicion, fault)): (SiteId, (f64, &Fault))| {
-        let spot = Spot::new(program, &evidence.types, Some(&fault.symptom), site);
+        let context = Context {
+            types: &evidence.types,
+            model: &model,
+            symptom: Some(&fault.symptom),
+            profile: fault.profiles.get(&site),
+        };
+        let spot = Spot::new(program, site, context);
         let entries = propose::candidates(&spot).into_iter();
         entries
             .map(|candidate| Entry {

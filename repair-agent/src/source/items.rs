@@ -18,6 +18,8 @@ pub struct Items {
     pub constants: Vec<Constant>,
     /// Type aliases without parameters: the name, and what it stands for.
     pub aliases: Vec<(String, Ty)>,
+    /// The clauses on impls, each with the name of its type.
+    pub invariants: Vec<(String, NodeId)>,
     /// Each impl of a trait.
     pub impls: Vec<Owner>,
     /// The public modules, types, traits and functions: the path of their module, then their name.

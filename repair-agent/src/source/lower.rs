@@ -120,7 +120,7 @@ impl Lowering<'_> {
         self.context = outer;
     }
 
-    fn clauses(&mut self, attributes: &[Attribute]) {
+    fn clauses(&mut self, attributes: &[Attribute]) -> Vec<NodeId> {
         let clause = |attribute: &Attribute| {
             ClauseKind::named(&items::name_of(attribute))?;
             let Meta::List(list) = &attribute.meta else {
@@ -132,7 +132,7 @@ impl Lowering<'_> {
                 this.visit_expr(&condition)
             }))
         };
-        attributes.iter().filter_map(clause).for_each(drop);
+        attributes.iter().filter_map(clause).collect()
     }
 
     fn function(
@@ -259,7 +259,11 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
                     self.items.impls.push(owner.clone());
                 }
                 self.node(Kind::Impl, block.span(), None, |this| {
-                    this.clauses(&block.attrs);
+                    for clause in this.clauses(&block.attrs) {
+                        this.items
+                            .invariants
+                            .push((owner.ty.head().to_owned(), clause));
+                    }
                     this.within(&block.attrs, Some(owner), |this| {
                         block
                             .items

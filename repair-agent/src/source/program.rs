@@ -5,7 +5,10 @@ use std::ops::Index;
 
 use super::items::{Constant, Context, Items, Reach};
 use super::lower::{Submodule, lower};
-use super::{File, FileId, Function, Kind, Node, NodeId, Site, SiteId, SiteKind, Ty, scope, sites};
+use super::{
+    ClauseKind, File, FileId, Function, Kind, Node, NodeId, Site, SiteId, SiteKind, Ty, Variant,
+    scope, sites,
+};
 
 /// A function's place in its `Program`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -173,6 +176,42 @@ impl Program {
             .constants
             .iter()
             .filter(move |constant| constant.node.file == file)
+    }
+
+    /// The conditions of the invariants of the type called `name`.
+    pub fn invariants(&self, name: &str) -> impl Iterator<Item = Node<'_>> {
+        let stated = self
+            .items
+            .invariants
+            .iter()
+            .filter(move |(owner, _)| owner == name);
+        stated.filter_map(|&(_, clause)| self.node(clause).child(0))
+    }
+
+    /// The conditions of the clauses of one `kind` on `function`.
+    pub fn clauses(&self, function: &Function, kind: ClauseKind) -> impl Iterator<Item = Node<'_>> {
+        let clauses = self
+            .node(function.node)
+            .children()
+            .filter(|it| it.kind() == Kind::Clause);
+        clauses
+            .filter(move |it| ClauseKind::named(it.label()) == Some(kind))
+            .filter_map(|it| it.child(0))
+    }
+
+    /// Whether statements can be added at the end of `block`, as it gives no value.
+    pub fn has_end_site(&self, block: Node<'_>) -> bool {
+        self.site_at.contains_key(&block.id())
+    }
+
+    /// The variants of the enum that `ty` is or refers to.
+    pub fn variants(&self, ty: &Ty) -> &[Variant] {
+        let declared = self
+            .items
+            .types
+            .iter()
+            .find(|it| it.is_enum && it.ty.head() == ty.head());
+        declared.map_or(&[], |it| &it.variants)
     }
 
     /// All sites, grouped by function.

@@ -53,6 +53,8 @@ pub struct Verdict {
     pub cured: BTreeSet<usize>,
     /// The passing tests whose later calls find another state with it.
     pub changed: BTreeSet<TestId>,
+    /// How many recorded values differ in those tests: the state distance.
+    pub distance: usize,
     /// What it does to the generated sequences, if there are any.
     pub generated: Option<Arc<Comparison>>,
 }

@@ -120,6 +120,7 @@ impl<'a> Trial<'a> {
         let mut verdict = Verdict {
             cured,
             changed: BTreeSet::new(),
+            distance: 0,
             generated: None,
         };
         for test in runs.into_iter().map(|run| run.test) {
@@ -138,13 +139,12 @@ impl<'a> Trial<'a> {
                     .or_default() += 1;
                 return Ok(None);
             }
-            if idle
+            let distance = idle
                 .recording
                 .as_ref()
-                .is_some_and(|idle| idle.entries != recording.entries)
-            {
-                verdict.changed.insert(test);
-            }
+                .map_or(0, |idle| idle.distance(&recording));
+            verdict.changed.extend((distance > 0).then_some(test));
+            verdict.distance += distance;
         }
         Ok(Some(verdict))
     }

@@ -1,0 +1,153 @@
+//! The predicates that may describe a failing state at a site.
+
+use itertools::Itertools;
+
+use super::background::{self, Background};
+use crate::logic::{Formula, Sum};
+use crate::observe::{Sample, Term};
+use crate::source::syntax::{self, Code};
+use crate::source::{Kind, Node, Program};
+
+/// Comparisons grow with the square of this.
+const MOST_INTEGERS: usize = 12;
+
+/// A condition over the terms of a site.
+#[derive(Debug, Clone)]
+pub struct Predicate {
+    /// How it is written.
+    pub code: Code,
+    /// How its opposite is.
+    pub opposite: Code,
+    /// What it means.
+    pub formula: Formula,
+}
+
+impl Predicate {
+    /// The condition `code`, whose opposite is written `opposite`.
+    pub fn new(background: &Background, code: Code, opposite: Code) -> Self {
+        Self {
+            formula: background.read(&code.text),
+            code,
+            opposite,
+        }
+    }
+
+    fn negated(&self) -> Self {
+        Self {
+            code: self.opposite.clone(),
+            opposite: self.code.clone(),
+            formula: self.formula.clone().not(),
+        }
+    }
+}
+
+/// The predicates over the recorded `terms` that hold in `state`, simplest first.
+pub fn holding(
+    program: &Program,
+    background: &Background,
+    terms: &[(Term, bool)],
+    state: &Sample,
+) -> Vec<Predicate> {
+    let recorded = || {
+        state
+            .values
+            .iter()
+            .map(|(&index, &value)| (&terms[index].0, value))
+    };
+    // A query says in the type's own words what a field or a comparison says too.
+    let truths = recorded()
+        .filter(|(term, _)| term.ty.is("bool"))
+        .sorted_by_key(|(term, _)| (term.depth, !term.is_call));
+    let truths = truths.map(|(term, value)| {
+        let predicate = Predicate {
+            code: term.code.clone(),
+            opposite: term.code.not(),
+            formula: Formula::Atom(term.code.text.clone()),
+        };
+        if value == 0 {
+            predicate.negated()
+        } else {
+            predicate
+        }
+    });
+    let integers = recorded()
+        .filter(|(term, _)| term.ty.is_integer())
+        .take(MOST_INTEGERS)
+        .collect_vec();
+    let signs = integers.iter().filter_map(|&(term, value)| match value {
+        0 => compare(term, "==", None),
+        ..0 => compare(term, "<", None),
+        _ => None,
+    });
+    let pairs = integers
+        .iter()
+        .cartesian_product(&integers)
+        .filter(|(a, b)| a.0.ty == b.0.ty && a.0.code != b.0.code);
+    let orders = pairs.filter(|(a, b)| a.1 >= b.1).flat_map(|(a, b)| {
+        let operators = if a.1 == b.1 {
+            [">=", "=="]
+        } else {
+            [">", ">="]
+        };
+        operators
+            .into_iter()
+            .filter_map(|operator| compare(a.0, operator, Some(b.0)))
+    });
+    let implications = terms
+        .iter()
+        .flat_map(|(object, _)| mined(program, background, object));
+    truths
+        .chain(signs)
+        .chain(orders)
+        .chain(implications)
+        .collect()
+}
+
+fn compare(left: &Term, operator: &str, right: Option<&Term>) -> Option<Predicate> {
+    let (code, sum) = right.map_or((Code::atom("0"), Sum::number(0)), |it| {
+        (it.code.clone(), Sum::term(&it.code.text))
+    });
+    Some(Predicate {
+        formula: Formula::compare(&Sum::term(&left.code.text), operator, &sum)?,
+        opposite: left.code.binary(syntax::opposite(operator), &code),
+        code: left.code.binary(operator, &code),
+    })
+}
+
+/// The ways in which the implications in the contracts of `object`, and their three mutations, are broken.
+fn mined(program: &Program, background: &Background, object: &Term) -> Vec<Predicate> {
+    let clauses = program
+        .methods(&object.ty)
+        .flat_map(|it| program.node(it.node).children())
+        .filter(|it| it.kind() == Kind::Clause);
+    let nodes = clauses
+        .chain(program.invariants(object.ty.head()))
+        .flat_map(Node::descendants);
+    let side = |node: Node<'_>| {
+        let code = background::on(
+            node.child(1)
+                .filter(|_| syntax::callee_name(node) == Some("old"))
+                .unwrap_or(node),
+            &object.code,
+        );
+        let predicate = Predicate::new(background, code.clone(), code.not());
+        [predicate.negated(), predicate]
+    };
+    let implications = nodes
+        .filter(|&it| syntax::callee_name(it) == Some("implies"))
+        .filter_map(|it| it.child(1).zip(it.child(2)));
+    let pairs = implications.flat_map(|(antecedent, consequent)| {
+        side(antecedent)
+            .into_iter()
+            .cartesian_product(side(consequent))
+    });
+    pairs
+        .map(|(a, b)| {
+            Predicate::new(
+                background,
+                a.code.binary("&&", &b.code),
+                a.opposite.binary("||", &b.opposite),
+            )
+        })
+        .collect()
+}

@@ -1,0 +1,228 @@
+//! A missing call, put in by the four schemas of AutoFix-E:
+//!
+//! ```text
+//! (a) snippet; old            (c) if !fail { old }
+//! (b) if fail { snippet } old (d) if fail { snippet } else { old }
+//! ```
+//!
+//! `fail` comes from the fault profile or the violated clause, and the snippet from the behavioural
+//! model. `old` is the statement, or the rest of its block.
+
+use itertools::Itertools;
+
+use super::spot::{Failing, quoted};
+use super::{Idea, Spot};
+use crate::diagnose::Snippet;
+use crate::observe::{Term, terms};
+use crate::source::{ClauseKind, Kind, Node, SiteKind, layout};
+
+pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
+    let (mut ideas, conditions) = (Vec::new(), spot.failing());
+    for object in spot.terms.iter().filter(|term| spot.is_mutable(term)) {
+        let about = conditions
+            .iter()
+            .filter(|it| it.code.text.contains(&format!("{}.", object.code.text)))
+            .collect_vec();
+        for failing in about.iter().copied().map(Some).chain([None]) {
+            for (calls, likelihood) in snippets(spot, object, failing) {
+                ideas.extend(instances(spot, object, &calls, failing, likelihood));
+            }
+        }
+    }
+    for (failing, (first, last)) in conditions.iter().cartesian_product(old_statements(spot)) {
+        // To skip code removes behaviour, and is seldom what was meant.
+        let edits = layout::wrap(
+            first,
+            last,
+            &format!("if {} {{", failing.opposite.text),
+            "}",
+        );
+        let summary = format!(
+            "run {} only when {}",
+            if first == last {
+                "the statement"
+            } else {
+                "the rest"
+            },
+            quoted(&failing.opposite.text)
+        );
+        ideas.push(Idea::new(
+            edits,
+            0.08 * failing.weight * simplicity(enclosed(first, last), 0),
+            summary,
+        ));
+    }
+    ideas
+}
+
+/// The commands to try on `object`, each with how likely it is to be the missing one.
+fn snippets(spot: &Spot<'_>, object: &Term, failing: Option<&Failing>) -> Vec<(Vec<String>, f64)> {
+    let commands = spot
+        .program
+        .methods(&object.ty)
+        .filter(|it| terms::is_command(it) && it.node != spot.function.node)
+        .collect_vec();
+    let caution = |name: &String| {
+        // A command that is always allowed is the safer way to a state, and one with a result is for its result.
+        commands
+            .iter()
+            .find(|it| it.name == *name)
+            .map_or(0.0, |command| {
+                let has_precondition = spot
+                    .program
+                    .clauses(command, ClauseKind::Require)
+                    .next()
+                    .is_some();
+                (if has_precondition { 0.7 } else { 1.0 })
+                    * if command.output.is("()") { 1.0 } else { 0.2 }
+            })
+    };
+    let blind = |likelihood: f64| {
+        commands
+            .iter()
+            .map(move |it| (vec![it.name.clone()], likelihood * caution(&it.name)))
+    };
+    let Some(failing) = failing else {
+        return blind(0.03).collect();
+    };
+    let (background, state) = spot.profile.map_or((&spot.background, &[][..]), |it| {
+        (&it.background, &it.state)
+    });
+    let modelled = spot.model.snippets(
+        spot.program,
+        background,
+        object,
+        state,
+        &background.read(&failing.code.text),
+    );
+    let weigh = |Snippet { calls, is_promised }| {
+        let likelihood =
+            calls.iter().map(caution).product::<f64>() * if is_promised { 0.4 } else { 0.3 };
+        (calls, likelihood * failing.weight)
+    };
+    // The runs may never have made the right call in this state.
+    let unseen = blind(
+        failing.weight
+            * if spot.model.knows(object.ty.head()) {
+                0.05
+            } else {
+                0.15
+            },
+    );
+    modelled
+        .into_iter()
+        .map(weigh)
+        .chain(unseen)
+        .unique_by(|(calls, _)| calls.clone())
+        .collect()
+}
+
+fn instances(
+    spot: &Spot<'_>,
+    object: &Term,
+    calls: &[String],
+    failing: Option<&Failing>,
+    likelihood: f64,
+) -> Vec<Idea> {
+    let calls = calls
+        .iter()
+        .map(|name| object.code.dot(&format!("{name}()")).text)
+        .collect_vec();
+    let (named, plain) = (
+        calls.iter().map(|call| quoted(call)).join(" and "),
+        calls.iter().map(|call| format!("{call};")).join("\n"),
+    );
+    let prior = |enclosed| likelihood * simplicity(enclosed, calls.len());
+    let mut ideas = Vec::from_iter(
+        spot.insertion(&plain)
+            .map(|edits| Idea::new(edits, prior(0), format!("call {named} first"))),
+    );
+    let Some(failing) = failing else { return ideas };
+    let guarded = format!(
+        "if {} {{\n\t{}\n}}",
+        failing.code.text,
+        plain.replace('\n', "\n\t")
+    );
+    let summary = format!("call {named} when {}", quoted(&failing.code.text));
+    ideas.extend(
+        spot.insertion(&guarded)
+            .map(|edits| Idea::new(edits, 0.9 * prior(0), summary.clone())),
+    );
+    for (first, last) in old_statements(spot) {
+        let edits = layout::wrap(first, last, &format!("{guarded} else {{"), "}");
+        ideas.push(Idea::new(
+            edits,
+            0.9 * prior(enclosed(first, last)),
+            format!("{summary}, and go on otherwise"),
+        ));
+    }
+    ideas
+}
+
+/// The first and last statement of each `old`, if the failure lies in it and it gives no value.
+fn old_statements<'a>(spot: &Spot<'a>) -> Vec<(Node<'a>, Node<'a>)> {
+    let Some(block) = spot
+        .node
+        .parent()
+        .filter(|_| spot.program[spot.site].kind == SiteKind::Statement && spot.leads_to_failure())
+    else {
+        return Vec::new();
+    };
+    let rest = block
+        .children()
+        .last()
+        .filter(|_| spot.program.has_end_site(block));
+    let alone =
+        (spot.node.kind() == Kind::Statement && spot.node.next().is_some()).then_some(spot.node);
+    alone
+        .into_iter()
+        .chain(rest)
+        .map(|last| (spot.node, last))
+        .collect()
+}
+
+fn enclosed(first: Node<'_>, last: Node<'_>) -> usize {
+    std::iter::successors(Some(first), |it| it.next().filter(|_| *it != last)).count()
+}
+
+/// The paper's static metric, as a factor: enclosed statements weigh 1, new calls 5, a new branch 2.5.
+fn simplicity(enclosed: usize, calls: usize) -> f64 {
+    let metric = enclosed as f64 + 5.0 * calls as f64 + if enclosed > 0 { 2.5 } else { 0.0 };
+    (5.0 / metric.max(5.0)).powi(2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::propose::testing::{offers, results, results_after_breach};
+
+    const READER: &str = "impl R {
+        fn skip(&mut self) {}
+        #[ensure(!self.closed())] fn open(&mut self) {}
+        fn name(&self) {}
+        #[require(!self.closed())] fn read(&mut self) -> u8 { 0 }
+    }";
+
+    #[test]
+    fn all_four_schemas_are_offered_with_the_promised_call_first() {
+        let text = format!("{READER} fn f(r: &mut R) {{ g(r.read()); h(); }}");
+        let found = results_after_breach(propose, &text, "g(", "r.read()", "!self.closed()");
+        assert!(
+            found[0].contains("r.open(); g(")
+                && found[1].contains("if r.closed() { r.open(); } g(")
+        );
+        for old in ["{ g(r.read()); } h();", "{ g(r.read()); h(); }"] {
+            assert!(offers(&found, &format!("if !r.closed() {old}")));
+            assert!(offers(
+                &found,
+                &format!("if r.closed() {{ r.open(); }} else {old}")
+            ));
+        }
+        assert!(!offers(&found, "r.name()"));
+    }
+
+    #[test]
+    fn a_shared_reference_gets_no_call() {
+        assert!(results(propose, &format!("{READER} fn f(r: &R) {{ g(r); }}"), "g(").is_empty());
+    }
+}
