@@ -23,6 +23,33 @@ fn the_sorted_set_moves_to_its_start_before_it_copies() {
         added(&fault["fixes"][0]),
         "if self.before() { self.start(); }"
     );
+    // Schema (b) inside the loop would move an empty set's cursor off its other end.
+    let in_loop = |fix: &&serde_json::Value| {
+        fix["diff"]
+            .as_str()
+            .unwrap()
+            .contains("\n+            if self.before()")
+    };
+    assert!(
+        fault["fixes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(in_loop)
+            .all(|fix| added(fix).contains("else") || added(fix).contains("continue"))
+    );
+}
+
+#[test]
+fn the_leaderboard_gets_the_extremal_place() {
+    let faults = Project::copy_of("examples/leaderboard")
+        .repair(&["--format", "json"])
+        .exits(3)
+        .faults();
+    assert_eq!(
+        added(&faults[0]["fixes"][0]),
+        "self.put_i_th(place.min(self.count()));"
+    );
 }
 
 #[test]

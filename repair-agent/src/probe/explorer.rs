@@ -11,6 +11,8 @@ use super::{shrink, sites};
 
 /// An operation with a slower call than this gets only small numbers from then on.
 const SLOW: Duration = Duration::from_millis(30);
+/// In steps.
+const LONGEST_WALK: u64 = 12_000;
 const MOST_KEPT: usize = 2_000;
 
 /// What one sequence came to.
@@ -84,14 +86,15 @@ impl<'a> Explorer<'a> {
             usize::MAX
         };
         let bound = [4, 8, 16, 40][self.below(4)];
-        let mut known = self.novelty();
+        let (mut known, first_step) = (self.novelty(), sites::steps());
         start.reverse();
         for id in (first_id..).take(start.len() + 2 + self.below(bound)) {
             let step = start.pop().or_else(|| self.next_step(id, &mut walk, swarm));
             if let Some(step) = step.filter(|_| walk.crash.is_none()) {
                 self.call(&step, &mut walk);
             }
-            if walk.crash.is_some() {
+            // Calls on a large object are slow, and seldom show what those on a small one do not.
+            if walk.crash.is_some() || sites::steps() - first_step > LONGEST_WALK {
                 break;
             }
             let now = self.novelty();

@@ -189,6 +189,11 @@ pub(super) fn allow_steps(steps: u64) {
     PREVIOUS.store(0, Relaxed);
 }
 
+/// The steps so far.
+pub(super) fn steps() -> u64 {
+    STEPS.load(Relaxed)
+}
+
 /// The site that the innermost frame is at.
 pub(super) fn current() -> Option<usize> {
     with_stack(|stack| stack.last().copied())

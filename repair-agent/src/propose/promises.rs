@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::spot::{quoted, replacement};
 use super::{Idea, Spot};
 use crate::diagnose::definition;
+use crate::findings::FaultKind;
 use crate::observe::Term;
 use crate::source::syntax::{self, Code};
 use crate::source::{Kind, Node, Ty, scope};
@@ -129,9 +130,13 @@ fn establish(spot: &Spot<'_>, target: &str, value: &Code, guard: Option<Node<'_>
             .descendants()
             .filter(|it| it.kind() == Kind::Assign)
             .filter_map(|it| it.child(0));
-        // To overwrite what the body has just computed hides its mistake.
-        let prior = if assigned.any(|it| it.text() == target) {
-            0.04
+        // To overwrite what the body has just computed hides its mistake. So does balancing an invariant
+        // by force, which would silence it whatever had gone wrong.
+        let is_invariant = spot
+            .symptom
+            .is_some_and(|it| it.kind == FaultKind::Invariant);
+        let prior = if is_invariant || assigned.any(|it| it.text() == target) {
+            0.025
         } else {
             0.35
         };
