@@ -87,10 +87,9 @@ pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
         let symptom = group.swap_remove(0).1;
         let signature = symptom.signature(program);
         let is_alike = |run: &&Run| {
+            let Symptom { message, stack, .. } = blame::symptom(program, run);
             run.failed()
-                && blame::symptom(program, run)
-                    .signature(program)
-                    .is_some_and(|it| it.is_among(&signature))
+                && Signature::new(program, &message, stack.first().copied()).is_among(&signature)
         };
         let generated = evidence.generated.iter().filter(is_alike).collect_vec();
         let suspects = suspects::rank(program, evidence, &symptom, &runs, &generated);

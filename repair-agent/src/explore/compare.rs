@@ -118,9 +118,9 @@ impl Standard {
         }
     }
 
-    /// How the sequence at `position` ends, if it always ends alike.
-    pub fn ending(&self, position: usize) -> Option<&Outcome> {
-        self.outcomes[position].as_ref()?.last()
+    /// What the sequence at `position` does, if it always does the same.
+    pub fn outcomes(&self, position: usize) -> Option<&[Outcome]> {
+        self.outcomes[position].as_deref()
     }
 
     /// Judges the outcomes with a patch that is meant to cure `targets`. `program` has the patched build's sites.

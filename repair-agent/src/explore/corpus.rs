@@ -65,35 +65,53 @@ impl Corpus {
         targets: &[Signature],
         [passing, failing]: [usize; 2],
     ) -> Result<Vec<Run>> {
-        let endings = || {
+        let runs = || {
             self.sequences
                 .iter()
                 .enumerate()
-                .filter_map(|(at, steps)| Some((steps, self.standard.ending(at)?)))
+                .filter_map(|(at, steps)| Some((steps, self.standard.outcomes(at)?)))
         };
         let is_target = |crash: &Crash| {
             Signature::of(program, crash).is_among(targets) && crash.standing == Default::default()
         };
-        let passes = endings()
-            .filter(|(_, ending)| !matches!(ending, Outcome::Failed(_)))
+        let passes = runs()
+            .filter(|(_, it)| !matches!(it.last(), Some(Outcome::Failed(_))))
             .take(passing);
-        let fails = endings()
-            .filter(|(_, ending)| matches!(ending, Outcome::Failed(it) if is_target(it)))
+        let fails = runs()
+            .filter(|(_, it)| matches!(it.last(), Some(Outcome::Failed(it)) if is_target(it)))
             .take(failing);
-        let chosen: Vec<_> = passes.chain(fails).map(|(steps, _)| steps).collect();
-        chosen
+        // The trace takes a backtrace at each violation, which costs more than all the rest of a run.
+        // So refused calls are left out, and failing runs go untraced.
+        let watch = |(steps, outcomes): (&Sequence, &[Outcome])| {
+            let valid = steps
+                .iter()
+                .zip(outcomes)
+                .filter(|(_, it)| **it != Outcome::Invalid);
+            let is_traced = !matches!(outcomes.last(), Some(Outcome::Failed(_)));
+            watch(
+                lab,
+                program,
+                driver,
+                &valid.map(|(step, _)| step.clone()).collect(),
+                is_traced,
+            )
+        };
+        passes
+            .chain(fails)
+            .collect::<Vec<_>>()
             .into_par_iter()
-            .map(|steps| watch(lab, program, driver, steps))
+            .map(watch)
             .collect()
     }
 }
 
-/// Runs one sequence with the probes and the trace on.
+/// Runs one sequence with the probes on, and the trace too if it `is_traced`.
 pub fn watch(
     lab: &Lab<'_>,
     program: &Program,
     driver: &Driver<'_>,
     steps: &Sequence,
+    is_traced: bool,
 ) -> Result<Run> {
     let replay = |variables: &[_]| {
         Ok(driver
@@ -101,7 +119,14 @@ pub fn watch(
             .concat()
             .pop())
     };
-    let (ending, recording, trace) = Probing::everything(program, 2_000).trace(lab, replay)?;
+    let probing = Probing::everything(program, 2_000);
+    let (ending, recording, trace) = if is_traced {
+        probing.trace(lab, replay)?
+    } else {
+        probing
+            .record(lab, replay)
+            .map(|(ending, recording)| (ending, recording, Default::default()))?
+    };
     let failure = match ending {
         Some(Outcome::Failed(crash)) => Some(failure(lab, crash)),
         _ => None,

@@ -132,7 +132,13 @@ fn instances(
         calls.iter().map(|call| quoted(call)).join(" and "),
         calls.iter().map(|call| format!("{call};")).join("\n"),
     );
-    let prior = |enclosed| likelihood * simplicity(enclosed, calls.len());
+    // A call that sets a state up belongs in front of the loop, where that is enough.
+    let in_loop = spot
+        .node
+        .ancestors()
+        .any(|it| matches!(it.kind(), Kind::For | Kind::While | Kind::Loop));
+    let prior =
+        |enclosed| likelihood * simplicity(enclosed, calls.len()) * if in_loop { 0.6 } else { 1.0 };
     let mut ideas = Vec::from_iter(
         spot.insertion(&plain)
             .map(|edits| Idea::new(edits, prior(0), format!("call {named} first"))),

@@ -71,12 +71,18 @@ pub fn around(
     if exploration.samples.is_empty() {
         return Ok(Err("no generated call reaches the suspect code"));
     }
+    log::debug!(
+        "{} calls gave {} sequences",
+        exploration.calls,
+        exploration.samples.len()
+    );
     let corpus = Corpus::new(program, api, &driver, exploration)?;
     let targets = faults
         .iter()
         .filter_map(|fault| fault.signature.clone())
         .collect_vec();
     evidence.generated = corpus.watch(&run.lab, program, &driver, &targets, WATCHED)?;
+    log::debug!("{} of them were watched", evidence.generated.len());
     Ok(Ok(corpus))
 }
 
@@ -121,7 +127,7 @@ pub fn finding(
     steps: &Sequence,
     standing: Standing,
 ) -> Result<Option<Finding>> {
-    let watched = explore::watch(&run.lab, program, driver, steps)?;
+    let watched = explore::watch(&run.lab, program, driver, steps, true)?;
     if !watched.failed() {
         return Ok(None);
     }

@@ -35,6 +35,7 @@ pub fn search(
     events: Events<'_>,
 ) -> Result<Outcome> {
     let queue = queue::fill(program, evidence, faults, seed);
+    log::debug!("{} candidates are worth trying", queue.len());
     let mut stats = Stats {
         candidates: queue.len(),
         ..Stats::default()
