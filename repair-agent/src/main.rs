@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 mod cli;
 mod diagnose;
+mod digest;
 mod error;
 mod explore;
 mod findings;

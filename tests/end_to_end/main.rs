@@ -5,3 +5,4 @@ mod examples;
 mod generated;
 mod packages;
 mod project;
+mod traces;

@@ -8,6 +8,7 @@ mod job;
 mod output;
 mod repair;
 mod status;
+mod trace;
 
 use std::env;
 use std::ffi::OsString;
@@ -26,6 +27,8 @@ Examples:
   cargo repair apply 1.2           Write the second fix for the last run's first fault
   cargo repair explore --save      Find faults with generated calls, and keep their tests
   cargo repair check fix.patch     Judge a patch
+  cargo repair trace               Show violations, clause coverage and state machines
+  cargo repair --trace traces      Repair the violations that a program recorded
 
 Exit status:
   0  no fault, or `--apply` left all tests passing
@@ -62,6 +65,8 @@ enum Command {
     Explore(explore::Arguments),
     /// Judge a patch with the tests, the contracts and generated calls
     Check(check::Arguments),
+    /// Show the violations, clause coverage and state machines of a trace
+    Trace(trace::Arguments),
 }
 
 /// Runs the command that the process's arguments name.
@@ -81,6 +86,7 @@ pub fn run() -> ExitCode {
         Some(Command::Apply(arguments)) => apply::run(arguments),
         Some(Command::Explore(arguments)) => explore::run(arguments),
         Some(Command::Check(arguments)) => check::run(arguments),
+        Some(Command::Trace(arguments)) => trace::run(arguments),
     };
     let status = result.unwrap_or_else(|error| {
         output::print_error(&error);
@@ -125,6 +131,8 @@ mod tests {
             ("--format xml", Status::Usage),
             ("--apply apply", Status::Usage),
             ("apply --budget 5", Status::Usage),
+            ("trace traces --lib", Status::Usage),
+            ("trace --format json", Status::Usage),
             ("aply", Status::Usage),
         ] {
             let error = parse_line(&format!("cargo-repair {arguments}")).unwrap_err();

@@ -1,8 +1,12 @@
 //! `cargo repair`: run the tests, explain each fault, show fixes.
 
+use std::path::PathBuf;
+
 use super::job::Options;
 use super::status::Status;
+use crate::digest::Incident;
 use crate::error::Result;
+use crate::observe::Trace;
 use crate::report::{self, terminal};
 use crate::search::Request;
 
@@ -11,13 +15,21 @@ pub struct Arguments {
     /// Write the best fix of each fault to the sources
     #[arg(long)]
     apply: bool,
+    /// Also repair the violations in the trace in this folder
+    #[arg(long, value_name = "DIR")]
+    trace: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
 }
 
 /// Runs the command.
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let done = arguments.options.run(Request::Repair, !arguments.apply)?;
+    let trace = arguments.trace.as_deref().map(Trace::open).transpose()?;
+    let incidents = trace.as_ref().map(Incident::all);
+    let request = incidents
+        .as_deref()
+        .map_or(Request::Repair, Request::RepairRecorded);
+    let done = arguments.options.run(request, !arguments.apply)?;
     if arguments.apply {
         let fixes = report::apply(
             &done.record,

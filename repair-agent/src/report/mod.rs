@@ -7,6 +7,7 @@ mod atomic;
 mod blocks;
 mod diff;
 mod document;
+mod drawing;
 mod progress;
 mod recognize;
 mod record;
@@ -18,6 +19,7 @@ mod text;
 
 pub use apply::{applied, apply};
 pub use document::{FaultEntry, FixEntry};
+pub use drawing::save_drawings;
 pub use progress::Progress;
 pub use record::Record;
 pub use save::save_test;

@@ -16,7 +16,7 @@ use crate::probe::shrink;
 use crate::source::Program;
 
 /// The name of the test binary that holds the reproducers while they are repaired.
-const GENERATED: &str = "generated_by_repair";
+pub const GENERATED: &str = "generated_by_repair";
 
 /// Explores each selected library. With `fixes`, half the budget goes to repairing what was found.
 pub fn explore(run: &Run<'_>, fixes: bool) -> Result<Findings> {
@@ -212,7 +212,7 @@ fn explore_library(
 }
 
 /// Repairs the faults of `explored`, whose reproducers are among the tests by now.
-fn repair(run: &Run<'_>, explored: Findings, deadline: Instant) -> Result<Findings> {
+pub fn repair(run: &Run<'_>, explored: Findings, deadline: Instant) -> Result<Findings> {
     let mut findings = run.investigate(&run.suite()?, deadline)?;
     let mut open = explored.faults;
     for fault in &mut findings.faults {
@@ -222,7 +222,15 @@ fn repair(run: &Run<'_>, explored: Findings, deadline: Instant) -> Result<Findin
             })
             .collect_vec();
         fault.reproducer = same.first_mut().and_then(|it| it.reproducer.take());
+        fault
+            .explanation
+            .extend(same.into_iter().flat_map(|it| it.explanation).unique());
     }
+    for fault in open.iter_mut().filter(|it| !it.tests.is_empty()) {
+        let reason = "its test did not fail among the selected ones: `--lib`, `--test` and filters leave it out";
+        fault.explanation.push(reason.to_owned());
+    }
+    findings.cures_all &= open.is_empty();
     findings.faults.extend(open);
     findings.notes.extend(explored.notes);
     findings.stats.calls += explored.stats.calls;

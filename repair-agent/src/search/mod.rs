@@ -5,7 +5,9 @@ mod choice;
 mod exploring;
 mod generated;
 mod queue;
+mod recorded;
 mod summary;
+mod tracing;
 mod waves;
 
 use std::time::{Duration, Instant};
@@ -13,10 +15,11 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use crate::diagnose;
+use crate::digest::Incident;
 use crate::error::{Error, Result};
 use crate::findings::{Event, Findings};
 use crate::lab::{self, Diagnostic, Lab, Suite, Texts, Workspace};
-use crate::observe::{Evidence, Outcome, baseline};
+use crate::observe::{Evidence, Outcome, Trace, baseline};
 use crate::options::{Selection, Settings};
 use crate::validate::Judge;
 
@@ -28,6 +31,8 @@ pub type Events<'a> = &'a (dyn Fn(Event) + Sync);
 pub enum Request<'a> {
     /// Run the tests, explain each fault and search for its fixes.
     Repair,
+    /// The same, with these incidents of a trace as further faults.
+    RepairRecorded(&'a [Incident]),
     /// Find faults with generated calls.
     Explore {
         /// Whether to go on and repair them.
@@ -53,28 +58,13 @@ pub fn run(
     events: Events<'_>,
 ) -> Result<Findings> {
     let start = Instant::now();
-    lab::catch_interrupts()?;
-    let threads =
-        rayon::ThreadPoolBuilder::new().num_threads(selection.jobs.map_or(0, usize::from));
-    threads
-        .build_global()
-        .map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
-    let wait = || {
-        events(Event::Stage(
-            "Waiting",
-            "for another run in this workspace".into(),
-        ))
-    };
-    let run = Run {
-        lab: Lab::open(workspace, selection, wait)?,
-        settings,
-        events,
-    };
+    let run = Run::open(workspace, selection, settings, events)?;
     let mut findings = match request {
         Request::Repair => {
             let suite = run.suite()?;
             run.investigate(&suite, Instant::now() + settings.budget)?
         }
+        Request::RepairRecorded(incidents) => recorded::repair(&run, incidents)?,
         Request::Explore { fixes } => exploring::explore(&run, fixes)?,
         Request::Check(patch) => checking::check(&run, patch)?,
     };
@@ -83,7 +73,42 @@ pub fn run(
     Ok(findings)
 }
 
-impl Run<'_> {
+/// Runs the selected tests with the trace on. Gives the trace, and remarks on the run.
+pub fn record(
+    workspace: &Workspace,
+    selection: &Selection,
+    settings: &Settings,
+    events: Events<'_>,
+) -> Result<(Trace, Vec<String>)> {
+    tracing::record(&Run::open(workspace, selection, settings, events)?)
+}
+
+impl<'a> Run<'a> {
+    fn open(
+        workspace: &'a Workspace,
+        selection: &'a Selection,
+        settings: &'a Settings,
+        events: Events<'a>,
+    ) -> Result<Self> {
+        lab::catch_interrupts()?;
+        let threads =
+            rayon::ThreadPoolBuilder::new().num_threads(selection.jobs.map_or(0, usize::from));
+        threads
+            .build_global()
+            .map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
+        let wait = || {
+            events(Event::Stage(
+                "Waiting",
+                "for another run in this workspace".into(),
+            ))
+        };
+        Ok(Self {
+            lab: Lab::open(workspace, selection, wait)?,
+            settings,
+            events,
+        })
+    }
+
     /// Does `build`, which must succeed, and readies the probe crate meanwhile.
     fn first_build(&self, build: impl FnOnce() -> Result<Vec<Diagnostic>>) -> Result<()> {
         (self.events)(Event::Stage("Building", "in a scratch copy".into()));

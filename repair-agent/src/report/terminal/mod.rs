@@ -7,6 +7,7 @@ mod fault;
 mod fix;
 #[cfg(test)]
 mod tests;
+mod trace;
 
 use annotate_snippets::renderer::{
     DEFAULT_EMPHASIS_STYLE as BOLD, DEFAULT_ERROR_STYLE as ERROR, DEFAULT_NOTE_STYLE as GOOD,
@@ -15,6 +16,7 @@ use itertools::Itertools;
 
 pub use self::fault::heading;
 pub use self::fix::fix;
+pub use self::trace::trace;
 use super::document::FixEntry;
 use super::record::Record;
 use super::text::{count, inert, list};
@@ -32,8 +34,7 @@ pub fn run(findings: &Findings, record: &Record, apply_command: Option<&str>) ->
         sections.extend(fixes.map(|entry| fix(entry, record.changes(entry))));
     }
 
-    let note = |note: &String| format!("{GOOD}note{GOOD:#}: {}\n", inert(note));
-    let mut end = findings.notes.iter().map(note).join("") + &totals(findings);
+    let mut end = findings.notes.iter().map(|it| note(it)).join("") + &totals(findings);
     let first = record.document.first_fixes().join(" ");
     if let Some(command) = apply_command.filter(|_| !first.is_empty()) {
         end += &format!(" Apply with `{} {first}`.", inert(command));
@@ -52,7 +53,12 @@ pub fn applied(record: &Record, fixes: &[&FixEntry]) -> String {
     fixes.iter().map(line).collect()
 }
 
-/// One line for a test that was just written to `path`.
+/// A remark on a run as a whole.
+pub fn note(text: &str) -> String {
+    format!("{GOOD}note{GOOD:#}: {}\n", inert(text))
+}
+
+/// One line for a file that was just written to `path`.
 pub fn saved(path: &str) -> String {
     format!("{GOOD}saved{GOOD:#} {}\n", inert(path))
 }

@@ -1,0 +1,80 @@
+//! `cargo repair trace`: show what contracts recorded.
+
+use std::path::PathBuf;
+
+use super::config::Config;
+use super::output;
+use super::status::Status;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::lab::Workspace;
+use crate::observe::Trace;
+use crate::options::Selection;
+use crate::report::{self, Progress, terminal};
+use crate::search;
+
+/// The flags that say how to record, and so mean nothing beside a folder.
+const RECORDING: [&str; 12] = [
+    "packages",
+    "workspace",
+    "lib",
+    "tests",
+    "features",
+    "all_features",
+    "no_default_features",
+    "offline",
+    "locked",
+    "jobs",
+    "no_sandbox",
+    "filters",
+];
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// The folder that `CONTRACTS_TRACE` named [default: run the tests and record them]
+    #[arg(value_name = "DIR", conflicts_with_all = RECORDING)]
+    folder: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+/// Runs the command.
+pub fn run(Arguments { folder, selection }: Arguments) -> Result<Status> {
+    let (trace, notes, workspace) = match (folder, Workspace::locate(&selection)) {
+        // A trace can be read anywhere, but a manifest that was asked for must be there.
+        (_, Err(error)) if selection.manifest_path.is_some() => return Err(error),
+        (Some(folder), workspace) => (Trace::open(&folder)?, Vec::new(), workspace),
+        (None, workspace) => {
+            let workspace = workspace?;
+            let (trace, notes) = record(&workspace, &selection)?;
+            (trace, notes, Ok(workspace))
+        }
+    };
+    let digest = Digest::of(&trace);
+    output::print(&terminal::trace(&digest))?;
+    for note in &notes {
+        output::print(&terminal::note(note))?;
+    }
+    match workspace {
+        Ok(workspace) => {
+            for path in report::save_drawings(&workspace.output, &digest.machines)? {
+                let path = path.strip_prefix(&workspace.root).unwrap_or(&path);
+                output::print(&terminal::saved(&path.to_string_lossy()))?;
+            }
+        }
+        Err(reason) => {
+            output::print(&terminal::note(&format!(
+                "no DOT or SVG file was written: {reason}"
+            )))?;
+        }
+    }
+    Ok(Status::Success)
+}
+
+fn record(workspace: &Workspace, selection: &Selection) -> Result<(Trace, Vec<String>)> {
+    let config = Config::default().with_defaults(workspace.configuration())?;
+    let progress = Progress::start();
+    search::record(workspace, selection, &config.settings(), &|event| {
+        progress.show(event)
+    })
+}

@@ -1,0 +1,176 @@
+//! A trace: its incidents, the coverage of its clauses, and its state machines.
+
+use contracts_runtime::records::Clause;
+use itertools::Itertools;
+
+use super::{BOLD, ERROR, note};
+use crate::digest::{Coverage, Digest, Incident, Machine, State};
+use crate::report::text::{count, one_line};
+
+/// The whole of `digest`.
+pub fn trace(digest: &Digest) -> String {
+    let mut sections = digest.incidents.iter().map(incident).collect_vec();
+    if sections.is_empty() {
+        sections.push(section("no violation", []));
+    }
+    sections.push(coverage(&digest.coverage));
+    sections.extend(digest.machines.iter().map(machine));
+    if digest.machines.is_empty() {
+        sections.push(section(
+            "no state machine: no call has a boolean or enum `#[query]`",
+            [],
+        ));
+    }
+    if digest.is_truncated {
+        sections.push(note(
+            "the trace reached its size limit, so later calls are missing",
+        ));
+    }
+    sections.join("\n")
+}
+
+fn incident(incident: &Incident) -> String {
+    let Clause { file, line, .. } = &incident.first.clause;
+    let place = format!("{file}:{line}: `{}` is false", incident.conjunct());
+    let lines = [place]
+        .into_iter()
+        .chain(incident.circumstances())
+        .chain([incident.tally()]);
+    format!(
+        "{ERROR}{}{ERROR:#}\n{}",
+        one_line(&incident.headline()),
+        indented(lines)
+    )
+}
+
+fn coverage(coverage: &Coverage) -> String {
+    let line = |verdict: &str, clause: &Clause| {
+        let Clause {
+            kind,
+            function,
+            text,
+            file,
+            line,
+            ..
+        } = clause;
+        let text = text.split_whitespace().join(" ");
+        format!("{verdict}: {file}:{line}: {kind} of `{function}`: `{text}`")
+    };
+    let never_reached = coverage
+        .never_reached
+        .iter()
+        .map(|it| line("never reached", it));
+    let never_true = coverage.never_true.iter().map(|it| line("never true", it));
+    let heading = format!(
+        "coverage: {} of {} reached",
+        coverage.clauses - coverage.never_reached.len(),
+        count(coverage.clauses, "clause", "clauses")
+    );
+    section(&heading, never_reached.chain(never_true))
+}
+
+fn machine(machine: &Machine) -> String {
+    let part = machine.abridged();
+    let is_of_queries = |state: &&State| matches!(state, State::Queries(_));
+    let states = part
+        .states()
+        .into_iter()
+        .filter(is_of_queries)
+        .collect_vec();
+    let name = |state: &State| match states.iter().position(|&it| it == state) {
+        Some(index) => format!("S{}", index + 1),
+        None => state.phrases().concat(),
+    };
+    let legend = states
+        .iter()
+        .map(|it| format!("{}: {}", name(it), it.phrases().join(", ")));
+    let transitions = part.transitions.iter().map(|((from, to), methods)| {
+        let methods = methods
+            .iter()
+            .map(|(name, count)| format!("{name} ×{count}"));
+        format!("{} -> {}: {}", name(from), name(to), methods.format(", "))
+    });
+    let left_out = machine.transitions.len() - part.transitions.len();
+    let rest =
+        (left_out > 0).then(|| format!("… and {left_out} more, which only the DOT file holds"));
+    let heading = format!(
+        "state machine of `{}`: {}, {}",
+        machine.name,
+        count(
+            machine.states().into_iter().filter(is_of_queries).count(),
+            "state",
+            "states"
+        ),
+        count(machine.transitions.len(), "transition", "transitions")
+    );
+    section(&heading, legend.chain(transitions).chain(rest))
+}
+
+fn section(heading: &str, lines: impl IntoIterator<Item = String>) -> String {
+    format!("{BOLD}{}{BOLD:#}\n{}", one_line(heading), indented(lines))
+}
+
+fn indented(lines: impl IntoIterator<Item = String>) -> String {
+    lines
+        .into_iter()
+        .map(|line| format!("  {}\n", one_line(&line)))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use anstream::adapter::strip_str;
+
+    use super::*;
+    use crate::observe::Trace;
+
+    fn shown(digest: &Digest) -> String {
+        strip_str(&trace(digest)).to_string()
+    }
+
+    #[test]
+    fn a_trace_of_version_1() {
+        insta::assert_snapshot!(shown(&Digest::of(&Trace::of_tank())), @"
+        invariant violated in `Tank::fill`: within capacity
+          src/main.rs:4: `self.litres <= 100` is false
+          values: self.litres = 120
+          queries: is_empty = false, level = High, litres = 120
+          found at exit
+          recorded once in `overflows`; repaired once by `spill`
+
+        precondition violated in `Tank::drain`: enough left
+          src/main.rs:12: `litres <= self.litres` is false
+          values: litres = 1, self.litres = 0
+          queries: is_empty = true, level = Low, litres = 0
+          called from src/main.rs:21
+          recorded once in `runs_dry`
+
+        coverage: 4 of 4 clauses reached
+
+        state machine of `Tank`: 2 states, 4 transitions
+          S1: !is_empty, level = High
+          S2: is_empty, level = Low
+          (start) -> S2: new ×4
+          S1 -> S2: drain ×3
+          S2 -> S1: fill ×4
+          S2 -> (panic): burst ×1, drain ×1
+
+        note: the trace reached its size limit, so later calls are missing
+        ");
+    }
+
+    #[test]
+    fn a_big_machine_is_cut_short_and_its_text_is_inert() {
+        let mut digest = Digest::of(&Trace::default());
+        let states = (0..20).map(|it| format!("\x1b[2J{it}"));
+        digest.machines.push(Machine::complete("\x1b[2J", states));
+        let text = shown(&digest);
+        for expected in [
+            "`␛[2J`: 20 states, 400 transitions",
+            ": ␛[2J19",
+            "… and 352 more",
+        ] {
+            assert!(text.contains(expected), "{text}");
+        }
+    }
+}

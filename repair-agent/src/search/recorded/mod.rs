@@ -1,0 +1,199 @@
+//! `cargo repair --trace`: turns the incidents of a trace into failing tests, and repairs those.
+
+mod locate;
+
+use std::time::Instant;
+
+use itertools::Itertools;
+
+use super::{Run, exploring, generated, summary};
+use crate::digest::Incident;
+use crate::error::{Error, Result};
+use crate::explore::{Api, Driver, Effort, Exploration, Found};
+use crate::findings::{Event, Findings};
+use crate::lab::{Library, Texts};
+use crate::probe::shrink;
+use crate::source::{Origin, Program};
+
+/// The calls of each round. Most incidents show in the first, and the search ends when all have.
+const ROUNDS: [u64; 4] = [20_000, 80_000, 320_000, 1_280_000];
+
+/// Spends up to half the budget on reproducing `incidents`, and the rest on all that then fails.
+pub fn repair(run: &Run<'_>, incidents: &[Incident]) -> Result<Findings> {
+    run.first_build(|| run.lab.build_all(&Texts::new()))?;
+    let deadline = Instant::now() + run.settings.budget;
+    let (program, _) = run.lab.program();
+
+    let mut reproduced = Findings::default();
+    let mut open = incidents.iter().collect_vec();
+    let libraries = run.lab.libraries();
+    for (done, library) in libraries.iter().enumerate() {
+        if run.settings.explores && !open.is_empty() {
+            let left =
+                (deadline - run.settings.budget / 2).saturating_duration_since(Instant::now());
+            let end = Instant::now() + left / (libraries.len() - done) as u32;
+            reproduce(run, &program, library, end, &mut open, &mut reproduced)?;
+        }
+    }
+
+    let mut findings = match exploring::repair(run, reproduced.clone(), deadline) {
+        Err(Error::NoTests) => reproduced,
+        repaired => repaired?,
+    };
+    for incident in open {
+        // One of the user's own tests may fail through it.
+        match findings
+            .faults
+            .iter_mut()
+            .find(|it| incident.is_told_by(&it.message))
+        {
+            Some(fault) => fault.explanation.push(incident.tally()),
+            None => {
+                let mut fault = locate::finding(&program, incident);
+                fault.explanation.push(if run.settings.explores {
+                    "neither the tests nor generated calls reproduce it; a test that fails through it can get a fix".to_owned()
+                } else {
+                    "no test fails through it, and `--no-explore` rules out generated calls".to_owned()
+                });
+                findings.faults.push(fault);
+                findings.cures_all = false;
+            }
+        }
+    }
+    if incidents.is_empty() {
+        findings
+            .notes
+            .push("the trace holds no violation".to_owned());
+    }
+    Ok(findings)
+}
+
+/// Moves the incidents that calls of `library` can show from `open` to `findings`, each with a test.
+fn reproduce(
+    run: &Run<'_>,
+    program: &Program,
+    library: &Library,
+    end: Instant,
+    open: &mut Vec<&Incident>,
+    findings: &mut Findings,
+) -> Result<()> {
+    let mut api = Api::read(program, library, run.settings);
+    let time = end.saturating_duration_since(Instant::now());
+    let Some(driver) = exploring::counting_driver(run, program, &mut api)? else {
+        return Ok(());
+    };
+    let goal = format!(
+        "toward {}",
+        summary::count(open.len(), "recorded violation")
+    );
+    (run.events)(Event::Stage("Exploring", goal));
+    // A slow build of the driver must not leave the search without time.
+    let end = end.max(Instant::now() + time / 2);
+    let exploration = explore_toward(run, program, &api, &driver, open, end)?;
+    findings.stats.calls += exploration.calls;
+
+    let mut tests = Vec::new();
+    for incident in std::mem::take(open) {
+        let before = tests.len();
+        for Found { steps, crash } in showing(&exploration, incident) {
+            if let Some(mut fault) =
+                generated::finding(run, program, &api, &driver, steps, crash.standing)?
+            {
+                let name = format!("{}_{}", api.test_name(steps), findings.faults.len() + 1);
+                fault.tests.push(name.clone());
+                fault.explanation.push(incident.tally());
+                findings.faults.push(fault);
+                tests.push((name, steps));
+            }
+        }
+        if tests.len() == before {
+            open.push(incident);
+        }
+    }
+    if !tests.is_empty() {
+        let tests = tests
+            .iter()
+            .map(|(name, steps)| (name.as_str(), &steps[..]))
+            .collect_vec();
+        run.lab
+            .add_test(library, exploring::GENERATED, &api.test_file(&tests))?;
+    }
+    Ok(())
+}
+
+/// Explores around the functions of `incidents`, with their numbers, until all show or `end` has come.
+fn explore_toward(
+    run: &Run<'_>,
+    program: &Program,
+    api: &Api,
+    driver: &Driver<'_>,
+    incidents: &[&Incident],
+    end: Instant,
+) -> Result<Exploration> {
+    let functions = program.functions().filter(|(_, function)| {
+        incidents
+            .iter()
+            .any(|it| it.first.function == function.title())
+    });
+    let focus = functions.filter_map(|(id, _)| program.sites_of(id).next());
+    let focus = focus.map(|(site, _)| site).collect_vec();
+    let recorded = example(incidents.iter().flat_map(|it| &it.numbers));
+    let examples = recorded
+        .functions()
+        .map(|(_, it)| recorded.node(it.body))
+        .chain(
+            program
+                .functions()
+                .filter(|(_, it)| it.is_test)
+                .map(|(_, it)| program.node(it.body)),
+        )
+        .collect_vec();
+
+    let mut exploration = Exploration::default();
+    for calls in ROUNDS {
+        let effort = Effort {
+            seed: run.settings.seed.wrapping_add(calls),
+            time: end.saturating_duration_since(Instant::now()),
+            calls,
+            is_tame: false,
+            focus: &focus,
+            samples: 0,
+            examples: &examples,
+        };
+        exploration = exploration.merge(generated::twice(program, api, driver, &effort)?);
+        if incidents
+            .iter()
+            .all(|it| showing(&exploration, it).next().is_some())
+        {
+            break;
+        }
+    }
+    Ok(exploration)
+}
+
+/// The sequences that end in `incident`, smallest first. A precondition has one for each caller.
+fn showing<'a>(
+    exploration: &'a Exploration,
+    incident: &Incident,
+) -> impl Iterator<Item = &'a Found> {
+    let found = exploration.found.values();
+    found
+        .filter(|it| incident.is_told_by(&it.crash.message))
+        .sorted_by_key(|it| shrink::size(&it.steps))
+}
+
+/// A function that mentions `numbers`, since an exploration favours the literals of its examples.
+fn example<'a>(numbers: impl Iterator<Item = &'a i128>) -> Program {
+    let origin = Origin {
+        paths: Vec::new(),
+        module: Vec::new(),
+        is_test: true,
+        owns_folder: true,
+    };
+    let text = format!("fn recorded() {{ [{}]; }}", numbers.format(", "));
+    let mut program = Program::default();
+    program
+        .add("recorded.rs", &text, &origin)
+        .expect("a list of integers parses");
+    program
+}
