@@ -208,6 +208,7 @@ mod tests {
             "candidates": 0,
             "compiled": 0,
             "tested": 0,
+            "calls": 0,
             "builds": 0,
             "seconds": 0.0
           }
