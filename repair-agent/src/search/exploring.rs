@@ -213,7 +213,10 @@ fn explore_library(
 
 /// Repairs the faults of `explored`, whose reproducers are among the tests by now.
 pub fn repair(run: &Run<'_>, explored: Findings, deadline: Instant) -> Result<Findings> {
-    let mut findings = run.investigate(&run.suite()?, deadline)?;
+    let mut findings = match run.investigate(&run.suite()?, deadline) {
+        Err(Error::NoTests) if !explored.faults.is_empty() => Findings::default(),
+        investigated => investigated?,
+    };
     let mut open = explored.faults;
     for fault in &mut findings.faults {
         let mut same = open

@@ -46,7 +46,7 @@ pub fn finding(program: &Program, incident: &Incident) -> Finding {
 }
 
 /// The clause with the recorded text and function that is nearest to the recorded path and line.
-fn clause<'a>(program: &'a Program, incident: &Incident) -> Option<Node<'a>> {
+pub fn clause<'a>(program: &'a Program, incident: &Incident) -> Option<Node<'a>> {
     let recorded = &incident.first.clause;
     let is_in_function = |node: Node<'_>| {
         let name = program

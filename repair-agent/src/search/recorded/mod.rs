@@ -18,10 +18,11 @@ use crate::source::{Origin, Program};
 /// The calls of each round. Most incidents show in the first, and the search ends when all have.
 const ROUNDS: [u64; 4] = [20_000, 80_000, 320_000, 1_280_000];
 
-/// Spends up to half the budget on reproducing `incidents`, and the rest on all that then fails.
+/// Spends up to a quarter of the budget on reproducing `incidents`, and the rest on all that then fails.
 pub fn repair(run: &Run<'_>, incidents: &[Incident]) -> Result<Findings> {
     run.first_build(|| run.lab.build_all(&Texts::new()))?;
     let deadline = Instant::now() + run.settings.budget;
+    let explored_by = Instant::now() + run.settings.budget / 4;
     let (program, _) = run.lab.program();
 
     let mut reproduced = Findings::default();
@@ -29,15 +30,14 @@ pub fn repair(run: &Run<'_>, incidents: &[Incident]) -> Result<Findings> {
     let libraries = run.lab.libraries();
     for (done, library) in libraries.iter().enumerate() {
         if run.settings.explores && !open.is_empty() {
-            let left =
-                (deadline - run.settings.budget / 2).saturating_duration_since(Instant::now());
+            let left = explored_by.saturating_duration_since(Instant::now());
             let end = Instant::now() + left / (libraries.len() - done) as u32;
             reproduce(run, &program, library, end, &mut open, &mut reproduced)?;
         }
     }
 
     let mut findings = match exploring::repair(run, reproduced.clone(), deadline) {
-        Err(Error::NoTests) => reproduced,
+        Err(Error::NoTests) if !open.is_empty() => reproduced,
         repaired => repaired?,
     };
     for incident in open {
@@ -149,6 +149,11 @@ fn explore_toward(
         )
         .collect_vec();
 
+    // A clause that is not in the source may be a dependency's, which is worth the first round alone.
+    let awaited = incidents
+        .iter()
+        .filter(|it| locate::clause(program, it).is_some())
+        .collect_vec();
     let mut exploration = Exploration::default();
     for calls in ROUNDS {
         let effort = Effort {
@@ -161,7 +166,7 @@ fn explore_toward(
             examples: &examples,
         };
         exploration = exploration.merge(generated::twice(program, api, driver, &effort)?);
-        if incidents
+        if awaited
             .iter()
             .all(|it| showing(&exploration, it).next().is_some())
         {
