@@ -53,6 +53,10 @@ pub fn drive(operations: &[Operation]) {
             .into_iter()
             .map(|(_, outcome)| outcome)
             .collect();
+        // A patch that loops tends to do so in every sequence, and need not be given long each time.
+        if matches!(outcomes.last(), Some(Outcome::Failed(crash)) if crash.message == ENDLESS) {
+            machine.fuel = (machine.fuel / 2).max(FUEL / 8);
+        }
         answer(format!("outcomes {}", outcomes.encode()));
     }
     machine.reset();
