@@ -4,7 +4,7 @@
 
 use super::Types;
 use crate::source::syntax::Code;
-use crate::source::{Function, Kind, Node, NodeId, Program, Receiver, SiteId, Ty};
+use crate::source::{ClauseKind, Function, Kind, Node, NodeId, Program, Receiver, SiteId, Ty};
 
 /// The most terms at one site; those nearest to a variable are kept.
 const MOST: usize = 96;
@@ -54,7 +54,7 @@ pub fn at(program: &Program, types: &Types, site: SiteId) -> Vec<Term> {
     terms
 }
 
-/// Whether `method` looks like a query: it takes only `&self`, and seems to have no effect.
+/// Whether `method` looks like a query: it takes only `&self`, has no precondition, and seems to have no effect.
 pub fn is_observer(program: &Program, method: &Function) -> bool {
     const EFFECTS: [&str; 14] = [
         "lock",
@@ -77,9 +77,14 @@ pub fn is_observer(program: &Program, method: &Function) -> bool {
         matches!(node.kind(), Kind::MethodCall | Kind::Macro)
             && (EFFECTS.contains(&node.label()) || verb == "fetch")
     };
+    let is_total = program
+        .clauses(method, ClauseKind::Require)
+        .next()
+        .is_none();
     method.is_query
         || (method.receiver == Some(Receiver::Shared)
             && method.parameters.is_empty()
+            && is_total
             && !(method.is_unsafe || method.is_async || method.output.is("()"))
             && !program.node(method.body).descendants().any(has_effect))
 }
@@ -166,6 +171,7 @@ mod tests {
             "struct S { items: Vec<u8>, next: Cell<u8> }
              impl S {
                  fn full(&self) -> bool { true }
+                 #[require(self.full())] fn last(&self) -> u8 { 0 }
                  fn fresh(&self) -> u8 { self.next.replace(0) }
                  fn f(&mut self, n: &usize) { HERE; }
              }",
