@@ -152,14 +152,14 @@ impl Standard {
                     .filter(|it| it.standing != Standing::Excused && !it.is_exhaustion());
                 let step = after.len().saturating_sub(1);
                 let failed_here = failed_before && before.len() == after.len();
-                match failure.map(|it| (it, Signature::of(program, it))) {
-                    Some((_, signature)) if signature.is_among(targets) => {
+                match failure.map(|it| Signature::of(program, it)) {
+                    Some(signature) if signature.is_among(targets) => {
                         comparison.open.push(difference(step))
                     }
-                    // The other faults of the original are not this patch's doing, wherever it leads to them.
-                    Some((it, signature))
+                    // The original's other faults are not this patch's doing, once the two runs have parted.
+                    Some(signature)
                         if signature.is_among(&self.known)
-                            && (!it.is_violation() || failed_before || differs < Some(step)) => {}
+                            && (failed_before || differs.is_some_and(|at| at < step)) => {}
                     Some(_) if failed_here => comparison.open.push(difference(step)),
                     Some(_) => comparison.broken.push(difference(step)),
                     None => {
@@ -262,6 +262,7 @@ mod tests {
             ("a b", "a !new", [1, 1, 0]),
             ("a b", "a ?new", [1, 0, 0]),
             ("a b", "c !other", [1, 0, 0]),
+            ("a b", "a !other", [1, 1, 0]),
             ("a !target", "a b c", [0, 0, 0]),
             ("a !target", "a !target", [0, 0, 1]),
             ("a !target", "a !new", [0, 0, 1]),

@@ -175,7 +175,7 @@ fn support(comparison: &Comparison, aim: Aim) -> f64 {
     let rate = comparison.changed.len() as f64 / comparison.passing.max(1) as f64;
     let change = match aim {
         _ if comparison.changed.is_empty() => 1.0,
-        Aim::NoCrash => 1.0 / (2.0 + 20.0 * rate),
+        Aim::NoCrash => 1.0 / (2.0 + 300.0 * rate),
         Aim::OtherResult | Aim::Panic => 1.0 / (1.0 + 2.0 * rate),
     };
     // With no contract to say which calls are legal, the same panic may be right for another input.
