@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Api;
-use super::api::{Operation, Returns};
+use super::operation::{Operation, Returns};
 use super::shape::{self, Access, Shape};
 
 /// The lines in front of the first operation's.

@@ -10,10 +10,12 @@ mod effects;
 mod generate;
 mod instances;
 mod literals;
+mod operation;
 mod panics;
 mod reproducer;
 mod seeds;
 mod shape;
+mod shaper;
 
 pub use api::Api;
 pub use compare::{Comparison, Difference, Signature, Standard};

@@ -6,8 +6,8 @@ use heck::ToSnakeCase;
 use itertools::Itertools;
 
 use super::Api;
-use super::api::Returns;
 use super::generate::MOST_ITEMS;
+use super::operation::Returns;
 use super::shape::{self, Access};
 use crate::probe::wire::{Step, Token};
 

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use syn::Lit;
 
-use super::api::{Operation, Returns};
+use super::operation::{Operation, Returns};
 use super::shape::Shape;
 use super::{Api, Sequence};
 use crate::probe::wire::{Step, Token};
