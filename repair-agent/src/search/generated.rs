@@ -15,10 +15,10 @@ use crate::probe::wire::Outcome;
 use crate::source::{Program, SiteId};
 
 /// For each of two explorations. Counts, unlike times, give the same sequences on every machine.
-const CALLS: u64 = 40_000;
-const SAMPLES: usize = 250;
+const CALLS: u64 = 20_000;
+const SAMPLES: usize = 200;
 /// How many passing and failing sequences are watched for the diagnosis.
-const WATCHED: [usize; 2] = [60, 12];
+const WATCHED: [usize; 2] = [24, 8];
 const FUNCTIONS_IN_FOCUS: usize = 3;
 
 /// Explores around `faults`, adds some runs to `evidence`, and gives the sequences that patches will
