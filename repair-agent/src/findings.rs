@@ -168,3 +168,13 @@ pub enum Event {
         total: usize,
     },
 }
+
+/// `number` and `noun`, in the plural where that is due: "1 fix", "2 fixes".
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('x') => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}

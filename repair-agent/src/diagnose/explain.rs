@@ -3,30 +3,24 @@
 use itertools::Itertools;
 
 use super::{Fault, Model, Profile};
-use crate::observe::{Evidence, Run};
+use crate::observe::Evidence;
 use crate::source::{Program, SiteId};
 
-/// The sentences that explain `fault`, whose tests' runs are `runs`, most telling first.
+/// The sentences that explain `fault`, most telling first.
 pub fn explain(
     program: &Program,
     evidence: &Evidence,
     model: &Model,
     fault: &Fault,
-    runs: &[&Run],
 ) -> Vec<String> {
-    let by_suspicion = || {
-        fault
-            .suspects
-            .iter()
-            .sorted_by(|a, b| b.1.total_cmp(a.1))
-            .map(|(&site, _)| site)
-    };
     let line = |site: SiteId| {
         let file = program.node(program[site].node).file;
         format!("{}:{}", file.path, file.line_of(program.offset(site)))
     };
     let mut sentences = Vec::new();
-    let mut profiles = by_suspicion().filter_map(|site| Some((site, fault.profiles.get(&site)?)));
+    let mut profiles = fault
+        .by_suspicion()
+        .filter_map(|site| Some((site, fault.profiles.get(&site)?)));
     if let Some((site, profile)) = profiles.find(|(_, it)| !it.causes.is_empty()) {
         let place = if fault.symptom.stack.first() == Some(&site) {
             String::new()
@@ -42,13 +36,13 @@ pub fn explain(
         );
         sentences.extend(remedy(program, evidence, model, profile, site));
     }
-    sentences.extend(by_suspicion().next().map(|site| {
+    sentences.extend(fault.by_suspicion().next().map(|site| {
         format!(
             "the chief suspect is {} in `{}`, which {} of {} failing and {} of {} passing tests reach",
             line(site),
             program[program[site].function].title(),
-            runs.iter().filter(|run| run.visits(site)).count(),
-            runs.len(),
+            fault.runs(evidence).filter(|run| run.visits(site)).count(),
+            fault.tests.len(),
             evidence.passing().filter(|run| run.visits(site)).count(),
             evidence.passing().count(),
         )

@@ -44,6 +44,8 @@ pub struct Fault {
     pub signature: Option<Signature>,
     /// The tests, shortest run first.
     pub tests: Vec<TestId>,
+    /// The generated runs that fail alike, by their place in the evidence.
+    generated: Vec<usize>,
     /// How suspect each site is that they reach; the worst has 1.
     pub suspects: BTreeMap<SiteId, f64>,
     /// What sets the failing state apart, at the most suspect sites.
@@ -67,7 +69,36 @@ pub struct Symptom {
     pub breach: Option<Breach>,
 }
 
-/// Groups the failing tests into faults, in the order of the suite.
+/// All that is made of the evidence.
+#[derive(Debug)]
+pub struct Diagnosis<'a> {
+    /// The source.
+    pub program: &'a Program,
+    /// What was seen of it.
+    pub evidence: &'a Evidence,
+    /// The faults, each with its profiles and its explanation.
+    pub faults: Vec<Fault>,
+    /// Which command leads to which state.
+    pub model: Model,
+}
+
+impl<'a> Diagnosis<'a> {
+    /// Finds and explains the faults.
+    pub fn new(program: &'a Program, evidence: &'a Evidence) -> Self {
+        let (mut faults, model) = (faults(program, evidence), Model::new(program, evidence));
+        for fault in &mut faults {
+            fault.examine(program, evidence, &model);
+        }
+        Self {
+            program,
+            evidence,
+            faults,
+            model,
+        }
+    }
+}
+
+/// Groups the failing tests into faults, in the order of the suite. They have no profiles yet.
 pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
     let mut groups: Vec<Vec<(&Run, Symptom)>> = Vec::new();
     for run in evidence.failing() {
@@ -80,47 +111,70 @@ pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
             None => groups.push(vec![(run, symptom)]),
         }
     }
-    let model = Model::new(program, evidence);
+    let failures = evidence
+        .generated
+        .iter()
+        .enumerate()
+        .filter(|(_, run)| run.failed());
+    let failures = failures
+        .map(|(position, run)| {
+            let Symptom { message, stack, .. } = blame::symptom(program, run);
+            (
+                position,
+                Signature::new(program, &message, stack.first().copied()),
+            )
+        })
+        .collect_vec();
     let fault = |mut group: Vec<(&Run, Symptom)>| {
         group.sort_by_key(|(run, _)| run.recording.as_ref().map_or(u64::MAX, |it| it.steps));
         let runs = group.iter().map(|&(run, _)| run).collect_vec();
         let symptom = group.swap_remove(0).1;
         let signature = symptom.signature(program);
-        let is_alike = |run: &&Run| {
-            let Symptom { message, stack, .. } = blame::symptom(program, run);
-            run.failed()
-                && Signature::new(program, &message, stack.first().copied()).is_among(&signature)
-        };
-        let generated = evidence.generated.iter().filter(is_alike).collect_vec();
-        let suspects = suspects::rank(program, evidence, &symptom, &runs, &generated);
-        let (need, failing) = (
-            Need::of(program, &evidence.types, &symptom),
-            [&runs[..], &generated].concat(),
-        );
-        let sites = suspects
+        let alike = failures.iter().filter(|(_, it)| it.is_among(&signature));
+        let alike = alike.map(|&(position, _)| position).collect_vec();
+        let generated = alike
             .iter()
-            .sorted_by(|a, b| b.1.total_cmp(a.1))
-            .map(|(&site, _)| site)
-            .take(PROFILED_SITES)
+            .map(|&it| &evidence.generated[it])
             .collect_vec();
+        Fault {
+            suspects: suspects::rank(program, evidence, &symptom, &runs, &generated),
+            tests: runs.iter().map(|run| run.test).collect(),
+            generated: alike,
+            profiles: BTreeMap::new(),
+            explanation: Vec::new(),
+            signature,
+            symptom,
+        }
+    };
+    groups.into_iter().map(fault).collect()
+}
+
+impl Fault {
+    /// The suspects, worst first.
+    pub fn by_suspicion(&self) -> impl Iterator<Item = SiteId> {
+        let sorted = self.suspects.iter().sorted_by(|a, b| b.1.total_cmp(a.1));
+        sorted.map(|(&site, _)| site)
+    }
+
+    /// The runs of its tests.
+    pub fn runs<'a>(&self, evidence: &'a Evidence) -> impl Iterator<Item = &'a Run> {
+        self.tests.iter().map(|test| &evidence.runs[test.0])
+    }
+
+    fn examine(&mut self, program: &Program, evidence: &Evidence, model: &Model) {
+        let need = Need::of(program, &evidence.types, &self.symptom);
+        let generated = self.generated.iter().map(|&it| &evidence.generated[it]);
+        let failing = self.runs(evidence).chain(generated).collect_vec();
         let profile = |site| {
             Some((
                 site,
                 Profile::at(program, evidence, &failing, need.as_ref(), site)?,
             ))
         };
-        let mut fault = Fault {
-            profiles: sites.into_par_iter().filter_map(profile).collect(),
-            tests: runs.iter().map(|run| run.test).collect(),
-            explanation: Vec::new(),
-            signature,
-            symptom,
-            suspects,
-        };
-        fault.explanation = explain::explain(program, evidence, &model, &fault, &runs);
-        fault
-    };
-    groups.into_iter().map(fault).collect()
+        let sites = self.by_suspicion().take(PROFILED_SITES).collect_vec();
+        self.profiles = sites.into_par_iter().filter_map(profile).collect();
+        self.explanation = explain::explain(program, evidence, model, self);
+    }
 }
 
 impl Symptom {

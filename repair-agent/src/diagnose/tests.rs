@@ -61,13 +61,11 @@ fn failing(program: &Program, mut run: Run, at: &str, message: &str, stack: &[&s
 }
 
 fn diagnose(program: &Program, runs: Vec<Run>) -> Vec<Fault> {
-    faults(
-        program,
-        &Evidence {
-            runs,
-            ..Evidence::default()
-        },
-    )
+    let evidence = Evidence {
+        runs,
+        ..Evidence::default()
+    };
+    Diagnosis::new(program, &evidence).faults
 }
 
 fn shown<'a>(program: &'a Program, fault: &Fault) -> (&'a str, &'a str) {

@@ -33,11 +33,6 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
-/// "1 fix" or "2 fixes".
-pub fn count(number: usize, singular: &str, plural: &str) -> String {
-    format!("{number} {}", if number == 1 { singular } else { plural })
-}
-
 /// "a", "a and b" or "a, b and c".
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     match items.into_iter().collect_vec().as_slice() {

@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use super::exploring::counting_driver;
 use super::{Run, generated, summary};
-use crate::diagnose::{self, Fault};
+use crate::diagnose::{Diagnosis, Fault};
 use crate::error::{Error, Result};
 use crate::explore::{Api, Corpus, Difference, Driver, Signature};
-use crate::findings::{Event, Findings, Job};
+use crate::findings::{Event, Findings, Job, count};
 use crate::lab::DocTests;
 use crate::observe::Evidence;
 use crate::probe::excuse::Standing;
@@ -67,7 +67,7 @@ impl<'a> Side<'a> {
         let (program, _) = run.lab.program();
         (run.events)(Event::Stage(
             "Testing",
-            format!("{} {side}", summary::count(suite.ids().count(), "test")),
+            format!("{} {side}", count(suite.ids().count(), "test")),
         ));
         let (outcomes, docs) = (run.baseline(&suite)?, run.lab.doc_tests(run.patience())?);
         let tests = suite
@@ -76,10 +76,8 @@ impl<'a> Side<'a> {
             .collect_vec();
         let mut faults = Vec::new();
         if tests.iter().any(|&(_, fails)| fails) {
-            faults = diagnose::faults(
-                &program,
-                &Evidence::gather(&run.lab, &program, &suite, &outcomes)?,
-            );
+            let evidence = Evidence::gather(&run.lab, &program, &suite, &outcomes)?;
+            faults = Diagnosis::new(&program, &evidence).faults;
         }
         Ok(Self {
             program,

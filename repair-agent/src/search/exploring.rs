@@ -5,18 +5,15 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Run, generated, summary};
+use super::{Run, generated};
 use crate::error::{Error, Result};
 use crate::explore::{Api, Driver, Effort, Exploration, Found};
-use crate::findings::{Event, Findings, Job};
+use crate::findings::{Event, Findings, Job, count};
 use crate::lab::{Library, Texts};
 use crate::observe::Probes;
 use crate::probe::excuse::Standing;
 use crate::probe::shrink;
 use crate::source::Program;
-
-/// The name of the test binary that holds the reproducers while they are repaired.
-pub const GENERATED: &str = "generated_by_repair";
 
 /// Explores each selected library. With `fixes`, half the budget goes to repairing what was found.
 pub fn explore(run: &Run<'_>, fixes: bool) -> Result<Findings> {
@@ -86,11 +83,7 @@ fn explore_library(
     if let Some(driver) = counting_driver(run, program, &mut api)? {
         (run.events)(Event::Stage(
             "Exploring",
-            format!(
-                "{} of `{}`",
-                summary::count(api.size(), "function"),
-                library.name
-            ),
+            format!("{} of `{}`", count(api.size(), "function"), library.name),
         ));
         let (start, time) = (
             Instant::now(),
@@ -125,7 +118,7 @@ fn explore_library(
             .into_values()
             .filter(|it| it.crash.standing != Standing::Excused);
         let (greedy, faults): (Vec<_>, Vec<_>) = found.partition(|it| it.crash.is_exhaustion());
-        let mut tests = Vec::new();
+        let mut tests = generated::Tests::new(&api);
         for Found { steps, crash } in faults
             .into_iter()
             .sorted_by_key(|it| (it.crash.standing, shrink::size(&it.steps)))
@@ -151,22 +144,13 @@ fn explore_library(
                 .iter()
                 .all(|it| (&it.place.path, &it.place.range, headline(&it.message)) != place)
             {
-                let name = format!("{}_{}", api.test_name(&steps), findings.faults.len() + 1);
                 if fixes && crash.standing == Standing::Undocumented {
-                    finding.tests.push(name.clone());
-                    tests.push((name, steps));
+                    tests.add(steps, &mut finding);
                 }
                 findings.faults.push(finding);
             }
         }
-        if !tests.is_empty() {
-            let tests = tests
-                .iter()
-                .map(|(name, steps)| (name.as_str(), &steps[..]))
-                .collect_vec();
-            run.lab
-                .add_test(library, GENERATED, &api.test_file(&tests))?;
-        }
+        tests.install(run)?;
         let greedy = greedy
             .iter()
             .sorted_by_key(|it| it.steps.len())

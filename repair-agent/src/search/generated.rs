@@ -30,14 +30,8 @@ pub fn around(
     faults: &[Fault],
 ) -> Result<Result<Corpus, &'static str>> {
     let suspects = |fault: &Fault| {
-        fault
-            .suspects
-            .iter()
-            .sorted_by(|a, b| b.1.total_cmp(a.1))
-            .map(|(&site, _)| program[site].function)
-            .unique()
-            .take(FUNCTIONS_IN_FOCUS)
-            .collect_vec()
+        let functions = fault.by_suspicion().map(|site| program[site].function);
+        functions.unique().take(FUNCTIONS_IN_FOCUS).collect_vec()
     };
     let functions = faults.iter().flat_map(suspects).unique().collect_vec();
     let focus = functions
@@ -168,4 +162,40 @@ pub fn contrast(corpus: &Corpus, difference: &Difference) -> String {
         .map(|it| format!(", not {}", say(it)))
         .join("");
     format!("`{calls}` gives {}{before}", say(&difference.after))
+}
+
+/// Reproducers that are to run among the user's tests while they are repaired.
+pub struct Tests<'a> {
+    api: &'a Api,
+    named: Vec<(String, Sequence)>,
+}
+
+impl<'a> Tests<'a> {
+    pub fn new(api: &'a Api) -> Self {
+        Self {
+            api,
+            named: Vec::new(),
+        }
+    }
+
+    /// Makes `steps` a test of `finding`.
+    pub fn add(&mut self, steps: Sequence, finding: &mut Finding) {
+        let name = format!("{}_{}", self.api.test_name(&steps), self.named.len() + 1);
+        finding.tests.push(name.clone());
+        self.named.push((name, steps));
+    }
+
+    /// Adds them to the scratch copy, as one test binary.
+    pub fn install(self, run: &Run<'_>) -> Result<()> {
+        if self.named.is_empty() {
+            return Ok(());
+        }
+        let tests = self
+            .named
+            .iter()
+            .map(|(name, steps)| (name.as_str(), &steps[..]));
+        let file = self.api.test_file(&tests.collect_vec());
+        run.lab
+            .add_test(&self.api.library, "generated_by_repair", &file)
+    }
 }

@@ -14,10 +14,10 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use crate::diagnose;
+use crate::diagnose::{self, Diagnosis};
 use crate::digest::Incident;
 use crate::error::{Error, Result};
-use crate::findings::{Event, Findings};
+use crate::findings::{Event, Findings, count};
 use crate::lab::{self, Diagnostic, Lab, Suite, Texts, Workspace};
 use crate::observe::{Evidence, Outcome, Trace, baseline};
 use crate::options::{Selection, Settings};
@@ -160,10 +160,7 @@ impl<'a> Run<'a> {
             events,
         } = self;
         let (program, mut notes) = lab.program();
-        events(Event::Stage(
-            "Testing",
-            summary::count(suite.ids().count(), "test"),
-        ));
+        events(Event::Stage("Testing", count(suite.ids().count(), "test")));
         let outcomes = self.baseline(suite)?;
         let failing = outcomes
             .iter()
@@ -177,10 +174,7 @@ impl<'a> Run<'a> {
             );
         }
 
-        events(Event::Stage(
-            "Observing",
-            summary::count(failing, "failing test"),
-        ));
+        events(Event::Stage("Observing", count(failing, "failing test")));
         let mut evidence = Evidence::gather(lab, &program, suite, &outcomes)?;
         let mut corpus = None;
         if settings.explores {
@@ -190,29 +184,11 @@ impl<'a> Run<'a> {
                 Err(reason) => notes.push(format!("the evidence is the tests alone, as {reason}")),
             }
         }
-        let faults = diagnose::faults(&program, &evidence);
-        let judge = Judge::new(
-            lab,
-            &program,
-            suite,
-            &evidence,
-            &faults,
-            corpus.as_ref(),
-            self.patience(),
-        );
-        let outcome = waves::search(
-            &program,
-            &evidence,
-            &faults,
-            &judge,
-            settings.seed,
-            deadline,
-            *events,
-        )?;
+        let diagnosis = Diagnosis::new(&program, &evidence);
+        let judge = Judge::new(lab, suite, &diagnosis, corpus.as_ref(), self.patience());
+        let outcome = waves::search(&diagnosis, &judge, settings.seed, deadline, *events)?;
         Ok(summary::findings(
-            &program,
-            &evidence,
-            &faults,
+            &diagnosis,
             corpus.as_ref(),
             outcome,
             notes,

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
-use crate::diagnose::{Fault, Model};
-use crate::observe::Evidence;
+use crate::diagnose::{Diagnosis, Fault};
 use crate::propose::{self, Candidate, Context, Spot};
 use crate::rank;
-use crate::source::{Program, SiteId};
+use crate::source::SiteId;
 
 /// A candidate, with its prior weighed by how suspect its site is.
 #[derive(Debug)]
@@ -18,7 +17,13 @@ pub struct Entry {
 }
 
 /// Asks every strategy about every suspect, and drops what could never be shown.
-pub fn fill(program: &Program, evidence: &Evidence, faults: &[Fault], seed: u64) -> Vec<Entry> {
+pub fn fill(diagnosis: &Diagnosis<'_>, seed: u64) -> Vec<Entry> {
+    let Diagnosis {
+        program,
+        evidence,
+        faults,
+        model,
+    } = diagnosis;
     let mut suspects: BTreeMap<SiteId, (f64, &Fault)> = BTreeMap::new();
     for fault in faults {
         for (&site, &suspicion) in &fault.suspects {
@@ -28,11 +33,11 @@ pub fn fill(program: &Program, evidence: &Evidence, faults: &[Fault], seed: u64)
             }
         }
     }
-    let model = Model::new(program, evidence);
+
     let at_site = |(site, (suspicion, fault)): (SiteId, (f64, &Fault))| {
         let context = Context {
             types: &evidence.types,
-            model: &model,
+            model,
             symptom: Some(&fault.symptom),
             profile: fault.profiles.get(&site),
         };

@@ -6,26 +6,24 @@ use std::ops::Range;
 use super::choice::Confirmed;
 use super::generated;
 use super::waves::Outcome;
-use crate::diagnose::{Fault, Symptom};
+use crate::diagnose::{Diagnosis, Symptom};
 use crate::error::{Error, Result};
 use crate::explore::Corpus;
-use crate::findings::{Change, FaultKind, Finding, Findings, Fix, Job, Place};
+use crate::findings::{Change, FaultKind, Finding, Findings, Fix, Job, Place, count};
 use crate::lab::DocTests;
-use crate::observe::Evidence;
+
 use crate::rank::Contender;
 use crate::source::{File, Program, syntax};
 use crate::validate;
 
-/// `count` and `noun`, in the plural where that is due.
-pub fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// One finding for each group of faults that one patch cures, and one for each fault with no fix.
 pub fn findings(
-    program: &Program,
-    evidence: &Evidence,
-    faults: &[Fault],
+    Diagnosis {
+        program,
+        evidence,
+        faults,
+        ..
+    }: &Diagnosis<'_>,
     corpus: Option<&Corpus>,
     outcome: Outcome,
     mut notes: Vec<String>,

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Run, summary};
 use crate::error::{Error, IoContext, Result};
-use crate::findings::Event;
+use crate::findings::{Event, count};
 use crate::lab::Limits;
 use crate::observe::Trace;
 
@@ -20,7 +20,7 @@ pub fn record(run: &Run<'_>) -> Result<(Trace, Vec<String>)> {
             "no tests to record: name a folder that holds a trace".into(),
         ));
     }
-    let all = summary::count(tests.len(), "test");
+    let all = count(tests.len(), "test");
     (run.events)(Event::Stage("Recording", all.clone()));
     let folder = run.lab.temporary().join("trace");
     fs::create_dir(&folder).during("create", &folder)?;

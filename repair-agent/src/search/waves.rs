@@ -3,13 +3,13 @@
 use std::time::Instant;
 
 use super::choice::{Choice, Chooser};
-use super::{Events, queue, summary};
-use crate::diagnose::Fault;
+use super::{Events, queue};
+use crate::diagnose::Diagnosis;
 use crate::error::Result;
-use crate::findings::{Event, Stats};
-use crate::observe::Evidence;
+use crate::findings::{Event, Stats, count};
+
 use crate::rank::{Aim, Contender};
-use crate::source::Program;
+
 use crate::validate::Judge;
 
 const FIRST_WAVE: usize = 200;
@@ -26,15 +26,16 @@ pub struct Outcome {
 
 /// Searches for fixes until `deadline`.
 pub fn search(
-    program: &Program,
-    evidence: &Evidence,
-    faults: &[Fault],
+    diagnosis: &Diagnosis<'_>,
     judge: &Judge<'_>,
     seed: u64,
     deadline: Instant,
     events: Events<'_>,
 ) -> Result<Outcome> {
-    let queue = queue::fill(program, evidence, faults, seed);
+    let Diagnosis {
+        program, faults, ..
+    } = diagnosis;
+    let queue = queue::fill(diagnosis, seed);
     log::debug!("{} candidates are worth trying", queue.len());
     let mut stats = Stats {
         candidates: queue.len(),
@@ -58,10 +59,7 @@ pub fn search(
         let entries;
         (entries, rest) = rest.split_at(rivals(&chooser).max(FIRST_WAVE).min(size).min(rest.len()));
         size = (size * 2).min(LARGEST_WAVE);
-        events(Event::Stage(
-            "Trying",
-            summary::count(entries.len(), "candidate"),
-        ));
+        events(Event::Stage("Trying", count(entries.len(), "candidate")));
         let candidates: Vec<_> = entries.iter().map(|entry| &entry.candidate).collect();
         let wave = judge.wave(&candidates, last_wave, &|done, total| {
             events(Event::Progress { done, total })

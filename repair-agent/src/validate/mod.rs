@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 pub use confirm::{Confirmation, edits_by_file};
 
-use crate::diagnose::Fault;
+use crate::diagnose::{Diagnosis, Fault};
 use crate::error::Result;
 use crate::explore::{Comparison, Corpus};
 use crate::lab::{DocTests, Lab, Mode, Suite, TestId};
@@ -71,13 +71,16 @@ pub struct Wave {
 }
 
 impl<'a> Judge<'a> {
-    /// A judge of fixes for `faults`.
+    /// A judge of fixes for the faults of a diagnosis.
     pub fn new(
         lab: &'a Lab<'a>,
-        program: &'a Program,
         suite: &'a Suite,
-        evidence: &'a Evidence,
-        faults: &'a [Fault],
+        Diagnosis {
+            program,
+            evidence,
+            faults,
+            ..
+        }: &'a Diagnosis<'a>,
         corpus: Option<&'a Corpus>,
         patience: Duration,
     ) -> Self {

@@ -19,9 +19,9 @@ pub use self::fix::fix;
 pub use self::trace::trace;
 use super::document::FixEntry;
 use super::record::Record;
-use super::text::{count, inert, list};
+use super::text::{inert, list};
 use crate::error::Error;
-use crate::findings::{Findings, Job};
+use crate::findings::{Findings, Job, count};
 
 /// A whole run: each fault with its fixes, then the totals.
 ///
@@ -75,12 +75,12 @@ fn totals(findings: &Findings) -> String {
     let found = if faults.is_empty() {
         "no fault".to_owned()
     } else {
-        count(faults.len(), "fault", "faults")
+        count(faults.len(), "fault")
     };
     match findings.job {
         Job::Explore => return format!("{found} in {calls} generated calls, {seconds:.1} s."),
         Job::Check => {
-            let tests = count(findings.tests, "test", "tests");
+            let tests = count(findings.tests, "test");
             return format!(
                 "{found} with the patch, in {tests} and {calls} generated calls, {seconds:.1} s."
             );
@@ -98,11 +98,8 @@ fn totals(findings: &Findings) -> String {
     let faults = found;
     let counts = match (fixes, unfixed) {
         (0, _) => format!("{faults}, no fix"),
-        (_, 0) => format!("{faults}, {}", count(fixes, "fix", "fixes")),
-        _ => format!(
-            "{faults} ({unfixed} with no fix), {}",
-            count(fixes, "fix", "fixes")
-        ),
+        (_, 0) => format!("{faults}, {}", count(fixes, "fix")),
+        _ => format!("{faults} ({unfixed} with no fix), {}", count(fixes, "fix")),
     };
     format!("{counts}, {seconds:.1} s.")
 }

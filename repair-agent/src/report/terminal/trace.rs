@@ -5,7 +5,8 @@ use itertools::Itertools;
 
 use super::{BOLD, ERROR, note};
 use crate::digest::{Coverage, Digest, Incident, Machine, State};
-use crate::report::text::{count, one_line};
+use crate::findings::count;
+use crate::report::text::one_line;
 
 /// The whole of `digest`.
 pub fn trace(digest: &Digest) -> String {
@@ -64,7 +65,7 @@ fn coverage(coverage: &Coverage) -> String {
     let heading = format!(
         "coverage: {} of {} reached",
         coverage.clauses - coverage.never_reached.len(),
-        count(coverage.clauses, "clause", "clauses")
+        count(coverage.clauses, "clause")
     );
     section(&heading, never_reached.chain(never_true))
 }
@@ -98,10 +99,9 @@ fn machine(machine: &Machine) -> String {
         machine.name,
         count(
             machine.states().into_iter().filter(is_of_queries).count(),
-            "state",
-            "states"
+            "state"
         ),
-        count(machine.transitions.len(), "transition", "transitions")
+        count(machine.transitions.len(), "transition")
     );
     section(&heading, legend.chain(transitions).chain(rest))
 }

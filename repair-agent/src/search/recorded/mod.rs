@@ -6,11 +6,11 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::{Run, exploring, generated, summary};
+use super::{Run, exploring, generated};
 use crate::digest::Incident;
 use crate::error::{Error, Result};
 use crate::explore::{Api, Driver, Effort, Exploration, Found};
-use crate::findings::{Event, Findings};
+use crate::findings::{Event, Findings, count};
 use crate::lab::{Library, Texts};
 use crate::probe::shrink;
 use crate::source::{Origin, Program};
@@ -82,43 +82,30 @@ fn reproduce(
     let Some(driver) = exploring::counting_driver(run, program, &mut api)? else {
         return Ok(());
     };
-    let goal = format!(
-        "toward {}",
-        summary::count(open.len(), "recorded violation")
-    );
+    let goal = format!("toward {}", count(open.len(), "recorded violation"));
     (run.events)(Event::Stage("Exploring", goal));
     // A slow build of the driver must not leave the search without time.
     let end = end.max(Instant::now() + time / 2);
     let exploration = explore_toward(run, program, &api, &driver, open, end)?;
     findings.stats.calls += exploration.calls;
 
-    let mut tests = Vec::new();
+    let mut tests = generated::Tests::new(&api);
     for incident in std::mem::take(open) {
-        let before = tests.len();
+        let before = findings.faults.len();
         for Found { steps, crash } in showing(&exploration, incident) {
             if let Some(mut fault) =
                 generated::finding(run, program, &api, &driver, steps, crash.standing)?
             {
-                let name = format!("{}_{}", api.test_name(steps), findings.faults.len() + 1);
-                fault.tests.push(name.clone());
+                tests.add(steps.clone(), &mut fault);
                 fault.explanation.push(incident.tally());
                 findings.faults.push(fault);
-                tests.push((name, steps));
             }
         }
-        if tests.len() == before {
+        if findings.faults.len() == before {
             open.push(incident);
         }
     }
-    if !tests.is_empty() {
-        let tests = tests
-            .iter()
-            .map(|(name, steps)| (name.as_str(), &steps[..]))
-            .collect_vec();
-        run.lab
-            .add_test(library, exploring::GENERATED, &api.test_file(&tests))?;
-    }
-    Ok(())
+    tests.install(run)
 }
 
 /// Explores around the functions of `incidents`, with their numbers, until all show or `end` has come.
