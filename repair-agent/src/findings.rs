@@ -135,6 +135,10 @@ pub enum FaultKind {
 pub enum FixKind {
     /// The code, leaving every contract as it is.
     Implementation,
+    /// A contract, which then allows more.
+    Weaken,
+    /// A contract, which then refuses the failing call.
+    Strengthen,
 }
 
 /// Counts of the work done in a run.

@@ -7,7 +7,7 @@ use contracts_runtime::records::{self, Moment, Violation};
 use super::Symptom;
 use crate::findings::FaultKind;
 use crate::lab::Panic;
-use crate::observe::{Failure, Run};
+use crate::observe::{self, Failure, Run};
 use crate::probe::wire::ENDLESS;
 use crate::source::{FileId, FunctionId, Kind, Node, NodeId, Program, SiteId, syntax};
 
@@ -79,6 +79,21 @@ pub fn symptom(program: &Program, run: &Run) -> Symptom {
             breach: None,
         },
     }
+}
+
+/// Whether the test of `run` has an assertion around or behind the call that fails with `symptom`.
+pub fn is_checked_later(program: &Program, run: &Run, symptom: &Symptom) -> bool {
+    let outermost = symptom.stack.last().map(|&site| program[site].function);
+    let called = outermost
+        .or(symptom.breach.as_ref().map(|it| it.function))
+        .map(|it| program[it].name.as_str());
+    program.test_named(&run.name).is_some_and(|test| {
+        let nodes = || program.node(test.body).descendants();
+        let call = nodes().rfind(|&it| called.is_some() && syntax::callee_name(it) == called);
+        let from = call.map_or(0, |it| it.range().start);
+        nodes()
+            .any(|it| it.kind() == Kind::Macro && syntax::is_asserted(it) && it.range().end > from)
+    })
 }
 
 fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> Symptom {
@@ -167,22 +182,7 @@ fn may_raise(node: Node<'_>, message: &str) -> bool {
 }
 
 fn breach(program: &Program, violation: &Violation, stack: &[SiteId]) -> Option<Breach> {
-    let bare = |text: &str| text.split_whitespace().collect::<String>();
-    let file = program.file(&violation.clause.file.replace('\\', "/"))?;
-    let holders = file
-        .root()
-        .descendants()
-        .filter(|node| matches!(node.kind(), Kind::Clause | Kind::Macro));
-    let clause = holders
-        .filter_map(|holder| holder.child(0))
-        .filter(|condition| bare(condition.text()) == bare(&violation.clause.text))
-        .min_by_key(|condition| {
-            file.line_of(condition.range().start)
-                .abs_diff(violation.clause.line as usize)
-        })?;
-    let conjunct = syntax::chain(clause, "&&")
-        .into_iter()
-        .find(|it| bare(it.text()) == bare(&violation.conjunct));
+    let (clause, conjunct) = observe::violated(program, violation)?;
     let named = || {
         program
             .functions()
@@ -199,7 +199,7 @@ fn breach(program: &Program, violation: &Violation, stack: &[SiteId]) -> Option<
         .collect();
     Some(Breach {
         clause: clause.id(),
-        conjunct: conjunct.unwrap_or(clause).id(),
+        conjunct: conjunct.id(),
         function,
         blames_body: violation.clause.kind != records::Kind::Precondition
             && violation.moment != Some(Moment::Entry),

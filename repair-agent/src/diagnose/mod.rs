@@ -46,6 +46,8 @@ pub struct Fault {
     pub tests: Vec<TestId>,
     /// The generated runs that fail alike, by their place in the evidence.
     generated: Vec<usize>,
+    /// Whether one of the tests goes on to assert something, and so means the failing call to work.
+    pub is_checked_later: bool,
     /// How suspect each site is that they reach; the worst has 1.
     pub suspects: BTreeMap<SiteId, f64>,
     /// What sets the failing state apart, at the most suspect sites.
@@ -140,6 +142,9 @@ pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
             suspects: suspects::rank(program, evidence, &symptom, &runs, &generated),
             tests: runs.iter().map(|run| run.test).collect(),
             generated: alike,
+            is_checked_later: runs
+                .iter()
+                .any(|run| blame::is_checked_later(program, run, &symptom)),
             profiles: BTreeMap::new(),
             explanation: Vec::new(),
             signature,

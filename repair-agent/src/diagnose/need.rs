@@ -43,11 +43,7 @@ impl<'a> Need<'a> {
     /// Whether all that it speaks of can be named at `site`.
     pub fn is_nameable_at(&self, program: &Program, site: SiteId) -> bool {
         let in_scope = program.scope(site);
-        let words: Vec<_> = self
-            .met
-            .text
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .collect();
+        let words: Vec<_> = syntax::words(&self.met.text).collect();
         let variables = self
             .failing
             .descendants()

@@ -118,6 +118,11 @@ impl Standard {
         }
     }
 
+    /// Whether a failure with `signature` shows without any patch.
+    pub fn knows(&self, signature: &Signature) -> bool {
+        signature.is_among(&self.known)
+    }
+
     /// What the sequence at `position` does, if it always does the same.
     pub fn outcomes(&self, position: usize) -> Option<&[Outcome]> {
         self.outcomes[position].as_deref()
@@ -158,7 +163,7 @@ impl Standard {
                     }
                     // The original's other faults are not this patch's doing, once the two runs have parted.
                     Some(signature)
-                        if signature.is_among(&self.known)
+                        if self.knows(&signature)
                             && (failed_before || differs.is_some_and(|at| at < step)) => {}
                     Some(_) if failed_here => comparison.open.push(difference(step)),
                     Some(_) => comparison.broken.push(difference(step)),

@@ -36,15 +36,7 @@ impl Corpus {
             .values()
             .map(|it| Signature::of(program, &it.crash))
             .collect();
-        // To replay a death costs a process, and an endless call its whole allowance.
-        let found = exploration
-            .found
-            .into_values()
-            .filter(|it| it.crash.line > 0);
-        let sequences: Vec<_> = found
-            .map(|it| it.steps)
-            .chain(exploration.samples)
-            .collect();
+        let sequences = exploration.into_sequences();
         let (first, second) = rayon::join(
             || driver.replay(&sequences, &[]),
             || driver.replay(&sequences, &[]),

@@ -28,6 +28,8 @@ const MOST_DEATHS: usize = 3;
 pub struct Driver<'a> {
     lab: &'a Lab<'a>,
     program: PathBuf,
+    /// The arms that are on in all its runs.
+    active: Vec<usize>,
 }
 
 /// How to explore.
@@ -85,6 +87,13 @@ impl Exploration {
         self
     }
 
+    /// The failing sequences that are worth replaying, then the samples.
+    pub fn into_sequences(self) -> Vec<Sequence> {
+        // To replay a death costs a process, and an endless call its whole allowance.
+        let found = self.found.into_values().filter(|it| it.crash.line > 0);
+        found.map(|it| it.steps).chain(self.samples).collect()
+    }
+
     fn add(&mut self, found: Found) {
         let measure = |it: &Found| (it.crash.standing, shrink::size(&it.steps));
         let known = self
@@ -126,7 +135,13 @@ impl<'a> Driver<'a> {
         while api.size() > 0 {
             let (source, before) = (api.source(), api.size());
             let errors = match lab.build_driver(&api.library, &source, texts)? {
-                Ok(program) => return Ok(Some(Self { lab, program })),
+                Ok(program) => {
+                    return Ok(Some(Self {
+                        lab,
+                        program,
+                        active: Vec::new(),
+                    }));
+                }
                 Err(errors) => errors,
             };
             for error in errors {
@@ -151,6 +166,15 @@ impl<'a> Driver<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// The same driver, with the arms `active` switched on.
+    pub fn switched(&self, active: &[usize]) -> Self {
+        Self {
+            lab: self.lab,
+            program: self.program.clone(),
+            active: active.to_vec(),
+        }
     }
 
     /// Grows sequences at random.
@@ -332,10 +356,14 @@ impl<'a> Driver<'a> {
             memory: Some(2 << 30),
             ..Limits::for_test(time + Duration::from_secs(5))
         };
+        let mut variables = variables.to_vec();
+        if !self.active.is_empty() {
+            variables.push(("CARGO_REPAIR_ACTIVE", self.active.iter().join(",").into()));
+        }
         let finished = self.lab.run_driver(
             &self.program,
             [input.as_os_str(), output.as_os_str()],
-            variables,
+            &variables,
             limits,
         )?;
         let answers = fs::read_to_string(&output).unwrap_or_default();

@@ -3,6 +3,7 @@
 //! It knows nothing of the user's tests or of fixes.
 
 mod api;
+mod census;
 mod compare;
 mod corpus;
 mod driver;
@@ -18,6 +19,7 @@ mod shape;
 mod shaper;
 
 pub use api::Api;
+pub use census::{Call, census};
 pub use compare::{Comparison, Difference, Signature, Standard};
 pub use corpus::{Corpus, watch};
 pub use driver::{Driver, Effort, Exploration, Found};

@@ -53,6 +53,22 @@ impl Lab<'_> {
         self.workspace.selected().filter_map(library).collect()
     }
 
+    /// Whether the package that holds the file at `path` may state contracts.
+    pub fn has_runtime(&self, path: &str) -> bool {
+        let file = self.workspace.root.join(path);
+        let packages = self.workspace.metadata.packages.iter();
+        let holders = packages.filter(|it| {
+            it.manifest_path
+                .parent()
+                .is_some_and(|folder| file.starts_with(folder))
+        });
+        let innermost = holders.max_by_key(|it| it.manifest_path.as_str().len());
+        let mut dependencies = innermost.into_iter().flat_map(|it| &it.dependencies);
+        dependencies.any(|it| {
+            it.name == "contracts-runtime" && it.kind == cargo_metadata::DependencyKind::Normal
+        })
+    }
+
     /// Builds `source` as a program that uses `library`, with `texts` in place. Later builds leave it be.
     pub fn build_driver(
         &self,

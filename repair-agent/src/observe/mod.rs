@@ -9,6 +9,7 @@ mod recording;
 pub mod terms;
 mod trace;
 mod types;
+mod waivers;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -22,6 +23,7 @@ pub use recording::{Probing, Recording, Sample};
 pub use terms::Term;
 pub use trace::Trace;
 pub use types::Types;
+pub use waivers::violated;
 
 use crate::error::Result;
 use crate::lab::{Lab, Limits, Mode, Suite, TestId};
@@ -66,6 +68,13 @@ impl Run {
     /// Whether it failed.
     pub fn failed(&self) -> bool {
         self.outcome.failure.is_some()
+    }
+
+    /// Whether anything in it panicked, as something does in a passing test that expects it.
+    pub fn panics(&self) -> bool {
+        self.recording
+            .as_ref()
+            .is_some_and(|it| !it.stops.is_empty())
     }
 
     /// Whether it was seen at `site`.
@@ -117,7 +126,17 @@ impl Evidence {
             terms::is_command(it) && it.owner_name().is_some_and(|it| owners.contains(it))
         });
         let commands = commands.map(|(id, _)| id).take(MOST_COMMANDS).collect_vec();
-        reached.extend(&commands);
+        let violations = first.iter().filter_map(|run| run.trace.violations.last());
+        let waived = violations
+            .filter_map(|it| violated(program, it))
+            .filter(|&(clause, _)| waivers::may_waive(program, clause));
+        let waived = waived.map(|(_, conjunct)| conjunct).collect_vec();
+        // A function that refused the call has not run, but will once its clause is off.
+        let refusing = waived
+            .iter()
+            .filter_map(|&it| program.function_around(it))
+            .collect_vec();
+        reached.extend(commands.iter().chain(&refusing));
         let types = types::ask(lab, program, &reached, &targets)?;
 
         let files: BTreeSet<_> = reached
@@ -129,8 +148,10 @@ impl Evidence {
             .into_iter()
             .filter(|&it| files.contains(&program[it].node.file));
         let mut probes = Probes::counting(program, nearby);
-        for function in by_nearness(program, &first)
+        waived.iter().for_each(|it| probes.allow_waiving(it.id()));
+        for function in refusing
             .into_iter()
+            .chain(by_nearness(program, &first))
             .chain(commands)
             .unique()
         {
@@ -147,9 +168,12 @@ impl Evidence {
         let mut runs = watch(suite.ids().collect())?;
         // Where calling queries has disturbed a failing test, its bare coverage still holds.
         for run in first {
-            if runs[run.test.0].recording.is_none() {
-                let index = run.test.0;
-                runs[index] = run;
+            let second = &mut runs[run.test.0];
+            if second.recording.is_none() {
+                *second = run;
+            } else {
+                // These quote their clauses as written, with no waiver woven in.
+                second.trace.violations = run.trace.violations;
             }
         }
         Ok(Self {
@@ -219,6 +243,34 @@ fn by_nearness(program: &Program, runs: &[Run]) -> Vec<FunctionId> {
     });
     let sites = stacks.chain(ages.sorted().map(|(_, site)| site));
     sites.map(|&site| program[site].function).unique().collect()
+}
+
+/// Runs the test of `run` on the build with the probes, with the waivers `active`.
+pub fn watch_again(
+    lab: &Lab<'_>,
+    program: &Program,
+    suite: &Suite,
+    run: &Run,
+    active: &[usize],
+) -> Result<Run> {
+    let probing = Probing {
+        active,
+        fuel: Some(ENDLESS),
+        ..Probing::everything(program, 2_000)
+    };
+    let limits = Limits::for_test(run.outcome.time * 10 + Duration::from_secs(3));
+    let (finished, recording) =
+        probing.record(lab, |variables| suite.run(run.test, variables, limits))?;
+    Ok(Run {
+        test: run.test,
+        name: run.name.clone(),
+        outcome: Outcome {
+            time: finished.time,
+            failure: (!finished.passed()).then(|| Failure::Verdict(String::new())),
+        },
+        recording: Some(recording),
+        trace: Trace::default(),
+    })
 }
 
 fn watch(

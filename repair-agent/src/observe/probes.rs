@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Term;
 use crate::error::{Error, Result};
 use crate::lab::{Diagnostic, Texts};
-use crate::source::{FunctionId, Kind, Node, Program, SiteId, SiteKind, Weave, Woven};
+use crate::source::{FunctionId, Kind, Node, NodeId, Program, SiteId, SiteKind, Weave, Woven};
 
 /// After this many builds, a function that still has an error loses all its value probes.
 const PATIENT_ROUNDS: usize = 4;
@@ -17,6 +17,8 @@ pub struct Probes {
     pub functions: BTreeSet<FunctionId>,
     /// For each site, its terms and whether each is recorded.
     values: BTreeMap<SiteId, Vec<(Term, bool)>>,
+    /// The parts of clauses that can be switched off.
+    waivers: Vec<NodeId>,
 }
 
 impl Probes {
@@ -27,7 +29,7 @@ impl Probes {
             .filter(|&id| !program[id].is_const && !program[id].is_test);
         Self {
             functions: functions.collect(),
-            values: BTreeMap::new(),
+            ..Self::default()
         }
     }
 
@@ -38,6 +40,21 @@ impl Probes {
             (term, is_probed)
         });
         self.values.insert(site, probed.collect());
+    }
+
+    /// Lets runs switch off `conjunct`, a part of a clause.
+    pub fn allow_waiving(&mut self, conjunct: NodeId) {
+        if !self.waivers.contains(&conjunct) {
+            self.waivers.push(conjunct);
+        }
+    }
+
+    /// The arm that switches `conjunct` off, if there is one.
+    pub fn waiver(&self, conjunct: NodeId) -> Option<usize> {
+        self.waivers
+            .iter()
+            .position(|&it| it == conjunct)
+            .map(|it| it + 1)
     }
 
     /// The terms at `site`, each with whether its value is recorded. Samples use their positions.
@@ -88,9 +105,8 @@ impl Probes {
         weave: &mut Weave<'_, T>,
     ) {
         let body = program.node(program[function].body);
-        if let Some((site, _)) = program
-            .sites_of(function)
-            .next()
+        if let Some(site) = program
+            .entry(function)
             .filter(|_| !program[function].is_async)
         {
             let values: String = self.value_probes(site).map(|(text, _)| text).collect();
@@ -113,6 +129,15 @@ impl Probes {
 
     fn weave(&self, program: &Program) -> Woven<(SiteId, usize)> {
         let mut weave = Weave::new(program);
+        for (&conjunct, arm) in self.waivers.iter().zip(1..) {
+            let open = format!("(__repair::pick({arm}, {arm}) != 0 || ");
+            weave.wrap(
+                conjunct.file,
+                program.node(conjunct).range(),
+                vec![(open, None)],
+                vec![(")".to_owned(), None)],
+            );
+        }
         for &function in &self.functions {
             let mut opened = BTreeSet::new();
             for (site, at) in program.sites_of(function) {
@@ -197,7 +222,7 @@ impl Probes {
                 .fold(false, |any, (_, on)| std::mem::take(on) || any);
             dropped |= had_values || self.functions.remove(&function);
         }
-        dropped
+        dropped || !std::mem::take(&mut self.waivers).is_empty()
     }
 
     /// The compiler reports only the first use of a moved value, and each bad term once per site.

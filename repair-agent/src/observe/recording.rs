@@ -25,6 +25,8 @@ pub struct Recording {
     pub samples: BTreeMap<SiteId, Vec<Sample>>,
     /// The states in which the test called into the code, in order.
     pub entries: Vec<(SiteId, Sample)>,
+    /// Every visit of a watched site; in place of the step stands the number of the driver's call.
+    pub states: Vec<(SiteId, Sample)>,
     /// Each panic, and the point at which an endless run was stopped.
     pub stops: Vec<Stop>,
     /// The length of the run.
@@ -60,6 +62,8 @@ pub struct Probing<'a> {
     pub sites: usize,
     /// How many visits of each site to sample.
     pub samples: u64,
+    /// The sites whose visits are all recorded, as states.
+    pub watched: &'a [SiteId],
 }
 
 impl Probing<'_> {
@@ -114,6 +118,10 @@ impl Probing<'_> {
             ),
             ("CARGO_REPAIR_SITES", self.sites.to_string().into()),
             ("CARGO_REPAIR_SAMPLES", self.samples.to_string().into()),
+            (
+                "CARGO_REPAIR_WATCHED",
+                self.watched.iter().map(|it| it.0).join(",").into(),
+            ),
             // Without optimisation, a frame holds the locals of all its arms and probes.
             ("RUST_MIN_STACK", (32 << 20).to_string().into()),
         ]
@@ -183,6 +191,7 @@ impl Recording {
                 .or_default()
                 .push(sample),
             "entry" => self.entries.push((SiteId(subject), sample)),
+            "state" => self.states.push((SiteId(subject), sample)),
             "visited" => _ = self.visits.insert(SiteId(subject), step),
             "panic" | "endless" => {
                 let stack = words

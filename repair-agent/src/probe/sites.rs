@@ -13,6 +13,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 /// A site's samples beyond this many replace the last one, which is then always the latest.
 const KEPT_SAMPLES: usize = 48;
 const KEPT_ENTRIES: usize = 200;
+const KEPT_STATES: usize = 20_000;
 const KEPT_PANICS: u64 = 64;
 const KEPT_FRAMES: usize = 64;
 
@@ -20,6 +21,8 @@ struct Settings {
     output: Option<std::ffi::OsString>,
     /// The arms of a schema that take the place of the original code.
     active: Vec<u32>,
+    /// The sites of which every visit is written down, with the call of the driver that it lies in.
+    watched: Vec<usize>,
     /// The number of steps after which the test counts as endless.
     fuel: u64,
     /// How many visits of each site are sampled.
@@ -32,6 +35,7 @@ struct Log {
     visited: Vec<usize>,
     samples: BTreeMap<usize, Vec<String>>,
     entries: usize,
+    states: usize,
     lines: String,
 }
 
@@ -46,6 +50,7 @@ static LOG: Mutex<Log> = Mutex::new(Log {
     visited: Vec::new(),
     samples: BTreeMap::new(),
     entries: 0,
+    states: 0,
     lines: String::new(),
 });
 
@@ -72,7 +77,7 @@ impl Frame {
     /// Asks for the state in which a test calls into the code, which is when this frame is the first.
     pub fn entry(&self, site: usize) -> Option<Sample> {
         (self.0 == 0 && !PROBING.get() && log().entries < KEPT_ENTRIES)
-            .then(|| Sample::new(site, None))
+            .then(|| Sample::new(site, Role::Entry))
     }
 }
 
@@ -105,7 +110,10 @@ pub fn hit(site: usize) -> Option<Sample> {
     if now >= 256 && now.is_power_of_two() {
         flush();
     }
-    (earlier < settings().samples).then(|| Sample::new(site, Some(now)))
+    if settings().watched.contains(&site) {
+        return (log().states < KEPT_STATES).then(|| Sample::new(site, Role::State));
+    }
+    (earlier < settings().samples).then(|| Sample::new(site, Role::Visit(now)))
 }
 
 /// The active arm among `first..=last`, or 0 for the original code.
@@ -122,16 +130,25 @@ pub fn pick(first: u32, last: u32) -> u32 {
 /// The values at one visit of a site. Dropping it records them.
 pub struct Sample {
     site: usize,
-    step: Option<u64>,
+    role: Role,
     values: String,
 }
 
+enum Role {
+    /// One of a site's samples, at this step.
+    Visit(u64),
+    /// The state in which a test calls into the code.
+    Entry,
+    /// A visit of a watched site.
+    State,
+}
+
 impl Sample {
-    fn new(site: usize, step: Option<u64>) -> Self {
+    fn new(site: usize, role: Role) -> Self {
         PROBING.set(true);
         Self {
             site,
-            step,
+            role,
             values: String::new(),
         }
     }
@@ -155,13 +172,21 @@ impl Drop for Sample {
     fn drop(&mut self) {
         PROBING.set(false);
         let (mut log, site, values) = (log(), self.site, &self.values);
-        if let Some(step) = self.step {
-            let samples = log.samples.entry(site).or_default();
-            samples.truncate(KEPT_SAMPLES - 1);
-            samples.push(format!("sample {site} {step}{values}\n"));
-        } else {
-            log.entries += 1;
-            let _ = writeln!(log.lines, "entry {site} 0{values}");
+        match self.role {
+            Role::Visit(step) => {
+                let samples = log.samples.entry(site).or_default();
+                samples.truncate(KEPT_SAMPLES - 1);
+                samples.push(format!("sample {site} {step}{values}\n"));
+            }
+            Role::Entry => {
+                log.entries += 1;
+                let _ = writeln!(log.lines, "entry {site} 0{values}");
+            }
+            Role::State => {
+                log.states += 1;
+                let call = super::machine::CALLS.load(Relaxed);
+                let _ = writeln!(log.lines, "state {site} {call}{values}");
+            }
         }
     }
 }
@@ -228,15 +253,17 @@ fn settings() -> &'static Settings {
         install_hooks();
         Settings {
             output: std::env::var_os("CARGO_REPAIR_OUTPUT"),
-            active: text("ACTIVE")
-                .split(',')
-                .filter_map(|arm| arm.parse().ok())
-                .collect(),
+            active: list(&text("ACTIVE")),
+            watched: list(&text("WATCHED")),
             fuel: number("FUEL"),
             samples: number("SAMPLES"),
             sites: (0..number("SITES")).map(|_| Default::default()).collect(),
         }
     })
+}
+
+fn list<T: std::str::FromStr>(text: &str) -> Vec<T> {
+    text.split(',').filter_map(|it| it.parse().ok()).collect()
 }
 
 fn install_hooks() {

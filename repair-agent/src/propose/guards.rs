@@ -64,13 +64,20 @@ fn leave_early(spot: &Spot<'_>, failing: &Failing) -> Vec<Idea> {
     let nearness = if spot.leads_to_failure() { 0.3 } else { 0.15 };
     let idea = |(exit, share): (String, f64)| {
         let edits = spot.insertion(&format!("if {} {{\n\t{exit};\n}}", failing.code.text))?;
-        Some(Idea::new(
-            edits,
-            nearness * share * failing.weight,
-            format!("{} when {}", quoted(&exit), quoted(&failing.code.text)),
-        ))
+        Some(
+            Idea::new(
+                edits,
+                nearness * share * failing.weight,
+                format!("{} when {}", quoted(&exit), quoted(&failing.code.text)),
+            )
+            .idle_if(spot.would_idle(failing) && !reports_failure(&exit)),
+        )
     };
     exits::from(spot).into_iter().filter_map(idea).collect()
+}
+
+fn reports_failure(exit: &str) -> bool {
+    matches!(syntax::words(exit).nth(1), Some("None" | "Err" | "false"))
 }
 
 #[cfg(test)]

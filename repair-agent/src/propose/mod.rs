@@ -7,15 +7,18 @@ mod extremes;
 mod flow;
 mod guards;
 mod literals;
-
 mod operators;
 mod promises;
 mod ranges;
 mod schemas;
 mod spot;
+pub mod strengthen;
+mod table;
 #[cfg(test)]
 mod testing;
 mod variables;
+pub mod weaken;
+pub mod widenings;
 
 pub use spot::{Context, Spot};
 
@@ -44,13 +47,52 @@ pub struct Candidate {
     /// The site that it was proposed for.
     pub site: SiteId,
     /// What it changes.
-    pub kind: FixKind,
+    pub effect: Effect,
     /// The name of its strategy.
     pub strategy: &'static str,
     /// About how often it is the right change, given that the site is at fault.
     pub prior: f64,
     /// What it does, in one sentence.
     pub summary: String,
+}
+
+/// What a candidate does to the program's behaviour or its contracts.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Effect {
+    /// It changes the code.
+    Code,
+    /// It changes the code so that the failing call does nothing at all.
+    Idle,
+    /// It widens a precondition to let in so many `runs`, generated ones among them, which were all fine.
+    Admits { runs: usize },
+    /// It weakens a clause on less evidence.
+    Relaxes { runs: usize },
+    /// It adds preconditions to `functions`, which let in the `passing` calls and refuse the `failing` ones.
+    Refuses {
+        functions: Vec<String>,
+        passing: usize,
+        failing: usize,
+    },
+}
+
+impl Effect {
+    /// The kind of fix that has it.
+    pub fn kind(&self) -> FixKind {
+        match self {
+            Self::Code | Self::Idle => FixKind::Implementation,
+            Self::Admits { .. } | Self::Relaxes { .. } => FixKind::Weaken,
+            Self::Refuses { .. } => FixKind::Strengthen,
+        }
+    }
+}
+
+impl Candidate {
+    /// Both as one change, whose effect is that of the first.
+    pub fn joined(mut self, other: Self) -> Self {
+        self.parts.extend(other.parts);
+        self.summary += &format!(", and {}", other.summary);
+        self
+    }
 }
 
 /// Edits within one function that only make sense together.
@@ -66,6 +108,7 @@ pub struct Part {
 #[derive(Debug)]
 struct Idea {
     edits: Vec<Edit>,
+    effect: Effect,
     prior: f64,
     summary: String,
 }
@@ -76,8 +119,17 @@ impl Idea {
         edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
         Self {
             edits,
+            effect: Effect::Code,
             prior,
             summary,
+        }
+    }
+
+    /// Marks it as making the call do nothing, if it `is_idle`.
+    fn idle_if(self, is_idle: bool) -> Self {
+        Self {
+            effect: if is_idle { Effect::Idle } else { self.effect },
+            ..self
         }
     }
 }
@@ -88,6 +140,7 @@ pub fn candidates(spot: &Spot<'_>) -> Vec<Candidate> {
         propose(spot).into_iter().map(
             move |Idea {
                       edits,
+                      effect,
                       prior,
                       summary,
                   }| Candidate {
@@ -96,7 +149,7 @@ pub fn candidates(spot: &Spot<'_>) -> Vec<Candidate> {
                     edits,
                 }],
                 site: spot.site,
-                kind: FixKind::Implementation,
+                effect,
                 strategy,
                 prior,
                 summary,

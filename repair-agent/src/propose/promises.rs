@@ -83,11 +83,7 @@ fn present(expression: Node<'_>) -> Code {
 
 /// The ways to make `target` equal `value` at this site.
 fn establish(spot: &Spot<'_>, target: &str, value: &Code, guard: Option<Node<'_>>) -> Vec<Idea> {
-    if value
-        .text
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .contains(&"ret")
-    {
+    if syntax::words(&value.text).contains(&"ret") {
         return Vec::new();
     }
     if target == "ret" {

@@ -46,11 +46,14 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
             },
             quoted(&failing.opposite.text)
         );
-        ideas.push(Idea::new(
-            edits,
-            0.08 * failing.weight * simplicity(enclosed(first, last), 0),
-            summary,
-        ));
+        ideas.push(
+            Idea::new(
+                edits,
+                0.08 * failing.weight * simplicity(enclosed(first, last), 0),
+                summary,
+            )
+            .idle_if(last.next().is_none() && spot.would_idle(failing)),
+        );
     }
     ideas
 }

@@ -152,6 +152,27 @@ impl<'a> Spot<'a> {
         }
     }
 
+    /// Whether to leave here when `failing` holds is to do nothing at all, in a way that no sibling does.
+    pub(super) fn would_idle(&self, failing: &Failing) -> bool {
+        let mut earlier = std::iter::successors(self.node.previous(), |it| it.previous());
+        let is_first = self
+            .node
+            .parent()
+            .is_some_and(|it| it.id() == self.function.body)
+            && earlier.all(|it| it.kind() == Kind::Let);
+        let siblings = self
+            .function
+            .owner
+            .iter()
+            .flat_map(|it| self.program.methods(&it.ty));
+        let mut guards =
+            siblings.filter_map(|it| self.program.node(it.body).child(0)?.child(0)?.operands());
+        is_first
+            && !guards.any(|(condition, block)| {
+                condition.text() == failing.code.text && syntax::diverges(block)
+            })
+    }
+
     /// The expressions that the site evaluates.
     pub(super) fn expressions(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
         self.program

@@ -1,9 +1,9 @@
 //! Lets a strategy's tests give it text, and get text back.
 
-use super::{Context, Spot, Strategy};
+use super::{Candidate, Context, Spot, Strategy};
 use crate::diagnose::{Breach, Model, Symptom};
 use crate::findings::FaultKind;
-use crate::observe::Types;
+use crate::observe::{Probes, Sample, Term, Types, terms};
 use crate::source::{Node, Program, SiteId, apply, syntax};
 
 /// What `strategy` makes of `text` at the site around `at`: each result on one line, likeliest first.
@@ -124,4 +124,53 @@ fn run_at(
         .inspect(|text| assert!(syn::parse_file(text).is_ok(), "{text}"))
         .map(|text| syntax::one_line(&text))
         .collect()
+}
+
+/// Probes for the terms at the start of each function.
+pub fn entry_probes(program: &Program) -> Probes {
+    let (types, mut probes) = (Types::declared(program), Probes::default());
+    for site in program.functions().filter_map(|(id, _)| program.entry(id)) {
+        probes.record(program, site, terms::at(program, &types, site));
+    }
+    probes
+}
+
+/// The terms at the start of the function called `name`.
+pub fn entry_terms(program: &Program, name: &str) -> Vec<(Term, bool)> {
+    let (function, _) = program.functions().find(|(_, it)| it.name == name).unwrap();
+    entry_probes(program)
+        .terms(program.entry(function).unwrap())
+        .to_vec()
+}
+
+/// A sample for each of `rows`, which name some of `terms` and their values.
+pub fn states<'a>(
+    terms: &[(Term, bool)],
+    rows: impl IntoIterator<Item = Vec<(&'a str, i128)>>,
+) -> Vec<Sample> {
+    let position = |name| {
+        terms
+            .iter()
+            .position(|(it, _)| it.code.text == name)
+            .unwrap()
+    };
+    let sample = |row: Vec<_>| Sample {
+        step: 0,
+        values: row
+            .into_iter()
+            .map(|(name, value)| (position(name), value))
+            .collect(),
+    };
+    rows.into_iter().map(sample).collect()
+}
+
+/// The only file of `program`, with `candidate` applied.
+pub fn patched(program: &Program, candidate: &Candidate) -> String {
+    let mut edits: Vec<_> = candidate
+        .parts
+        .iter()
+        .flat_map(|it| it.edits.clone())
+        .collect();
+    edits.sort_by_key(|it| it.range.start);
+    apply(&program.files().next().unwrap().text, &edits)
 }

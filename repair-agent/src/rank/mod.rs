@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use crate::diagnose::Fault;
 use crate::explore::{Comparison, Difference};
-use crate::findings::FaultKind;
+use crate::findings::{FaultKind, FixKind, count};
 use crate::probe::excuse::Standing;
-use crate::propose::{Candidate, Part};
+use crate::propose::{Candidate, Effect, Part};
 use crate::source::{FileId, Program, syntax};
 use crate::validate::Verdict;
 
@@ -22,8 +22,10 @@ const WEAK_SCORE: f64 = 0.01;
 /// What the tests that a patch cures were asking for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Aim {
-    /// That a call does not fail. Calls that passed should do as before.
+    /// Only that a call does not fail. Calls that passed should do as before.
     NoCrash,
+    /// The same, and they go on to check what the call did.
+    Work,
     /// Another result, which other calls will then give too.
     OtherResult,
     /// A panic, which other calls may then raise too.
@@ -36,9 +38,22 @@ impl Aim {
         match fault.symptom.kind {
             FaultKind::Assertion if fault.symptom.message.contains("did not panic") => Self::Panic,
             FaultKind::Assertion => Self::OtherResult,
+            _ if fault.is_checked_later => Self::Work,
             _ => Self::NoCrash,
         }
     }
+}
+
+/// The kinds of fix, in the order in which they are shown. Scores decide within each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Tier {
+    /// It breaks no caller, and generated calls support it.
+    Widening,
+    Code,
+    Strengthening,
+    /// A change of the code that silences the call, or has little for it, where no test asks for one.
+    Doubtful,
+    Relaxation,
 }
 
 /// A candidate that cures a fault and breaks no test.
@@ -50,6 +65,7 @@ pub struct Contender {
     pub verdict: Verdict,
     /// The higher, the likelier to be right.
     pub score: f64,
+    tier: Tier,
 }
 
 impl Contender {
@@ -72,11 +88,35 @@ impl Contender {
             .generated
             .as_ref()
             .map_or(1.0, |it| support(it, aim));
+        let score = weight * completeness * steadiness * support;
+        let tier = match candidate.effect {
+            Effect::Admits { .. } => Tier::Widening,
+            Effect::Relaxes { .. } => Tier::Relaxation,
+            Effect::Refuses { .. } => Tier::Strengthening,
+            Effect::Code if score >= WEAK_SCORE => Tier::Code,
+            _ if aim > Aim::NoCrash => Tier::Code,
+            _ => Tier::Doubtful,
+        };
         Self {
-            score: weight * completeness * steadiness * support,
             candidate,
             verdict,
+            score,
+            tier,
         }
+    }
+
+    /// The least weight with which a change of the code could come before it.
+    pub fn bar(&self) -> f64 {
+        match self.tier {
+            Tier::Widening => f64::INFINITY,
+            Tier::Code | Tier::Doubtful => self.score,
+            Tier::Strengthening | Tier::Relaxation => 0.0,
+        }
+    }
+
+    /// What it changes.
+    pub fn kind(&self) -> FixKind {
+        self.candidate.effect.kind()
     }
 
     /// A generated call on which it does something else than `other`.
@@ -96,7 +136,8 @@ impl Contender {
             .generated
             .as_ref()
             .is_some_and(|it| it.cured + it.changed.len() > 0);
-        self.apart_from(other).is_none()
+        self.kind() == other.kind()
+            && self.apart_from(other).is_none()
             && self.verdict.changed == other.verdict.changed
             && (is_exercised || ours.site == theirs.site || ours.summary == theirs.summary)
     }
@@ -113,8 +154,7 @@ impl Contender {
 
     /// Both as one fix.
     pub fn joined(mut self, other: Self) -> Self {
-        self.candidate.parts.extend(other.candidate.parts);
-        self.candidate.summary += &format!(", and {}", other.candidate.summary);
+        self.candidate = self.candidate.joined(other.candidate);
         self.verdict.distance += other.verdict.distance;
         self.verdict.cured.extend(other.verdict.cured);
         self.verdict.changed.extend(other.verdict.changed);
@@ -150,10 +190,26 @@ impl Contender {
     /// What speaks for and against it, beyond the tests that it passes.
     pub fn remarks(&self) -> Vec<String> {
         let generated = self.verdict.generated.as_deref();
-        let state = match self.verdict.changed.len() + generated.map_or(0, |it| it.changed.len()) {
-            0 => "changes no passing run".to_owned(),
-            1 => "changes 1 passing run".to_owned(),
-            count => format!("changes {count} passing runs"),
+        let changed = self.verdict.changed.len() + generated.map_or(0, |it| it.changed.len());
+        let state = match self.candidate.effect {
+            Effect::Admits { runs } | Effect::Relaxes { runs } => {
+                let runs = runs + generated.map_or(0, |it| it.cured + self.verdict.cured.len());
+                format!(
+                    "supported by {} that the old clause stopped",
+                    count(runs, "run")
+                )
+            }
+            Effect::Refuses {
+                passing, failing, ..
+            } => {
+                format!(
+                    "supported by {} that it lets in and {} that it refuses",
+                    count(passing, "passing call"),
+                    count(failing, "failing one")
+                )
+            }
+            _ if changed == 0 => "changes no passing run".to_owned(),
+            _ => format!("changes {}", count(changed, "passing run")),
         };
         let warning =
             (self.score < WEAK_SCORE).then(|| "the evidence is weak: read it with care".to_owned());
@@ -175,7 +231,7 @@ fn support(comparison: &Comparison, aim: Aim) -> f64 {
     let rate = comparison.changed.len() as f64 / comparison.passing.max(1) as f64;
     let change = match aim {
         _ if comparison.changed.is_empty() => 1.0,
-        Aim::NoCrash => 1.0 / (2.0 + 300.0 * rate),
+        Aim::NoCrash | Aim::Work => 1.0 / (2.0 + 300.0 * rate),
         Aim::OtherResult | Aim::Panic => 1.0 / (1.0 + 2.0 * rate),
     };
     // With no contract to say which calls are legal, the same panic may be right for another input.
@@ -200,9 +256,23 @@ pub fn order(contenders: &[Contender], open: &BTreeSet<usize>) -> Vec<usize> {
     let mut order: Vec<_> = (0..contenders.len())
         .filter(|&index| is_useful(&contenders[index]))
         .collect();
+    let has_strengthening = order
+        .iter()
+        .any(|&it| contenders[it].tier == Tier::Strengthening);
     order.sort_by(|&a, &b| {
         let (a, b) = (&contenders[a], &contenders[b]);
-        b.score.total_cmp(&a.score).then(size(a).cmp(&size(b)))
+        // With no strengthening to yield to, a doubtful change is a change like any other.
+        let tier = |it: &Contender| {
+            if it.tier == Tier::Doubtful && !has_strengthening {
+                Tier::Code
+            } else {
+                it.tier
+            }
+        };
+        tier(a)
+            .cmp(&tier(b))
+            .then(b.score.total_cmp(&a.score))
+            .then(size(a).cmp(&size(b)))
     });
     order
 }
@@ -210,7 +280,6 @@ pub fn order(contenders: &[Contender], open: &BTreeSet<usize>) -> Vec<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::findings::FixKind;
     use crate::lab::TestId;
     use crate::source::SiteId;
 
@@ -218,7 +287,7 @@ mod tests {
         let candidate = Candidate {
             parts: Vec::new(),
             site: SiteId(0),
-            kind: FixKind::Implementation,
+            effect: Effect::Code,
             strategy: "test",
             prior: weight,
             summary: String::new(),
@@ -240,6 +309,43 @@ mod tests {
             contender(0.1, &[0, 1], 0),
         ];
         assert_eq!(order(&contenders, &BTreeSet::from([0, 1])), [2, 1, 0]);
+    }
+
+    #[test]
+    fn the_kinds_of_fix_stand_in_their_order_whatever_their_scores() {
+        let refuses = Effect::Refuses {
+            functions: Vec::new(),
+            passing: 9,
+            failing: 9,
+        };
+        let effects = [
+            (Effect::Relaxes { runs: 1 }, 0.9),
+            (Effect::Idle, 0.8),
+            (refuses, 0.7),
+            (Effect::Code, 0.1),
+            (Effect::Admits { runs: 9 }, 0.05),
+        ];
+        let ranked = |aim| {
+            let contenders = effects.clone().map(|(effect, weight)| {
+                let Contender {
+                    candidate, verdict, ..
+                } = contender(weight, &[0], 0);
+                Contender::new(
+                    Candidate {
+                        effect,
+                        ..candidate
+                    },
+                    weight,
+                    verdict,
+                    1,
+                    aim,
+                )
+            });
+            order(&contenders, &BTreeSet::from([0]))
+        };
+        assert_eq!(ranked(Aim::NoCrash), [4, 3, 2, 1, 0]);
+        // The test's assertion speaks for a call that does nothing.
+        assert_eq!(ranked(Aim::Work), [4, 1, 3, 2, 0]);
     }
 
     #[test]

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
+use itertools::Itertools;
+
 use super::Events;
 use crate::error::Result;
 use crate::findings::Event;
@@ -11,7 +13,7 @@ use crate::source::Program;
 use crate::validate::{Confirmation, Judge};
 
 const MOST_SHOWN: usize = 3;
-/// An alternative is shown only if it has at least this share of the first fix's score.
+/// An alternative is shown only if it has at least this share of the score of each earlier fix of its kind.
 const LEAST_SHARE: f64 = 0.1;
 /// How many fixes may fail their confirmation once the budget is spent.
 const LATE_FAILURES: usize = 2;
@@ -76,16 +78,24 @@ impl<'a> Chooser<'a> {
     /// The score that a new candidate needs to come first for some fault.
     pub fn score_to_beat(&self) -> f64 {
         let firsts = self.firsts();
-        let is_covered =
-            firsts.iter().map(|(_, faults)| faults.len()).sum::<usize>() == self.faults;
+
         let scores = firsts
             .iter()
-            .map(|&(first, _)| self.contenders[first].score);
-        if is_covered {
+            .map(|&(first, _)| self.contenders[first].bar());
+        if self.covers_all() {
             scores.fold(f64::INFINITY, f64::min)
         } else {
             0.0
         }
+    }
+
+    /// Whether each fault has a fix.
+    pub fn covers_all(&self) -> bool {
+        self.firsts()
+            .iter()
+            .map(|(_, faults)| faults.len())
+            .sum::<usize>()
+            == self.faults
     }
 
     /// Confirms first fixes until all of them are confirmed.
@@ -112,7 +122,7 @@ impl<'a> Chooser<'a> {
             let firsts = self.firsts();
             let together = match &firsts[..] {
                 [] => None,
-                [(only, _)] => self.confirmations[only],
+                [(only, _)] => self.confirmations[only].clone(),
                 [.., (last, _)] => match self.confirm_together(&firsts)? {
                     None => {
                         self.confirmations.insert(*last, None);
@@ -189,19 +199,34 @@ impl<'a> Chooser<'a> {
         deadline: Instant,
     ) -> Result<Vec<Confirmed>> {
         let mut fixes: Vec<Confirmed> = Vec::new();
-        let least = self.contenders[first].score * LEAST_SHARE;
-        let others = rank::order(&self.contenders, faults)
+        let order = rank::order(&self.contenders, faults);
+        let others = order
             .into_iter()
-            .filter(|&index| index != first);
-        for index in [first].into_iter().chain(others) {
+            .filter(|&it| it != first && self.contenders[it].verdict.cured.is_superset(faults));
+        let line: Vec<_> = [first].into_iter().chain(others).collect();
+        for (position, &index) in line.iter().enumerate() {
             let contender = self.contenders[index].clone();
-            let is_new = fixes
+            let kinds = fixes
                 .iter()
-                .all(|(shown, _)| !shown.behaves_like(&contender));
-            let is_worthy =
-                is_new && contender.score >= least && contender.verdict.cured.is_superset(faults);
+                .map(|(it, _)| it.kind())
+                .chain([contender.kind()]);
+            // Each kind of fix is another answer to the fault, and has a place kept for it.
+            let later = line[position..]
+                .iter()
+                .map(|&it| self.contenders[it].kind());
+            let waiting = later
+                .unique()
+                .filter(|it| !kinds.clone().contains(it))
+                .count();
+            let mut alike = fixes
+                .iter()
+                .map(|(it, _)| it)
+                .filter(|it| it.kind() == contender.kind());
+            let is_worthy = alike.all(|it| {
+                !it.behaves_like(&contender) && contender.score >= it.score * LEAST_SHARE
+            });
             if index == first
-                || (is_worthy && fixes.len() < MOST_SHOWN && Instant::now() < deadline)
+                || (is_worthy && fixes.len() + waiting < MOST_SHOWN && Instant::now() < deadline)
             {
                 fixes.extend(
                     self.confirm(index)?
@@ -213,17 +238,15 @@ impl<'a> Chooser<'a> {
     }
 
     fn confirm(&mut self, index: usize) -> Result<Option<Confirmation>> {
-        if let Some(&known) = self.confirmations.get(&index) {
-            return Ok(known);
+        if let Some(known) = self.confirmations.get(&index) {
+            return Ok(known.clone());
         }
         let Contender {
             candidate, verdict, ..
         } = &self.contenders[index];
         (self.events)(Event::Stage("Confirming", candidate.summary.clone()));
-        let confirmation = self
-            .judge
-            .confirm(&candidate.parts.iter().collect::<Vec<_>>(), &verdict.cured)?;
-        self.confirmations.insert(index, confirmation);
+        let confirmation = self.judge.confirm(&[candidate], &verdict.cured)?;
+        self.confirmations.insert(index, confirmation.clone());
         Ok(confirmation)
     }
 
@@ -232,12 +255,12 @@ impl<'a> Chooser<'a> {
             "Confirming",
             "the first fixes together".into(),
         ));
-        let parts: Vec<_> = firsts
+        let candidates: Vec<_> = firsts
             .iter()
-            .flat_map(|&(it, _)| &self.contenders[it].candidate.parts)
+            .map(|&(it, _)| &self.contenders[it].candidate)
             .collect();
         self.judge.confirm(
-            &parts,
+            &candidates,
             &firsts
                 .iter()
                 .flat_map(|(_, faults)| faults)

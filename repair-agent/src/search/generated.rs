@@ -21,14 +21,20 @@ const SAMPLES: usize = 200;
 const WATCHED: [usize; 2] = [24, 8];
 const FUNCTIONS_IN_FOCUS: usize = 3;
 
+/// The sequences that patches will face, and the driver that has the probes in it.
+pub struct Generated<'a> {
+    pub corpus: Corpus,
+    pub driver: Driver<'a>,
+}
+
 /// Explores around `faults`, adds some runs to `evidence`, and gives the sequences that patches will
 /// face; or else the reason why there are none.
-pub fn around(
-    run: &Run<'_>,
+pub fn around<'a>(
+    run: &'a Run<'_>,
     program: &Program,
     evidence: &mut Evidence,
     faults: &[Fault],
-) -> Result<Result<Corpus, &'static str>> {
+) -> Result<Result<Generated<'a>, &'static str>> {
     let suspects = |fault: &Fault| {
         let functions = fault.by_suspicion().map(|site| program[site].function);
         functions.unique().take(FUNCTIONS_IN_FOCUS).collect_vec()
@@ -36,8 +42,7 @@ pub fn around(
     let functions = faults.iter().flat_map(suspects).unique().collect_vec();
     let focus = functions
         .iter()
-        .filter_map(|&it| program.sites_of(it).next())
-        .map(|(site, _)| site)
+        .filter_map(|&it| program.entry(it))
         .collect_vec();
     let libraries = run.lab.libraries();
     let home = functions.first().and_then(|&it| program[it].module.first());
@@ -77,7 +82,7 @@ pub fn around(
         .collect_vec();
     evidence.generated = corpus.watch(&run.lab, program, &driver, &targets, WATCHED)?;
     log::debug!("{} of them were watched", evidence.generated.len());
-    Ok(Ok(corpus))
+    Ok(Ok(Generated { corpus, driver }))
 }
 
 /// A short exploration of the code at `focus`.

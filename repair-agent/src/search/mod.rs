@@ -2,6 +2,7 @@
 
 mod checking;
 mod choice;
+mod contracts;
 mod exploring;
 mod generated;
 mod queue;
@@ -176,22 +177,26 @@ impl<'a> Run<'a> {
 
         events(Event::Stage("Observing", count(failing, "failing test")));
         let mut evidence = Evidence::gather(lab, &program, suite, &outcomes)?;
-        let mut corpus = None;
+        let mut generated = None;
         if settings.explores {
             let faults = diagnose::faults(&program, &evidence);
             match generated::around(self, &program, &mut evidence, &faults)? {
-                Ok(generated) => corpus = Some(generated),
+                Ok(it) => generated = Some(it),
                 Err(reason) => notes.push(format!("the evidence is the tests alone, as {reason}")),
             }
         }
         let diagnosis = Diagnosis::new(&program, &evidence);
-        let judge = Judge::new(lab, suite, &diagnosis, corpus.as_ref(), self.patience());
-        let outcome = waves::search(&diagnosis, &judge, settings.seed, deadline, *events)?;
-        Ok(summary::findings(
-            &diagnosis,
-            corpus.as_ref(),
-            outcome,
-            notes,
-        ))
+        let generated = generated.as_ref();
+        let offers = contracts::Experiments {
+            run: self,
+            suite,
+            diagnosis: &diagnosis,
+            generated,
+        }
+        .offers()?;
+        let corpus = generated.map(|it| &it.corpus);
+        let judge = Judge::new(lab, suite, &diagnosis, corpus, self.patience());
+        let outcome = waves::search(&diagnosis, offers, &judge, settings.seed, deadline, *events)?;
+        Ok(summary::findings(&diagnosis, corpus, outcome, notes))
     }
 }

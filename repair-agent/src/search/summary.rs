@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::choice::Confirmed;
 use super::generated;
 use super::waves::Outcome;
 use crate::diagnose::{Diagnosis, Symptom};
 use crate::error::{Error, Result};
 use crate::explore::Corpus;
-use crate::findings::{Change, FaultKind, Finding, Findings, Fix, Job, Place, count};
+use crate::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Job, Place, count};
 use crate::lab::DocTests;
 
 use crate::rank::Contender;
@@ -164,13 +166,22 @@ fn fix(
             generated::contrast(corpus, &it)
         )
     });
+    let refused = confirmation
+        .refused
+        .iter()
+        .map(|it| format!("`{it}`"))
+        .join(", ");
+    let misuse = (contender.kind() == FixKind::Strengthen).then(|| {
+        format!("narrows the API, so that these tests now misuse it and must change: {refused}")
+    });
     Fix {
-        kind: candidate.kind,
+        kind: contender.kind(),
         strategy: candidate.strategy,
         summary: candidate.summary.clone(),
         evidence: [passes]
             .into_iter()
             .chain(contender.remarks())
+            .chain(misuse)
             .chain(failure)
             .chain(contrast)
             .collect(),

@@ -5,7 +5,7 @@ use std::fs;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Run, summary};
+use super::Run;
 use crate::error::{Error, IoContext, Result};
 use crate::findings::{Event, count};
 use crate::lab::Limits;

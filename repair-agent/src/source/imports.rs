@@ -51,6 +51,23 @@ pub fn import_edit(node: Node<'_>, names: &[&str]) -> Option<Edit> {
     )
 }
 
+/// The edit that takes `name` out of the import of the runtime in the file of `node`.
+pub fn removal(node: Node<'_>, name: &str) -> Option<Edit> {
+    let mut imports = node.file.root().descendants().filter_map(Import::read);
+    let import =
+        imports.find(|it| it.root == RUNTIME && it.is_private && it.members().contains(&name))?;
+    let rest = import
+        .members()
+        .into_iter()
+        .filter(|it| *it != name)
+        .collect_vec();
+    Some(if rest.is_empty() {
+        super::layout::remove(import.node)
+    } else {
+        Edit::replace(import.node.range(), line(rest))
+    })
+}
+
 /// A `use` that holds in every build.
 struct Import<'a> {
     node: Node<'a>,

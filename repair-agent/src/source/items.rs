@@ -127,6 +127,10 @@ pub struct Constant {
     pub name: String,
     /// Its type.
     pub ty: Ty,
+    /// Its value, if that is an integer literal.
+    pub value: Option<i128>,
+    /// Who may use it.
+    pub reach: Reach,
 }
 
 /// The attributes that state a contract.

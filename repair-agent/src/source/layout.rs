@@ -73,6 +73,42 @@ pub fn wrap(first: Node<'_>, last: Node<'_>, head: &str, tail: &str) -> Vec<Edit
     edits
 }
 
+/// Puts `line` in front of the code at `offset`, on a line of its own if that code has one.
+pub fn insert_line(file: &File, offset: usize, line: &str) -> Edit {
+    match indent_before(file, offset) {
+        Some(indent) => Edit::insert(
+            offset - indent.len(),
+            format!("{indent}{line}{}", newline(file)),
+        ),
+        None => Edit::insert(offset, format!("{line} ")),
+    }
+}
+
+/// Takes `node` out, with its lines if it has them to itself.
+pub fn remove(node: Node<'_>) -> Edit {
+    let (range, text) = (node.range(), &node.file.text);
+    let rest = text[range.end..]
+        .split_inclusive('\n')
+        .next()
+        .unwrap_or_default();
+    let spaces = rest.len() - rest.trim_start().len();
+    let indent = own_indent(node)
+        .filter(|_| spaces == rest.len())
+        .unwrap_or_default();
+    Edit::replace(range.start - indent.len()..range.end + spaces, "")
+}
+
+/// Where `function` begins, behind its attributes and its docs.
+pub fn signature_start(function: Node<'_>) -> usize {
+    let (start, name) = (function.range().start, function.label_range().start);
+    let head = &function.file.text[start..name];
+    let last_line = head.rfind('\n').map_or(0, |it| it + 1);
+    let line = &head[head[last_line..]
+        .rfind(']')
+        .map_or(last_line, |it| last_line + it + 1)..];
+    name - line.trim_start().len()
+}
+
 fn render(file: &File, code: &str, indent: &str) -> String {
     let lines = code.split('\n').map(|line| {
         let text = line.trim_start_matches('\t');

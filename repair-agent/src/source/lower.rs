@@ -278,7 +278,17 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
                 });
                 if let (Item::Const(it), false) = (other, self.context.is_test) {
                     let (name, ty) = (it.ident.to_string(), Ty::of(&it.ty));
-                    self.items.constants.push(Constant { node, name, ty });
+                    let value = super::syntax::integer(
+                        &quote::ToTokens::to_token_stream(&it.expr).to_string(),
+                    );
+                    let reach = super::Reach::of(&it.vis);
+                    self.items.constants.push(Constant {
+                        node,
+                        name,
+                        ty,
+                        value,
+                        reach,
+                    });
                 }
             }
         }

@@ -160,6 +160,20 @@ impl Program {
             .collect()
     }
 
+    /// Who may use the field `name` of the struct that `ty` is or refers to.
+    pub fn reach_of_field(&self, ty: &Ty, name: &str) -> Option<Reach> {
+        let declared = self
+            .items
+            .types
+            .iter()
+            .find(|it| !it.is_enum && it.ty.head() == ty.head())?;
+        declared.variants[0]
+            .fields
+            .iter()
+            .find(|it| it.name == name)
+            .map(|it| it.reach)
+    }
+
     /// Whether code in `user` seems free to use an item of `reach` that stands in `home`.
     pub fn may_use(&self, user: FileId, reach: Reach, home: FileId) -> bool {
         let home = self[home].path.trim_end_matches(".rs");
@@ -228,6 +242,11 @@ impl Program {
         self.sites()
             .skip(first)
             .take_while(move |(_, site)| site.function == function)
+    }
+
+    /// The site that every call of `function` comes to first. A test has none.
+    pub fn entry(&self, function: FunctionId) -> Option<SiteId> {
+        self.sites_of(function).next().map(|(site, _)| site)
     }
 
     /// The site that evaluates `node`.

@@ -329,6 +329,20 @@ pub fn is_base(node: Node<'_>) -> bool {
     ) && node.previous().is_none()
 }
 
+/// The names and numbers in `text`.
+pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|it| !it.is_empty())
+}
+
+/// The value of `text`, if it is an integer literal.
+pub fn integer(text: &str) -> Option<i128> {
+    syn::parse_str::<syn::LitInt>(text)
+        .ok()?
+        .base10_parse()
+        .ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

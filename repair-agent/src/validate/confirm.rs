@@ -1,6 +1,7 @@
 //! The last word on a fix: the user's own build and all their tests, with the fix as plain source.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -8,12 +9,14 @@ use rayon::prelude::*;
 use super::Judge;
 use crate::error::{Error, Result};
 use crate::lab::{DocTests, Limits, Texts};
-use crate::propose::Part;
+use crate::propose::{Candidate, Effect, Part};
 use crate::source::{Edit, FileId, Program, apply};
 
 /// What a confirmed fix was seen to do.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Confirmation {
+    /// The names of the tests whose calls a new precondition refuses.
+    pub refused: Vec<String>,
     /// How many tests pass with it, doc tests included.
     pub passed: usize,
     /// Whether no test fails with it.
@@ -21,13 +24,14 @@ pub struct Confirmation {
 }
 
 impl Judge<'_> {
-    /// Whether `parts` build under the user's lints, cure the faults `cured` and break no test.
+    /// Whether `candidates` build under the user's lints, cure the faults `cured` and break no test.
     pub fn confirm(
         &self,
-        parts: &[&Part],
+        candidates: &[&Candidate],
         cured: &BTreeSet<usize>,
     ) -> Result<Option<Confirmation>> {
-        if !self.lab.build_all(&texts(self.program, parts))?.is_empty() {
+        let parts: Vec<_> = candidates.iter().flat_map(|it| &it.parts).collect();
+        if !self.lab.build_all(&texts(self.program, &parts))?.is_empty() {
             return Ok(None);
         }
         let still_failing = self
@@ -42,21 +46,40 @@ impl Judge<'_> {
             .iter()
             .filter(|run| !excused.contains(&run.test))
             .collect();
+        let refusals = candidates.iter().flat_map(|it| match &it.effect {
+            Effect::Refuses { functions, .. } => &functions[..],
+            _ => &[],
+        });
+        let refusals: Vec<_> = refusals
+            .map(|it| format!("precondition violated in `{it}`"))
+            .collect();
+        let refused = Mutex::new(Vec::new());
         let passes = runs.par_iter().map(|run| {
             let limits = Limits::for_test(run.outcome.time * 10 + Duration::from_secs(3));
-            Ok::<_, Error>(self.suite.run(run.test, &[], limits)?.passed())
+            let finished = self.suite.capture(run.test, &[], limits)?;
+            let is_refused = run.failed()
+                && !finished.passed()
+                && refusals.iter().any(|it| finished.stderr.contains(it));
+            refused
+                .lock()
+                .expect("no holder of the lock panics")
+                .extend(is_refused.then(|| run.name.clone()));
+            Ok::<_, Error>(finished.passed() || is_refused)
         });
         if let Some(failed) = passes.find_any(|passed| !matches!(passed, Ok(true))) {
             return failed.map(|_| None);
         }
+        let mut refused = refused.into_inner().expect("no holder of the lock panics");
+        refused.sort();
         let docs = self.lab.doc_tests(self.patience)?;
         if docs.cut_short || (!docs.failed.is_empty() && docs.regresses_from(self.original_docs()?))
         {
             return Ok(None);
         }
-        let leaves_no_failure = excused.is_empty() && docs.failed.is_empty();
+        let leaves_no_failure = excused.is_empty() && refused.is_empty() && docs.failed.is_empty();
         Ok(Some(Confirmation {
-            passed: runs.len() + docs.passed,
+            passed: runs.len() - refused.len() + docs.passed,
+            refused,
             leaves_no_failure,
         }))
     }

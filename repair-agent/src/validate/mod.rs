@@ -47,7 +47,7 @@ pub struct Judge<'a> {
 }
 
 /// What the tests say of a candidate that cures a fault and breaks none of them.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Verdict {
     /// The faults that it cures, by position.
     pub cured: BTreeSet<usize>,
@@ -176,9 +176,7 @@ impl<'a> Judge<'a> {
         candidate.parts.iter().any(|part| {
             let changed = self.program[part.file].covering(&syntax::extent(&part.edits));
             let function = self.program.function_around(changed);
-            let first = function
-                .and_then(|function| self.program.sites_of(function).next())
-                .map(|(site, _)| site);
+            let first = function.and_then(|it| self.program.entry(it));
             let site = self.program.site_around(changed).or(first);
             site.is_none_or(|site| self.evidence.may_reach(self.program, run, site))
         })

@@ -122,8 +122,9 @@ fn explore_toward(
             .iter()
             .any(|it| it.first.function == function.title())
     });
-    let focus = functions.filter_map(|(id, _)| program.sites_of(id).next());
-    let focus = focus.map(|(site, _)| site).collect_vec();
+    let focus = functions
+        .filter_map(|(id, _)| program.entry(id))
+        .collect_vec();
     let recorded = example(incidents.iter().flat_map(|it| &it.numbers));
     let examples = recorded
         .functions()
