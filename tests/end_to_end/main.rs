@@ -1,6 +1,7 @@
 //! `cargo repair` as users run it, on copies of the examples and of small fixture trees.
 
 mod bad_input;
+mod contracts;
 mod examples;
 mod generated;
 mod packages;

@@ -84,10 +84,26 @@ impl<'a> Need<'a> {
             .filter_map(|(name, value)| Some((name?, value)))
             .collect();
         let rewrite = |node: Node<'_>| argument_for(&arguments, node);
+        let is_unsigned = |name: &str| {
+            callee
+                .parameters
+                .iter()
+                .any(|(it, ty)| it.as_deref() == Some(name) && ty.is_unsigned())
+        };
+        // Clippy objects to `n <= 0` where `n` has no sign.
+        let unmet = match conjunct.operands() {
+            Some((n, bound))
+                if is_unsigned(n.text())
+                    && matches!((conjunct.label(), bound.text()), (">", "0") | (">=", "1")) =>
+            {
+                Code::rewritten(n, &rewrite).binary("==", &Code::atom("0"))
+            }
+            _ => syntax::negation(conjunct, &rewrite),
+        };
         Some(Self {
             failing,
             met: Code::rewritten(conjunct, &rewrite),
-            unmet: syntax::negation(conjunct, &rewrite),
+            unmet,
             arguments,
         })
     }

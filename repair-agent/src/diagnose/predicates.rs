@@ -151,3 +151,59 @@ fn mined(program: &Program, background: &Background, object: &Term) -> Vec<Predi
         })
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::observe::{Types, terms};
+
+    const DOOR: &str = "
+        enum Lock { Open, Shut { turns: u8 } }
+        struct Door { lock: Lock }
+        impl Door {
+            fn is_ajar(&self) -> bool { ajar() }
+            fn is_armed(&self) -> bool { armed() }
+            #[ensure(implies(old(self.is_ajar()), !self.is_armed()))]
+            fn push(&mut self) { swing(); }
+        }";
+
+    /// The predicates at `swing()`, in a state where only the terms in `truths` hold.
+    fn predicates(truths: &[&str]) -> Vec<String> {
+        let program = Program::of(DOOR);
+        let site = program.site_around(program.find("swing()")).unwrap();
+        let terms = terms::at(&program, &Types::declared(&program), site);
+        let values = terms.iter().enumerate().filter(|(_, it)| it.ty.is("bool"));
+        let values = values.map(|(at, it)| (at, i128::from(truths.contains(&&*it.code.text))));
+        let state = Sample {
+            step: 0,
+            values: values.collect(),
+        };
+        let background = Background::new(&program, terms.iter());
+        let terms = terms.into_iter().map(|it| (it, true)).collect_vec();
+        holding(&program, &background, &terms, &state)
+            .into_iter()
+            .map(|it| it.code.text)
+            .collect()
+    }
+
+    #[test]
+    fn the_variant_of_an_enum_is_a_predicate() {
+        let found = predicates(&["matches!(self.lock, Lock::Shut { .. })"]);
+        assert!(found.contains(&"matches!(self.lock, Lock::Shut { .. })".to_owned()));
+        assert!(found.contains(&"!matches!(self.lock, Lock::Open)".to_owned()));
+    }
+
+    #[test]
+    fn an_implication_and_its_three_mutations_can_each_be_broken() {
+        let mined = predicates(&[]).into_iter().filter(|it| it.contains("&&"));
+        assert_eq!(
+            mined.sorted().collect_vec(),
+            [
+                "!self.is_ajar() && !self.is_armed()",
+                "!self.is_ajar() && self.is_armed()",
+                "self.is_ajar() && !self.is_armed()",
+                "self.is_ajar() && self.is_armed()",
+            ]
+        );
+    }
+}

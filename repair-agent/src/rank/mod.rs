@@ -54,6 +54,8 @@ enum Tier {
     /// A change of the code that silences the call, or has little for it, where no test asks for one.
     Doubtful,
     Relaxation,
+    /// A strengthening that refuses a call whose result a test checks.
+    Overruling,
 }
 
 /// A candidate that cures a fault and breaks no test.
@@ -92,6 +94,7 @@ impl Contender {
         let tier = match candidate.effect {
             Effect::Admits { .. } => Tier::Widening,
             Effect::Relaxes { .. } => Tier::Relaxation,
+            Effect::Refuses { .. } if aim > Aim::NoCrash && verdict.refuses => Tier::Overruling,
             Effect::Refuses { .. } => Tier::Strengthening,
             Effect::Code if score >= WEAK_SCORE => Tier::Code,
             _ if aim > Aim::NoCrash => Tier::Code,
@@ -110,8 +113,13 @@ impl Contender {
         match self.tier {
             Tier::Widening => f64::INFINITY,
             Tier::Code | Tier::Doubtful => self.score,
-            Tier::Strengthening | Tier::Relaxation => 0.0,
+            Tier::Strengthening | Tier::Relaxation | Tier::Overruling => 0.0,
         }
+    }
+
+    /// Whether it goes against what a test asserts.
+    pub fn overrules(&self) -> bool {
+        self.tier == Tier::Overruling
     }
 
     /// What it changes.
@@ -211,8 +219,8 @@ impl Contender {
             _ if changed == 0 => "changes no passing run".to_owned(),
             _ => format!("changes {}", count(changed, "passing run")),
         };
-        let warning =
-            (self.score < WEAK_SCORE).then(|| "the evidence is weak: read it with care".to_owned());
+        let warning = (self.score < WEAK_SCORE || self.overrules())
+            .then(|| "the evidence is weak: read it with care".to_owned());
         [state].into_iter().chain(warning).collect()
     }
 }
@@ -296,6 +304,7 @@ mod tests {
             cured: cured.iter().copied().collect(),
             changed: (0..changed).map(TestId).collect(),
             distance: changed,
+            refuses: true,
             generated: None,
         };
         Contender::new(candidate, weight, verdict, 2, Aim::NoCrash)
@@ -344,8 +353,8 @@ mod tests {
             order(&contenders, &BTreeSet::from([0]))
         };
         assert_eq!(ranked(Aim::NoCrash), [4, 3, 2, 1, 0]);
-        // The test's assertion speaks for a call that does nothing.
-        assert_eq!(ranked(Aim::Work), [4, 1, 3, 2, 0]);
+        // The test's assertion speaks for a call that does nothing, and against refusing it.
+        assert_eq!(ranked(Aim::Work), [4, 1, 3, 0, 2]);
     }
 
     #[test]

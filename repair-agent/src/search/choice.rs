@@ -89,8 +89,16 @@ impl<'a> Chooser<'a> {
         }
     }
 
-    /// Whether each fault has a fix.
-    pub fn covers_all(&self) -> bool {
+    /// Whether each fault has a fix that goes against no test.
+    pub fn is_content(&self) -> bool {
+        self.covers_all()
+            && !self
+                .firsts()
+                .iter()
+                .any(|&(it, _)| self.contenders[it].overrules())
+    }
+
+    fn covers_all(&self) -> bool {
         self.firsts()
             .iter()
             .map(|(_, faults)| faults.len())

@@ -1,6 +1,6 @@
 //! The experiments behind contract fixes: calls with a clause switched off, and the states that calls start in.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -19,12 +19,13 @@ use crate::propose::strengthen::{self, Entries};
 use crate::propose::weaken::{self, Caller, Episode, Weakening};
 use crate::propose::{Candidate, widenings};
 use crate::source::{ClauseKind, FunctionId, SiteId};
+use crate::validate::Verdict;
 
 /// The contract fixes for the faults of a run.
 #[derive(Debug, Default)]
 pub struct Offers {
-    /// Those that the experiments bear out, each with the faults that it cures.
-    pub vouched: Vec<(Candidate, BTreeSet<usize>)>,
+    /// Those that the experiments bear out, each with what it does for the tests.
+    pub vouched: Vec<(Candidate, Verdict)>,
     /// Those that need a build each, and are worth it only for a fault with no better fix.
     pub last_resorts: Vec<Candidate>,
 }
@@ -82,8 +83,15 @@ impl<'a> Experiments<'a> {
                 .iter_mut()
                 .find(|(it, _)| it.parts == candidate.parts)
             {
-                Some((_, cured)) => _ = cured.insert(position),
-                None => offers.vouched.push((candidate, BTreeSet::from([position]))),
+                Some((_, verdict)) => _ = verdict.cured.insert(position),
+                None => offers.vouched.push((
+                    candidate,
+                    Verdict {
+                        cured: [position].into(),
+                        refuses: true,
+                        ..Verdict::default()
+                    },
+                )),
             }
         }
         Ok(offers)
@@ -159,9 +167,12 @@ impl<'a> Experiments<'a> {
                     None
                 }
             };
-            offers
-                .vouched
-                .extend(candidate.map(|it| (it, group.iter().copied().collect())));
+            let verdict = Verdict {
+                cured: group.iter().copied().collect(),
+                refuses: runs.iter().any(Watched::failed),
+                ..Verdict::default()
+            };
+            offers.vouched.extend(candidate.map(|it| (it, verdict)));
         } else if !runs.iter().any(Watched::failed)
             && group.iter().any(|&it| is_watched(&faults[it]))
         {

@@ -171,9 +171,12 @@ fn fix(
         .iter()
         .map(|it| format!("`{it}`"))
         .join(", ");
-    let misuse = (contender.kind() == FixKind::Strengthen).then(|| {
-        format!("narrows the API, so that these tests now misuse it and must change: {refused}")
-    });
+    let misuse =
+        (contender.kind() == FixKind::Strengthen).then(|| match confirmation.refused.len() {
+            0 => "narrows the API".to_owned(),
+            1 => format!("narrows the API: {refused} now misuses it, and must change"),
+            _ => format!("narrows the API: {refused} now misuse it, and must change"),
+        });
     Fix {
         kind: contender.kind(),
         strategy: candidate.strategy,

@@ -73,18 +73,11 @@ pub fn search(
         size = (size * 2).min(LARGEST_WAVE);
         search.wave(entries)?;
         // Contract fixes join after one wave, so that a change of the code can stand beside them.
-        for (candidate, cured) in vouched.drain(..) {
-            search.add(
-                candidate.prior,
-                candidate,
-                Verdict {
-                    cured,
-                    ..Verdict::default()
-                },
-            );
+        for (candidate, verdict) in vouched.drain(..) {
+            search.add(candidate.prior, candidate, verdict);
         }
     };
-    if !search.chooser.covers_all() {
+    if !search.chooser.is_content() {
         search.stats.candidates += offers.last_resorts.len();
         let entries = offers.last_resorts.into_iter().map(|candidate| Entry {
             weight: candidate.prior,

@@ -51,6 +51,8 @@ pub struct Judge<'a> {
 pub struct Verdict {
     /// The faults that it cures, by position.
     pub cured: BTreeSet<usize>,
+    /// Whether it cures them by refusing their tests' calls, and not by making those pass.
+    pub refuses: bool,
     /// The passing tests whose later calls find another state with it.
     pub changed: BTreeSet<TestId>,
     /// How many recorded values differ in those tests: the state distance.

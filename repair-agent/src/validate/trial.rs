@@ -119,9 +119,7 @@ impl<'a> Trial<'a> {
         });
         let mut verdict = Verdict {
             cured,
-            changed: BTreeSet::new(),
-            distance: 0,
-            generated: None,
+            ..Verdict::default()
         };
         for test in runs.into_iter().map(|run| run.test) {
             let (idle, (probing, limits)) = (self.idle(test)?, self.allowance(test, arms)?);
