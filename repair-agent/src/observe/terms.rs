@@ -153,12 +153,48 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
             !is_recursive
                 && program.may_use(current.node.file, method.reach, method.node.file)
                 && is_observer(program, method)
+                && meets_bounds(current, method, &term.ty)
         });
         parts.extend(
             observers.map(|it| call(&it.name, program.instantiate(&it.output, it, &term.ty))),
         );
     }
     parts
+}
+
+/// Whether, within `current`, the type parameters in `ty` have the bounds that the impl of `method` asks for.
+///
+/// A probe that does not compile costs a whole build.
+fn meets_bounds(current: &Function, method: &Function, ty: &Ty) -> bool {
+    let Some(owner) = &method.owner else {
+        return true;
+    };
+    let in_scope = || {
+        current
+            .generics
+            .iter()
+            .chain(current.owner.iter().flat_map(|it| &it.generics))
+    };
+    owner
+        .ty
+        .arguments()
+        .into_iter()
+        .zip(ty.arguments())
+        .all(|(parameter, argument)| {
+            let asked = owner
+                .generics
+                .iter()
+                .filter(|it| it.name == parameter)
+                .flat_map(|it| &it.bounds);
+            let given: Vec<_> = in_scope().filter(|it| it.name == argument).collect();
+            let has = |bound: &Ty| {
+                given
+                    .iter()
+                    .flat_map(|it| &it.bounds)
+                    .any(|it| it.head() == bound.head())
+            };
+            given.is_empty() || asked.filter(|it| !it.is("Sized")).all(has)
+        })
 }
 
 #[cfg(test)]
@@ -192,5 +228,22 @@ mod tests {
                 "self.items.is_empty()"
             ]
         );
+    }
+
+    #[test]
+    fn a_query_of_a_more_demanding_impl_is_no_term() {
+        let program = Program::of(
+            "impl<T> Bag<T> { fn size(&self) -> usize { 0 } fn plain(&self) { a(); } }
+            impl<U: Ord> Bag<U> { fn is_sorted(&self) -> bool { true } fn ordered(&self) { b(); } }",
+        );
+        let names = |text| {
+            let site = program.site_around(program.find(text)).unwrap();
+            at(&program, &Types::declared(&program), site)
+                .into_iter()
+                .map(|it| it.code.text)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(names("a()"), ["self", "self.size()"]);
+        assert_eq!(names("b()"), ["self", "self.size()", "self.is_sorted()"]);
     }
 }
