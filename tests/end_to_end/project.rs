@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -22,6 +23,20 @@ pub struct Run {
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// A build folder with the runtime in it. The tool starts from a copy, which saves each test that build.
+fn built_runtime() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("runtime");
+        let mut command = Command::new(env!("CARGO"));
+        command.env("CARGO_BUILD_BUILD_DIR", &folder);
+        Project::copy_of("examples/leaderboard")
+            .run(command, &["build"], "")
+            .exits(0);
+        folder
+    });
+    &FOLDER
 }
 
 impl Project {
@@ -76,21 +91,26 @@ impl Project {
     }
 
     pub fn repair(&self, arguments: &[&str]) -> Run {
-        self.run(env!("CARGO_BIN_EXE_cargo-repair"), arguments, "")
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-repair"));
+        let manifest = fs::read_to_string(self.root().join("Cargo.toml")).unwrap_or_default();
+        if manifest.contains("contracts-runtime") {
+            command.env("CARGO_BUILD_BUILD_DIR", built_runtime());
+        }
+        self.run(command, arguments, "")
     }
 
     pub fn git_apply(&self, diff: &Value) {
-        let run = self.run("git", &["apply", "-"], diff.as_str().unwrap());
+        let run = self.run(Command::new("git"), &["apply", "-"], diff.as_str().unwrap());
         assert_eq!(run.status, 0, "{}", run.stderr);
     }
 
     pub fn cargo_test(&self) -> Run {
-        self.run(env!("CARGO"), &["test"], "")
+        self.run(Command::new(env!("CARGO")), &["test"], "")
     }
 
-    fn run(&self, program: &str, arguments: &[&str], input: &str) -> Run {
+    fn run(&self, mut command: Command, arguments: &[&str], input: &str) -> Run {
         fs::create_dir_all(self.root()).unwrap();
-        let mut command = Command::new(program);
+
         command
             .args(arguments)
             .current_dir(self.root())
