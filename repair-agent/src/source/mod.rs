@@ -5,6 +5,7 @@
 mod declared;
 mod edit;
 mod exports;
+pub mod imports;
 mod items;
 pub mod layout;
 mod lower;
