@@ -4,6 +4,7 @@ mod apply;
 mod check;
 mod config;
 mod explore;
+mod infer;
 mod job;
 mod output;
 mod repair;
@@ -29,6 +30,7 @@ Examples:
   cargo repair check fix.patch     Judge a patch
   cargo repair trace               Show violations, clause coverage and state machines
   cargo repair --trace traces      Repair the violations that a program recorded
+  cargo repair infer               Propose contracts for code that has none
 
 Exit status:
   0  no fault, or `--apply` left all tests passing
@@ -67,6 +69,8 @@ enum Command {
     Check(check::Arguments),
     /// Show the violations, clause coverage and state machines of a trace
     Trace(trace::Arguments),
+    /// Propose contracts that describe what the code does, as a patch
+    Infer(infer::Arguments),
 }
 
 /// Runs the command that the process's arguments name.
@@ -87,6 +91,7 @@ pub fn run() -> ExitCode {
         Some(Command::Explore(arguments)) => explore::run(arguments),
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Trace(arguments)) => trace::run(arguments),
+        Some(Command::Infer(arguments)) => infer::run(arguments),
     };
     let status = result.unwrap_or_else(|error| {
         output::print_error(&error);

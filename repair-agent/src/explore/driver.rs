@@ -28,6 +28,8 @@ const MOST_DEATHS: usize = 3;
 pub struct Driver<'a> {
     lab: &'a Lab<'a>,
     program: PathBuf,
+    /// Added to the environment of each run.
+    variables: Vec<(&'static str, OsString)>,
 }
 
 /// How to explore.
@@ -126,7 +128,13 @@ impl<'a> Driver<'a> {
         while api.size() > 0 {
             let (source, before) = (api.source(), api.size());
             let errors = match lab.build_driver(&api.library, &source, texts)? {
-                Ok(program) => return Ok(Some(Self { lab, program })),
+                Ok(program) => {
+                    return Ok(Some(Self {
+                        lab,
+                        program,
+                        variables: Vec::new(),
+                    }));
+                }
                 Err(errors) => errors,
             };
             for error in errors {
@@ -151,6 +159,15 @@ impl<'a> Driver<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// The same driver, with `variables` in its environment.
+    pub fn with_variables(&self, variables: &[(&'static str, OsString)]) -> Self {
+        Self {
+            lab: self.lab,
+            program: self.program.clone(),
+            variables: variables.to_vec(),
+        }
     }
 
     /// Grows sequences at random.
@@ -335,7 +352,7 @@ impl<'a> Driver<'a> {
         let finished = self.lab.run_driver(
             &self.program,
             [input.as_os_str(), output.as_os_str()],
-            variables,
+            &[variables, &self.variables].concat(),
             limits,
         )?;
         let answers = fs::read_to_string(&output).unwrap_or_default();

@@ -55,12 +55,15 @@ pub struct DocTests {
     pub failed: Vec<String>,
     /// Whether the run was stopped before its end.
     pub cut_short: bool,
+    /// What the run printed, with the words of each failure.
+    pub output: String,
 }
 
 impl DocTests {
     pub(super) fn read(finished: &Finished) -> Self {
         let mut tests = Self {
             cut_short: finished.ending == Ending::TimedOut,
+            output: finished.stdout.clone(),
             ..Self::default()
         };
         for line in finished.stdout.lines() {

@@ -8,6 +8,7 @@ mod cargo;
 mod diagnostics;
 mod helper;
 mod libtest;
+mod manifests;
 mod platform;
 mod probe_crate;
 mod process;

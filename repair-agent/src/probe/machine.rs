@@ -98,6 +98,7 @@ impl<'a> Machine<'a> {
             // An object that a panic has left broken may not even drop.
             let _ = panic::catch_unwind(AssertUnwindSafe(|| drop(object)));
         }
+        super::calls::new_sequence();
         self.arguments.random.seen_numbers.clear();
         self.arguments.random.seen_texts.clear();
         self.arguments

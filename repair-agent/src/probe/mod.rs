@@ -6,6 +6,7 @@
 #![allow(dead_code, unused_imports, reason = "generated code calls it")]
 
 mod arguments;
+pub mod calls;
 mod driver;
 pub mod excuse;
 mod explorer;

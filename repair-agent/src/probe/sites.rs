@@ -51,7 +51,7 @@ static LOG: Mutex<Log> = Mutex::new(Log {
 
 thread_local! {
     /// Set while a probe calls the user's code, which must then leave no mark.
-    static PROBING: Cell<bool> = const { Cell::new(false) };
+    pub(super) static PROBING: Cell<bool> = const { Cell::new(false) };
     /// The site that each open frame is at, outermost first.
     static STACK: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
 }

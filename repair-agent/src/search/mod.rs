@@ -4,6 +4,7 @@ mod checking;
 mod choice;
 mod exploring;
 mod generated;
+mod inferring;
 mod queue;
 mod recorded;
 mod summary;
@@ -13,6 +14,8 @@ mod waves;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
+
+pub use inferring::infer;
 
 use crate::diagnose;
 use crate::digest::Incident;

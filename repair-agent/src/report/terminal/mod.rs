@@ -5,6 +5,7 @@
 
 mod fault;
 mod fix;
+mod inferred;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -16,6 +17,7 @@ use itertools::Itertools;
 
 pub use self::fault::heading;
 pub use self::fix::fix;
+pub use self::inferred::inferred;
 pub use self::trace::trace;
 use super::document::FixEntry;
 use super::record::Record;

@@ -1,0 +1,55 @@
+//! `cargo repair infer`: propose contracts, as a patch.
+
+use std::path::PathBuf;
+
+use super::config::{Config, Format};
+use super::output;
+use super::status::Status;
+use crate::error::Result;
+use crate::lab::Workspace;
+use crate::options::Selection;
+use crate::report::{Progress, inferred, terminal};
+use crate::search;
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("no_explore", |it| it.help("Infer from the tests alone, with no generated calls")))]
+pub struct Arguments {
+    /// Depend on the `contracts-runtime` in this folder [default: that of the registry]
+    #[arg(long, value_name = "DIR")]
+    runtime_path: Option<PathBuf>,
+    #[command(flatten)]
+    config: Config,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+/// Runs the command.
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let workspace = Workspace::locate(&arguments.selection)?;
+    let config = arguments.config.with_defaults(workspace.configuration())?;
+    let progress = Progress::start();
+    let inference = search::infer(
+        &workspace,
+        &arguments.selection,
+        &config.settings(),
+        arguments.runtime_path.as_deref(),
+        &|event| progress.show(event),
+    )?;
+    drop(progress);
+
+    // A failure to save must not cost the user the result.
+    let saved = inferred::save(&workspace.output, &inference);
+    match config.format() {
+        Format::Human => {
+            let path = saved.iter().flatten().next();
+            let path = path.map(|it| {
+                it.strip_prefix(&workspace.root)
+                    .unwrap_or(it)
+                    .to_string_lossy()
+            });
+            output::print(&terminal::inferred(&inference, path.as_deref()))?;
+        }
+        Format::Json => output::print_data(&inferred::to_json(&inference))?,
+    }
+    saved.map(|_| Status::Success)
+}

@@ -1,0 +1,305 @@
+//! Postconditions: for the result and each query that a call may change, its simplest description.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::calls::Values;
+use super::expression::Expression;
+use super::knowledge::Knowledge;
+use super::subjects::{self, Moment, Subject, Variable};
+use super::{Clause, Kind, distinct};
+use crate::source::Program;
+
+const MOST: usize = 3;
+/// With fewer distinct calls than this, a relation may well be chance.
+const LEAST_CALLS: usize = 6;
+
+/// How much a clause says; the strongest is first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    Exact,
+    ExactInOneCase,
+    Bound,
+    Unchanged,
+}
+
+/// The strongest clauses that hold in all `rows`, which are the calls of `subject` that returned.
+pub fn of(
+    program: &Program,
+    subject: &Subject,
+    rows: &[&Values],
+    known: &Knowledge,
+) -> Vec<Clause> {
+    let function = &program[subject.function];
+    let is_constant = function.receiver.is_none() && function.parameters.is_empty();
+    // A query is what other clauses are written in.
+    let is_query = subjects::is_query(program, function) && function.output.is_scalar();
+    if rows.len() < if is_constant { 1 } else { LEAST_CALLS } || is_query {
+        return Vec::new();
+    }
+    let exit = Exit { subject, rows };
+    let targets = exit.variables().filter(|(_, it)| !it.is_at_entry());
+    let targets = targets.sorted_by_key(|(_, it)| (it.moment == Moment::Result, it.is_bool()));
+    let (mut found, mut settled) = (Vec::new(), Vec::new());
+    for (target, _) in targets {
+        if !exit.follows_from(target, &settled) {
+            let described = exit.describe(target);
+            if matches!(described[..], [(Strength::Exact | Strength::Unchanged, _)]) {
+                settled.push(target);
+            }
+            found.extend(described);
+        }
+    }
+    found.sort_by_key(|&(strength, _)| strength);
+    // That something stays the same is worth a line only where there is nothing else to say.
+    let changes = found
+        .iter()
+        .filter(|(it, _)| *it != Strength::Unchanged)
+        .count();
+    found.truncate(changes.max(1));
+    let texts = found
+        .iter()
+        .map(|(_, it)| (it.text(&subject.variables, true), ()));
+    let clause = |(text, ()): (String, ())| {
+        let evidence = format!("true in all {}", distinct(rows.len(), "call"));
+        Clause::new(
+            Kind::Postcondition,
+            function.node,
+            &function.title(),
+            &text,
+            evidence,
+        )
+    };
+    known
+        .strongest(texts.collect(), MOST)
+        .into_iter()
+        .map(clause)
+        .collect()
+}
+
+/// Some calls of one function that returned.
+#[derive(Clone, Copy)]
+struct Exit<'a> {
+    subject: &'a Subject,
+    rows: &'a [&'a Values],
+}
+
+impl<'a> Exit<'a> {
+    /// Those that a reader of the docs can make sense of.
+    fn variables(self) -> impl Iterator<Item = (usize, &'a Variable)> {
+        let variables = self.subject.variables.iter().enumerate();
+        variables.filter(|(_, it)| it.is_public && it.is_read)
+    }
+
+    /// The same variable at entry.
+    fn old(self, target: usize) -> Option<Expression> {
+        let text = self.subject.variables[target].text();
+        let (position, _) = self
+            .variables()
+            .find(|(_, it)| it.is_at_entry() && it.text() == text)?;
+        Some(Expression::Variable(position))
+    }
+
+    /// What `target` may be described by: its old value, arguments, the rest of the old state, and
+    /// then the result or the new state, whichever it is not part of.
+    fn sources(self, target: usize, is_fit: impl Fn(&Variable) -> bool) -> Vec<Expression> {
+        let own = &self.subject.variables[target];
+        let others = self
+            .variables()
+            .filter(|(_, it)| it.moment != own.moment && is_fit(it));
+        others
+            .sorted_by_key(|(_, it)| {
+                (
+                    it.text() != own.text(),
+                    !it.is_at_entry(),
+                    !it.path.is_empty(),
+                    it.path != own.path,
+                )
+            })
+            .map(|(position, _)| Expression::Variable(position))
+            .collect()
+    }
+
+    /// Whether the `settled` variables of its object fix `target`, as a length fixes `is_empty`.
+    fn follows_from(self, target: usize, settled: &[usize]) -> bool {
+        let variables = &self.subject.variables;
+        let beside = settled
+            .iter()
+            .filter(|&&it| variables[it].root == variables[target].root);
+        let beside = beside.collect_vec();
+        let mut seen = HashMap::new();
+        let is_function = self.rows.iter().all(|row| {
+            let key = beside.iter().map(|&&it| row[it]).collect_vec();
+            *seen.entry(key).or_insert(row[target]) == row[target]
+        });
+        // Any constant is a function of anything, and so is whatever has no key twice.
+        let is_telling =
+            Expression::Variable(target).varies(self.rows, 2) && seen.len() < self.rows.len();
+        !beside.is_empty()
+            && is_function
+            && (is_telling || variables[target].moment == Moment::Exit)
+    }
+
+    fn describe(self, target: usize) -> Vec<(Strength, Expression)> {
+        let variable = &self.subject.variables[target];
+        let x = Expression::Variable(target);
+        let unchanged = self.old(target).map(|old| x.compared("==", &old));
+        if let Some(same) = unchanged.filter(|it| it.always_holds(self.rows)) {
+            let is_telling = same.varies(self.rows, 2);
+            return Vec::from_iter(is_telling.then_some((Strength::Unchanged, same)));
+        }
+        let exact = self.constant(target).or_else(|| match variable.is_bool() {
+            true => self.truth(target),
+            false => self.equation(target),
+        });
+        match exact {
+            Some(exact) => {
+                // Tied to the new state, a result may still be free.
+                let mut others = exact.variables().into_iter().filter(|&it| it != target);
+                let is_free = variable.moment == Moment::Result
+                    && others.any(|it| !self.subject.variables[it].is_at_entry());
+                let bound = self
+                    .bound(target)
+                    .filter(|_| is_free && !variable.is_bool());
+                let bound = bound.map(|it| (Strength::Bound, it));
+                [(Strength::Exact, exact)]
+                    .into_iter()
+                    .chain(bound)
+                    .collect()
+            }
+            None if variable.is_bool() => Vec::new(),
+            None => {
+                let cases = self
+                    .cases(target)
+                    .into_iter()
+                    .map(|it| (Strength::ExactInOneCase, it));
+                cases
+                    .chain(self.bound(target).map(|it| (Strength::Bound, it)))
+                    .collect()
+            }
+        }
+    }
+
+    /// A plain result that never varies more likely shows the limits of the calls than of the code.
+    fn constant(self, target: usize) -> Option<Expression> {
+        let (x, variable) = (
+            Expression::Variable(target),
+            &self.subject.variables[target],
+        );
+        let candidates = match variable.is_bool() {
+            true => [x.clone(), x.not()],
+            false => [0, 1].map(|it| x.compared("==", &Expression::Number(it))),
+        };
+        let is_telling = match self.old(target) {
+            Some(old) => old.varies(self.rows, 2),
+            None => variable.query.is_some() && self.variables().all(|(_, it)| it.root != "self"),
+        };
+        candidates
+            .into_iter()
+            .find(|it| is_telling && it.always_holds(self.rows))
+    }
+
+    fn equation(self, target: usize) -> Option<Expression> {
+        let (x, ty) = (
+            Expression::Variable(target),
+            &self.subject.variables[target].ty,
+        );
+        let (sources, one) = (
+            self.sources(target, |it| it.ty == *ty),
+            Expression::Number(1),
+        );
+        // With `+` on either side, no difference can go below zero.
+        let sums = |y: &Expression, z: &Expression| {
+            [
+                x.compared("==", &y.combined("+", z, ty)),
+                x.combined("+", z, ty).compared("==", y),
+            ]
+        };
+        let pairs = sources.iter().array_combinations();
+        let others = pairs.clone().flat_map(|[y, z]| {
+            ["min", "max", "*"].map(|operator| x.compared("==", &y.combined(operator, z, ty)))
+        });
+        (sources.iter().map(|y| x.compared("==", y)))
+            .chain(sources.iter().flat_map(|y| sums(y, &one)))
+            .chain(pairs.flat_map(|[y, z]| sums(y, z)))
+            .chain(others)
+            .find(|it| it.always_holds(self.rows) && it.varies(self.rows, 3))
+    }
+
+    fn truth(self, target: usize) -> Option<Expression> {
+        let x = Expression::Variable(target);
+        let truths = self.sources(target, Variable::is_bool).into_iter();
+        let truths =
+            truths.flat_map(|y| [x.compared("==", &y), x.clone().not().compared("==", &y)]);
+        let integers = self
+            .variables()
+            .filter(|(_, it)| it.is_at_entry() && !it.is_bool());
+        let (arguments, rest): (Vec<_>, Vec<_>) = integers.partition(|(_, it)| it.path.is_empty());
+        let is_result = self.subject.variables[target].moment == Moment::Result;
+        let pairs = arguments
+            .iter()
+            .cartesian_product(&rest)
+            .filter(|(a, b)| a.1.ty == b.1.ty && is_result);
+        let tests = pairs.flat_map(|(a, b)| {
+            ["<", "<="].map(|it| Expression::Variable(a.0).compared(it, &Expression::Variable(b.0)))
+        });
+        let tests = tests.filter(|it| it.touches(self.rows, 0) && it.touches(self.rows, -1));
+        truths
+            .chain(tests.map(|test| x.compared("==", &test)))
+            .find(|it| it.always_holds(self.rows) && it.varies(self.rows, 2))
+    }
+
+    /// Equations that hold when the result tells of success, or of failure.
+    fn cases(self, target: usize) -> Vec<Expression> {
+        let is_outcome =
+            |it: &Variable| it.moment == Moment::Result && it.is_bool() && it.query.is_none();
+        let outcome = self
+            .variables()
+            .find(|(_, it)| is_outcome(it) && it.path != ".is_empty()");
+        let outcome = outcome.map(|(position, _)| Expression::Variable(position));
+        let case = |premise: Expression| {
+            let rows = self
+                .rows
+                .iter()
+                .copied()
+                .filter(|it| premise.holds(it))
+                .collect_vec();
+            let exit = Exit {
+                rows: &rows,
+                ..self
+            };
+            let equation = exit
+                .equation(target)
+                .filter(|_| rows.len() >= 2 * LEAST_CALLS)?;
+            Some(Expression::Implies([premise, equation].into()))
+        };
+        outcome
+            .into_iter()
+            .flat_map(|it| [it.clone(), it.not()])
+            .filter_map(case)
+            .collect()
+    }
+
+    /// A query is bounded by its old value or an argument; a result by anything.
+    fn bound(self, target: usize) -> Option<Expression> {
+        let (x, own) = (
+            Expression::Variable(target),
+            &self.subject.variables[target],
+        );
+        let is_plain_result = own.moment == Moment::Result && own.query.is_none();
+        let is_fit = |it: &Variable| {
+            it.ty == own.ty
+                && (is_plain_result
+                    || it.text() == own.text()
+                    || (it.path.is_empty() && it.is_at_entry()))
+        };
+        let sources = self.sources(target, is_fit);
+        let mut bounds = sources
+            .iter()
+            .flat_map(|y| ["<", ">", "<=", ">="].map(|it| x.compared(it, y)));
+        bounds.find(|it| {
+            it.always_holds(self.rows) && it.varies(self.rows, 4) && it.touches(self.rows, 0)
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! Weaves the probes that record calls, and drops those that the compiler refuses.
+
+use std::collections::BTreeSet;
+
+use super::subjects::{Moment, Subject, Subjects};
+use crate::error::{Error, Result};
+use crate::lab::{Diagnostic, Texts};
+use crate::source::{FunctionId, Program, Weave, Woven};
+
+/// A watched function's place, and that of one of its variables.
+type Probe = (usize, usize);
+
+impl Subjects {
+    /// Calls `build` until it succeeds, with as many probes as will compile, and gives that source.
+    pub fn weave(
+        &mut self,
+        program: &Program,
+        build: &dyn Fn(&Texts) -> Result<Vec<Diagnostic>>,
+    ) -> Result<Texts> {
+        let mut bare = BTreeSet::new();
+        loop {
+            let woven = self.woven(program, &bare);
+            let errors = build(&woven.texts)?;
+            let Some(first) = errors.first() else {
+                return Ok(woven.texts);
+            };
+            let mut has_retreated = false;
+            for error in &errors {
+                let spans = || error.spans.iter();
+                if let Some(&probe) = spans().find_map(|it| woven.tag(&it.path, it.offset)) {
+                    self.drop_probe(probe, &error.code);
+                    has_retreated = true;
+                } else if let Some(function) = spans()
+                    .filter_map(|it| woven.origin(program, &it.path, it.offset))
+                    .find_map(|node| program.function_around(node))
+                {
+                    has_retreated |= bare.insert(function);
+                }
+            }
+            if !has_retreated {
+                return Err(Error::Failed(format!(
+                    "the package does not build with probes in it:\n{}",
+                    first.rendered
+                )));
+            }
+        }
+    }
+
+    /// The compiler reports only the first use of a value that is moved or lent.
+    fn drop_probe(&mut self, (subject, variable): Probe, code: &str) {
+        let variables = &mut self.functions[subject].variables;
+        let culprit = variables[variable].clone();
+        let is_gone = matches!(code, "E0382" | "E0499" | "E0502" | "E0503" | "E0505");
+        for it in variables {
+            let is_beside = it.root == culprit.root && it.moment == culprit.moment;
+            it.is_read &= !(is_beside && (is_gone || it.path == culprit.path));
+        }
+    }
+
+    fn woven(&self, program: &Program, bare: &BTreeSet<FunctionId>) -> Woven<Probe> {
+        let mut weave = Weave::new(program);
+        for (index, subject) in self.functions.iter().enumerate() {
+            if bare.contains(&subject.function) {
+                continue;
+            }
+            let body = program.node(program[subject.function].body);
+            let call = format!("__repair::calls::call({index}, {:?})", subject.class);
+            let mut open = vec![(format!("{{ let mut __call = {call};"), None)];
+            open.extend(asks(index, subject, true));
+            let run = "let __returns = __repair::calls::returns(); \
+                       if false { return __returns.settle(); } \
+                       let __ret = __returns.run(|| ";
+            open.push((run.to_owned(), None));
+            let mut close = vec![(");".to_owned(), None)];
+            close.extend(asks(index, subject, false));
+            close.push(("__ret }".to_owned(), None));
+            weave.wrap(body.file.id, body.range(), open, close);
+        }
+        // Visits steer the generated calls, and stop those that do not end.
+        for (site, at) in program.sites() {
+            if !program[at.function].is_const && !bare.contains(&at.function) {
+                weave.at_site(site, vec![(format!("__repair::hit({});", site.0), None)]);
+            }
+        }
+        weave.finish()
+    }
+}
+
+fn asks(index: usize, subject: &Subject, at_entry: bool) -> Vec<(String, Option<Probe>)> {
+    let variables = subject.variables.iter().enumerate();
+    let due = variables.filter(|(_, it)| it.is_read && it.is_at_entry() == at_entry);
+    due.map(|(position, it)| {
+        let prefix = if it.moment == Moment::Result {
+            "__"
+        } else {
+            ""
+        };
+        let ask = format!("__call.ask({position}, &|| {prefix}{} as i128);", it.text());
+        (ask, Some((index, position)))
+    })
+    .collect()
+}

@@ -1,0 +1,47 @@
+//! Inferred contracts as a patch, and as JSON.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::document::VERSION;
+use super::{atomic, diff};
+use crate::error::{IoContext, Result};
+use crate::infer::{Inference, Proposal};
+
+const PATCH: &str = "infer.patch";
+
+/// Replaces the patch in `folder`, and gives its path. With nothing to propose, none is left.
+pub fn save(folder: &Path, inference: &Inference) -> Result<Option<PathBuf>> {
+    let path = folder.join(PATCH);
+    if !inference.changes.is_empty() {
+        atomic::write(&path, &diff::unified(&inference.changes, &[]))?;
+        return Ok(Some(path));
+    }
+    match fs::remove_file(&path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error).during("remove", &path),
+        _ => Ok(None),
+    }
+}
+
+/// The document that `--format json` prints.
+pub fn to_json(inference: &Inference) -> String {
+    let entry = |Proposal { clause, path, line }: &Proposal| {
+        json!({
+            "kind": clause.kind,
+            "item": clause.item,
+            "location": { "file": path, "line": line },
+            "condition": (!clause.condition.is_empty()).then_some(&clause.condition),
+            "evidence": clause.evidence,
+        })
+    };
+    let document = json!({
+        "version": VERSION,
+        "contracts": inference.proposals.iter().map(entry).collect::<Vec<_>>(),
+        "diff": diff::unified(&inference.changes, &[]),
+        "notes": inference.notes,
+    });
+    format!("{document:#}\n")
+}

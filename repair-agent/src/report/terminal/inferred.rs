@@ -1,0 +1,84 @@
+//! Inferred contracts: each item with its clauses, and what speaks for them.
+
+use annotate_snippets::renderer::{
+    DEFAULT_ADDITION_STYLE as ADDED, DEFAULT_EMPHASIS_STYLE as BOLD,
+    DEFAULT_LINE_NUM_STYLE as GUTTER,
+};
+use itertools::Itertools;
+
+use super::note;
+use crate::infer::{Inference, Kind, Proposal};
+use crate::report::text::{count, inert};
+
+/// A whole run. `patch` is the path at which its patch was saved.
+pub fn inferred(inference: &Inference, patch: Option<&str>) -> String {
+    let proposals = &inference.proposals;
+    let items = proposals.chunk_by(|a, b| a.clause.node == b.clause.node);
+    let (queries, items): (Vec<_>, Vec<_>) =
+        items.partition(|it| it.iter().all(|it| it.clause.kind == Kind::Query));
+    let mut sections = items.into_iter().map(item).collect_vec();
+    if !queries.is_empty() {
+        let names = queries
+            .iter()
+            .map(|it| inert(&it[0].clause.item))
+            .join(", ");
+        sections.push(format!("{ADDED}#[query]{ADDED:#} on {names}\n"));
+    }
+    let mut end = inference.notes.iter().map(|it| note(it)).join("");
+    let Inference {
+        tests,
+        calls,
+        seconds,
+        ..
+    } = inference;
+    if proposals.is_empty() {
+        return end
+            + &format!("no contract to propose after {calls} generated calls, {seconds:.1} s.\n");
+    }
+    end += &note(
+        "these clauses describe what the code does, bugs included: read each before you keep it",
+    );
+    let counts = [
+        (Kind::Invariant, "invariant", "invariants"),
+        (Kind::Precondition, "precondition", "preconditions"),
+        (Kind::Postcondition, "postcondition", "postconditions"),
+        (Kind::Query, "query", "queries"),
+    ]
+    .map(|(kind, one, many)| {
+        count(
+            proposals.iter().filter(|it| it.clause.kind == kind).count(),
+            one,
+            many,
+        )
+    });
+    let (counts, tests) = (counts.join(", "), count(*tests, "test", "tests"));
+    end += &format!("{counts}; {tests} and {calls} generated calls, {seconds:.1} s.\n");
+    if let Some(patch) = patch {
+        end += &format!(
+            "Apply with `git apply {}` at the workspace root.\n",
+            inert(patch)
+        );
+    }
+    sections.push(end);
+    sections.join("\n")
+}
+
+fn item(proposals: &[Proposal]) -> String {
+    let Proposal { clause, path, line } = &proposals[0];
+    let head = format!(
+        "{BOLD}{}{BOLD:#} {GUTTER}-->{GUTTER:#} {}:{line}\n",
+        inert(&clause.item),
+        inert(path)
+    );
+    let lines = proposals.iter().map(|Proposal { clause, .. }| {
+        let attribute = match clause.condition.as_str() {
+            "" => format!("#[{}]", clause.name()),
+            condition => format!("#[{}({})]", clause.name(), inert(condition)),
+        };
+        format!(
+            "  {ADDED}{attribute}{ADDED:#}\n    {GUTTER}={GUTTER:#} {}\n",
+            inert(&clause.evidence)
+        )
+    });
+    head + &lines.collect::<String>()
+}
