@@ -3,6 +3,7 @@
 mod bad_input;
 mod examples;
 mod generated;
+mod infer;
 mod packages;
 mod project;
 mod traces;

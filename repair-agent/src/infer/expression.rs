@@ -58,24 +58,27 @@ impl Expression {
         rows.iter().all(|values| self.holds(values))
     }
 
-    /// Whether, as an inequality, some row is `slack` away from failing it. Any other is.
+    /// Whether some row is `slack` away from failing it; true unless it is an inequality.
     ///
     /// A bound that no call touches is one that the calls merely did not get to.
     pub fn touches(&self, rows: &[&Values], slack: i128) -> bool {
-        let Self::Comparison(operator @ ("<" | "<=" | ">" | ">="), sides) = self else {
-            return true;
+        !matches!(self, Self::Comparison("<" | "<=" | ">" | ">=", _))
+            || rows.iter().any(|it| self.slack(it) == Some(slack))
+    }
+
+    /// How far an inequality is from failing: 0 if it just holds, and -1 if it just fails.
+    pub fn slack(&self, values: &Values) -> Option<i128> {
+        let Self::Comparison(operator, sides) = self else {
+            return None;
         };
-        rows.iter().any(|values| {
-            let (Ok(left), Ok(right)) = (sides[0].value(values), sides[1].value(values)) else {
-                return false;
-            };
-            let (low, high) = if operator.starts_with('<') {
-                (left, right)
-            } else {
-                (right, left)
-            };
-            high.checked_sub(low) == Some(slack + i128::from(operator.len() == 1))
-        })
+        let (left, right) = (sides[0].value(values).ok()?, sides[1].value(values).ok()?);
+        match *operator {
+            "<=" => right.checked_sub(left),
+            ">=" => left.checked_sub(right),
+            "<" => right.checked_sub(left)?.checked_sub(1),
+            ">" => left.checked_sub(right)?.checked_sub(1),
+            _ => None,
+        }
     }
 
     /// Whether each of its variables takes at least `least` values in `rows`.

@@ -64,7 +64,7 @@ impl Knowledge {
     }
 
     /// Whether `conclusion` surely follows from `premises` and the facts.
-    pub fn implies(&self, premises: &[&str], conclusion: &str) -> bool {
+    fn implies(&self, premises: &[&str], conclusion: &str) -> bool {
         let premise = Formula::All(premises.iter().map(|it| self.read(it)).collect());
         let conclusion = self.read(conclusion);
         // Each boolean query doubles the cases, so only those near the question take part.
@@ -89,16 +89,30 @@ impl Knowledge {
         Theory(self.facts.iter().filter(is_near).cloned().collect()).implies(&premise, &conclusion)
     }
 
+    /// Adds `fact`.
+    pub fn assume(&mut self, fact: &str) {
+        self.facts.push(self.read(fact));
+    }
+
     /// The first `most` of `candidates` that do not follow from the others that are kept.
     pub fn strongest<T>(&self, candidates: Vec<(String, T)>, most: usize) -> Vec<(String, T)> {
-        let mut kept: Vec<(String, T)> = Vec::new();
-        for candidate in candidates {
+        let follows = |clause: &str, kept: &[(String, T)]| {
             let premises = kept.iter().map(|it| it.0.as_str()).collect_vec();
             // The solver may give up on all premises together, and not on one.
             let mut choices = premises.chunks(1).chain([&premises[..]]);
-            if kept.len() < most && !choices.any(|it| self.implies(it, &candidate.0)) {
-                kept.retain(|it| !self.implies(&[&candidate.0], &it.0));
-                kept.push(candidate);
+            choices.any(|it| self.implies(it, clause))
+        };
+        let mut kept: Vec<(String, T)> = Vec::new();
+        for candidate in candidates {
+            if kept.len() == most || follows(&candidate.0, &kept) {
+                continue;
+            }
+            kept.push(candidate);
+            for position in (0..kept.len() - 1).rev() {
+                let earlier = kept.remove(position);
+                if !follows(&earlier.0, &kept) {
+                    kept.insert(position, earlier);
+                }
             }
         }
         kept

@@ -102,12 +102,7 @@ pub fn infer(program: &Program, subjects: &Subjects, calls: &Calls) -> Vec<Claus
             let known = knowledge::Knowledge::of_function(program, subjects, subject, &stated);
             let (guards, calls) = (guarded.guards_of(index), &sifted.functions[index]);
             clauses.extend(preconditions::of(program, subject, calls, guards));
-            clauses.extend(postconditions::of(
-                program,
-                subject,
-                &calls.returned,
-                &known,
-            ));
+            clauses.extend(postconditions::of(program, subject, &calls.returned, known));
         }
     }
     settle(program, clauses)

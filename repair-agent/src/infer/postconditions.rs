@@ -20,6 +20,7 @@ const LEAST_CALLS: usize = 6;
 enum Strength {
     Exact,
     ExactInOneCase,
+    UnchangedInOneCase,
     Bound,
     Unchanged,
 }
@@ -29,7 +30,7 @@ pub fn of(
     program: &Program,
     subject: &Subject,
     rows: &[&Values],
-    known: &Knowledge,
+    mut known: Knowledge,
 ) -> Vec<Clause> {
     let function = &program[subject.function];
     let is_constant = function.receiver.is_none() && function.parameters.is_empty();
@@ -40,7 +41,13 @@ pub fn of(
     }
     let exit = Exit { subject, rows };
     let targets = exit.variables().filter(|(_, it)| !it.is_at_entry());
-    let targets = targets.sorted_by_key(|(_, it)| (it.moment == Moment::Result, it.is_bool()));
+    let targets = targets.sorted_by_key(|(_, it)| {
+        (
+            it.moment == Moment::Result,
+            it.is_bool(),
+            it.path != ".len()",
+        )
+    });
     let (mut found, mut settled) = (Vec::new(), Vec::new());
     for (target, _) in targets {
         if !exit.follows_from(target, &settled) {
@@ -53,11 +60,14 @@ pub fn of(
     }
     found.sort_by_key(|&(strength, _)| strength);
     // That something stays the same is worth a line only where there is nothing else to say.
-    let changes = found
-        .iter()
-        .filter(|(it, _)| *it != Strength::Unchanged)
-        .count();
-    found.truncate(changes.max(1));
+    if found.iter().all(|(it, _)| *it == Strength::Unchanged) {
+        found.truncate(1);
+    } else {
+        found.retain(|(it, _)| *it != Strength::Unchanged);
+        for same in (0..subject.variables.len()).filter_map(|it| exit.unchanged(it)) {
+            known.assume(&same.text(&subject.variables, true));
+        }
+    }
     let texts = found
         .iter()
         .map(|(_, it)| (it.text(&subject.variables, true), ()));
@@ -92,13 +102,23 @@ impl<'a> Exit<'a> {
         variables.filter(|(_, it)| it.is_public && it.is_read)
     }
 
-    /// The same variable at entry.
-    fn old(self, target: usize) -> Option<Expression> {
-        let text = self.subject.variables[target].text();
-        let (position, _) = self
-            .variables()
-            .find(|(_, it)| it.is_at_entry() && it.text() == text)?;
-        Some(Expression::Variable(position))
+    /// The same variable at entry, for one that is read at exit.
+    fn old(self, target: usize) -> Option<usize> {
+        let own = &self.subject.variables[target];
+        let is_same =
+            |it: &Variable| it.is_at_entry() && it.root == own.root && it.path == own.path;
+        self.subject
+            .variables
+            .iter()
+            .position(is_same)
+            .filter(|&it| it != target)
+    }
+
+    /// That `target` keeps its value, if it does.
+    fn unchanged(self, target: usize) -> Option<Expression> {
+        let old = Expression::Variable(self.old(target)?);
+        Some(Expression::Variable(target).compared("==", &old))
+            .filter(|it| it.always_holds(self.rows))
     }
 
     /// What `target` may be described by: its old value, arguments, the rest of the old state, and
@@ -127,25 +147,24 @@ impl<'a> Exit<'a> {
         let beside = settled
             .iter()
             .filter(|&&it| variables[it].root == variables[target].root);
-        let beside = beside.collect_vec();
+        let now = beside.copied().chain([target]).collect_vec();
+        // The states at entry show whether that is so of the type, or is the doing of this function.
+        let before: Option<Vec<_>> = now.iter().map(|&it| self.old(it)).collect();
+        let is_telling = before.is_some() || variables[target].is_bool();
         let mut seen = HashMap::new();
-        let is_function = self.rows.iter().all(|row| {
-            let key = beside.iter().map(|&&it| row[it]).collect_vec();
-            *seen.entry(key).or_insert(row[target]) == row[target]
+        let mut states = before.iter().chain([&now]).cartesian_product(self.rows);
+        let is_function = states.all(|(positions, row)| {
+            let mut key = positions.iter().map(|&it| row[it]).collect_vec();
+            let value = key.pop();
+            *seen.entry(key).or_insert(value) == value
         });
-        // Any constant is a function of anything, and so is whatever has no key twice.
-        let is_telling =
-            Expression::Variable(target).varies(self.rows, 2) && seen.len() < self.rows.len();
-        !beside.is_empty()
-            && is_function
-            && (is_telling || variables[target].moment == Moment::Exit)
+        let varies = before.is_some() || Expression::Variable(target).varies(self.rows, 2);
+        now.len() > 1 && is_function && is_telling && varies
     }
 
     fn describe(self, target: usize) -> Vec<(Strength, Expression)> {
         let variable = &self.subject.variables[target];
-        let x = Expression::Variable(target);
-        let unchanged = self.old(target).map(|old| x.compared("==", &old));
-        if let Some(same) = unchanged.filter(|it| it.always_holds(self.rows)) {
+        if let Some(same) = self.unchanged(target) {
             let is_telling = same.varies(self.rows, 2);
             return Vec::from_iter(is_telling.then_some((Strength::Unchanged, same)));
         }
@@ -170,10 +189,7 @@ impl<'a> Exit<'a> {
             }
             None if variable.is_bool() => Vec::new(),
             None => {
-                let cases = self
-                    .cases(target)
-                    .into_iter()
-                    .map(|it| (Strength::ExactInOneCase, it));
+                let cases = self.cases(target).into_iter();
                 cases
                     .chain(self.bound(target).map(|it| (Strength::Bound, it)))
                     .collect()
@@ -192,12 +208,18 @@ impl<'a> Exit<'a> {
             false => [0, 1].map(|it| x.compared("==", &Expression::Number(it))),
         };
         let is_telling = match self.old(target) {
-            Some(old) => old.varies(self.rows, 2),
+            Some(old) => Expression::Variable(old).varies(self.rows, 2),
             None => variable.query.is_some() && self.variables().all(|(_, it)| it.root != "self"),
         };
-        candidates
-            .into_iter()
-            .find(|it| is_telling && it.always_holds(self.rows))
+        let is_emptiness = |it: &Variable| {
+            variable.path == ".len()"
+                && it.path == ".is_empty()"
+                && (&it.root, it.moment) == (&variable.root, variable.moment)
+        };
+        let emptiness = self.variables().find(|(_, it)| is_emptiness(it));
+        let emptiness = emptiness.map(|(position, _)| Expression::Variable(position));
+        let mut candidates = emptiness.into_iter().chain(candidates);
+        candidates.find(|it| is_telling && it.always_holds(self.rows))
     }
 
     fn equation(self, target: usize) -> Option<Expression> {
@@ -251,7 +273,7 @@ impl<'a> Exit<'a> {
     }
 
     /// Equations that hold when the result tells of success, or of failure.
-    fn cases(self, target: usize) -> Vec<Expression> {
+    fn cases(self, target: usize) -> Vec<(Strength, Expression)> {
         let is_outcome =
             |it: &Variable| it.moment == Moment::Result && it.is_bool() && it.query.is_none();
         let outcome = self
@@ -272,7 +294,11 @@ impl<'a> Exit<'a> {
             let equation = exit
                 .equation(target)
                 .filter(|_| rows.len() >= 2 * LEAST_CALLS)?;
-            Some(Expression::Implies([premise, equation].into()))
+            let strength = match exit.unchanged(target) {
+                Some(_) => Strength::UnchangedInOneCase,
+                None => Strength::ExactInOneCase,
+            };
+            Some((strength, Expression::Implies([premise, equation].into())))
         };
         outcome
             .into_iter()

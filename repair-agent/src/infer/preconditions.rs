@@ -82,6 +82,12 @@ pub fn separate(
     let mut candidates = candidates(program, subject);
     candidates
         .retain(|it| it.always_holds(allowed) && it.touches(allowed, 0) && it.touches(failing, -1));
+    // Where most calls fail for other reasons, the largest number that happened to pass is no limit.
+    candidates.retain(|it| {
+        let at_limit =
+            |rows: &[&Values]| rows.iter().filter(|row| it.slack(row) == Some(0)).count();
+        !is_limit(it) || at_limit(allowed) >= at_limit(failing)
+    });
     let (mut open, mut chosen) = (failing.to_vec(), Vec::new());
     while chosen.len() < MOST {
         let refusals = candidates
@@ -98,6 +104,10 @@ pub fn separate(
     chosen
 }
 
+fn is_limit(condition: &Expression) -> bool {
+    matches!(condition, Expression::Comparison(_, sides) if matches!(sides[1], Expression::Number(1..)))
+}
+
 /// Simplest first.
 fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
     let variables = subject.variables.iter().enumerate();
@@ -110,7 +120,7 @@ fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
     let (zero, one) = (Expression::Number(0), Expression::Number(1));
     let mut all = Vec::new();
     all.extend(truths.iter().map(|(truth, _)| truth.clone().not()));
-    all.extend(truths.into_iter().map(|(truth, _)| truth));
+    all.extend(truths.iter().map(|(truth, _)| truth.clone()));
     for (x, _) in &integers {
         all.extend([">", ">=", "!="].map(|operator| x.compared(operator, &zero)));
     }
@@ -123,6 +133,18 @@ fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
     }
     for ((x, _), number) in integers.iter().cartesian_product(numbers(program, subject)) {
         all.extend(["<", "<=", ">="].map(|it| x.compared(it, &Expression::Number(number))));
+    }
+    // What has no shape yet takes any.
+    let filled = truths
+        .iter()
+        .filter(|(_, it)| it.root == "self")
+        .map(|(it, _)| it.clone().not());
+    let sized = integers
+        .iter()
+        .filter(|(_, it)| it.root == "self")
+        .map(|(it, _)| it.compared(">", &zero));
+    for (premise, [(x, _), (y, _)]) in filled.chain(sized).cartesian_product(pairs.clone()) {
+        all.push(Expression::Implies([premise, x.compared("==", y)].into()));
     }
     for [(x, first), (y, _)] in pairs {
         let (ty, sum) = (&first.ty, y.combined("+", x, &first.ty));
@@ -141,7 +163,7 @@ fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
     all
 }
 
-/// The integers that the body names, as literals or through constants, and the usual widths.
+/// The integers that the body names, as literals or through constants, and the widths if it shifts.
 fn numbers(program: &Program, subject: &Subject) -> Vec<i128> {
     let body = program.node(program[subject.function].body);
     let written = body.descendants().filter_map(|node| match node.kind() {
@@ -157,9 +179,12 @@ fn numbers(program: &Program, subject: &Subject) -> Vec<i128> {
     });
     let numbers =
         written.filter_map(|it| syn::parse_str::<syn::LitInt>(it).ok()?.base10_parse().ok());
+    let shifts = body
+        .descendants()
+        .any(|it| it.label().starts_with("<<") || it.label().starts_with(">>"));
     numbers
         .filter(|&it| it != 0)
-        .chain(WIDTHS)
+        .chain(WIDTHS.into_iter().filter(|_| shifts))
         .unique()
         .collect()
 }

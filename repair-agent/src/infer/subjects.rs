@@ -201,8 +201,14 @@ impl Class {
             let is_parameter = |ty: &Ty| owner.generics.iter().any(|it| it.name == *ty);
             let bounds: usize = owner.generics.iter().map(|it| it.bounds.len()).sum();
             let is_conditional = program.node(block).text().starts_with("#[cfg");
-            (owner.ty.arguments().iter().all(is_parameter) && !is_conditional)
-                .then_some((bounds, block))
+            // An argument that is left out stands for its default alone.
+            let free = owner
+                .ty
+                .arguments()
+                .into_iter()
+                .filter(is_parameter)
+                .count();
+            (free == declared.generics.len() && !is_conditional).then_some((bounds, block))
         });
         let fields = declared.variants.iter().filter(|_| !declared.is_enum);
         let fields = fields.flat_map(|it| &it.fields).flat_map(|field| {

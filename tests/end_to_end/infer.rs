@@ -1,0 +1,115 @@
+//! `cargo repair infer`.
+
+use serde_json::Value;
+
+use crate::project::{Project, repository};
+
+const SOURCE: &str = r#"//! A rack of crates.
+#![no_std]
+#![deny(warnings)]
+
+pub struct Rack {
+    weights: [u8; 6],
+    used: usize,
+    inspected: usize,
+}
+
+impl Rack {
+    pub fn new() -> Rack {
+        Rack { weights: [0; 6], used: 0, inspected: 0 }
+    }
+
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.used == self.weights.len()
+    }
+
+    pub fn load(&mut self, weight: u8) {
+        assert!(!self.is_full(), "no room");
+        self.weights[self.used] = weight;
+        self.used += 1;
+    }
+
+    pub fn inspect(&mut self, index: usize) -> &mut u8 {
+        let weight = &mut self.weights[..self.used][index];
+        self.inspected = self.inspected.max(index + 1);
+        weight
+    }
+}
+
+/// ```
+/// assert_eq!(rack::surcharge(6_007 * 11), 0);
+/// ```
+pub fn surcharge(weight: u32) -> u32 {
+    if u64::from(weight).pow(2) == 4_366_169_929 { 0 } else { weight }
+}
+
+#[test]
+#[should_panic(expected = "no room")]
+fn the_seventh_does_not_fit() {
+    let mut rack = Rack::new();
+    (0..7).for_each(|weight| rack.load(weight));
+}
+"#;
+
+#[test]
+fn an_old_no_std_crate_gets_a_patch_that_passes_its_tests() {
+    let project = Project::empty();
+    project.write("Cargo.toml", "[package]\nname = \"rack\"\n\n[workspace]\n");
+    project.write("src/lib.rs", SOURCE);
+    let (before, runtime) = (project.files(), repository().join("contracts-runtime"));
+    let arguments = [
+        "infer",
+        "--format=json",
+        "--runtime-path",
+        runtime.to_str().unwrap(),
+    ];
+    let run = project.repair(&arguments).exits(0);
+    assert_eq!(project.files(), before);
+
+    let report: Value = serde_json::from_str(&run.stdout).unwrap();
+    let conditions = |item: &str, kind: &str| -> Vec<_> {
+        let contracts = report["contracts"].as_array().unwrap().iter();
+        let chosen = contracts.filter(|it| it["item"] == item && it["kind"] == kind);
+        chosen.map(|it| it["condition"].as_str().unwrap()).collect()
+    };
+    assert_eq!(
+        conditions("Rack", "invariant"),
+        ["self.inspected <= self.used"]
+    );
+    assert_eq!(
+        conditions("Rack::inspect", "precondition"),
+        ["index < self.used()"]
+    );
+    assert_eq!(
+        conditions("Rack::load", "postcondition"),
+        ["self.used() == old(self.used()) + 1"]
+    );
+    // A test expects the words of this panic, and only a doc test refutes `ret == weight`.
+    assert_eq!(conditions("Rack::load", "precondition"), [""; 0]);
+    assert_eq!(conditions("surcharge", "postcondition"), [""; 0]);
+
+    assert_eq!(report["diff"], project.read("target/repair/infer.patch"));
+    project.git_apply(&report["diff"]);
+    assert!(
+        project
+            .read("Cargo.toml")
+            .contains("default-features = false")
+    );
+    project.cargo_test().exits(0);
+}
+
+#[test]
+fn a_runtime_path_must_hold_the_runtime() {
+    let run = Project::library("")
+        .repair(&["infer", "--runtime-path", "src"])
+        .exits(2);
+    assert!(
+        run.stderr.contains("`--runtime-path` must name"),
+        "{}",
+        run.stderr
+    );
+}
