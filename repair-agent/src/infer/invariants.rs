@@ -121,7 +121,7 @@ pub fn of(
     );
     let strongest = known.strongest(supported.collect(), MOST.max(guarded.len()));
     let clause = |(text, count): (String, usize)| {
-        let evidence = format!("true in all {}", distinct(count, "state"));
+        let evidence = format!("held in {}", distinct(count, "state"));
         Clause::new(Kind::Invariant, home, &class.name, &text, evidence)
     };
     strongest.into_iter().map(clause).collect()

@@ -159,7 +159,10 @@ impl Knowledge {
         static OLD: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"\bold\(([\w.]+(?:\(\))?)\)").expect("the pattern is valid")
         });
-        self.background.read(&OLD.replace_all(clause, "old_$1"))
+        let clause = OLD.replace_all(clause, "old_$1");
+        let clause = clause.replace("ret.is_none()", "!ret.is_some()");
+        self.background
+            .read(&clause.replace("ret.is_err()", "!ret.is_ok()"))
     }
 }
 

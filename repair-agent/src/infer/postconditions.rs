@@ -72,7 +72,7 @@ pub fn of(
         .iter()
         .map(|(_, it)| (it.text(&subject.variables, true), ()));
     let clause = |(text, ()): (String, ())| {
-        let evidence = format!("true in all {}", distinct(rows.len(), "call"));
+        let evidence = format!("held in {}", distinct(rows.len(), "call"));
         Clause::new(
             Kind::Postcondition,
             function.node,
@@ -252,8 +252,13 @@ impl<'a> Exit<'a> {
     fn truth(self, target: usize) -> Option<Expression> {
         let x = Expression::Variable(target);
         let truths = self.sources(target, Variable::is_bool).into_iter();
-        let truths =
-            truths.flat_map(|y| [x.compared("==", &y), x.clone().not().compared("==", &y)]);
+        let has_opposite =
+            [".is_some()", ".is_ok()"].contains(&&*self.subject.variables[target].path);
+        let differs = |y: &Expression| match has_opposite {
+            true => x.clone().not().compared("==", y),
+            false => x.compared("!=", y),
+        };
+        let truths = truths.flat_map(|y| [x.compared("==", &y), differs(&y)]);
         let integers = self
             .variables()
             .filter(|(_, it)| it.is_at_entry() && !it.is_bool());

@@ -59,7 +59,7 @@ pub fn of<'a>(
         };
         if chance.product::<f64>() < limit {
             let evidence = format!(
-                "false in {} that panicked, true in all {} that returned",
+                "false in {} that panicked, and in none of {} that returned",
                 distinct(refused, "call"),
                 calls.returned.len()
             );

@@ -1,6 +1,6 @@
 //! Weaves the probes that record calls, and drops those that the compiler refuses.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::subjects::{Moment, Subject, Subjects};
 use crate::error::{Error, Result};
@@ -10,6 +10,15 @@ use crate::source::{FunctionId, Program, Weave, Woven};
 /// A watched function's place, and that of one of its variables.
 type Probe = (usize, usize);
 
+/// What is done about a function whose woven form does not compile.
+#[derive(Clone, Copy, PartialEq)]
+enum Retreat {
+    /// Its body takes the parameters by `move`, as it must if the result borrows from a `&mut`.
+    Moved,
+    /// It is left as it is.
+    Bare,
+}
+
 impl Subjects {
     /// Calls `build` until it succeeds, with as many probes as will compile, and gives that source.
     pub fn weave(
@@ -17,14 +26,14 @@ impl Subjects {
         program: &Program,
         build: &dyn Fn(&Texts) -> Result<Vec<Diagnostic>>,
     ) -> Result<Texts> {
-        let mut bare = BTreeSet::new();
+        let mut retreats = BTreeMap::new();
         loop {
-            let woven = self.woven(program, &bare);
+            let woven = self.woven(program, &retreats);
             let errors = build(&woven.texts)?;
             let Some(first) = errors.first() else {
                 return Ok(woven.texts);
             };
-            let mut has_retreated = false;
+            let (mut has_retreated, mut suspects) = (false, BTreeSet::new());
             for error in &errors {
                 let spans = || error.spans.iter();
                 if let Some(&probe) = spans().find_map(|it| woven.tag(&it.path, it.offset)) {
@@ -34,8 +43,14 @@ impl Subjects {
                     .filter_map(|it| woven.origin(program, &it.path, it.offset))
                     .find_map(|node| program.function_around(node))
                 {
-                    has_retreated |= bare.insert(function);
+                    suspects.insert(function);
                 }
+            }
+            for function in suspects {
+                let next = retreats
+                    .get(&function)
+                    .map_or(Retreat::Moved, |_| Retreat::Bare);
+                has_retreated |= retreats.insert(function, next) != Some(next);
             }
             if !has_retreated {
                 return Err(Error::Failed(format!(
@@ -50,27 +65,34 @@ impl Subjects {
     fn drop_probe(&mut self, (subject, variable): Probe, code: &str) {
         let variables = &mut self.functions[subject].variables;
         let culprit = variables[variable].clone();
-        let is_gone = matches!(code, "E0382" | "E0499" | "E0502" | "E0503" | "E0505");
+        let is_gone = matches!(
+            code,
+            "E0382" | "E0499" | "E0501" | "E0502" | "E0503" | "E0505"
+        );
         for it in variables {
             let is_beside = it.root == culprit.root && it.moment == culprit.moment;
             it.is_read &= !(is_beside && (is_gone || it.path == culprit.path));
         }
     }
 
-    fn woven(&self, program: &Program, bare: &BTreeSet<FunctionId>) -> Woven<Probe> {
+    fn woven(&self, program: &Program, retreats: &BTreeMap<FunctionId, Retreat>) -> Woven<Probe> {
+        let is_bare = |function| retreats.get(&function) == Some(&Retreat::Bare);
         let mut weave = Weave::new(program);
         for (index, subject) in self.functions.iter().enumerate() {
-            if bare.contains(&subject.function) {
+            if is_bare(subject.function) {
                 continue;
             }
             let body = program.node(program[subject.function].body);
             let call = format!("__repair::calls::call({index}, {:?})", subject.class);
             let mut open = vec![(format!("{{ let mut __call = {call};"), None)];
             open.extend(asks(index, subject, true));
-            let run = "let __returns = __repair::calls::returns(); \
-                       if false { return __returns.settle(); } \
-                       let __ret = __returns.run(|| ";
-            open.push((run.to_owned(), None));
+            let capture = retreats.get(&subject.function).map_or("", |_| "move");
+            let run = format!(
+                "let __returns = __repair::calls::returns(); \
+                 if false {{ return __returns.settle(); }} \
+                 let __ret = __returns.run({capture} || "
+            );
+            open.push((run, None));
             let mut close = vec![(");".to_owned(), None)];
             close.extend(asks(index, subject, false));
             close.push(("__ret }".to_owned(), None));
@@ -78,7 +100,7 @@ impl Subjects {
         }
         // Visits steer the generated calls, and stop those that do not end.
         for (site, at) in program.sites() {
-            if !program[at.function].is_const && !bare.contains(&at.function) {
+            if !program[at.function].is_const && !is_bare(at.function) {
                 weave.at_site(site, vec![(format!("__repair::hit({});", site.0), None)]);
             }
         }

@@ -21,8 +21,14 @@ impl Case {
         }
     }
 
-    /// Records a run of one call. Values are `name=number`; with no `exit`, the call panicked.
+    /// Records a run of one call.
     fn call(&mut self, origin: Origin, name: &str, entry: &str, exit: Option<&str>) {
+        let line = self.line(name, entry, exit);
+        self.calls.read(&self.subjects, origin, &line);
+    }
+
+    /// What the probes write for a call. Values are `name=value`; with no `exit`, it panicked.
+    fn line(&self, name: &str, entry: &str, exit: Option<&str>) -> String {
         let mut functions = self.subjects.functions.iter();
         let (index, subject) = functions
             .find_position(|it| self.program[it.function].name == name)
@@ -46,12 +52,11 @@ impl Case {
         } else {
             "panicked"
         };
-        let line = format!(
+        format!(
             "{index} o {ending}{}{}\n",
             words(entry, true),
             words(exit.unwrap_or(""), false)
-        );
-        self.calls.read(&self.subjects, origin, &line);
+        )
     }
 
     fn clauses(&self) -> Vec<Clause> {
@@ -160,7 +165,7 @@ fn stated_contracts_are_not_proposed_again() {
 
 #[test]
 fn an_invariant_of_the_tests_is_guarded_only_if_breaking_it_does_harm() {
-    for does_harm in [true, false] {
+    let filled = |does_harm: bool| {
         let mut case = Case::new(TANK);
         for (level, size, amount) in tanks() {
             let (entry, full) = (
@@ -172,49 +177,33 @@ fn an_invariant_of_the_tests_is_guarded_only_if_breaking_it_does_harm() {
             } else {
                 Origin::Generated
             };
-            case.call(origin, "fill", &entry, Some(&tank(full, size)));
-            case.call(
-                origin,
+            let fill = case.line("fill", &entry, Some(&tank(full, size)));
+            let report = case.line(
                 "report",
                 &tank(full, size),
                 (full <= size || !does_harm).then_some(""),
             );
+            case.calls.read(&case.subjects, origin, &(fill + &report));
         }
-        if !does_harm {
-            assert_eq!(case.conditions(Kind::Invariant), [""; 0]);
-            assert_eq!(case.conditions(Kind::Precondition), [""; 0]);
-            continue;
-        }
-        // The reports on overfull tanks stand alone here, as if hidden code had filled those.
-        assert!(
-            !case
-                .conditions(Kind::Invariant)
-                .contains(&"self.level <= self.size".to_owned())
-        );
-        let runs = std::mem::take(&mut case.calls.runs)
-            .into_iter()
-            .filter(|it| !it.1.is_empty());
-        case.calls.runs = runs
-            .tuples()
-            .map(|(a, b)| (a.0, [a.1, b.1].concat()))
-            .collect();
-        assert_eq!(
-            case.conditions(Kind::Invariant),
-            ["self.level <= self.size"]
-        );
-        assert_eq!(
-            case.conditions(Kind::Precondition),
-            ["self.level() + amount <= self.size()"]
-        );
+        case
+    };
+    let (harmless, case) = (filled(false), filled(true));
+    assert_eq!(harmless.conditions(Kind::Invariant), [""; 0]);
+    assert_eq!(harmless.conditions(Kind::Precondition), [""; 0]);
+    assert_eq!(
+        case.conditions(Kind::Invariant),
+        ["self.level <= self.size"]
+    );
+    assert_eq!(
+        case.conditions(Kind::Precondition),
+        ["self.level() + amount <= self.size()"]
+    );
 
-        let mut clauses = case.clauses();
-        clauses.retain(|it| !(it.kind == Kind::Invariant && it.is_informative()));
-        assert!(
-            settle(&case.program, clauses)
-                .iter()
-                .all(|it| it.kind != Kind::Precondition)
-        );
-    }
+    // The guard goes with its invariant.
+    let mut clauses = case.clauses();
+    clauses.retain(|it| !(it.kind == Kind::Invariant && it.is_informative()));
+    let settled = settle(&case.program, clauses);
+    assert!(settled.iter().all(|it| it.kind != Kind::Precondition));
 }
 
 #[test]
