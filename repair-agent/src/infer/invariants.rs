@@ -78,13 +78,16 @@ pub fn guarded(program: &Program, subjects: &Subjects, calls: &Calls) -> Guarded
     found
 }
 
-/// The strongest invariants of the class at `index`, with all of `guarded` that are its own.
+/// The strongest invariants of the class at `index`, the guarded ones first.
 pub fn of(
     program: &Program,
     subjects: &Subjects,
     index: usize,
     sifted: &Sifted<'_>,
-    guarded: &[Invariant],
+    Guarded {
+        invariants: guarded,
+        guards,
+    }: &mut Guarded,
 ) -> Vec<Clause> {
     let (class, states) = (&subjects.classes[index], &sifted.states[index]);
     let Some(home) = class.home else {
@@ -120,6 +123,16 @@ pub fn of(
             .collect_vec(),
     );
     let strongest = known.strongest(supported.collect(), MOST.max(guarded.len()));
+    // A stronger invariant may have taken the place of the one that a guard was found for.
+    for guard in guards
+        .iter_mut()
+        .filter(|it| subjects.functions[it.subject].class == Some(index))
+    {
+        let mut texts = strongest.iter().map(|(text, _)| text);
+        if let Some(heir) = texts.find(|it| known.implies(&[it], &guard.keeps)) {
+            guard.keeps.clone_from(heir);
+        }
+    }
     let clause = |(text, count): (String, usize)| {
         let evidence = format!("held in {}", distinct(count, "state"));
         Clause::new(Kind::Invariant, home, &class.name, &text, evidence)

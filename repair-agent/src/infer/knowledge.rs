@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::subjects::{Class, Moment, Subject, Subjects, Variable};
 use crate::diagnose::Background;
@@ -17,6 +17,8 @@ use crate::source::{ClauseKind, NodeId, Program, Ty};
 pub struct Knowledge {
     background: Background,
     facts: Vec<Formula>,
+    /// The postconditions that are there already.
+    stated: Vec<Formula>,
     truths: HashSet<String>,
 }
 
@@ -52,20 +54,17 @@ impl Knowledge {
                 .iter()
                 .map(move |it| it.replace("self.", &format!("{name}.")))
         });
-        let stated = program
-            .clauses(function, ClauseKind::Ensure)
-            .map(|it| it.text().to_owned());
-        let more = inferred
-            .chain(stated)
-            .map(|it| known.read(&it))
-            .collect_vec();
-        known.facts.extend(more);
+        let inferred = inferred.map(|it| known.read(&it)).collect_vec();
+        known.facts.extend(inferred);
+        let stated = program.clauses(function, ClauseKind::Ensure);
+        known.stated = stated.map(|it| known.read(it.text())).collect();
         known
     }
 
     /// Whether `conclusion` surely follows from `premises` and the facts.
-    fn implies(&self, premises: &[&str], conclusion: &str) -> bool {
-        let premise = Formula::All(premises.iter().map(|it| self.read(it)).collect());
+    pub fn implies(&self, premises: &[&str], conclusion: &str) -> bool {
+        let premises = premises.iter().map(|it| self.read(it));
+        let premise = Formula::All(premises.chain(self.stated.clone()).collect());
         let conclusion = self.read(conclusion);
         // Each boolean query doubles the cases, so only those near the question take part.
         let mut wanted: HashSet<_> = premise
@@ -151,15 +150,23 @@ impl Knowledge {
         Self {
             background,
             facts,
+            stated: Vec::new(),
             truths,
         }
     }
 
     fn read(&self, clause: &str) -> Formula {
-        static OLD: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\bold\(([\w.]+(?:\(\))?)\)").expect("the pattern is valid")
+        static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+            [r"\bold\(((?:[^()]|\(\))+)\)", r"(^|[^\w.])([a-z_])"]
+                .map(|it| Regex::new(it).expect("the pattern is valid"))
         });
-        let clause = OLD.replace_all(clause, "old_$1");
+        let [old, root] = &*PATTERNS;
+        let clause = old.replace_all(clause, |found: &Captures<'_>| {
+            match root.replace_all(&found[1], "${1}old_$2") {
+                sum if sum.contains(' ') => format!("({sum})"),
+                term => term.into_owned(),
+            }
+        });
         let clause = clause.replace("ret.is_none()", "!ret.is_some()");
         self.background
             .read(&clause.replace("ret.is_err()", "!ret.is_ok()"))

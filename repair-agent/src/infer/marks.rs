@@ -110,8 +110,10 @@ pub fn settle(program: &Program, mut clauses: Vec<Clause>) -> Vec<Clause> {
                 (Kind::Query, _) => block(clause).is_some_and(|block| {
                     is_marked(program, block) || invariants().any(|it| it.node == block)
                 }),
-                // A stronger invariant may have taken the place of the one that it names.
-                _ => clause.keeps.is_none() || has_real,
+                _ => clause
+                    .keeps
+                    .iter()
+                    .all(|kept| stated.clone().any(|it| it.condition == *kept)),
             }
         });
         if clauses.len() == all.len() {

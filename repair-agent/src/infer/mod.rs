@@ -3,6 +3,7 @@
 //! It does no I/O, and knows neither how the calls were made nor whether a clause compiles.
 
 mod calls;
+mod exits;
 mod expression;
 mod invariants;
 mod knowledge;
@@ -88,12 +89,12 @@ pub struct Proposal {
 
 /// The clauses that `calls` support and that `program` does not state yet.
 pub fn infer(program: &Program, subjects: &Subjects, calls: &Calls) -> Vec<Clause> {
-    let guarded = invariants::guarded(program, subjects, calls);
+    let mut guarded = invariants::guarded(program, subjects, calls);
     let sifted = sifting::sift(subjects, calls, &guarded.invariants);
     let mut clauses = Vec::new();
     let mut stated = Vec::new();
     for class in 0..subjects.classes.len() {
-        let found = invariants::of(program, subjects, class, &sifted, &guarded.invariants);
+        let found = invariants::of(program, subjects, class, &sifted, &mut guarded);
         stated.push(found.iter().map(|it| it.condition.clone()).collect());
         clauses.extend(marks::around(program, subjects, class, &sifted, found));
     }

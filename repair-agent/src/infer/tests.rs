@@ -154,7 +154,7 @@ fn stated_contracts_are_not_proposed_again() {
         .replace("impl", "#[invariant(self.size >= self.level)] impl")
         .replace(
             "#[inline]",
-            "#[ensure(self.level() == old(self.level()) - amount)]",
+            "#[ensure(self.level() == old(self.level() + 1) - amount - 1)]",
         );
     let case = drained(&source);
     assert_eq!(

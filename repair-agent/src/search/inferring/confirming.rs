@@ -186,11 +186,10 @@ impl<'a> Trial<'a> {
                 continue;
             };
             let explorations = [0, 1].into_par_iter().map(|number| {
-                driver.explore(
-                    &patched,
-                    &api,
-                    &watching::effort(run, &api, FRESH + 2 * round + number),
-                )
+                let mut effort = watching::effort(run, &api, FRESH + 2 * round + number);
+                // These calls are not recorded, so more of them fit into the same time.
+                effort.calls *= 3;
+                driver.explore(&patched, &api, &effort)
             });
             for exploration in explorations.collect::<Result<Vec<_>>>()? {
                 inference.calls += exploration.calls;
