@@ -28,8 +28,8 @@ const MOST_DEATHS: usize = 3;
 pub struct Driver<'a> {
     lab: &'a Lab<'a>,
     program: PathBuf,
-    /// The arms that are on in all its runs.
-    active: Vec<usize>,
+    /// Added to the environment of each run.
+    variables: Vec<(&'static str, OsString)>,
 }
 
 /// How to explore.
@@ -139,7 +139,7 @@ impl<'a> Driver<'a> {
                     return Ok(Some(Self {
                         lab,
                         program,
-                        active: Vec::new(),
+                        variables: Vec::new(),
                     }));
                 }
                 Err(errors) => errors,
@@ -168,12 +168,12 @@ impl<'a> Driver<'a> {
         Ok(None)
     }
 
-    /// The same driver, with the arms `active` switched on.
-    pub fn switched(&self, active: &[usize]) -> Self {
+    /// The same driver, with `variables` in its environment.
+    pub fn with_variables(&self, variables: &[(&'static str, OsString)]) -> Self {
         Self {
             lab: self.lab,
             program: self.program.clone(),
-            active: active.to_vec(),
+            variables: variables.to_vec(),
         }
     }
 
@@ -356,14 +356,10 @@ impl<'a> Driver<'a> {
             memory: Some(2 << 30),
             ..Limits::for_test(time + Duration::from_secs(5))
         };
-        let mut variables = variables.to_vec();
-        if !self.active.is_empty() {
-            variables.push(("CARGO_REPAIR_ACTIVE", self.active.iter().join(",").into()));
-        }
         let finished = self.lab.run_driver(
             &self.program,
             [input.as_os_str(), output.as_os_str()],
-            &variables,
+            &[variables, &self.variables].concat(),
             limits,
         )?;
         let answers = fs::read_to_string(&output).unwrap_or_default();

@@ -108,10 +108,15 @@ impl Probing<'_> {
         Ok((result, recording, Trace::read(&folder)?))
     }
 
+    /// The variable that switches the arms `active` on.
+    pub fn switch(active: &[usize]) -> Variable {
+        ("CARGO_REPAIR_ACTIVE", active.iter().join(",").into())
+    }
+
     /// The environment that tells the probes so.
     pub fn variables(&self) -> Vec<Variable> {
         vec![
-            ("CARGO_REPAIR_ACTIVE", self.active.iter().join(",").into()),
+            Self::switch(self.active),
             (
                 "CARGO_REPAIR_FUEL",
                 self.fuel.unwrap_or(0).to_string().into(),

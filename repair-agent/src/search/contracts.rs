@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::explore::{self, Call, Signature};
 use crate::findings::{Event, FaultKind};
 use crate::lab::Suite;
-use crate::observe::{self, Run as Watched};
+use crate::observe::{self, Probing, Run as Watched};
 use crate::probe::excuse::Standing;
 use crate::probe::wire::Outcome;
 use crate::propose::strengthen::{self, Entries};
@@ -202,7 +202,7 @@ impl<'a> Experiments<'a> {
         else {
             return Ok(Vec::new());
         };
-        let driver = driver.switched(&[waiver]);
+        let driver = driver.with_variables(&[Probing::switch(&[waiver])]);
         let exploration = generated::twice(
             program,
             &corpus.api,

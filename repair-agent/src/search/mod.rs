@@ -5,6 +5,7 @@ mod choice;
 mod contracts;
 mod exploring;
 mod generated;
+mod inferring;
 mod queue;
 mod recorded;
 mod summary;
@@ -14,6 +15,8 @@ mod waves;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
+
+pub use inferring::infer;
 
 use crate::diagnose::{self, Diagnosis};
 use crate::digest::Incident;
