@@ -201,7 +201,7 @@ fn candidates(class: &Class, usable: &[usize]) -> Vec<Expression> {
         .filter(|(_, it)| it.path.ends_with(".is_empty()"));
     all.extend(collections.map(|(is_empty, _)| is_empty.not()));
     for (x, variable) in &integers {
-        all.push(x.compared(">", &zero));
+        all.extend(variable.query.is_none().then(|| x.compared(">", &zero)));
         all.extend((!variable.ty.is_unsigned()).then(|| x.compared(">=", &zero)));
     }
     for [(x, first), (y, _)] in pairs.flat_map(|[a, b]| [[a, b], [b, a]]) {

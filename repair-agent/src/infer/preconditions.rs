@@ -150,8 +150,10 @@ fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
         let (ty, sum) = (&first.ty, y.combined("+", x, &first.ty));
         all.push(x.compared("<=", &y.combined("+", &one, ty)));
         all.extend((!ty.is_unsigned()).then(|| sum.compared(">=", &zero)));
+        // Backwards, so that a bound is taken from `self` where that serves.
         for (z, _) in integers
             .iter()
+            .rev()
             .filter(|(z, it)| it.ty == *ty && z != x && z != y)
         {
             all.extend([

@@ -13,7 +13,7 @@ use self::dependency::Runtime;
 use super::{Events, Run, summary};
 use crate::error::{Error, Result};
 use crate::findings::Event;
-use crate::infer::{self, Inference, Subjects};
+use crate::infer::{self, Inference, Kind, Subjects};
 use crate::lab::Workspace;
 use crate::options::{Selection, Settings};
 
@@ -59,7 +59,7 @@ pub fn infer(
         "Observing",
         summary::count(subjects.count(), "function"),
     ));
-    let calls = watching::watch(
+    let (calls, reached) = watching::watch(
         &run,
         &program,
         &suite,
@@ -75,6 +75,19 @@ pub fn infer(
     );
     confirming::Trial::new(&run, &program, &suite, &outcomes, &runtime)
         .confirm(clauses, &mut inference)?;
+    let clauses = inference.proposals.iter().map(|it| &it.clause);
+    let unreached = clauses
+        .filter(|it| matches!(it.kind, Kind::Precondition | Kind::Postcondition))
+        .filter(|it| !reached.is_empty() && !reached.contains(&it.item));
+    let titles = unreached
+        .map(|it| format!("`{}`", it.item))
+        .unique()
+        .join(", ");
+    if !titles.is_empty() {
+        inference.notes.push(format!(
+            "no call could be generated for these, so their clauses are less sure: {titles}"
+        ));
+    }
     inference.seconds = start.elapsed().as_secs_f64();
     Ok(inference)
 }

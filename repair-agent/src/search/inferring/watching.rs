@@ -1,5 +1,6 @@
 //! Records the calls that the tests and some explorations make.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
@@ -24,7 +25,8 @@ const EXPLORATIONS: u64 = 4;
 const MOST_IN_TEST: usize = 2_000;
 const MOST_IN_EXPLORATION: usize = 200_000;
 
-/// Weaves probes into `subjects`, and gives what they saw.
+/// Weaves probes into `subjects`, and gives what they saw, with the titles of the functions that
+/// generated calls reached.
 pub fn watch(
     run: &Run<'_>,
     program: &Program,
@@ -32,7 +34,7 @@ pub fn watch(
     outcomes: &[Outcome],
     subjects: &mut Subjects,
     inference: &mut Inference,
-) -> Result<Calls> {
+) -> Result<(Calls, HashSet<String>)> {
     let (lab, libraries) = (&run.lab, run.lab.libraries());
     let targets = suite.targets_of(suite.ids());
     let texts = subjects.weave(program, &|texts| {
@@ -45,7 +47,7 @@ pub fn watch(
         Ok(errors)
     })?;
 
-    let mut calls = Calls::default();
+    let (mut calls, mut reached) = (Calls::default(), HashSet::new());
     let passing = suite.ids().filter(|it| outcomes[it.0].failure.is_none());
     let tests = passing.collect_vec().into_par_iter().map(|test: TestId| {
         let log = Log::new(run, &format!("test-{}", test.0), MOST_IN_TEST);
@@ -80,14 +82,15 @@ pub fn watch(
             let made = driver
                 .with_variables(&log.variables)
                 .explore(program, &api, &effort)?;
-            Ok((made.calls, log.take()))
+            Ok((made, log.take()))
         });
         for (made, text) in explorations.collect::<Result<Vec<_>>>()? {
-            inference.calls += made;
+            inference.calls += made.calls;
+            reached.extend(made.called.iter().map(|&it| api.title(it).to_owned()));
             calls.read(subjects, Origin::Generated, &text);
         }
     }
-    Ok(calls)
+    Ok((calls, reached))
 }
 
 /// The exploration of this `number`. Its count of calls, unlike a time, is the same on every machine.
