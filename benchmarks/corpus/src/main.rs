@@ -1,4 +1,6 @@
 //! Scores `cargo repair` on the cases in `tests/corpus`, as `docs/benchmarks.md` describes.
+//!
+//! It needs git, and a Unix system for its process groups.
 
 mod case;
 mod files;
@@ -15,6 +17,7 @@ mod tree;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
@@ -70,8 +73,17 @@ impl ToolArguments {
     }
 }
 
-fn main() -> Result<()> {
-    let arguments = Arguments::parse();
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Arguments) -> Result<()> {
     process::catch_interrupts()?;
     match arguments.job {
         None => {

@@ -60,6 +60,8 @@ pub fn sample(tree: &Tree, jobs: NonZeroUsize) -> Result<Sample> {
     let listed = process::output(&mut tree.cargo(&["mutants", "--list"]))?;
     let all = listed.lines().count();
     ensure!(all > 0, "cargo-mutants finds nothing to mutate");
+    // A baseline with nothing to build would leave the first mutant to fill rustc's cache.
+    process::output(&mut tree.cargo(&["clean", "--workspace"]))?;
     let mut command = tree.cargo(&["mutants", "--sharding=round-robin", "--no-shuffle"]);
     command
         .arg(format!("--shard=0/{}", (all / SAMPLE).max(1)))

@@ -1,4 +1,6 @@
 //! The command refuses bad input before it builds or downloads anything.
+//!
+//! `.ci/run` goes on to use the binary that cargo builds for these tests.
 
 use std::process::Command;
 
