@@ -151,6 +151,10 @@ pub struct Stats {
     pub compiled: usize,
     /// Candidates that met at least one test.
     pub tested: usize,
+    /// Candidates on which the compiler or the tests gave a verdict.
+    pub candidates_judged: usize,
+    /// The wall time of that, builds included.
+    pub judging_seconds: f64,
     /// Generated calls made in search of faults.
     pub calls: u64,
     /// Calls of cargo that built or checked.

@@ -5,6 +5,7 @@
 mod background;
 mod blame;
 mod explain;
+mod flow;
 mod model;
 mod need;
 mod predicates;
@@ -183,6 +184,11 @@ impl Fault {
 }
 
 impl Symptom {
+    /// Whether a test failed for want of a panic.
+    pub fn wants_panic(&self) -> bool {
+        self.kind == FaultKind::Assertion && self.message.contains("did not panic")
+    }
+
     fn signature(&self, program: &Program) -> Option<Signature> {
         match self.kind {
             FaultKind::Assertion | FaultKind::Abort => None,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
-use super::Symptom;
+use super::{Symptom, flow};
 use crate::observe::{self, Evidence, Run};
 use crate::source::{FunctionId, Kind, Node, Program, SiteId, syntax};
 
@@ -82,6 +82,8 @@ struct Clues<'a> {
     called: HashSet<&'a str>,
     /// The functions that contracts call. To change one is to change the specification.
     specifying: HashSet<&'a str>,
+    /// Where the values come from that the failing statements read.
+    sources: BTreeMap<SiteId, f64>,
 }
 
 impl<'a> Clues<'a> {
@@ -107,9 +109,21 @@ impl<'a> Clues<'a> {
             .files()
             .flat_map(|file| file.root().descendants())
             .filter(|it| it.kind() == Kind::Clause);
+        let mut sources = BTreeMap::new();
+        for (&frame, depth) in symptom.stack.iter().take(2).zip(0..) {
+            for (site, directness) in run
+                .recording
+                .iter()
+                .flat_map(|it| flow::sources(program, it, frame))
+            {
+                let known: &mut f64 = sources.entry(site).or_default();
+                *known = known.max(directness * 0.6_f64.powi(depth));
+            }
+        }
         Self {
             program,
             symptom,
+            sources,
             asserted: line
                 .into_iter()
                 .flat_map(callees)
@@ -141,7 +155,10 @@ impl<'a> Clues<'a> {
         } else if self.symptom.stack.is_empty() {
             by_name * recency
         } else {
-            (0.25 * by_name * recency).max(self.on_stack(site, function, recency))
+            let as_source = self.sources.get(&site).copied().unwrap_or(0.0);
+            (0.25 * by_name * recency)
+                .max(self.on_stack(site, function, recency))
+                .max(as_source)
         };
         let is_specification = self.specifying.contains(name) && blamed != Some(function);
         if is_specification {

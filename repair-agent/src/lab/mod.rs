@@ -6,6 +6,7 @@
 mod additions;
 mod cargo;
 mod diagnostics;
+mod docs;
 mod helper;
 mod libtest;
 mod manifests;

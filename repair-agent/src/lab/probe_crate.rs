@@ -14,7 +14,7 @@ macro_rules! files {
 }
 
 const SOURCE: &[(&str, &str)] = files! {
-    "mod.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "explorer.rs" "machine.rs" "random.rs" "shrink.rs" "sites.rs" "wire.rs"
+    "mod.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "explorer.rs" "force.rs" "machine.rs" "random.rs" "shrink.rs" "sites.rs" "wire.rs"
 };
 
 /// Where the compiled crate is, or will be.

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::ops::Index;
-use std::path::PathBuf;
+
 use std::process::Command;
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::helper::{self, Launch};
 use super::process::{self, Finished, Limits};
-use super::{DocTests, Lab, Mode, Sandbox, cargo, scratch, workspace};
+use super::{Lab, Mode, Sandbox, cargo, scratch, workspace};
 use crate::error::{Error, Result};
 
 /// A test's place in its `Suite`.
@@ -201,36 +201,6 @@ impl Lab<'_> {
             suite.targets.push(target);
         }
         Ok(suite)
-    }
-
-    /// Runs the doc tests of the last plain build, if the user's selection includes them.
-    pub fn doc_tests(&self, time: Duration) -> Result<DocTests> {
-        let has_docs = self
-            .workspace
-            .selected()
-            .flat_map(|it| &it.targets)
-            .any(|target| target.doctest);
-        if !has_docs || !self.target_flags().is_empty() {
-            return Ok(DocTests::default());
-        }
-        let mut command = self.cargo_test(Mode::Plain)?;
-        command
-            .args(["--doc", "--no-fail-fast", "--"])
-            .args(&self.selection.filters);
-        // Cargo takes its locks in its home.
-        let home = std::env::var_os("CARGO_HOME")
-            .map(PathBuf::from)
-            .or(std::env::home_dir().map(|it| it.join(".cargo")));
-        let limits = Limits {
-            wall: Some(time),
-            ..Limits::NONE
-        };
-        Ok(DocTests::read(
-            &self
-                .sandbox(true)
-                .with(home)
-                .confine(|| process::capture(command, limits))?,
-        ))
     }
 
     /// Has cargo "run" each test binary through a runner that only describes the launch.

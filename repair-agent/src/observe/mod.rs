@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 pub use baseline::{Failure, Outcome};
 pub use probes::Probes;
-pub use recording::{Probing, Recording, Sample};
+pub use recording::{Evaluation, Probing, Recording, Sample};
 pub use terms::Term;
 pub use trace::Trace;
 pub use types::Types;

@@ -127,6 +127,16 @@ impl Probes {
         }
     }
 
+    /// An `i128` that is `original` unless a run forces it. Each evaluation is recorded, with the values at `site`.
+    pub fn forced(&self, site: SiteId, original: &str) -> String {
+        let values: String = self.value_probes(site).map(|(text, _)| text).collect();
+        let record = format!(
+            "if let Some(mut __sample) = __repair::state({}) {{ {values} }};",
+            site.0
+        );
+        format!("__repair::force({{ {record} ({original}) as i128 }})")
+    }
+
     fn weave(&self, program: &Program) -> Woven<(SiteId, usize)> {
         let mut weave = Weave::new(program);
         for (&conjunct, arm) in self.waivers.iter().zip(1..) {

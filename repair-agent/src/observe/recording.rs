@@ -11,6 +11,7 @@ use itertools::Itertools;
 use super::Trace;
 use crate::error::{IoContext, Result};
 use crate::lab::Lab;
+use crate::probe::Force;
 use crate::source::{Program, SiteId};
 
 /// An environment variable.
@@ -27,6 +28,8 @@ pub struct Recording {
     pub entries: Vec<(SiteId, Sample)>,
     /// Every visit of a watched site; in place of the step stands the number of the driver's call.
     pub states: Vec<(SiteId, Sample)>,
+    /// Each evaluation of a hole, in order.
+    pub forced: Vec<Evaluation>,
     /// Each panic, and the point at which an endless run was stopped.
     pub stops: Vec<Stop>,
     /// The length of the run.
@@ -40,6 +43,17 @@ pub struct Sample {
     pub step: u64,
     /// By the place of their term in the site's list. Booleans and characters are numbers here.
     pub values: BTreeMap<usize, i128>,
+}
+
+/// One evaluation of a hole: an expression whose value a run can force.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Evaluation {
+    /// The values at its site.
+    pub state: Sample,
+    /// What the code gave.
+    pub original: i128,
+    /// What the run went on with.
+    pub value: i128,
 }
 
 /// The call stack at a panic, or where an endless run was stopped.
@@ -64,6 +78,8 @@ pub struct Probing<'a> {
     pub samples: u64,
     /// The sites whose visits are all recorded, as states.
     pub watched: &'a [SiteId],
+    /// What becomes of the evaluations of a hole.
+    pub forced: &'a [Force],
 }
 
 impl Probing<'_> {
@@ -126,6 +142,10 @@ impl Probing<'_> {
             (
                 "CARGO_REPAIR_WATCHED",
                 self.watched.iter().map(|it| it.0).join(",").into(),
+            ),
+            (
+                "CARGO_REPAIR_FORCED",
+                self.forced.iter().map(Force::encode).join(",").into(),
             ),
             // Without optimisation, a frame holds the locals of all its arms and probes.
             ("RUST_MIN_STACK", (32 << 20).to_string().into()),
@@ -197,6 +217,11 @@ impl Recording {
                 .push(sample),
             "entry" => self.entries.push((SiteId(subject), sample)),
             "state" => self.states.push((SiteId(subject), sample)),
+            "forced" => self.forced.push(Evaluation {
+                original: *sample.values.get(&0)?,
+                value: *sample.values.get(&1)?,
+                state: self.states.pop()?.1,
+            }),
             "visited" => _ = self.visits.insert(SiteId(subject), step),
             "panic" | "endless" => {
                 let stack = words

@@ -129,6 +129,16 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
         });
     let mut parts: Vec<_> = states.collect();
     if term.is_call {
+        let elements = term
+            .ty
+            .arguments()
+            .into_iter()
+            .filter(|_| term.ty.as_str().starts_with('('));
+        parts.extend(
+            elements
+                .zip(0..)
+                .map(|(ty, position)| part(term.code.dot(&position.to_string()), ty, true)),
+        );
         return parts;
     }
     if let Some(referent) = term.ty.referent().filter(Ty::is_scalar) {

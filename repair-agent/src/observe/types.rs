@@ -134,9 +134,20 @@ impl Types {
                 .filter(|&it| syntax::is_expression(it))
             {
                 let term = terms.iter().find(|term| term.code.text == node.text());
-                types
-                    .0
-                    .extend(term.map(|term| (node.id(), term.ty.clone())));
+                let base = node.child(0).filter(|_| node.kind() == Kind::Index);
+                let element = base.and_then(|base| {
+                    terms
+                        .iter()
+                        .find(|it| it.code.text == base.text())?
+                        .ty
+                        .arguments()
+                        .pop()
+                });
+                types.0.extend(
+                    term.map(|it| it.ty.clone())
+                        .or(element)
+                        .map(|ty| (node.id(), ty)),
+                );
             }
         }
         types

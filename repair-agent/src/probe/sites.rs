@@ -111,9 +111,22 @@ pub fn hit(site: usize) -> Option<Sample> {
         flush();
     }
     if settings().watched.contains(&site) {
-        return (log().states < KEPT_STATES).then(|| Sample::new(site, Role::State));
+        return state(site);
     }
     (earlier < settings().samples).then(|| Sample::new(site, Role::Visit(now)))
+}
+
+/// Asks for the values at `site`, however often it has been visited.
+pub fn state(site: usize) -> Option<Sample> {
+    (!PROBING.get() && log().states < KEPT_STATES).then(|| Sample::new(site, Role::State))
+}
+
+/// Records what became of the expression whose state was recorded last.
+pub(super) fn record_forced(original: i128, value: i128) {
+    let mut log = log();
+    if log.states < KEPT_STATES {
+        let _ = writeln!(log.lines, "forced 0 0 0={original} 1={value}");
+    }
 }
 
 /// The active arm among `first..=last`, or 0 for the original code.

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::Spot;
-use crate::source::{Function, Kind, Node, scope, syntax};
+use crate::source::syntax::{self, Code};
+use crate::source::{Function, Kind, Node, Ty, scope};
 
 /// The most errors that are borrowed from the code around a site.
 const MOST_ERRORS: usize = 6;
@@ -37,9 +38,70 @@ pub fn from(spot: &Spot<'_>) -> Vec<(String, f64)> {
     exits
 }
 
+/// Whether `exit` tells the caller that something could not be done.
+pub fn reports_failure(exit: &str) -> bool {
+    matches!(syntax::words(exit).nth(1), Some("None" | "Err" | "false"))
+}
+
+/// The ways to take the value out of `option`, and to leave the function if there is none.
+pub fn propagations(spot: &Spot<'_>, option: &Code, prior: f64) -> Vec<(Code, f64)> {
+    let with_error = |(error, rank): (String, i32)| {
+        (
+            option.dot(&format!("ok_or({error})?")),
+            prior / f64::from(rank),
+        )
+    };
+    match spot.function.output.head() {
+        "Option" => vec![(option.tried(), prior)],
+        _ => errors(spot).into_iter().zip(1..).map(with_error).collect(),
+    }
+}
+
 fn values(spot: &Spot<'_>) -> Vec<(String, f64)> {
-    let output = &spot.function.output;
-    let fixed: &[(&str, f64)] = match output.head() {
+    let (output, body) = (&spot.function.output, spot.program.node(spot.function.body));
+    // The compiler may spell the type otherwise than the signature does.
+    let last = body
+        .children()
+        .last()
+        .filter(|it| !it.text().ends_with(';'))
+        .and_then(|it| spot.ty(it.child(0)?));
+    let is_output = |ty: &Ty| !ty.is("()") && !ty.is("bool") && (ty == output || Some(ty) == last);
+    let is_result = |node: &Node<'_>| match node.parent_kind() {
+        Some(Kind::Return) => true,
+        Some(Kind::Arm | Kind::Statement) => {
+            node.next().is_none() && node.text().contains(output.head())
+        }
+        _ => false,
+    };
+    let results = body
+        .descendants()
+        .filter(|it| matches!(it.kind(), Kind::Path | Kind::Call) && is_result(it));
+    let results =
+        results.filter(|&it| is_portable(spot, it) && syntax::callee_name(it) != Some("Err"));
+    let unchanged = spot
+        .terms
+        .iter()
+        .filter(|it| it.depth == 0 && is_output(&it.ty));
+    // A question about two numbers often has its own answer where one of them is 0.
+    let zeros = spot
+        .terms
+        .iter()
+        .filter(|it| output.is("bool") && it.depth == 0 && it.ty.is_integer());
+    let errors = errors(spot)
+        .into_iter()
+        .zip(1..)
+        .map(|(error, rank)| (format!("Err({error})"), 0.8 / f64::from(rank)));
+    let values = (neutral(output).into_iter())
+        .chain(errors)
+        .chain(results.map(|it| (syntax::one_line(it.text()), 0.25)))
+        .chain(unchanged.map(|it| (it.code.text.clone(), 0.08)))
+        .chain(zeros.map(|it| (format!("{} == 0", it.code.text), 0.05)));
+    values.unique_by(|(it, _)| it.clone()).collect()
+}
+
+/// What a function that gives a `ty` says when there is nothing to say.
+fn neutral(ty: &Ty) -> Vec<(String, f64)> {
+    let values: &[(&str, f64)] = match ty.head() {
         "()" => &[("", 0.3)],
         "Option" => &[("None", 1.0)],
         "bool" => &[("false", 0.5), ("true", 0.3)],
@@ -48,29 +110,35 @@ fn values(spot: &Spot<'_>) -> Vec<(String, f64)> {
         "Vec" => &[("Vec::new()", 0.3)],
         "str" => &[("\"\"", 0.3)],
         "f32" | "f64" => &[("0.0", 0.3)],
-        "Result" if output.arguments().first().is_none_or(|it| it.is("()")) => &[("Ok(())", 0.2)],
-        _ if output.is_integer() => &[("0", 0.3), ("1", 0.05)],
+        "Result" => {
+            let inner =
+                neutral(&ty.arguments().into_iter().next().unwrap_or(Ty::new("()"))).into_iter();
+            return inner
+                .map(|(it, share)| {
+                    (
+                        format!("Ok({})", if it.is_empty() { "()" } else { &it }),
+                        0.6 * share,
+                    )
+                })
+                .collect();
+        }
+        head if head.starts_with('[') && ty.referent().is_some() => &[("&[]", 0.3)],
+        _ if ty.is_integer() => &[("0", 0.3), ("1", 0.05)],
         _ => &[],
     };
-    let fixed = fixed
+    values
         .iter()
-        .map(|&(value, share)| (value.to_owned(), share));
-    let unchanged = spot
-        .terms
-        .iter()
-        .filter(|it| it.depth == 0 && it.ty == *output && !output.is("bool"));
-    let errors = errors(spot)
-        .into_iter()
-        .zip(1..)
-        .map(|(error, rank)| (error, 0.8 / f64::from(rank)));
-    fixed
-        .chain(errors)
-        .chain(unchanged.map(|term| (term.code.text.clone(), 0.08)))
+        .map(|&(value, share)| (value.to_owned(), share))
         .collect()
 }
 
-/// The `Err(..)`s of this function and of those that fail alike, nearest first.
-fn errors(spot: &Spot<'_>) -> Vec<String> {
+fn is_portable(spot: &Spot<'_>, node: Node<'_>) -> bool {
+    let in_scope = spot.program.scope(spot.site);
+    scope::free(node).iter().all(|it| in_scope.contains(it))
+}
+
+/// The errors of this function and of those that fail alike, nearest first.
+pub fn errors(spot: &Spot<'_>) -> Vec<String> {
     let (program, own) = (spot.program, spot.function);
     let fails_alike = |other: &Function| {
         other.output.head() == own.output.head()
@@ -83,18 +151,11 @@ fn errors(spot: &Spot<'_>) -> Vec<String> {
     let calls = peers
         .filter(|it| fails_alike(it))
         .flat_map(|it| program.node(it.body).descendants());
-    let in_scope = program.scope(spot.site);
-    let is_portable = |error: &Node<'_>| {
-        let variables = error
-            .descendants()
-            .filter(|it| it.kind() == Kind::Path)
-            .filter_map(scope::resolve);
-        { variables }.all(|binding| in_scope.contains(&binding))
-    };
     let here = program.offset(spot.site);
     calls
-        .filter(|&node| syntax::callee_name(node) == Some("Err"))
-        .filter(is_portable)
+        .filter(|&node| matches!(syntax::callee_name(node), Some("Err" | "ok_or")))
+        .filter_map(|node| node.child(1))
+        .filter(|&error| is_portable(spot, error))
         .sorted_by_key(|it| {
             (
                 !program.node(own.body).holds(&it.range()),

@@ -1,4 +1,4 @@
-//! The wrong flow of control: an `if` for a `while`, a missing jump or `?`, two statements in the wrong order.
+//! The wrong flow of control: an `if` for a `while`, a missing jump, two statements in the wrong order.
 
 use super::spot::quoted;
 use super::{Idea, Spot};
@@ -7,11 +7,7 @@ use crate::source::{Edit, Kind, Node, SiteKind, syntax};
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
     match spot.program[spot.site].kind {
         SiteKind::End => jumps(spot),
-        _ => [repeat(spot), swap(spot)]
-            .into_iter()
-            .flatten()
-            .chain(propagate(spot))
-            .collect(),
+        _ => [repeat(spot), swap(spot)].into_iter().flatten().collect(),
     }
 }
 
@@ -117,40 +113,10 @@ fn swap(spot: &Spot<'_>) -> Option<Idea> {
     })
 }
 
-fn propagate(spot: &Spot<'_>) -> Vec<Idea> {
-    let is_failing = |call: &Node<'_>| {
-        spot.symptom
-            .and_then(|it| it.place.as_ref())
-            .is_some_and(|(_, range)| call.holds(range))
-    };
-    let calls = spot
-        .all(Kind::MethodCall)
-        .filter(|it| matches!(it.label(), "unwrap" | "expect"))
-        .filter(is_failing);
-    let idea = |call: Node<'_>| {
-        let receiver = call.child(0)?;
-        let code = match (spot.ty(receiver)?.head(), spot.function.output.head()) {
-            ("Option", "Option") | ("Result", "Result") => "?",
-            ("Result", "Option") => ".ok()?",
-            _ => return None,
-        };
-        let edit = Edit::replace(receiver.range().end..call.range().end, code);
-        Some(Idea::new(
-            [edit],
-            0.35,
-            format!(
-                "pass the failure of {} on with `?`",
-                quoted(receiver.text())
-            ),
-        ))
-    };
-    calls.filter_map(idea).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results, results_after_panic};
+    use crate::propose::testing::{offers, results};
 
     #[test]
     fn a_branch_becomes_a_loop_only_if_that_could_end() {
@@ -168,14 +134,5 @@ mod tests {
             "q.take(); q.put(1);"
         ));
         assert!(results(propose, "fn f() { let a = q.take(); q.put(a); }", "let a").is_empty());
-    }
-
-    #[test]
-    fn a_failing_unwrap_passes_its_failure_on() {
-        let text = "fn f(it: Option<u8>) -> Option<u8> { g(it.unwrap()) }";
-        assert!(offers(
-            &results_after_panic(propose, text, "g(", "it.unwrap()", "None"),
-            "g(it?)"
-        ));
     }
 }

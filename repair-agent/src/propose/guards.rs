@@ -70,14 +70,10 @@ fn leave_early(spot: &Spot<'_>, failing: &Failing) -> Vec<Idea> {
                 nearness * share * failing.weight,
                 format!("{} when {}", quoted(&exit), quoted(&failing.code.text)),
             )
-            .idle_if(spot.would_idle(failing) && !reports_failure(&exit)),
+            .idle_if(spot.would_idle(&failing.code) && !exits::reports_failure(&exit)),
         )
     };
     exits::from(spot).into_iter().filter_map(idea).collect()
-}
-
-fn reports_failure(exit: &str) -> bool {
-    matches!(syntax::words(exit).nth(1), Some("None" | "Err" | "false"))
 }
 
 #[cfg(test)]

@@ -2,28 +2,42 @@
 //!
 //! A strategy builds nothing and runs nothing. To add one, write its file and list it in `STRATEGIES`.
 
+pub mod angelic;
+mod arithmetic;
+mod donors;
 mod exits;
 mod extremes;
+mod fallbacks;
 mod flow;
 mod guards;
 mod literals;
+mod lookups;
+mod names;
 mod operators;
 mod promises;
 mod ranges;
+mod reuse;
 mod schemas;
 mod spot;
+mod stale;
 pub mod strengthen;
+mod structure;
 mod table;
 #[cfg(test)]
 mod testing;
+mod twins;
 mod variables;
 pub mod weaken;
 pub mod widenings;
 
+use itertools::Itertools;
+
+pub use donors::Donors;
 pub use spot::{Context, Spot};
+pub use twins::Twins;
 
 use crate::findings::FixKind;
-use crate::source::{Edit, FileId, SiteId};
+use crate::source::{Edit, FileId, Program, SiteId, syntax};
 
 type Strategy = fn(&Spot<'_>) -> Vec<Idea>;
 
@@ -37,6 +51,13 @@ const STRATEGIES: &[(&str, Strategy)] = &[
     ("flow", flow::propose),
     ("extreme", extremes::propose),
     ("promise", promises::propose),
+    ("structure", structure::propose),
+    ("name", names::propose),
+    ("arithmetic", arithmetic::propose),
+    ("fallback", fallbacks::propose),
+    ("reuse", reuse::propose),
+    ("lookup", lookups::propose),
+    ("stale", stale::propose),
 ];
 
 /// A change that has yet to meet the compiler and the tests.
@@ -93,6 +114,38 @@ impl Candidate {
         self.summary += &format!(", and {}", other.summary);
         self
     }
+
+    /// Whether both change the same code.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.is_within(0, other, |_, offset| offset)
+    }
+
+    /// Whether no unchanged line lies between them, which `git apply` needs to take one after the other.
+    pub fn adjoins(&self, other: &Self, program: &Program) -> bool {
+        self.is_within(1, other, |file, offset| program[file].line_of(offset))
+    }
+
+    fn is_within(
+        &self,
+        distance: usize,
+        other: &Self,
+        measure: impl Fn(FileId, usize) -> usize,
+    ) -> bool {
+        let span = |part: &Part| {
+            let extent = syntax::extent(&part.edits);
+            (
+                part.file,
+                measure(part.file, extent.start),
+                measure(part.file, extent.end),
+            )
+        };
+        let mut pairs = self
+            .parts
+            .iter()
+            .map(span)
+            .cartesian_product(other.parts.iter().map(span));
+        pairs.any(|(a, b)| a.0 == b.0 && a.1 <= b.2 + distance && b.1 <= a.2 + distance)
+    }
 }
 
 /// Edits within one function that only make sense together.
@@ -125,6 +178,27 @@ impl Idea {
         }
     }
 
+    /// It as a candidate of `strategy` for `spot`.
+    fn at(self, spot: &Spot<'_>, strategy: &'static str) -> Candidate {
+        let Self {
+            edits,
+            effect,
+            prior,
+            summary,
+        } = self;
+        Candidate {
+            parts: vec![Part {
+                file: spot.node.file.id,
+                edits,
+            }],
+            site: spot.site,
+            effect,
+            strategy,
+            prior,
+            summary,
+        }
+    }
+
     /// Marks it as making the call do nothing, if it `is_idle`.
     fn idle_if(self, is_idle: bool) -> Self {
         Self {
@@ -137,24 +211,9 @@ impl Idea {
 /// All that the strategies propose at `spot`.
 pub fn candidates(spot: &Spot<'_>) -> Vec<Candidate> {
     let of_strategy = |&(strategy, propose): &(&'static str, Strategy)| {
-        propose(spot).into_iter().map(
-            move |Idea {
-                      edits,
-                      effect,
-                      prior,
-                      summary,
-                  }| Candidate {
-                parts: vec![Part {
-                    file: spot.node.file.id,
-                    edits,
-                }],
-                site: spot.site,
-                effect,
-                strategy,
-                prior,
-                summary,
-            },
-        )
+        propose(spot)
+            .into_iter()
+            .map(move |idea| idea.at(spot, strategy))
     };
     STRATEGIES.iter().flat_map(of_strategy).collect()
 }

@@ -52,7 +52,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
                 0.08 * failing.weight * simplicity(enclosed(first, last), 0),
                 summary,
             )
-            .idle_if(last.next().is_none() && spot.would_idle(failing)),
+            .idle_if(last.next().is_none() && spot.would_idle(&failing.code)),
         );
     }
     ideas

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::Idea;
+use super::{Donors, Idea};
 use crate::diagnose::{Background, Model, Need, Profile, Symptom};
 use crate::observe::{Term, Types, terms};
 use crate::source::syntax::{self, Code};
@@ -15,6 +15,8 @@ pub struct Context<'a> {
     pub types: &'a Types,
     /// Which command leads to which state.
     pub model: &'a Model,
+    /// The crate's own code, as material.
+    pub donors: &'a Donors,
     /// The failure.
     pub symptom: Option<&'a Symptom>,
     /// What sets the failing state apart at the site.
@@ -37,6 +39,7 @@ pub struct Spot<'a> {
     pub(super) types: &'a Types,
     pub(super) symptom: Option<&'a Symptom>,
     pub(super) model: &'a Model,
+    pub(super) donors: &'a Donors,
     pub(super) profile: Option<&'a Profile>,
     pub(super) background: Background,
     pub(super) site: SiteId,
@@ -53,6 +56,7 @@ impl<'a> Spot<'a> {
         Context {
             types,
             model,
+            donors,
             symptom,
             profile,
         }: Context<'a>,
@@ -68,6 +72,7 @@ impl<'a> Spot<'a> {
             types,
             symptom,
             model,
+            donors,
             profile,
             background,
             site,
@@ -140,20 +145,36 @@ impl<'a> Spot<'a> {
 
     /// Whether nothing follows the site in its block but the block's value, or a `return`.
     pub(super) fn is_at_end_of_block(&self) -> bool {
-        let gives_value = self.node.next().is_none()
-            && self
-                .node
-                .parent()
-                .is_some_and(|block| !self.program.has_end_site(block));
         match self.program[self.site].kind {
             SiteKind::End => true,
-            SiteKind::Statement => gives_value,
+            SiteKind::Statement => self.is_value(),
             SiteKind::Expression => false,
         }
     }
 
+    /// Whether the site is the last of a block that gives a value, or is left by a jump.
+    pub(super) fn is_value(&self) -> bool {
+        self.node.next().is_none()
+            && self
+                .node
+                .parent()
+                .is_some_and(|block| !self.program.has_end_site(block))
+    }
+
+    /// The operation that panicked, if the site evaluates it.
+    pub(super) fn failing_node(&self) -> Option<Node<'a>> {
+        let (file, range) = self.symptom?.place.as_ref()?;
+        Some(self.program[*file].covering(range))
+            .filter(|&it| self.program.site_around(it) == Some(self.site))
+    }
+
+    /// Whether the failing test expects a panic.
+    pub(super) fn wants_panic(&self) -> bool {
+        self.symptom.is_some_and(Symptom::wants_panic)
+    }
+
     /// Whether to leave here when `failing` holds is to do nothing at all, in a way that no sibling does.
-    pub(super) fn would_idle(&self, failing: &Failing) -> bool {
+    pub(super) fn would_idle(&self, failing: &Code) -> bool {
         let mut earlier = std::iter::successors(self.node.previous(), |it| it.previous());
         let is_first = self
             .node
@@ -169,7 +190,7 @@ impl<'a> Spot<'a> {
             siblings.filter_map(|it| self.program.node(it.body).child(0)?.child(0)?.operands());
         is_first
             && !guards.any(|(condition, block)| {
-                condition.text() == failing.code.text && syntax::diverges(block)
+                condition.text() == failing.text && syntax::diverges(block)
             })
     }
 

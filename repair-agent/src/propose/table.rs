@@ -80,6 +80,39 @@ impl Table {
         }
     }
 
+    /// Adds an expression that is no term.
+    pub fn add(&mut self, code: Code, ty: &Ty, values: Vec<i128>, cost: f64) {
+        self.columns.retain(|it| it.code != code);
+        self.columns.insert(
+            0,
+            Column {
+                code,
+                ty: ty.clone(),
+                values,
+                cost,
+                is_constant: false,
+            },
+        );
+    }
+
+    /// The columns of type `ty`, and all that one operation makes of two of them.
+    pub fn expressions(&self, ty: &Ty) -> Vec<Column> {
+        let numbers = self
+            .numbers()
+            .into_iter()
+            .filter(|it| it.ty.fits(ty))
+            .collect_vec();
+        let pairs = numbers.iter().array_combinations().flat_map(|[a, b]| {
+            let reversed = ["-", "/", "%"].map(|it| b.combine(it, a));
+            ["min", "max", "+", "-", "*", "/", "%"]
+                .map(|it| a.combine(it, b))
+                .into_iter()
+                .chain(reversed)
+                .flatten()
+        });
+        numbers.iter().copied().cloned().chain(pairs).collect()
+    }
+
     /// The value of the column written `text` in `row`.
     pub fn value(&self, text: &str, row: usize) -> Option<i128> {
         self.columns
@@ -184,15 +217,20 @@ impl Table {
 impl Column {
     /// `self operator other`, if that is an integer in range in every row.
     fn combine(&self, operator: &str, other: &Self) -> Option<Self> {
-        let is_idle = self.is_constant || other.code.text == "0";
+        let is_call = operator.starts_with('m');
+        let is_idle = self.is_constant || (other.code.text == "0" && !is_call);
         if is_idle || !self.ty.is_integer() || !self.ty.fits(&other.ty) {
             return None;
         }
         let value = |(&a, &b): (&i128, &i128)| {
-            let value = if operator == "+" {
-                a.checked_add(b)
-            } else {
-                a.checked_sub(b)
+            let value = match operator {
+                "+" => a.checked_add(b),
+                "-" => a.checked_sub(b),
+                "*" => a.checked_mul(b),
+                "/" => a.checked_div(b),
+                "%" => a.checked_rem(b),
+                "min" => Some(a.min(b)),
+                _ => Some(a.max(b)),
             };
             value.filter(|&it| it >= 0 || !self.ty.is_unsigned())
         };
@@ -203,7 +241,11 @@ impl Column {
                 .zip(&other.values)
                 .map(value)
                 .collect::<Option<_>>()?,
-            code: self.code.binary(operator, &other.code),
+            code: if is_call {
+                self.code.dot(&format!("{operator}({})", other.code.text))
+            } else {
+                self.code.binary(operator, &other.code)
+            },
             ty: self.ty.clone(),
             cost: self.cost + other.cost + 0.5,
             is_constant: false,
@@ -222,6 +264,15 @@ impl Column {
             () if self.ty.is("char") => &[("==", 0.0)],
             () => &[("<=", 0.0), ("<", 0.0), ("==", 0.1)],
         };
+        // `a.len()` is sooner compared with `b.len()` than with anything else.
+        let last = |it: &Self| {
+            it.code
+                .text
+                .rsplit_once('.')
+                .filter(|_| !it.code.text.contains(' '))
+                .map(|(_, last)| last.to_owned())
+        };
+        let is_mirrored = last(self).is_some() && last(self) == last(right);
         let compare = |&(operator, cost): &(&str, f64)| {
             let holds = self
                 .values
@@ -242,7 +293,7 @@ impl Column {
                 code: self.code.binary(operator, &right.code),
                 opposite: self.code.binary(opposite, &right.code),
                 holds: holds.collect(),
-                cost: self.cost + right.cost + cost,
+                cost: self.cost + right.cost + cost - if is_mirrored { 0.6 } else { 0.0 },
             }
         };
         operators.iter().map(compare).collect()

@@ -1,6 +1,6 @@
 //! Lets a strategy's tests give it text, and get text back.
 
-use super::{Candidate, Context, Spot, Strategy};
+use super::{Candidate, Context, Donors, Spot, Strategy};
 use crate::diagnose::{Breach, Model, Symptom};
 use crate::findings::FaultKind;
 use crate::observe::{Probes, Sample, Term, Types, terms};
@@ -103,21 +103,8 @@ fn run_at(
     site: SiteId,
     symptom: Option<&Symptom>,
 ) -> Vec<String> {
-    let (node, types, model) = (
-        program.node(program[site].node),
-        Types::declared(program),
-        Model::default(),
-    );
-    let mut ideas = strategy(&Spot::new(
-        program,
-        site,
-        Context {
-            types: &types,
-            model: &model,
-            symptom,
-            profile: None,
-        },
-    ));
+    let node = program.node(program[site].node);
+    let mut ideas = at_site(program, site, symptom, strategy);
     ideas.sort_by(|a, b| b.prior.total_cmp(&a.prior));
     let results = ideas.iter().map(|idea| apply(&node.file.text, &idea.edits));
     results
@@ -173,4 +160,35 @@ pub fn patched(program: &Program, candidate: &Candidate) -> String {
         .collect();
     edits.sort_by_key(|it| it.range.start);
     apply(&program.files().next().unwrap().text, &edits)
+}
+
+/// Calls `action` with the spot around the last `at` in a function's body.
+pub fn with_spot<T>(program: &Program, at: &str, action: impl FnOnce(&Spot<'_>) -> T) -> T {
+    at_site(
+        program,
+        program.site_around(program.find(at)).unwrap(),
+        None,
+        action,
+    )
+}
+
+fn at_site<T>(
+    program: &Program,
+    site: SiteId,
+    symptom: Option<&Symptom>,
+    action: impl FnOnce(&Spot<'_>) -> T,
+) -> T {
+    let (types, model) = (&Types::declared(program), &Model::default());
+    let donors = &Donors::new(program, types, program.files().map(|it| it.id));
+    action(&Spot::new(
+        program,
+        site,
+        Context {
+            types,
+            model,
+            donors,
+            symptom,
+            profile: None,
+        },
+    ))
 }

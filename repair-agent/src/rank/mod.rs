@@ -4,14 +4,12 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
-
 use crate::diagnose::Fault;
 use crate::explore::{Comparison, Difference};
 use crate::findings::{FaultKind, FixKind, count};
 use crate::probe::excuse::Standing;
-use crate::propose::{Candidate, Effect, Part};
-use crate::source::{FileId, Program, syntax};
+use crate::propose::{Candidate, Effect};
+
 use crate::validate::Verdict;
 
 /// Below this score a patch is more likely to mislead than to help, and is not shown.
@@ -36,7 +34,7 @@ impl Aim {
     /// What the tests of `fault` ask for.
     pub fn of(fault: &Fault) -> Self {
         match fault.symptom.kind {
-            FaultKind::Assertion if fault.symptom.message.contains("did not panic") => Self::Panic,
+            _ if fault.symptom.wants_panic() => Self::Panic,
             FaultKind::Assertion => Self::OtherResult,
             _ if fault.is_checked_later => Self::Work,
             _ => Self::NoCrash,
@@ -150,16 +148,6 @@ impl Contender {
             && (is_exercised || ours.site == theirs.site || ours.summary == theirs.summary)
     }
 
-    /// Whether both change the same code.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        self.is_within(0, other, |_, offset| offset)
-    }
-
-    /// Whether no unchanged line lies between them, which `git apply` needs to take one after the other.
-    pub fn adjoins(&self, other: &Self, program: &Program) -> bool {
-        self.is_within(1, other, |file, offset| program[file].line_of(offset))
-    }
-
     /// Both as one fix.
     pub fn joined(mut self, other: Self) -> Self {
         self.candidate = self.candidate.joined(other.candidate);
@@ -170,29 +158,6 @@ impl Contender {
             score: self.score.min(other.score),
             ..self
         }
-    }
-
-    fn is_within(
-        &self,
-        distance: usize,
-        other: &Self,
-        measure: impl Fn(FileId, usize) -> usize,
-    ) -> bool {
-        let span = |part: &Part| {
-            let extent = syntax::extent(&part.edits);
-            (
-                part.file,
-                measure(part.file, extent.start),
-                measure(part.file, extent.end),
-            )
-        };
-        let mut pairs = self
-            .candidate
-            .parts
-            .iter()
-            .map(span)
-            .cartesian_product(other.candidate.parts.iter().map(span));
-        pairs.any(|(a, b)| a.0 == b.0 && a.1 <= b.2 + distance && b.1 <= a.2 + distance)
     }
 
     /// What speaks for and against it, beyond the tests that it passes.

@@ -208,6 +208,8 @@ mod tests {
             "candidates": 0,
             "compiled": 0,
             "tested": 0,
+            "candidates_judged": 0,
+            "judging_seconds": 0.0,
             "calls": 0,
             "builds": 0,
             "seconds": 0.0

@@ -163,7 +163,7 @@ impl<'a> Chooser<'a> {
             let cured = &contender.verdict.cured & &open;
             let combines = firsts
                 .iter()
-                .all(|&(it, _)| !self.contenders[it].overlaps(contender));
+                .all(|&(it, _)| !self.contenders[it].candidate.overlaps(&contender.candidate));
             if !cured.is_empty()
                 && combines
                 && !matches!(self.confirmations.get(&index), Some(None))
@@ -180,7 +180,9 @@ impl<'a> Chooser<'a> {
         let mut joined: Vec<Pick> = Vec::new();
         for (mut first, mut faults) in firsts {
             let adjoins = |this: &Self, a: usize, b: usize| {
-                this.contenders[a].adjoins(&this.contenders[b], this.program)
+                this.contenders[a]
+                    .candidate
+                    .adjoins(&this.contenders[b].candidate, this.program)
             };
             while let Some(position) = joined
                 .iter()
@@ -252,8 +254,23 @@ impl<'a> Chooser<'a> {
         let Contender {
             candidate, verdict, ..
         } = &self.contenders[index];
-        (self.events)(Event::Stage("Confirming", candidate.summary.clone()));
+        (self.events)(Event::Stage("Confirming", "a fix with all tests".into()));
         let confirmation = self.judge.confirm(&[candidate], &verdict.cured)?;
+        if confirmation.is_some() {
+            let (file, start) = (
+                &self.program[candidate.parts[0].file],
+                candidate.parts[0].edits[0].range.start,
+            );
+            (self.events)(Event::Stage(
+                "Found",
+                format!(
+                    "{}:{}: {}",
+                    file.path,
+                    file.line_of(start),
+                    candidate.summary
+                ),
+            ));
+        }
         self.confirmations.insert(index, confirmation.clone());
         Ok(confirmation)
     }

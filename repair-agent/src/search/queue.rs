@@ -2,61 +2,200 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::diagnose::{Diagnosis, Fault};
-use crate::propose::{self, Candidate, Context, Spot};
+use crate::propose::angelic::{self, Constraint, Hole};
+use crate::propose::{self, Candidate, Context, Donors, Spot, Twins};
 use crate::rank;
-use crate::source::SiteId;
+use crate::source::{Edit, FileId, SiteId, apply, syntax};
+use crate::validate::edits_by_file;
+
+/// Holes are made at this many of the most suspect sites, and the likeliest of them are kept.
+const SITES_WITH_HOLES: usize = 40;
+const MOST_HOLES: usize = 120;
 
 /// A candidate, with its prior weighed by how suspect its site is.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Entry {
     pub candidate: Candidate,
     pub weight: f64,
 }
 
-/// Asks every strategy about every suspect, and drops what could never be shown.
-pub fn fill(diagnosis: &Diagnosis<'_>, seed: u64) -> Vec<Entry> {
-    let Diagnosis {
-        program,
-        evidence,
-        faults,
-        model,
-    } = diagnosis;
-    let mut suspects: BTreeMap<SiteId, (f64, &Fault)> = BTreeMap::new();
-    for fault in faults {
-        for (&site, &suspicion) in &fault.suspects {
-            let worst = suspects.entry(site).or_insert((suspicion, fault));
-            if suspicion > worst.0 {
-                *worst = (suspicion, fault);
-            }
-        }
+/// Asks the strategies about the suspects, and keeps what could be shown.
+pub struct Queue<'a> {
+    diagnosis: &'a Diagnosis<'a>,
+    /// For each suspect: its worst suspicion, and the fault that it has that for.
+    suspects: BTreeMap<SiteId, (f64, &'a Fault)>,
+    donors: Donors,
+    twins: Twins<'a>,
+    /// The seed decides among equals, so that another seed tries another order.
+    random: fastrand::Rng,
+    /// What each entry so far makes of the code.
+    seen: HashSet<Vec<(FileId, usize, String)>>,
+    /// Heaviest first.
+    waiting: Vec<Entry>,
+}
+
+impl<'a> Queue<'a> {
+    /// Holds all that the strategies propose without an experiment.
+    pub fn new(diagnosis: &'a Diagnosis<'a>, seed: u64) -> Self {
+        let Diagnosis {
+            program,
+            evidence,
+            faults,
+            ..
+        } = diagnosis;
+        let all = faults.iter().flat_map(|fault| {
+            fault
+                .suspects
+                .iter()
+                .map(move |(&site, &suspicion)| (site, (suspicion, fault)))
+        });
+        let suspects: BTreeMap<_, _> = all
+            .rev()
+            .sorted_by(|a, b| a.1.0.total_cmp(&b.1.0))
+            .collect();
+        let mut queue = Self {
+            donors: Donors::new(
+                program,
+                &evidence.types,
+                suspects.keys().map(|&it| program[it].node.file),
+            ),
+            twins: Twins::new(program, suspects.keys().copied()),
+            random: fastrand::Rng::with_seed(seed),
+            seen: HashSet::new(),
+            waiting: Vec::new(),
+            diagnosis,
+            suspects,
+        };
+        let proposed = queue
+            .suspects
+            .par_iter()
+            .flat_map_iter(|(&site, _)| propose::candidates(&queue.spot(site)));
+        queue.add(proposed.collect());
+        queue
     }
 
-    let at_site = |(site, (suspicion, fault)): (SiteId, (f64, &Fault))| {
+    /// How many were ever in it.
+    pub fn total(&self) -> usize {
+        self.seen.len()
+    }
+
+    /// How many wait that weigh more than `weight`.
+    pub fn above(&self, weight: f64) -> usize {
+        self.waiting.partition_point(|it| it.weight > weight)
+    }
+
+    /// Takes out up to `count` of the heaviest.
+    pub fn take(&mut self, count: usize) -> Vec<Entry> {
+        self.waiting
+            .drain(..count.min(self.waiting.len()))
+            .collect()
+    }
+
+    /// The holes whose fixes could weigh more than `weight`, likeliest first.
+    pub fn holes(&self, weight: f64) -> Vec<Hole> {
+        let sites = self
+            .suspects
+            .iter()
+            .sorted_by(|a, b| b.1.0.total_cmp(&a.1.0))
+            .take(SITES_WITH_HOLES);
+        let holes = sites.flat_map(|(&site, _)| {
+            angelic::holes(&self.spot(site), &self.diagnosis.evidence.probes)
+        });
+        let holes = holes
+            .map(|it| (self.weight(&it.candidate), it))
+            .filter(|&(it, _)| it > weight.max(rank::LEAST_SCORE));
+        holes
+            .sorted_by(|a, b| b.0.total_cmp(&a.0))
+            .take(MOST_HOLES)
+            .map(|(_, it)| it)
+            .collect()
+    }
+
+    /// Adds the code that meets the constraints of holes.
+    pub fn fill(&mut self, holes: &[(&Hole, Constraint)]) {
+        let probes = &self.diagnosis.evidence.probes;
+        let fills = holes.par_iter().flat_map_iter(|(hole, constraint)| {
+            angelic::fill(&self.spot(hole.candidate.site), probes, hole, constraint)
+        });
+        self.add(fills.collect());
+    }
+
+    /// Adds `entries` that are already weighed.
+    pub fn extend(&mut self, mut entries: Vec<Entry>) {
+        entries.retain(|it| it.weight >= rank::LEAST_SCORE);
+        self.random.shuffle(&mut entries);
+        entries.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        for entry in entries {
+            if self.seen.insert(self.outcome(&entry.candidate)) {
+                self.waiting.push(entry);
+            }
+        }
+        self.waiting.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    }
+
+    fn add(&mut self, mut candidates: Vec<Candidate>) {
+        candidates.retain(|it| self.weight(it) >= rank::LEAST_SCORE);
+        let repeated: Vec<_> = candidates
+            .par_iter()
+            .filter_map(|it| self.twins.extend(it))
+            .collect();
+        let entries = candidates
+            .into_iter()
+            .chain(repeated)
+            .map(|candidate| Entry {
+                weight: self.weight(&candidate),
+                candidate,
+            });
+        self.extend(entries.collect());
+    }
+
+    fn weight(&self, candidate: &Candidate) -> f64 {
+        self.suspects[&candidate.site].0 * candidate.prior
+    }
+
+    /// The changed functions without their white space, so that edits which come to the same run once.
+    fn outcome(&self, candidate: &Candidate) -> Vec<(FileId, usize, String)> {
+        let program = self.diagnosis.program;
+        let files = edits_by_file(&candidate.parts.iter().collect_vec()).into_iter();
+        let of_file = |(file, mut edits): (FileId, Vec<Edit>)| {
+            let changed = program[file].covering(&syntax::extent(&edits));
+            let around = program
+                .function_around(changed)
+                .map_or(changed, |it| program.node(program[it].node));
+            let start = around.range().start;
+            edits
+                .iter_mut()
+                .for_each(|it| it.range = it.range.start - start..it.range.end - start);
+            (
+                file,
+                start,
+                apply(around.text(), &edits).split_whitespace().collect(),
+            )
+        };
+        files.map(of_file).collect()
+    }
+
+    fn spot(&self, site: SiteId) -> Spot<'_> {
+        let (
+            Diagnosis {
+                program,
+                evidence,
+                model,
+                ..
+            },
+            (_, fault),
+        ) = (self.diagnosis, self.suspects[&site]);
         let context = Context {
             types: &evidence.types,
             model,
+            donors: &self.donors,
             symptom: Some(&fault.symptom),
             profile: fault.profiles.get(&site),
         };
-        let spot = Spot::new(program, site, context);
-        let entries = propose::candidates(&spot).into_iter();
-        entries
-            .map(|candidate| Entry {
-                weight: suspicion * candidate.prior,
-                candidate,
-            })
-            .collect::<Vec<_>>()
-    };
-    let mut entries: Vec<_> = suspects.into_par_iter().flat_map_iter(at_site).collect();
-    // The seed decides among equals, so that another seed tries another order.
-    fastrand::Rng::with_seed(seed).shuffle(&mut entries);
-    entries.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    let mut seen = HashSet::new();
-    entries.retain(|entry| {
-        entry.weight >= rank::LEAST_SCORE && seen.insert(entry.candidate.parts.clone())
-    });
-    entries
+        Spot::new(program, site, context)
+    }
 }

@@ -2,10 +2,12 @@
 
 use std::time::Instant;
 
+use itertools::Itertools;
+
 use super::Events;
 use super::choice::{Choice, Chooser};
 use super::contracts::Offers;
-use super::queue::{self, Entry};
+use super::queue::{Entry, Queue};
 use crate::diagnose::{Diagnosis, Fault};
 use crate::error::Result;
 use crate::findings::{Event, FixKind, Stats, count};
@@ -17,6 +19,11 @@ use crate::validate::{Judge, Verdict};
 
 const FIRST_WAVE: usize = 200;
 const LARGEST_WAVE: usize = 1200;
+/// About the largest share of a hole's weight that one of its fixes gets.
+const BEST_FILL: f64 = 0.5;
+/// Second edits are built on this many first ones, and weigh this share of the lighter of the two.
+const MOST_BASES: usize = 3;
+const SECOND_EDIT: f64 = 0.2;
 
 /// What a search came to.
 #[derive(Debug)]
@@ -36,55 +43,42 @@ pub fn search(
     deadline: Instant,
     events: Events<'_>,
 ) -> Result<Outcome> {
-    let queue = queue::fill(diagnosis, seed);
-    log::debug!("{} candidates are worth trying", queue.len());
     let mut search = Search {
         faults: &diagnosis.faults,
         judge,
         events,
+        deadline,
         // The rest of the budget is for confirming what was found.
         last_wave: deadline - deadline.saturating_duration_since(Instant::now()) / 5,
+        queue: Queue::new(diagnosis, seed),
         chooser: Chooser::new(diagnosis.program, judge, diagnosis.faults.len(), events),
-        stats: Stats {
-            candidates: queue.len() + offers.vouched.len(),
-            ..Stats::default()
-        },
+        tried: Vec::new(),
+        stats: Stats::default(),
     };
-    let (mut rest, mut size) = (&queue[..], FIRST_WAVE);
-    let mut vouched = offers.vouched;
-    let untried = loop {
-        let rivals = |chooser: &Chooser<'_>| {
-            rest.partition_point(|entry| entry.weight > chooser.score_to_beat())
-        };
-        let is_late = Instant::now() >= search.last_wave;
-        if (rivals(&search.chooser) == 0 || is_late) && vouched.is_empty() {
-            search.chooser.confirm_firsts(deadline)?;
-            if rivals(&search.chooser) == 0 || is_late {
-                break rivals(&search.chooser);
-            }
-        }
-        let entries;
-        (entries, rest) = rest.split_at(
-            rivals(&search.chooser)
-                .max(FIRST_WAVE)
-                .min(size)
-                .min(rest.len()),
-        );
-        size = (size * 2).min(LARGEST_WAVE);
-        search.wave(entries)?;
-        // Contract fixes join after one wave, so that a change of the code can stand beside them.
-        for (candidate, verdict) in vouched.drain(..) {
-            search.add(candidate.prior, candidate, verdict);
-        }
-    };
+    log::debug!("{} candidates are worth trying", search.queue.total());
+    let first = search.queue.take(FIRST_WAVE);
+    search.wave(first)?;
+    // Contract fixes join after one wave, so that a change of the code can stand beside them.
+    search.stats.candidates += offers.vouched.len();
+    for (candidate, verdict) in offers.vouched {
+        search.add(candidate.prior, candidate, verdict);
+    }
+    search.force_values()?;
+    search.drain()?;
+    if !search.chooser.is_content() {
+        search.build_on_advances();
+        search.drain()?;
+    }
     if !search.chooser.is_content() {
         search.stats.candidates += offers.last_resorts.len();
         let entries = offers.last_resorts.into_iter().map(|candidate| Entry {
             weight: candidate.prior,
             candidate,
         });
-        search.wave(&entries.collect::<Vec<_>>())?;
+        search.wave(entries.collect())?;
     }
+    search.stats.candidates += search.queue.total();
+    let untried = search.rivals();
     Ok(Outcome {
         choice: search.chooser.finish(deadline)?,
         stats: search.stats,
@@ -96,30 +90,108 @@ struct Search<'a> {
     faults: &'a [Fault],
     judge: &'a Judge<'a>,
     events: Events<'a>,
+    deadline: Instant,
     /// No candidate is started after this.
     last_wave: Instant,
+    queue: Queue<'a>,
     chooser: Chooser<'a>,
+    /// The candidates so far that cured no fault, heaviest first, each with how far it took the tests.
+    tried: Vec<(Entry, usize)>,
     stats: Stats,
 }
 
 impl Search<'_> {
-    fn wave(&mut self, entries: &[Entry]) -> Result<()> {
-        if entries.is_empty() || Instant::now() >= self.last_wave {
+    /// How many waiting candidates could come first for some fault.
+    fn rivals(&self) -> usize {
+        self.queue.above(self.chooser.score_to_beat())
+    }
+
+    fn is_late(&self) -> bool {
+        Instant::now() >= self.last_wave
+    }
+
+    /// Judges waves until the first fixes are confirmed, and nothing that waits could beat them.
+    fn drain(&mut self) -> Result<()> {
+        let mut size = FIRST_WAVE;
+        loop {
+            if self.rivals() == 0 || self.is_late() {
+                self.chooser.confirm_firsts(self.deadline)?;
+                if self.rivals() == 0 || self.is_late() {
+                    return Ok(());
+                }
+            }
+            size = (size * 2).min(LARGEST_WAVE);
+            let entries = self.queue.take(self.rivals().clamp(FIRST_WAVE, size));
+            self.wave(entries)?;
+        }
+    }
+
+    /// Queues the code that angelic values ask for, unless a fix in hand is too good for that to matter.
+    fn force_values(&mut self) -> Result<()> {
+        let holes = self.queue.holes(self.chooser.score_to_beat() / BEST_FILL);
+        if holes.is_empty() || self.is_late() {
             return Ok(());
         }
-        let events = self.events;
+        (self.events)(Event::Stage(
+            "Forcing",
+            format!("the values of {}", count(holes.len(), "expression")),
+        ));
+        let soon = Instant::now() + self.last_wave.saturating_duration_since(Instant::now()) / 3;
+        let constraints = self.judge.force(&holes.iter().collect_vec(), soon)?;
+        log::debug!("{} have angelic values", constraints.len());
+        self.queue.fill(
+            &constraints
+                .into_iter()
+                .map(|(at, it)| (&holes[at], it))
+                .collect_vec(),
+        );
+        Ok(())
+    }
+
+    /// Queues a second edit for each of the candidates that took the tests furthest.
+    fn build_on_advances(&mut self) {
+        let advanced = self.tried.iter().filter(|(_, advance)| *advance > 0);
+        let merit = |(entry, advance): &(Entry, usize)| entry.weight * *advance as f64;
+        let bases = advanced
+            .sorted_by(|a, b| merit(b).total_cmp(&merit(a)))
+            .take(MOST_BASES);
+        let pairs = bases.flat_map(|(base, _)| {
+            let seconds = self
+                .tried
+                .iter()
+                .filter(|(it, _)| !it.candidate.overlaps(&base.candidate));
+            seconds.take(FIRST_WAVE).map(|(second, _)| Entry {
+                weight: SECOND_EDIT * base.weight.min(second.weight),
+                candidate: base.candidate.clone().joined(second.candidate.clone()),
+            })
+        });
+        self.queue.extend(pairs.collect());
+    }
+
+    fn wave(&mut self, entries: Vec<Entry>) -> Result<()> {
+        if entries.is_empty() || self.is_late() {
+            return Ok(());
+        }
+        let (events, start) = (self.events, Instant::now());
         events(Event::Stage("Trying", count(entries.len(), "candidate")));
-        let candidates: Vec<_> = entries.iter().map(|entry| &entry.candidate).collect();
-        let wave = self
+        let candidates = entries.iter().map(|entry| &entry.candidate).collect_vec();
+        let mut wave = self
             .judge
             .wave(&candidates, self.last_wave, &|done, total| {
                 events(Event::Progress { done, total })
             })?;
         self.stats.compiled += wave.compiled;
         self.stats.tested += wave.tested;
-        for (position, verdict) in wave.verdicts {
-            let Entry { candidate, weight } = &entries[position];
-            self.add(*weight, candidate.clone(), verdict);
+        self.stats.candidates_judged += wave.tested + wave.refused;
+        self.stats.judging_seconds += start.elapsed().as_secs_f64();
+        for (position, entry) in entries.into_iter().enumerate() {
+            log::trace!("{:.4} tried: {}", entry.weight, entry.candidate.summary);
+            match wave.verdicts.remove(&position) {
+                Some(verdict) => self.add(entry.weight, entry.candidate, verdict),
+                None => self
+                    .tried
+                    .push((entry, wave.advances.get(&position).copied().unwrap_or(0))),
+            }
         }
         Ok(())
     }

@@ -98,6 +98,15 @@ pub fn remove(node: Node<'_>) -> Edit {
     Edit::replace(range.start - indent.len()..range.end + spaces, "")
 }
 
+/// `text`, which is laid out as `node` is, in the form of new code.
+pub fn unindented(node: Node<'_>, text: &str) -> String {
+    let indent = own_indent(node).unwrap_or_default();
+    let lines = text
+        .lines()
+        .map(|line| line.strip_prefix(indent).unwrap_or(line));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 /// Where `function` begins, behind its attributes and its docs.
 pub fn signature_start(function: Node<'_>) -> usize {
     let (start, name) = (function.range().start, function.label_range().start);

@@ -34,7 +34,13 @@ pub fn lower(
     mut context: Context,
     items: &mut Items,
 ) -> syn::Result<(Vec<NodeData>, Vec<Submodule>)> {
-    let parsed = syn::parse_file(text)?;
+    let parsed = syn::parse_file(text).or_else(|error| {
+        let tokens = text
+            .trim_start_matches('\u{feff}')
+            .parse()
+            .map(super::old::modernised);
+        tokens.ok().and_then(|it| syn::parse2(it).ok()).ok_or(error)
+    })?;
     let bom = text.len() - text.trim_start_matches('\u{feff}').len();
     context.is_test |= items::mark_test_code(&parsed.attrs);
     let mut lowering = Lowering {

@@ -10,12 +10,14 @@ mod items;
 pub mod layout;
 mod lower;
 mod macros;
+mod old;
 mod program;
 pub mod scope;
 mod sites;
 pub mod syntax;
 mod tree;
 mod ty;
+mod users;
 mod weave;
 
 pub use declared::{Declared, Generic, Variant};

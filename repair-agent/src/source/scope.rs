@@ -1,5 +1,7 @@
 //! Which variables a piece of code can see.
 
+use itertools::Itertools;
+
 use super::{Kind, Node, syntax};
 
 /// The bindings in scope in front of `node`, nearest first, without the shadowed ones.
@@ -19,6 +21,17 @@ pub fn resolve(path: Node<'_>) -> Option<Node<'_>> {
     before(path)
         .into_iter()
         .find(|binding| binding.label() == path.text())
+}
+
+/// The bindings outside `node` that it uses, each once.
+pub fn free(node: Node<'_>) -> Vec<Node<'_>> {
+    let used = node
+        .descendants()
+        .filter(|it| it.kind() == Kind::Path)
+        .filter_map(resolve);
+    used.filter(|it| !node.holds(&it.range()))
+        .unique_by(|it| it.id())
+        .collect()
 }
 
 /// Whether the variable is declared `mut`.

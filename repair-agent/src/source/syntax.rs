@@ -144,6 +144,19 @@ impl Code {
         Self::atom(format!("{operator}{}", self.at(Precedence::PREFIX)))
     }
 
+    /// `self as ty`.
+    pub fn cast(&self, ty: &str) -> Self {
+        Self {
+            text: format!("{} as {ty}", self.at(Precedence::CAST)),
+            precedence: Precedence::CAST,
+        }
+    }
+
+    /// `self?`.
+    pub fn tried(&self) -> Self {
+        Self::atom(format!("{}?", self.at(Precedence::TIGHT)))
+    }
+
     /// The edit that puts it in place of `node`.
     pub fn replacing(&self, node: Node<'_>) -> Edit {
         let text = self.at(needed_at(node));
@@ -341,6 +354,44 @@ pub fn integer(text: &str) -> Option<i128> {
         .ok()?
         .base10_parse()
         .ok()
+}
+
+/// The type and the value of `text`, if it is an integer, a byte or a character.
+pub fn scalar(text: &str) -> Option<(&'static str, i128)> {
+    match syn::parse_str(text).ok()? {
+        syn::Lit::Byte(it) => Some(("u8", it.value().into())),
+        syn::Lit::Char(it) => Some(("char", u32::from(it.value()).into())),
+        _ => Some(("{integer}", integer(text)?)),
+    }
+}
+
+/// Whether the place `node`, or a part of it, seems to be changed where it stands.
+pub fn is_written(node: Node<'_>) -> bool {
+    const VERBS: [&str; 12] = [
+        "append", "drain", "extend", "insert", "pop", "push", "remove", "replace", "retain", "set",
+        "swap", "take",
+    ];
+    let Some(parent) = node.parent().filter(|_| node.previous().is_none()) else {
+        return false;
+    };
+    match parent.kind() {
+        Kind::Assign => true,
+        Kind::Reference => parent.text().starts_with("&mut"),
+        Kind::Field | Kind::Index | Kind::Unary | Kind::Paren => is_written(parent),
+        Kind::MethodCall => {
+            let is_for_effect = parent
+                .parent()
+                .is_some_and(|it| it.kind() == Kind::Statement && it.text().ends_with(';'));
+            is_for_effect
+                || parent.label().ends_with("_mut")
+                || parent
+                    .label()
+                    .split('_')
+                    .next()
+                    .is_some_and(|it| VERBS.contains(&it))
+        }
+        _ => false,
+    }
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use super::Judge;
 use crate::error::{Error, Result};
 use crate::lab::{DocTests, Limits, Texts};
 use crate::propose::{Candidate, Effect, Part};
-use crate::source::{Edit, FileId, Program, apply};
+use crate::source::{Edit, FileId, Program, apply, syntax};
 
 /// What a confirmed fix was seen to do.
 #[derive(Debug, Clone)]
@@ -71,7 +71,13 @@ impl Judge<'_> {
         }
         let mut refused = refused.into_inner().expect("no holder of the lock panics");
         refused.sort();
-        let docs = self.lab.doc_tests(self.patience)?;
+        let changed = parts
+            .iter()
+            .map(|it| self.program[it.file].covering(&syntax::extent(&it.edits)));
+        let functions: Option<Vec<_>> =
+            changed.map(|it| self.program.function_around(it)).collect();
+        let names = functions.and_then(|it| self.program.names_leading_to(it));
+        let docs = self.lab.doc_tests_with(names.as_ref(), self.patience)?;
         if docs.cut_short || (!docs.failed.is_empty() && docs.regresses_from(self.original_docs()?))
         {
             return Ok(None);

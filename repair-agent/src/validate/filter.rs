@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Judge;
 use super::schema::{self, Schema, Width};
 use crate::error::Result;
-use crate::lab::{Diagnostic, Mode, Target};
+use crate::lab::{Diagnostic, Mode, Target, TestId};
 use crate::propose::Candidate;
 use crate::source::{FunctionId, syntax};
 
@@ -44,6 +44,25 @@ impl Judge<'_> {
                     .values_mut()
                     .for_each(|(_, width)| *width = Width::Alone);
             }
+        }
+    }
+
+    /// A schema of `field` that can run `tests`: `schema` itself, if the targets `built` from it hold them all.
+    pub(super) fn extend_schema(
+        &self,
+        schema: Schema,
+        field: &mut Field<'_>,
+        built: &[&Target],
+        tests: impl IntoIterator<Item = TestId>,
+    ) -> Result<Schema> {
+        let targets = self.suite.targets_of(tests);
+        if targets
+            .iter()
+            .all(|&target| built.iter().any(|&it| std::ptr::eq(it, target)))
+        {
+            Ok(schema)
+        } else {
+            self.build_schema(field, &targets)
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod confirm;
 mod filter;
+mod forcing;
 mod generated;
 mod schema;
 mod trial;
@@ -66,8 +67,12 @@ pub struct Verdict {
 pub struct Wave {
     /// By the positions of the candidates that have one.
     pub verdicts: BTreeMap<usize, Verdict>,
+    /// The candidates with no verdict that still take a failing test further, and how far.
+    pub advances: BTreeMap<usize, usize>,
     /// How many compiled.
     pub compiled: usize,
+    /// How many the compiler refused.
+    pub refused: usize,
     /// How many met a test.
     pub tested: usize,
 }
@@ -119,14 +124,24 @@ impl<'a> Judge<'a> {
             .targets_of(self.evidence.failing().map(|run| run.test));
         let schema = self.build_schema(&mut field, &failing)?;
         let (trial, tested) = (Trial::new(self, true), AtomicUsize::new(0));
-        let cures = in_order(&schema.arms, deadline, |key, arms| {
+        let effects = in_order(&schema.arms, deadline, |key, arms| {
             progress(
                 tested.fetch_add(1, Ordering::Relaxed) + 1,
                 schema.arms.len(),
             );
-            Ok(Some(trial.cured(candidates[key], arms)?).filter(|cured| !cured.is_empty()))
+            trial.cured(candidates[key], arms).map(Some)
         })?;
+        let advances = effects
+            .iter()
+            .filter(|(_, (cured, advance))| cured.is_empty() && *advance > 0);
+        let advances = advances
+            .map(|(&key, &(_, advance))| (key, advance))
+            .collect();
+        let cures = effects.into_iter().map(|(key, (cured, _))| (key, cured));
+        let cures: BTreeMap<_, _> = cures.filter(|(_, cured)| !cured.is_empty()).collect();
         let mut wave = Wave {
+            advances,
+            refused: candidates.len() - field.len(),
             compiled: schema.arms.len(),
             tested: tested.into_inner(),
             ..Wave::default()
@@ -138,15 +153,8 @@ impl<'a> Judge<'a> {
             .evidence
             .passing()
             .filter(|run| cures.keys().any(|&key| self.reaches(run, candidates[key])));
-        let targets = self.suite.targets_of(reaching.map(|run| run.test));
-        let is_built = targets
-            .iter()
-            .all(|&target| failing.iter().any(|&it| std::ptr::eq(it, target)));
-        let Schema { woven, mut arms } = if is_built {
-            schema
-        } else {
-            self.build_schema(&mut field, &targets)?
-        };
+        let Schema { woven, mut arms } =
+            self.extend_schema(schema, &mut field, &failing, reaching.map(|run| run.test))?;
         arms.retain(|key, _| cures.contains_key(key));
         let trial = Trial::new(self, true);
         let grace = deadline.max(Instant::now()) + Duration::from_secs(2);
@@ -196,7 +204,7 @@ impl<'a> Judge<'a> {
             wave.compiled += 1;
             wave.tested += 1;
             let trial = Trial::new(self, false);
-            let cured = trial.cured(candidate, &[])?;
+            let (cured, _) = trial.cured(candidate, &[])?;
             if !cured.is_empty() && builds(self.suite.ids().collect())? {
                 let mut verdicts = trial
                     .verdict(candidate, &[], cured)?

@@ -6,6 +6,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::observe::Probes;
 use crate::propose::{Candidate, Part};
 use crate::source::{Edit, FileId, Kind, Node, Program, Weave, Woven, apply, syntax};
@@ -42,8 +44,8 @@ struct Unit {
 
 /// The least width at which a switch can hold `candidate`.
 pub fn least_width(program: &Program, candidate: &Candidate) -> Width {
-    let fits = |part| unit(program, part, Width::Narrow).is_some();
-    if candidate.parts.iter().all(fits) {
+    let fits = |part: &Part| unit(program, part, Width::Narrow).is_some();
+    if by_function(program, candidate).iter().all(fits) {
         Width::Narrow
     } else {
         Width::Alone
@@ -56,10 +58,10 @@ pub fn weave<'a>(
     probes: &Probes,
     candidates: impl Iterator<Item = (usize, &'a Candidate, Width)>,
 ) -> Schema {
-    let mut units: BTreeMap<Unit, Vec<(usize, &Part)>> = BTreeMap::new();
+    let mut units: BTreeMap<Unit, Vec<(usize, Part)>> = BTreeMap::new();
     for (key, candidate, width) in candidates {
-        for part in &candidate.parts {
-            if let Some(unit) = unit(program, part, width) {
+        for part in by_function(program, candidate) {
+            if let Some(unit) = unit(program, &part, width) {
                 units.entry(unit).or_default().push((key, part));
             }
         }
@@ -71,7 +73,7 @@ pub fn weave<'a>(
     for (unit, parts) in units {
         let first = last + 1;
         let mut close = vec![("\n}".to_owned(), None)];
-        for (position, &(key, part)) in parts.iter().enumerate() {
+        for (position, &(key, ref part)) in parts.iter().enumerate() {
             last += 1;
             arms.entry(key).or_default().push(last);
             let pattern = if position + 1 == parts.len() {
@@ -96,6 +98,24 @@ pub fn weave<'a>(
         woven: weave.finish(),
         arms,
     }
+}
+
+/// The parts of `candidate`, with those in one function as one, since only one arm of a switch can be on.
+fn by_function(program: &Program, candidate: &Candidate) -> Vec<Part> {
+    let place = |it: &Part| {
+        (
+            it.file,
+            program.function_around(program[it.file].covering(&syntax::extent(&it.edits))),
+        )
+    };
+    let groups = candidate
+        .parts
+        .iter()
+        .into_group_map_by(|it| place(it))
+        .into_iter()
+        .sorted_by_key(|&(place, _)| place);
+    let parts = groups.flat_map(|(_, parts)| super::edits_by_file(&parts));
+    parts.map(|(file, edits)| Part { file, edits }).collect()
 }
 
 fn patched(program: &Program, unit: &Unit, part: &Part) -> String {

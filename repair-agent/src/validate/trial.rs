@@ -8,6 +8,7 @@ use super::{Judge, Verdict};
 use crate::error::Result;
 use crate::lab::{Limits, TestId};
 use crate::observe::{Failure, Probing, Recording, Run};
+use crate::probe::Force;
 use crate::propose::Candidate;
 
 /// Until a candidate has cured one fault, it is tried on this many.
@@ -50,8 +51,9 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// The faults, by position, whose tests all pass with `arms` on.
-    pub fn cured(&self, candidate: &Candidate, arms: &[usize]) -> Result<BTreeSet<usize>> {
+    /// The faults, by position, whose tests all pass with `arms` on; and how many more tests pass, and
+    /// calls are made, in the others.
+    pub fn cured(&self, candidate: &Candidate, arms: &[usize]) -> Result<(BTreeSet<usize>, usize)> {
         let suspicion = |fault: usize| {
             self.judge.faults[fault]
                 .suspects
@@ -66,26 +68,39 @@ impl<'a> Trial<'a> {
                 .unwrap_or(0.0)
                 .total_cmp(&suspicion(a).unwrap_or(0.0))
         });
-        let mut cured = BTreeSet::new();
+        let (mut cured, mut advance) = (BTreeSet::new(), 0);
         'faults: for (position, fault) in faults.into_iter().enumerate() {
             if position >= FIRST_FAULTS && cured.is_empty() {
                 break;
             }
-            for &test in &self.judge.faults[fault].tests {
-                let (probing, limits) = self.allowance(test, arms)?;
-                if !self.idle(test)?.is_faithful
-                    || !self
-                        .judge
-                        .suite
-                        .run(test, &probing.variables(), limits)?
-                        .passed()
-                {
+            for (passed, &test) in self.judge.faults[fault].tests.iter().enumerate() {
+                let idle = self.idle(test)?;
+                if !idle.is_faithful {
+                    continue 'faults;
+                }
+                let (passes, recording) = self.run(test, arms, &[])?;
+                if !passes {
+                    let calls = idle
+                        .recording
+                        .as_ref()
+                        .map_or(usize::MAX, |it| it.entries.len());
+                    // An endless run makes many calls, and gets nowhere.
+                    let is_stuck = recording.stops.last().is_none_or(|it| it.line == 0);
+                    advance += passed + usize::from(!is_stuck && recording.entries.len() > calls);
                     continue 'faults;
                 }
             }
             cured.insert(fault);
         }
-        Ok(cured)
+        Ok((cured, advance))
+    }
+
+    /// Whether `test` passes with `arms` on and their hole `forced`, and what was recorded.
+    pub fn run(&self, test: TestId, arms: &[usize], forced: &[Force]) -> Result<(bool, Recording)> {
+        let (probing, limits) = self.allowance(test, arms)?;
+        let run = |variables: &[_]| self.judge.suite.run(test, variables, limits);
+        let (finished, recording) = Probing { forced, ..probing }.record(self.judge.lab, run)?;
+        Ok((finished.passed(), recording))
     }
 
     /// Runs the passing tests that reach `candidate`. It has a verdict if they all still pass.
@@ -96,11 +111,7 @@ impl<'a> Trial<'a> {
         cured: BTreeSet<usize>,
     ) -> Result<Option<Verdict>> {
         let Judge {
-            evidence,
-            lab,
-            suite,
-            refuters,
-            ..
+            evidence, refuters, ..
         } = self.judge;
         let mut runs: Vec<&Run> = evidence
             .passing()
@@ -122,13 +133,12 @@ impl<'a> Trial<'a> {
             ..Verdict::default()
         };
         for test in runs.into_iter().map(|run| run.test) {
-            let (idle, (probing, limits)) = (self.idle(test)?, self.allowance(test, arms)?);
+            let idle = self.idle(test)?;
             if !idle.is_faithful {
                 continue;
             }
-            let (finished, recording) =
-                probing.record(lab, |variables| suite.run(test, variables, limits))?;
-            if !finished.passed() {
+            let (passes, recording) = self.run(test, arms, &[])?;
+            if !passes {
                 *refuters
                     .0
                     .lock()

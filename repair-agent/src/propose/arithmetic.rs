@@ -1,0 +1,196 @@
+//! Arithmetic that overflows, and casts that lose what matters.
+
+use super::spot::replacement;
+use super::{Idea, Spot, exits};
+use crate::source::syntax::Code;
+use crate::source::{Kind, Node, Ty};
+
+pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
+    let overflow = spot.failing_node().filter(|_| {
+        spot.symptom
+            .is_some_and(|it| it.message.starts_with("attempt to"))
+    });
+    let repairs = overflow.into_iter().flat_map(|node| {
+        checked(spot, node)
+            .into_iter()
+            .flatten()
+            .map(move |it| (node, it))
+    });
+    let casts = spot.all(Kind::Cast).flat_map(|node| {
+        recast(spot, node)
+            .into_iter()
+            .flatten()
+            .map(move |it| (node, it))
+    });
+    repairs
+        .chain(casts)
+        .map(|(node, (code, prior))| replacement(node, &code, prior))
+        .collect()
+}
+
+/// The ways to do the operation `node` without a panic.
+fn checked(spot: &Spot<'_>, node: Node<'_>) -> Option<Vec<(Code, f64)>> {
+    let first = node.child(0)?;
+    let ty = spot.ty(first).map(Ty::peeled).filter(Ty::is_integer)?;
+    // A method cannot be called on a literal whose type is still open.
+    let left = match first.kind() {
+        Kind::Literal if !first.text().ends_with(ty.as_str()) => {
+            Code::atom(format!("{}_{ty}", first.text()))
+        }
+        Kind::Unary if first.label() == "*" => Code::of(first.child(0)?),
+        _ => Code::of(first),
+    };
+    let Some(second) = node.child(1) else {
+        return Some(vec![
+            (left.dot("wrapping_neg()"), 0.1),
+            (left.dot("saturating_neg()"), 0.05),
+        ]);
+    };
+    let (operator, right) = (node.label().trim_end_matches('='), spot.value(second));
+    let verbs = [
+        ("+", "add"),
+        ("-", "sub"),
+        ("*", "mul"),
+        ("/", "div"),
+        ("%", "rem"),
+        ("<<", "shl"),
+        (">>", "shr"),
+    ];
+    let (_, verb) = verbs.into_iter().find(|(it, _)| *it == operator)?;
+    let is_shift = verb.starts_with("sh");
+    let argument = match spot.ty(second).map(Ty::peeled) {
+        Some(it) if is_shift && (it.is("u8") || it.is("u16")) => {
+            format!("u32::from({})", right.text)
+        }
+        Some(it) if is_shift && !it.is("u32") => right.cast("u32").text,
+        _ => right.text.clone(),
+    };
+    let call = |manner: &str| left.dot(&format!("{manner}_{verb}({argument})"));
+    let mut ways = exits::propagations(spot, &call("checked"), 0.3);
+    match verb {
+        "shl" | "shr" => ways.extend([
+            (call("checked").dot("unwrap_or(0)"), 0.3),
+            (call("wrapping"), 0.03),
+        ]),
+        "div" | "rem" => ways.push((call("checked").dot("unwrap_or(0)"), 0.04)),
+        "sub" if ty.is_unsigned() => ways.extend([
+            (call("wrapping"), 0.08),
+            (left.dot(&format!("abs_diff({argument})")), 0.04),
+        ]),
+        _ => ways.extend([(call("saturating"), 0.12), (call("wrapping"), 0.1)]),
+    }
+    if node.kind() == Kind::Assign {
+        return Some(
+            ways.into_iter()
+                .map(|(code, prior)| {
+                    (
+                        Code::atom(format!("{} = {}", first.text(), code.text)),
+                        prior,
+                    )
+                })
+                .collect(),
+        );
+    }
+    Some(ways)
+}
+
+/// A cast to a wider type or one of the other sign, or done before the arithmetic and not after it.
+fn recast(spot: &Spot<'_>, node: Node<'_>) -> Option<Vec<(Code, f64)>> {
+    let (operand, target) = node.operands()?;
+    let (inner, target) = (
+        crate::source::syntax::unparenthesised(operand),
+        target.text(),
+    );
+    let others: &[&str] = match target {
+        "u8" => &["i8", "u16"],
+        "i8" => &["u8", "i16"],
+        "u16" => &["i16", "u32"],
+        "i16" => &["u16", "i32"],
+        "u32" => &["i32", "u64"],
+        "i32" => &["u32", "i64"],
+        "u64" => &["i64", "u128"],
+        "i64" => &["u64", "i128"],
+        "f32" => &["f64"],
+        _ => &[],
+    };
+    let mut ways: Vec<_> = others
+        .iter()
+        .map(|ty| (Code::of(operand).cast(ty), 0.04))
+        .collect();
+    if let Some((left, right)) = inner.operands().filter(|_| inner.kind() == Kind::Binary) {
+        let is_shift = matches!(inner.label(), "<<" | ">>");
+        let early = |it: Node<'_>| match it.kind() {
+            Kind::Literal if !target.starts_with('f') => Code::of(it),
+            _ => spot.value(it).cast(target),
+        };
+        let right = if is_shift {
+            Code::of(right)
+        } else {
+            early(right)
+        };
+        ways.push((
+            early(left).binary(inner.label(), &right),
+            if spot.failing_node() == Some(inner) {
+                0.5
+            } else {
+                0.08
+            },
+        ));
+    }
+    if inner.kind() == Kind::Cast {
+        ways.push((Code::of(inner.child(0)?).cast(target), 0.08));
+    }
+    if spot
+        .ty(operand)
+        .is_some_and(|it| it.as_str().starts_with('f'))
+        && !target.starts_with('f')
+    {
+        ways.extend(
+            ["round()", "floor()", "ceil()"]
+                .map(|it| (Code::of(operand).dot(it).cast(target), 0.05)),
+        );
+    }
+    Some(ways)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::propose::testing::{offers, results, results_after_panic};
+
+    #[test]
+    fn an_overflow_is_checked_in_a_way_that_suits_the_function() {
+        for (output, before, best) in [
+            ("Option<u32>", "a * 10", "a.checked_mul(10)?"),
+            ("u32", "a + 1", "a.saturating_add(1)"),
+            (
+                "u32",
+                "a >> bits",
+                "a.checked_shr(u32::from(bits)).unwrap_or(0)",
+            ),
+            ("Option<u32>", "a += 2", "a = a.checked_add(2)?"),
+            ("u64", "(a * a) as u64", "a as u64 * a as u64"),
+        ] {
+            let text = format!("fn f(mut a: u32, bits: u8) -> {output} {{ g({before}) }}");
+            let operation = before.trim_start_matches('(').trim_end_matches(") as u64");
+            let found = results_after_panic(
+                propose,
+                &text,
+                operation,
+                operation,
+                "attempt to … with overflow",
+            );
+            assert!(found[0].contains(&format!("g({best})")), "{found:#?}");
+        }
+    }
+
+    #[test]
+    fn a_cast_may_be_too_narrow_or_too_late() {
+        let found = results(
+            propose,
+            "fn f(a: u32, b: u32) { g((a / b) as f32, a as u8 as u64); }",
+            "g(",
+        );
+        assert!(offers(&found, "a as f32 / b as f32") && offers(&found, ", a as u64)"));
+    }
+}

@@ -1,0 +1,118 @@
+//! Reads the 2015 edition, in which rustc still accepts what `syn` does not.
+
+use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
+
+/// `tokens` in today's syntax. What is added takes the span of the token behind it.
+pub fn modernised(tokens: TokenStream) -> TokenStream {
+    let mut result: Vec<TokenTree> = Vec::new();
+    // How deep in angle brackets the head of a function is, while its parameters are awaited.
+    let mut head: Option<usize> = None;
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(tree) = tokens.next() {
+        let previous = result.last().map(ToString::to_string).unwrap_or_default();
+        let next = tokens.peek();
+        match &tree {
+            TokenTree::Ident(name) if name == "fn" && matches!(next, Some(TokenTree::Ident(_))) => {
+                head = Some(0)
+            }
+            TokenTree::Ident(name)
+                if name == "async"
+                    || name == "await"
+                    || (name == "try" && !next.is_some_and(|it| is(it, '!'))) =>
+            {
+                result.push(Ident::new_raw(&name.to_string(), name.span()).into());
+                continue;
+            }
+            TokenTree::Ident(name) if ["Fn", "FnMut", "FnOnce"].iter().any(|it| name == it) => {
+                let has_lifetime = result
+                    .len()
+                    .checked_sub(2)
+                    .is_some_and(|at| is(&result[at], '\''));
+                if has_lifetime || ["&", "mut", "const", "<", "(", "="].contains(&previous.as_str())
+                {
+                    result.push(Ident::new("dyn", name.span()).into());
+                }
+            }
+            TokenTree::Group(group) => {
+                let mut inner = modernised(group.stream());
+                if group.delimiter() == Delimiter::Parenthesis
+                    && head.take_if(|depth| *depth == 0).is_some()
+                {
+                    inner = named(inner);
+                }
+                let mut modern = Group::new(group.delimiter(), inner);
+                modern.set_span(group.span());
+                result.push(modern.into());
+                continue;
+            }
+            _ => head = head.map(|depth| nested(depth, &previous, &tree)),
+        }
+        result.push(tree);
+    }
+    result.into_iter().collect()
+}
+
+/// Puts `_:` in front of each of `parameters` that is only a type.
+fn named(parameters: TokenStream) -> TokenStream {
+    let (mut parts, mut depth, mut previous) = (vec![Vec::new()], 0, String::new());
+    for tree in parameters {
+        (depth, previous) = (nested(depth, &previous, &tree), tree.to_string());
+        let ends = depth == 0 && is(&tree, ',');
+        parts
+            .last_mut()
+            .into_iter()
+            .for_each(|part| part.push(tree.clone()));
+        parts.extend(ends.then(Vec::new));
+    }
+    let name = |part: Vec<TokenTree>| {
+        let colons = part
+            .chunk_by(|a, b| is(a, ':') == is(b, ':'))
+            .filter(|run| is(&run[0], ':'));
+        let has_name = { colons }.any(|run| run.len() % 2 == 1)
+            || part
+                .iter()
+                .any(|it| it.to_string() == "self" || is(it, '.'));
+        let added = part.first().filter(|_| !has_name).map(|first| {
+            let mut colon = Punct::new(':', Spacing::Alone);
+            colon.set_span(first.span());
+            [Ident::new("_", first.span()).into(), colon.into()]
+        });
+        added.into_iter().flatten().chain(part)
+    };
+    parts.into_iter().flat_map(name).collect()
+}
+
+fn nested(depth: usize, previous: &str, tree: &TokenTree) -> usize {
+    match () {
+        () if is(tree, '<') => depth + 1,
+        () if is(tree, '>') && previous != "-" => depth.saturating_sub(1),
+        () => depth,
+    }
+}
+
+fn is(tree: &TokenTree, mark: char) -> bool {
+    matches!(tree, TokenTree::Punct(it) if it.as_char() == mark)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::source::Program;
+
+    #[test]
+    fn code_of_the_2015_edition_keeps_its_sites() {
+        let program = Program::of(
+            "\u{feff}trait Codec {
+                fn encode(self, &mut [u8], Map<a::K, V>) -> usize;
+                fn decode<F: Fn(u8) -> u8>(&[u8], named: ::std::u8::T) -> Self;
+            }
+            fn each(async: u8, visit: &mut FnMut(u8), last: Box<Fn() -> u8>) -> Result<u8, E> {
+                match try!(read(async)) { 0...9 => Ok(1), _ => Ok(2) }
+            }",
+        );
+        let sites: Vec<_> = program
+            .sites()
+            .map(|(_, it)| program.node(it.node).text())
+            .collect();
+        assert_eq!(sites[1..], ["Ok(1)", "Ok(2)"]);
+    }
+}
