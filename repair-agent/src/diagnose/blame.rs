@@ -108,11 +108,12 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
         let offset = file.offset_of(panic.line, panic.column?)?;
         let innermost = file.covering(&(offset..offset + 1));
         // Several operations may begin there, as in `a[i] - 1`.
-        let mut starting_here = innermost
+        let starting_here = innermost
             .ancestors()
             .take_while(|node| node.range().start == offset);
         Some(
             starting_here
+                .map(syntax::unparenthesised)
                 .find(|&node| may_raise(node, &panic.message))
                 .unwrap_or(innermost),
         )

@@ -167,10 +167,17 @@ impl Fault {
         self.tests.iter().map(|test| &evidence.runs[test.0])
     }
 
+    /// The generated runs that fail alike.
+    pub fn generated_runs<'a>(&self, evidence: &'a Evidence) -> impl Iterator<Item = &'a Run> {
+        self.generated.iter().map(|&it| &evidence.generated[it])
+    }
+
     fn examine(&mut self, program: &Program, evidence: &Evidence, model: &Model) {
         let need = Need::of(program, &evidence.types, &self.symptom);
-        let generated = self.generated.iter().map(|&it| &evidence.generated[it]);
-        let failing = self.runs(evidence).chain(generated).collect_vec();
+        let failing = self
+            .runs(evidence)
+            .chain(self.generated_runs(evidence))
+            .collect_vec();
         let profile = |site| {
             Some((
                 site,

@@ -83,6 +83,8 @@ pub struct Comparison {
     pub calls: usize,
     /// How many sequences passed without it.
     pub passing: usize,
+    /// How many calls of those give another result with it.
+    pub changed_calls: usize,
     /// How many failed without it, and pass with it.
     pub cured: usize,
     /// The first difference in each of those that now give another result.
@@ -151,6 +153,11 @@ impl Standard {
                     .zip(&after)
                     .position(|(a, b)| a != b && crash(a).is_none());
                 comparison.passing += usize::from(!failed_before);
+                comparison.changed_calls += before
+                    .iter()
+                    .zip(&after)
+                    .filter(|(a, b)| !failed_before && a != b)
+                    .count();
                 let failure = after
                     .last()
                     .and_then(crash)

@@ -240,7 +240,7 @@ impl Probes {
         let culprit = self.terms(site)[index].0.clone();
         let is_gone = matches!(
             code,
-            "E0381" | "E0382" | "E0505" | "E0506" | "E0597" | "E0716"
+            "E0282" | "E0381" | "E0382" | "E0499" | "E0505" | "E0506" | "E0597" | "E0716"
         );
         let later = self
             .values

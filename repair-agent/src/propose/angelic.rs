@@ -45,6 +45,11 @@ pub struct Constraint {
 }
 
 impl Hole {
+    /// Whether it is the condition of a new `if`, and so false in every run so far.
+    pub fn is_guard(&self) -> bool {
+        !matches!(self.form, Form::Condition(_) | Form::Number(..))
+    }
+
     /// Whether its value is an integer, and not a truth value.
     pub fn is_number(&self) -> bool {
         matches!(self.form, Form::Number(..))
@@ -146,7 +151,16 @@ pub fn fill(
         fills.extend(numbers.map(|it| (replacement(node, &it.code, 1.0), it.values, it.cost)));
     } else {
         for condition in table.conditions() {
-            for (operator, cost) in [("&&", 0.0), ("||", 0.0), ("", 1.2)] {
+            // One more case of a kind that the condition already lists.
+            let joined = |operator| match hole.form {
+                Form::Condition(node)
+                    if is_like_its_parts(spot.program.node(node), operator, &condition.code) =>
+                {
+                    -0.6
+                }
+                _ => 0.0,
+            };
+            for (operator, cost) in [("&&", joined("&&")), ("||", joined("||")), ("", 1.2)] {
                 let value = |(&holds, &original): (&bool, &i128)| match operator {
                     "&&" => original & i128::from(holds),
                     "||" => original | i128::from(holds),
@@ -210,6 +224,13 @@ pub fn fill(
     ranked.into_iter().take(MOST_FIXES).map(candidate).collect()
 }
 
+/// Whether `code` has the form of all that `operator` joins in `condition`, but for the names.
+fn is_like_its_parts(condition: Node<'_>, operator: &str, code: &Code) -> bool {
+    let form = |text: &str| text.replace(|c: char| c.is_alphanumeric() || c == '_', "");
+    let parts = syntax::chain(condition, operator);
+    parts.len() > 1 && parts.iter().all(|it| form(it.text()) == form(&code.text))
+}
+
 impl Constraint {
     /// Whether `values`, one for each row of the table, follow a path for each test.
     fn is_cured_by(&self, values: &[i128]) -> bool {
@@ -230,7 +251,14 @@ fn table(spot: &Spot<'_>, terms: &[(Term, bool)], rows: &[&Evaluation]) -> Table
     let body = spot.program.node(spot.function.body);
     let cost = |term: &Term| {
         let is_used = body.descendants().any(|it| it.text() == term.code.text);
-        Some([0.95, 1.1, 1.4, 1.7][term.depth.min(3)] - if is_used { 0.15 } else { 0.0 })
+        // Most cases that are forgotten are those of nothing at all.
+        let is_boundary = ["is_empty()", "is_zero()", "is_none()"]
+            .iter()
+            .any(|it| term.code.text.ends_with(it));
+        Some(
+            [0.95, 1.25, 1.5, 1.8][term.depth.min(3)]
+                - 0.2 * f64::from(u8::from(is_used) + u8::from(is_boundary)),
+        )
     };
     let mut table = Table::new(terms, &rows.iter().map(|it| &it.state).collect_vec(), cost);
     for literal in body.descendants().filter(|it| it.kind() == Kind::Literal) {

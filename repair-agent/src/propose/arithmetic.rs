@@ -31,7 +31,18 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
 /// The ways to do the operation `node` without a panic.
 fn checked(spot: &Spot<'_>, node: Node<'_>) -> Option<Vec<(Code, f64)>> {
     let first = node.child(0)?;
-    let ty = spot.ty(first).map(Ty::peeled).filter(Ty::is_integer)?;
+    // Asked apart from its statement, a literal does not show the type that it takes there.
+    let declared = node
+        .ancestors()
+        .find(|it| it.kind() == Kind::Let)
+        .and_then(|it| spot.ty(it.child(0)?.child(0)?));
+    let types = spot
+        .ty(first)
+        .filter(|_| first.kind() != Kind::Literal)
+        .into_iter()
+        .chain(declared)
+        .chain([&spot.function.output]);
+    let ty = types.map(Ty::peeled).next().filter(Ty::is_integer)?;
     // A method cannot be called on a literal whose type is still open.
     let left = match first.kind() {
         Kind::Literal if !first.text().ends_with(ty.as_str()) => {

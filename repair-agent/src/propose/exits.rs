@@ -94,7 +94,12 @@ fn values(spot: &Spot<'_>) -> Vec<(String, f64)> {
     let values = (neutral(output).into_iter())
         .chain(errors)
         .chain(results.map(|it| (syntax::one_line(it.text()), 0.25)))
-        .chain(unchanged.map(|it| (it.code.text.clone(), 0.08)))
+        .chain(unchanged.map(|it| {
+            (
+                it.code.text.clone(),
+                if it.code.text == "self" { 0.08 } else { 0.15 },
+            )
+        }))
         .chain(zeros.map(|it| (format!("{} == 0", it.code.text), 0.05)));
     values.unique_by(|(it, _)| it.clone()).collect()
 }

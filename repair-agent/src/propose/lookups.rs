@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::donors::Donor;
 use super::spot::{discounted, quoted, replacement};
 use super::{Idea, Spot};
 use crate::source::syntax::{self, Code};
@@ -72,7 +73,15 @@ fn wrapped(spot: &Spot<'_>, node: Node<'_>, ty: &Ty) -> Vec<(Code, f64)> {
     let donors = spot.donors().filter(|(_, it, _)| {
         it.kind() != Kind::Binary && it.descendants().count() <= 5 && spot.ty(*it) == Some(ty)
     });
-    let wrap = |(donor, _, kinship): (&super::donors::Donor, _, f64)| {
+    let wrap = |(donor, origin, kinship): (&Donor, Node<'_>, f64)| {
+        // What gives a `position` its value elsewhere is likely to do so here.
+        let name =
+            |it| syntax::partner(it).map(|it| it.text().trim_start_matches("mut ").to_owned());
+        let kinship = if name(node).is_some() && name(node) == name(origin) {
+            4.0 * kinship
+        } else {
+            kinship
+        };
         let holes = donor
             .variables
             .iter()

@@ -9,7 +9,7 @@ use regex::{Captures, Regex};
 
 use super::{Candidate, Part};
 use crate::findings::count;
-use crate::source::{Edit, Kind, Node, Program, SiteId, syntax};
+use crate::source::{Edit, Kind, Node, Program, SiteId, scope, syntax};
 
 /// Shorter code is alike by chance.
 const LEAST_TOKENS: usize = 5;
@@ -151,7 +151,21 @@ impl<'a> Tokens<'a> {
                 text,
             ))
         };
-        is_twin.then(|| edits.iter().map(carry).collect()).flatten()
+        let carried: Vec<_> = edits
+            .iter()
+            .filter(|_| is_twin)
+            .map(carry)
+            .collect::<Option<_>>()?;
+        let names_at = |node| {
+            scope::before(node)
+                .into_iter()
+                .map(Node::label)
+                .collect_vec()
+        };
+        let (ours, theirs) = (names_at(self.node), names_at(other.node));
+        let mut words = carried.iter().flat_map(|it| syntax::words(&it.text));
+        (is_twin && words.all(|it| theirs.contains(&it) || !ours.contains(&it)))
+            .then_some(carried.clone())
     }
 }
 

@@ -32,9 +32,13 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
             .filter(|it| it.ty.fits(ty) && !is_target);
         let constants =
             constants.map(|it| (Code::atom(&it.name), if is_constant { 2.0 } else { 0.2 }));
+        // `x = x` and `x < x` only remove what was there.
+        let partner = syntax::partner(node).map(Node::text);
         let choices: Vec<_> = terms
             .chain(constants)
-            .filter(|(code, _)| code.text != syntax::one_line(node.text()))
+            .filter(|(code, _)| {
+                code.text != syntax::one_line(node.text()) && Some(code.text.as_str()) != partner
+            })
             .collect();
         let total = 2.0 + choices.iter().map(|(_, weight)| weight).sum::<f64>();
         ideas.extend(

@@ -120,6 +120,14 @@ impl Contender {
         self.tier == Tier::Overruling
     }
 
+    /// Whether the fault that it is for still shows on a generated call.
+    pub fn leaves_open(&self) -> bool {
+        self.verdict
+            .generated
+            .as_ref()
+            .is_some_and(|it| !it.open.is_empty())
+    }
+
     /// What it changes.
     pub fn kind(&self) -> FixKind {
         self.candidate.effect.kind()
@@ -202,16 +210,29 @@ fn support(comparison: &Comparison, aim: Aim) -> f64 {
         factors.fold(1.0, f64::min)
     };
     let rate = comparison.changed.len() as f64 / comparison.passing.max(1) as f64;
+    let is_thorough =
+        comparison.open.is_empty() && comparison.cured >= 10 * comparison.broken.len().max(1);
     let change = match aim {
         _ if comparison.changed.is_empty() => 1.0,
+        // A wrong state shows in wrong results too, so what removes every crash may rightly change some.
+        Aim::NoCrash | Aim::Work if is_thorough => (1.0 / (2.0 + 300.0 * rate)).max(0.15),
         Aim::NoCrash | Aim::Work => 1.0 / (2.0 + 300.0 * rate),
-        Aim::OtherResult | Aim::Panic => 1.0 / (1.0 + 2.0 * rate),
+        Aim::OtherResult | Aim::Panic => {
+            1.0 / (1.0
+                + rate
+                + 15.0 * comparison.changed_calls as f64 / comparison.calls.max(1) as f64)
+        }
+    };
+    let new_panic = match aim {
+        Aim::Panic => 1.0,
+        // Where there is one fault there are others, and a patch may lead a few calls to those.
+        _ if is_thorough => 0.4,
+        _ => 0.0,
     };
     // With no contract to say which calls are legal, the same panic may be right for another input.
-    doubt(
-        &comparison.broken,
-        if aim == Aim::Panic { 1.0 } else { 0.0 },
-    ) * doubt(&comparison.open, 0.15)
+    let share = comparison.cured as f64 / (comparison.cured + comparison.open.len()).max(1) as f64;
+    doubt(&comparison.broken, new_panic)
+        * doubt(&comparison.open, 0.08 + 0.25 * share * share)
         * change
 }
 

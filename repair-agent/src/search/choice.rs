@@ -233,7 +233,9 @@ impl<'a> Chooser<'a> {
                 .map(|(it, _)| it)
                 .filter(|it| it.kind() == contender.kind());
             let is_worthy = alike.all(|it| {
-                !it.behaves_like(&contender) && contender.score >= it.score * LEAST_SHARE
+                !it.behaves_like(&contender)
+                    && (it.leaves_open() || !contender.leaves_open())
+                    && contender.score >= it.score * LEAST_SHARE
             });
             if index == first
                 || (is_worthy && fixes.len() + waiting < MOST_SHOWN && Instant::now() < deadline)

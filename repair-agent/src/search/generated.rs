@@ -19,7 +19,7 @@ const CALLS: u64 = 20_000;
 const SAMPLES: usize = 200;
 /// How many passing and failing sequences are watched for the diagnosis.
 const WATCHED: [usize; 2] = [24, 8];
-const FUNCTIONS_IN_FOCUS: usize = 3;
+const FUNCTIONS_IN_FOCUS: usize = 4;
 
 /// The sequences that patches will face, and the driver that has the probes in it.
 pub struct Generated<'a> {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::diagnose::{Diagnosis, Fault};
+use crate::observe::{Evaluation, Sample};
 use crate::propose::angelic::{self, Constraint, Hole};
 use crate::propose::{self, Candidate, Context, Donors, Spot, Twins};
 use crate::rank;
@@ -14,7 +15,7 @@ use crate::validate::edits_by_file;
 
 /// Holes are made at this many of the most suspect sites, and the likeliest of them are kept.
 const SITES_WITH_HOLES: usize = 40;
-const MOST_HOLES: usize = 120;
+const MOST_HOLES: usize = 80;
 
 /// A candidate, with its prior weighed by how suspect its site is.
 #[derive(Debug, Clone)]
@@ -116,11 +117,16 @@ impl<'a> Queue<'a> {
     }
 
     /// Adds the code that meets the constraints of holes.
-    pub fn fill(&mut self, holes: &[(&Hole, Constraint)]) {
+    pub fn fill(&mut self, holes: Vec<(&Hole, Constraint)>) {
         let probes = &self.diagnosis.evidence.probes;
-        let fills = holes.par_iter().flat_map_iter(|(hole, constraint)| {
-            angelic::fill(&self.spot(hole.candidate.site), probes, hole, constraint)
-        });
+        let fills = holes
+            .into_par_iter()
+            .flat_map_iter(|(hole, mut constraint)| {
+                if hole.is_guard() {
+                    self.add_generated(hole.candidate.site, &mut constraint);
+                }
+                angelic::fill(&self.spot(hole.candidate.site), probes, hole, &constraint)
+            });
         self.add(fills.collect());
     }
 
@@ -135,6 +141,42 @@ impl<'a> Queue<'a> {
             }
         }
         self.waiting.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    }
+
+    /// A guard against a crash must also stop the generated calls that crash alike, and no others.
+    fn add_generated(&self, site: SiteId, constraint: &mut Constraint) {
+        let (
+            Diagnosis {
+                program, evidence, ..
+            },
+            (_, fault),
+        ) = (self.diagnosis, self.suspects[&site]);
+        if fault
+            .symptom
+            .stack
+            .iter()
+            .any(|&it| program[it].function == program[site].function)
+        {
+            let evaluation = |state: &Sample, value| Evaluation {
+                state: state.clone(),
+                original: 0,
+                value,
+            };
+            let failing = fault
+                .generated_runs(evidence)
+                .filter_map(|run| run.samples(site).last());
+            constraint
+                .cures
+                .extend(failing.map(|it| vec![vec![evaluation(it, 1)]]));
+            let passing = evidence
+                .generated
+                .iter()
+                .filter(|it| !it.failed())
+                .flat_map(|run| run.samples(site));
+            constraint
+                .passing
+                .extend(passing.map(|it| evaluation(it, 0)));
+        }
     }
 
     fn add(&mut self, mut candidates: Vec<Candidate>) {

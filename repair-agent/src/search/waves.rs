@@ -140,7 +140,7 @@ impl Search<'_> {
         let constraints = self.judge.force(&holes.iter().collect_vec(), soon)?;
         log::debug!("{} have angelic values", constraints.len());
         self.queue.fill(
-            &constraints
+            constraints
                 .into_iter()
                 .map(|(at, it)| (&holes[at], it))
                 .collect_vec(),

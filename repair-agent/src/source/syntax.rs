@@ -394,6 +394,14 @@ pub fn is_written(node: Node<'_>) -> bool {
     }
 }
 
+/// What `node` is compared with, assigned to or given as its value.
+pub fn partner(node: Node<'_>) -> Option<Node<'_>> {
+    let parent = node.parent()?;
+    let is_pair = matches!(parent.kind(), Kind::Assign | Kind::Let) && parent.label().len() < 2;
+    let other = parent.children().find(|&it| it != node);
+    other.filter(|_| is_pair || (parent.kind() == Kind::Binary && is_comparison(parent.label())))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,8 +9,10 @@ use crate::lab::{Diagnostic, Mode, Target, TestId};
 use crate::propose::Candidate;
 use crate::source::{FunctionId, syntax};
 
-/// Some errors hide others. A function that has errors for this many builds is made to show them all.
-const PATIENT_ROUNDS: usize = 4;
+/// Some errors hide others. A function that has errors for this many builds has its candidates checked in copies.
+const CLONING_ROUND: usize = 3;
+/// If it has them for this many, its switches widen.
+const PATIENT_ROUNDS: usize = 5;
 
 /// The candidates that are still in, by their keys.
 pub type Field<'a> = BTreeMap<usize, (&'a Candidate, Width)>;
@@ -38,7 +40,16 @@ impl Judge<'_> {
                 return Ok(schema);
             }
             round += 1;
-            if !self.sift(field, &schema, &errors, round) {
+            let before = field.clone();
+            if self.sift(field, &schema, &errors, round) {
+                let refused = before.iter().filter(|(key, _)| !field.contains_key(key));
+                let functions = refused
+                    .map(|(_, (it, _))| self.program[it.site].function)
+                    .collect();
+                if round == CLONING_ROUND {
+                    self.sift_by_clones(field, &functions, targets)?;
+                }
+            } else {
                 // Nothing in it is to blame, so a schema cannot be had.
                 field
                     .values_mut()

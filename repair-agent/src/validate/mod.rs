@@ -2,6 +2,7 @@
 //!
 //! It knows no strategy and no ranking: a candidate is edits, and a verdict is what the tests said.
 
+mod clones;
 mod confirm;
 mod filter;
 mod forcing;

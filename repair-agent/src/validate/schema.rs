@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use crate::observe::Probes;
 use crate::propose::{Candidate, Part};
-use crate::source::{Edit, FileId, Kind, Node, Program, Weave, Woven, apply, syntax};
+use crate::source::{Edit, FileId, FunctionId, Kind, Node, Program, Weave, Woven, apply, syntax};
 
 /// How much code the switch of a candidate stands around.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +44,7 @@ struct Unit {
 
 /// The least width at which a switch can hold `candidate`.
 pub fn least_width(program: &Program, candidate: &Candidate) -> Width {
-    let fits = |part: &Part| unit(program, part, Width::Narrow).is_some();
+    let fits = |(_, part): &(_, Part)| unit(program, part, Width::Narrow).is_some();
     if by_function(program, candidate).iter().all(fits) {
         Width::Narrow
     } else {
@@ -60,7 +60,7 @@ pub fn weave<'a>(
 ) -> Schema {
     let mut units: BTreeMap<Unit, Vec<(usize, Part)>> = BTreeMap::new();
     for (key, candidate, width) in candidates {
-        for part in by_function(program, candidate) {
+        for (_, part) in by_function(program, candidate) {
             if let Some(unit) = unit(program, &part, width) {
                 units.entry(unit).or_default().push((key, part));
             }
@@ -101,7 +101,7 @@ pub fn weave<'a>(
 }
 
 /// The parts of `candidate`, with those in one function as one, since only one arm of a switch can be on.
-fn by_function(program: &Program, candidate: &Candidate) -> Vec<Part> {
+pub fn by_function(program: &Program, candidate: &Candidate) -> Vec<(Option<FunctionId>, Part)> {
     let place = |it: &Part| {
         (
             it.file,
@@ -114,8 +114,12 @@ fn by_function(program: &Program, candidate: &Candidate) -> Vec<Part> {
         .into_group_map_by(|it| place(it))
         .into_iter()
         .sorted_by_key(|&(place, _)| place);
-    let parts = groups.flat_map(|(_, parts)| super::edits_by_file(&parts));
-    parts.map(|(file, edits)| Part { file, edits }).collect()
+    let merged = groups.flat_map(|((_, function), parts)| {
+        super::edits_by_file(&parts)
+            .into_iter()
+            .map(move |(file, edits)| (function, Part { file, edits }))
+    });
+    merged.collect()
 }
 
 fn patched(program: &Program, unit: &Unit, part: &Part) -> String {

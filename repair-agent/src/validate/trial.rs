@@ -1,7 +1,7 @@
 //! Runs the tests of one build with one candidate switched on.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
 use super::{Judge, Verdict};
@@ -20,6 +20,8 @@ pub struct Trial<'a> {
     /// Whether the build is a schema. A plain build has no idle state.
     is_schema: bool,
     idle: Vec<OnceLock<Idle>>,
+    /// Held for writing by a run that must be the only one.
+    turn: RwLock<()>,
 }
 
 /// One test in a schema with no candidate switched on.
@@ -42,6 +44,7 @@ impl<'a> Trial<'a> {
         Self {
             judge,
             is_schema,
+            turn: RwLock::default(),
             idle: judge
                 .evidence
                 .runs
@@ -97,6 +100,23 @@ impl<'a> Trial<'a> {
 
     /// Whether `test` passes with `arms` on and their hole `forced`, and what was recorded.
     pub fn run(&self, test: TestId, arms: &[usize], forced: &[Force]) -> Result<(bool, Recording)> {
+        let _turn = self.turn.read();
+        self.start(test, arms, forced)
+    }
+
+    /// The same for a test that passed before. It may share a file with its other runs, so a panic
+    /// counts only if it also comes when the test runs alone.
+    fn run_passing(&self, test: TestId, arms: &[usize]) -> Result<(bool, Recording)> {
+        match self.run(test, arms, &[])? {
+            (false, recording) if recording.stops.iter().all(|it| it.line > 0) => {
+                let _turn = self.turn.write();
+                self.start(test, arms, &[])
+            }
+            result => Ok(result),
+        }
+    }
+
+    fn start(&self, test: TestId, arms: &[usize], forced: &[Force]) -> Result<(bool, Recording)> {
         let (probing, limits) = self.allowance(test, arms)?;
         let run = |variables: &[_]| self.judge.suite.run(test, variables, limits);
         let (finished, recording) = Probing { forced, ..probing }.record(self.judge.lab, run)?;
@@ -137,7 +157,7 @@ impl<'a> Trial<'a> {
             if !idle.is_faithful {
                 continue;
             }
-            let (passes, recording) = self.run(test, arms, &[])?;
+            let (passes, recording) = self.run_passing(test, arms)?;
             if !passes {
                 *refuters
                     .0

@@ -1,0 +1,98 @@
+//! The slow and sure compile filter: each candidate in a copy of its function that nothing calls.
+//!
+//! Within one function rustc reports only the first of some errors, such as a `return` of the wrong type,
+//! so a schema may need a build for each. Copies show them all at once.
+
+use std::collections::BTreeSet;
+
+use super::filter::Field;
+use super::{Judge, schema};
+use crate::error::Result;
+use crate::lab::{Mode, Target};
+use crate::propose::Part;
+use crate::source::{Edit, FunctionId, Program, Weave, apply, layout};
+
+/// What rustc says of a method that its trait does not have. It checks the body all the same.
+const NOT_IN_TRAIT: &str = "E0407";
+
+impl Judge<'_> {
+    /// Takes the candidates that do not compile, in one of `functions`, out of `field`.
+    pub(super) fn sift_by_clones(
+        &self,
+        field: &mut Field<'_>,
+        functions: &BTreeSet<FunctionId>,
+        targets: &[&Target],
+    ) -> Result<()> {
+        let mut weave = Weave::new(self.program);
+        for (&key, (candidate, _)) in field.iter() {
+            for (function, part) in schema::by_function(self.program, candidate) {
+                if let Some(function) = function.filter(|it| functions.contains(it)) {
+                    let end = self.program.node(self.program[function].node).range().end;
+                    let copy =
+                        clone(self.program, function, &part, key).map(|text| (text, Some(key)));
+                    weave.wrap(part.file, end..end, Vec::from_iter(copy), Vec::new());
+                }
+            }
+        }
+        let woven = weave.finish();
+        for error in self
+            .lab
+            .build(&woven.texts, Mode::Woven, targets)?
+            .iter()
+            .filter(|it| it.code != NOT_IN_TRAIT)
+        {
+            if let Some(key) = error
+                .spans
+                .iter()
+                .find_map(|span| woven.tag(&span.path, span.offset))
+            {
+                field.remove(key);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `function` with `part` applied, under another name and without its attributes.
+fn clone(program: &Program, function: FunctionId, part: &Part, key: usize) -> Option<String> {
+    let node = program.node(program[function].node);
+    let (start, name) = (layout::signature_start(node), node.label_range());
+    // A copy would also be compiled where the original is not.
+    if node.file.text[node.range().start..start].contains("#[cfg") {
+        return None;
+    }
+    let renamed = Edit::replace(name.clone(), format!("__{key}_{}", name.start));
+    let edits = [renamed].into_iter().chain(part.edits.iter().cloned());
+    let shifted = edits.map(|it| {
+        Some(Edit::replace(
+            it.range.start.checked_sub(start)?..it.range.end - start,
+            it.text,
+        ))
+    });
+    Some(format!(
+        " {}",
+        apply(
+            &node.file.text[start..node.range().end],
+            &shifted.collect::<Option<Vec<_>>>()?
+        )
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_has_the_edit_and_a_name_of_its_own() {
+        let program = Program::of("/// Docs.\n#[require(n > 0)]\npub fn f(n: u8) -> u8 { n - 1 }");
+        let (function, node) = (program.functions().next().unwrap().0, program.find("n - 1"));
+        let part = Part {
+            file: node.file.id,
+            edits: vec![Edit::replace(node.label_range(), "+")],
+        };
+        assert_eq!(
+            clone(&program, function, &part, 7).unwrap(),
+            " pub fn __7_35(n: u8) -> u8 { n + 1 }"
+        );
+    }
+}
