@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::Sequence;
 use crate::probe::excuse::Standing;
 use crate::probe::wire::{Crash, Outcome};
@@ -61,6 +63,8 @@ pub struct Standard {
     outcomes: Vec<Option<Vec<Outcome>>>,
     /// The faults that show without any patch.
     known: BTreeSet<Signature>,
+    /// For each sequence, the steps whose results are not compared.
+    fickle: Vec<Vec<usize>>,
 }
 
 /// One step of one sequence.
@@ -100,7 +104,8 @@ impl Standard {
     /// From two replays on the user's source, and the other faults that are known there.
     pub fn new(
         program: &Program,
-        [first, second]: [Vec<Vec<Outcome>>; 2],
+        sequences: &[Sequence],
+        [mut first, mut second]: [Vec<Vec<Outcome>>; 2],
         mut known: BTreeSet<Signature>,
     ) -> Self {
         known.extend(
@@ -110,7 +115,24 @@ impl Standard {
                 .filter_map(crash)
                 .map(|it| Signature::of(program, it)),
         );
+        // What shows a hash order or the clock in one call may do so in any, and agree twice by chance.
+        let runs = sequences.iter().zip(first.iter().zip(&second));
+        let differing = runs
+            .filter_map(|(steps, (a, b))| steps.get(a.iter().zip(b).position(|(a, b)| a != b)?));
+        let operations: BTreeSet<_> = differing.map(|step| step.operation).collect();
+        let fickle = sequences
+            .iter()
+            .map(|steps| {
+                steps
+                    .iter()
+                    .positions(|it| operations.contains(&it.operation))
+                    .collect_vec()
+            })
+            .collect_vec();
+        hide(&fickle, &mut first);
+        hide(&fickle, &mut second);
         Self {
+            fickle,
             outcomes: first
                 .into_iter()
                 .zip(second)
@@ -134,9 +156,10 @@ impl Standard {
     pub fn compare(
         &self,
         program: &Program,
-        patched: Vec<Vec<Outcome>>,
+        mut patched: Vec<Vec<Outcome>>,
         targets: &[Signature],
     ) -> Comparison {
+        hide(&self.fickle, &mut patched);
         let mut comparison = Comparison::default();
         for (sequence, (before, after)) in self.outcomes.iter().zip(patched).enumerate() {
             if let Some(before) = before {
@@ -235,6 +258,16 @@ impl Difference {
     }
 }
 
+fn hide(fickle: &[Vec<usize>], outcomes: &mut [Vec<Outcome>]) {
+    for (steps, outcomes) in fickle.iter().zip(outcomes) {
+        for &step in steps {
+            if let Some(Outcome::Returned(value)) = outcomes.get_mut(step) {
+                value.clear();
+            }
+        }
+    }
+}
+
 fn crash(outcome: &Outcome) -> Option<&Crash> {
     if let Outcome::Failed(crash) = outcome {
         Some(crash)
@@ -283,6 +316,7 @@ mod tests {
         ] {
             let standard = Standard::new(
                 &program,
+                &[],
                 [outcomes(before), outcomes(before)],
                 signatures("other").into(),
             );
@@ -296,9 +330,39 @@ mod tests {
     }
 
     #[test]
+    fn a_function_whose_result_varies_once_is_never_compared() {
+        let program = Program::default();
+        let step = |operation| crate::probe::wire::Step {
+            id: 0,
+            operation,
+            tokens: Vec::new(),
+        };
+        let sequences = [vec![step(7)], vec![step(7), step(8)]];
+        let runs = |first, second| [outcomes(first), outcomes(second)].concat();
+        let standard = Standard::new(
+            &program,
+            &sequences,
+            [runs("a", "a b"), runs("x", "a b")],
+            BTreeSet::new(),
+        );
+        let changed = |second| {
+            standard
+                .compare(&program, runs("a", second), &[])
+                .changed
+                .len()
+        };
+        assert_eq!((changed("x b"), changed("a x")), (0, 1));
+    }
+
+    #[test]
     fn a_sequence_that_varies_by_itself_proves_nothing() {
         let program = Program::default();
-        let standard = Standard::new(&program, [outcomes("a"), outcomes("b")], BTreeSet::new());
+        let standard = Standard::new(
+            &program,
+            &[],
+            [outcomes("a"), outcomes("b")],
+            BTreeSet::new(),
+        );
         assert!(
             standard
                 .compare(&program, outcomes("!new"), &[])

@@ -42,7 +42,7 @@ impl Corpus {
             || driver.replay(&sequences, &[]),
         );
         Ok(Self {
-            standard: Standard::new(program, [first?, second?], known),
+            standard: Standard::new(program, &sequences, [first?, second?], known),
             api,
             sequences,
         })

@@ -37,7 +37,7 @@ pub use spot::{Context, Spot};
 pub use twins::Twins;
 
 use crate::findings::FixKind;
-use crate::source::{Edit, FileId, Program, SiteId, syntax};
+use crate::source::{Edit, FileId, Kind, Program, SiteId, syntax};
 
 type Strategy = fn(&Spot<'_>) -> Vec<Idea>;
 
@@ -82,6 +82,8 @@ pub struct Candidate {
 pub enum Effect {
     /// It changes the code.
     Code,
+    /// It changes what the code stores, and so what later calls find.
+    State,
     /// It changes the code so that the failing call does nothing at all.
     Idle,
     /// It widens a precondition to let in so many `runs`, generated ones among them, which were all fine.
@@ -100,7 +102,7 @@ impl Effect {
     /// The kind of fix that has it.
     pub fn kind(&self) -> FixKind {
         match self {
-            Self::Code | Self::Idle => FixKind::Implementation,
+            Self::Code | Self::State | Self::Idle => FixKind::Implementation,
             Self::Admits { .. } | Self::Relaxes { .. } => FixKind::Weaken,
             Self::Refuses { .. } => FixKind::Strengthen,
         }
@@ -186,6 +188,13 @@ impl Idea {
             prior,
             summary,
         } = self;
+        let mut around = spot.node.file.covering(&syntax::extent(&edits)).ancestors();
+        let stores = around.any(|it| it.kind() == Kind::Assign && donors::written(it).is_some());
+        let effect = if stores && effect == Effect::Code {
+            Effect::State
+        } else {
+            effect
+        };
         Candidate {
             parts: vec![Part {
                 file: spot.node.file.id,
@@ -196,6 +205,14 @@ impl Idea {
             strategy,
             prior,
             summary,
+        }
+    }
+
+    /// Marks it as changing what is stored.
+    fn storing(self) -> Self {
+        Self {
+            effect: Effect::State,
+            ..self
         }
     }
 

@@ -32,11 +32,16 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
             sum.max(prior) + 0.25 * sum.min(prior)
         });
     let add = |(text, prior): (String, f64)| {
-        Some(Idea::new(
+        let idea = Idea::new(
             spot.insertion(&text)?,
             prior.min(0.2),
             format!("add {}", quoted(text.trim_end_matches(';'))),
-        ))
+        );
+        Some(if text.starts_with("self.") {
+            idea.storing()
+        } else {
+            idea
+        })
     };
     let added = priors
         .into_iter()

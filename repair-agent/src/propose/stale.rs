@@ -78,11 +78,14 @@ fn recomputations<'a>(spot: &Spot<'a>, literal: Node<'a>, changed: &[&str]) -> V
             .iter()
             .map(|(_, name, _)| quoted(&format!("self.{name}")))
             .join(" and ");
-        Some(Idea::new(
-            spot.insertion(&steps.chain(assignments).join("\n"))?,
-            0.5,
-            format!("work out {names} again, as the constructor does"),
-        ))
+        Some(
+            Idea::new(
+                spot.insertion(&steps.chain(assignments).join("\n"))?,
+                0.5,
+                format!("work out {names} again, as the constructor does"),
+            )
+            .storing(),
+        )
     };
     groups
         .into_iter()

@@ -84,17 +84,16 @@ impl Contender {
             1.0
         };
         let steadiness = 1.0 / (1.0 + (verdict.distance as f64).ln_1p());
-        let support = verdict
-            .generated
-            .as_ref()
-            .map_or(1.0, |it| support(it, aim));
+        let support = verdict.generated.as_ref().map_or(1.0, |it| {
+            support(it, aim, candidate.effect == Effect::State)
+        });
         let score = weight * completeness * steadiness * support;
         let tier = match candidate.effect {
             Effect::Admits { .. } => Tier::Widening,
             Effect::Relaxes { .. } => Tier::Relaxation,
             Effect::Refuses { .. } if aim > Aim::NoCrash && verdict.refuses => Tier::Overruling,
             Effect::Refuses { .. } => Tier::Strengthening,
-            Effect::Code if score >= WEAK_SCORE => Tier::Code,
+            Effect::Code | Effect::State if score >= WEAK_SCORE => Tier::Code,
             _ if aim > Aim::NoCrash => Tier::Code,
             _ => Tier::Doubtful,
         };
@@ -198,8 +197,8 @@ impl Contender {
     }
 }
 
-/// How far generated calls bear a patch out: 0 if they refute it.
-fn support(comparison: &Comparison, aim: Aim) -> f64 {
+/// How far generated calls bear a patch out: 0 if they refute it. It `stores` if it changes what later calls find.
+fn support(comparison: &Comparison, aim: Aim, stores: bool) -> f64 {
     let doubt = |differences: &[Difference], for_panic: f64| {
         let crashes = differences.iter().filter_map(Difference::crash);
         let factors = crashes.map(|crash| match crash.standing {
@@ -210,8 +209,9 @@ fn support(comparison: &Comparison, aim: Aim) -> f64 {
         factors.fold(1.0, f64::min)
     };
     let rate = comparison.changed.len() as f64 / comparison.passing.max(1) as f64;
-    let is_thorough =
-        comparison.open.is_empty() && comparison.cured >= 10 * comparison.broken.len().max(1);
+    let is_thorough = stores
+        && comparison.open.is_empty()
+        && comparison.cured >= 10 * comparison.broken.len().max(1);
     let change = match aim {
         _ if comparison.changed.is_empty() => 1.0,
         // A wrong state shows in wrong results too, so what removes every crash may rightly change some.

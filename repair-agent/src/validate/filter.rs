@@ -7,12 +7,12 @@ use super::schema::{self, Schema, Width};
 use crate::error::Result;
 use crate::lab::{Diagnostic, Mode, Target, TestId};
 use crate::propose::Candidate;
-use crate::source::{FunctionId, syntax};
+use crate::source::FunctionId;
 
-/// Some errors hide others. A function that has errors for this many builds has its candidates checked in copies.
+/// Some errors hide others. A function that has type errors for this many builds has its candidates checked in copies.
 const CLONING_ROUND: usize = 3;
 /// If it has them for this many, its switches widen.
-const PATIENT_ROUNDS: usize = 5;
+const PATIENT_ROUNDS: usize = 6;
 
 /// The candidates that are still in, by their keys.
 pub type Field<'a> = BTreeMap<usize, (&'a Candidate, Width)>;
@@ -26,7 +26,7 @@ impl Judge<'_> {
         field: &mut Field<'_>,
         targets: &[&Target],
     ) -> Result<Schema> {
-        let mut round = 0;
+        let (mut round, mut rounds_of_types) = (0, 0);
         loop {
             let held = field
                 .iter()
@@ -43,10 +43,14 @@ impl Judge<'_> {
             let before = field.clone();
             if self.sift(field, &schema, &errors, round) {
                 let refused = before.iter().filter(|(key, _)| !field.contains_key(key));
+                let refused =
+                    refused.inspect(|(_, (it, _))| log::trace!("does not compile: {}", it.summary));
                 let functions = refused
                     .map(|(_, (it, _))| self.program[it.site].function)
                     .collect();
-                if round == CLONING_ROUND {
+                let has_type_errors = !errors.iter().all(is_borrow_error);
+                rounds_of_types += usize::from(has_type_errors);
+                if has_type_errors && rounds_of_types == CLONING_ROUND {
                     self.sift_by_clones(field, &functions, targets)?;
                 }
             } else {
@@ -87,7 +91,7 @@ impl Judge<'_> {
     ) -> bool {
         let function_of = |candidate: &Candidate| self.program[candidate.site].function;
         let (mut refused, mut widened, mut tangled) = (
-            BTreeMap::new(),
+            BTreeSet::new(),
             BTreeSet::new(),
             BTreeSet::<FunctionId>::new(),
         );
@@ -96,12 +100,16 @@ impl Judge<'_> {
                 .spans
                 .iter()
                 .filter_map(|span| schema.woven.tag(&span.path, span.offset));
-            match arms.next() {
+            // A value that one arm moves and a later one uses says nothing against either alone.
+            let arm = arms
+                .next()
+                .filter(|&first| !is_borrow_error(error) || arms.all(|it| it == first));
+            match arm {
                 // An arm of another type than the original may yet be right for the code after it.
                 Some(&key) if error.message.contains("arms have incompatible types") => {
                     _ = widened.insert(key)
                 }
-                Some(&key) => _ = refused.insert(key, error.code.as_str()),
+                Some(&key) => _ = refused.insert(key),
                 None => {
                     let near = error.spans.iter().filter_map(|span| {
                         schema.woven.origin(self.program, &span.path, span.offset)
@@ -114,7 +122,7 @@ impl Judge<'_> {
             }
         }
         let blamed = refused
-            .keys()
+            .iter()
             .chain(&widened)
             .filter_map(|key| field.get(key));
         let blamed: BTreeSet<_> = blamed
@@ -136,17 +144,7 @@ impl Judge<'_> {
             .filter(|(_, (it, width))| round > 1 && sites.contains(&(it.site, *width)));
         widened.extend(alike.map(|(&key, _)| key));
         let (mut changed, before) = (false, field.len());
-        // These are reported one to a function, and come from the place more than from the edit.
-        let is_shy = |code: &str| matches!(code, "" | "E0282" | "E0283" | "E0284");
-        let place =
-            |candidate: &Candidate| (candidate.site, syntax::extent(&candidate.parts[0].edits));
-        let shy = refused.iter().filter(|(_, code)| round > 1 && is_shy(code));
-        let hopeless: Vec<_> = shy
-            .filter_map(|(key, _)| Some(place(field.get(key)?.0)))
-            .collect();
-        field.retain(|key, (candidate, _)| {
-            !refused.contains_key(key) && !hopeless.contains(&place(candidate))
-        });
+        field.retain(|key, _| !refused.contains(key));
         for (key, (candidate, width)) in field.iter_mut() {
             if (widened.contains(key) || tangled.contains(&function_of(candidate)))
                 && *width != Width::Alone
@@ -161,4 +159,13 @@ impl Judge<'_> {
         }
         changed || field.len() < before
     }
+}
+
+/// Whether the borrow checker raised `error`. It reports all that it finds, once the types are right.
+fn is_borrow_error(error: &Diagnostic) -> bool {
+    let codes = [
+        "E0381", "E0382", "E0384", "E0499", "E0502", "E0503", "E0505", "E0506", "E0507", "E0515",
+        "E0594", "E0596", "E0597", "E0621", "E0716",
+    ];
+    codes.contains(&error.code.as_str()) || error.message.starts_with("lifetime may not")
 }

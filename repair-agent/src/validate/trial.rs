@@ -159,6 +159,11 @@ impl<'a> Trial<'a> {
             }
             let (passes, recording) = self.run_passing(test, arms)?;
             if !passes {
+                log::trace!(
+                    "`{}` refutes: {}",
+                    evidence.runs[test.0].name,
+                    candidate.summary
+                );
                 *refuters
                     .0
                     .lock()
