@@ -174,7 +174,12 @@ fn may_raise(node: Node<'_>, message: &str) -> bool {
         .find(|(verb, _)| message.starts_with("attempt to") && message.contains(verb))
     {
         Some((_, operator)) => {
-            matches!(node.kind(), Kind::Binary | Kind::Assign) && node.label().starts_with(operator)
+            (matches!(node.kind(), Kind::Binary | Kind::Assign)
+                && node.label().starts_with(operator))
+                || (*operator == "*" && node.label() == "pow")
+        }
+        None if message.starts_with("attempt to negate") => {
+            node.label() == "abs" || (node.kind() == Kind::Unary && node.label() == "-")
         }
         None if message.contains("index") => node.kind() == Kind::Index,
         None if message.contains("unwrap()") => node.label() == "unwrap",

@@ -152,6 +152,8 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
             call("len", Ty::new("usize")),
             call("is_empty", Ty::new("bool")),
         ]);
+    } else if term.ty.is("f32") || term.ty.is("f64") {
+        parts.extend(["is_nan", "is_finite"].map(|it| call(it, Ty::new("bool"))));
     } else if term.ty.head() == "Option" {
         parts.push(call("is_none", Ty::new("bool")));
     }

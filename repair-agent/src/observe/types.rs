@@ -143,8 +143,15 @@ impl Types {
                         .arguments()
                         .pop()
                 });
+                let is_arithmetic =
+                    node.kind() == Kind::Binary && matches!(node.label(), "+" | "/");
+                let operand = node
+                    .descendants()
+                    .filter(|_| is_arithmetic)
+                    .find_map(|part| terms.iter().find(|it| it.code.text == part.text()));
                 types.0.extend(
-                    term.map(|it| it.ty.clone())
+                    term.or(operand)
+                        .map(|it| it.ty.clone())
                         .or(element)
                         .map(|ty| (node.id(), ty)),
                 );

@@ -114,7 +114,7 @@ pub fn holes(spot: &Spot<'_>, probes: &Probes) -> Vec<Hole> {
             && !syntax::is_asserted(spot.node)
         {
             let edits = layout::wrap(spot.node, spot.node, &format!("if !({}) {{", test()), "}");
-            ideas.push((Form::Skip, Idea::new(edits, 0.03, String::new())));
+            ideas.push((Form::Skip, Idea::new(edits, 0.015, String::new())));
         }
     }
     ideas

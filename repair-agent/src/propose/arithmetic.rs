@@ -2,7 +2,7 @@
 
 use super::spot::replacement;
 use super::{Idea, Spot, exits};
-use crate::source::syntax::Code;
+use crate::source::syntax::{self, Code};
 use crate::source::{Kind, Node, Ty};
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
@@ -23,6 +23,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
             .map(move |it| (node, it))
     });
     repairs
+        .chain(overflow.and_then(|node| widened(spot, node)))
         .chain(casts)
         .map(|(node, (code, prior))| replacement(node, &code, prior))
         .collect()
@@ -51,6 +52,13 @@ fn checked(spot: &Spot<'_>, node: Node<'_>) -> Option<Vec<(Code, f64)>> {
         Kind::Unary if first.label() == "*" => Code::of(first.child(0)?),
         _ => Code::of(first),
     };
+    if node.kind() == Kind::MethodCall {
+        let rest = &node.text()[node.label_range().start - node.range().start..];
+        let mut ways = exits::propagations(spot, &left.dot(&format!("checked_{rest}")), 0.3);
+        ways.extend(["saturating", "wrapping"].map(|it| (left.dot(&format!("{it}_{rest}")), 0.1)));
+        ways.extend((rest == "abs()").then(|| (left.dot("unsigned_abs()"), 0.3)));
+        return Some(ways);
+    }
     let Some(second) = node.child(1) else {
         return Some(vec![
             (left.dot("wrapping_neg()"), 0.1),
@@ -105,13 +113,39 @@ fn checked(spot: &Spot<'_>, node: Node<'_>) -> Option<Vec<(Code, f64)>> {
     Some(ways)
 }
 
+/// The arithmetic around `node` done in a wider type, where it divides the large value down again.
+fn widened<'a>(spot: &Spot<'a>, node: Node<'a>) -> Option<(Node<'a>, (Code, f64))> {
+    let is_arithmetic = |it: &Node<'_>| {
+        it.kind() == Kind::Paren
+            || (it.kind() == Kind::Binary && matches!(it.label(), "+" | "-" | "*" | "/" | "%"))
+    };
+    let whole = node
+        .ancestors()
+        .take_while(is_arithmetic)
+        .filter(|it| it.kind() == Kind::Binary)
+        .last()
+        .filter(|&it| it != node)?;
+    let ty = spot.ty(whole).filter(|it| it.is_integer())?;
+    let wider = match ty.as_str().split_at(1) {
+        (sign, "size" | "64") => format!("{sign}128"),
+        (sign, bits) => format!(
+            "{sign}{}",
+            2 * bits.parse::<u8>().ok().filter(|&it| it < 64)?
+        ),
+    };
+    let operand = |it: Node<'_>| {
+        (!is_arithmetic(&it) && it.kind() != Kind::Literal).then(|| spot.value(it).cast(&wider))
+    };
+    Some((
+        whole,
+        (Code::rewritten(whole, &operand).cast(ty.as_str()), 0.25),
+    ))
+}
+
 /// A cast to a wider type or one of the other sign, or done before the arithmetic and not after it.
 fn recast(spot: &Spot<'_>, node: Node<'_>) -> Option<Vec<(Code, f64)>> {
     let (operand, target) = node.operands()?;
-    let (inner, target) = (
-        crate::source::syntax::unparenthesised(operand),
-        target.text(),
-    );
+    let (inner, target) = (syntax::unparenthesised(operand), target.text());
     let others: &[&str] = match target {
         "u8" => &["i8", "u16"],
         "i8" => &["u8", "i16"],
@@ -180,6 +214,7 @@ mod tests {
                 "a.checked_shr(u32::from(bits)).unwrap_or(0)",
             ),
             ("Option<u32>", "a += 2", "a = a.checked_add(2)?"),
+            ("u32", "a.pow(2)", "a.saturating_pow(2)"),
             ("u64", "(a * a) as u64", "a as u64 * a as u64"),
         ] {
             let text = format!("fn f(mut a: u32, bits: u8) -> {output} {{ g({before}) }}");
@@ -193,6 +228,21 @@ mod tests {
             );
             assert!(found[0].contains(&format!("g({best})")), "{found:#?}");
         }
+    }
+
+    #[test]
+    fn a_large_value_on_the_way_to_a_small_one_gets_a_wider_type() {
+        let found = results_after_panic(
+            propose,
+            "fn f(a: u8, b: u8) { g((a + b) / 2); }",
+            "g(",
+            "a + b",
+            "attempt to add with overflow",
+        );
+        assert!(
+            found[0].contains("g(((a as u16 + b as u16) / 2) as u8)"),
+            "{found:#?}"
+        );
     }
 
     #[test]

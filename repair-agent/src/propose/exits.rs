@@ -142,7 +142,7 @@ fn is_portable(spot: &Spot<'_>, node: Node<'_>) -> bool {
     scope::free(node).iter().all(|it| in_scope.contains(it))
 }
 
-/// The errors of this function and of those that fail alike, nearest first.
+/// The errors of this function and of those that fail alike, nearest first, then the other plain variants.
 pub fn errors(spot: &Spot<'_>) -> Vec<String> {
     let (program, own) = (spot.program, spot.function);
     let fails_alike = |other: &Function| {
@@ -156,6 +156,19 @@ pub fn errors(spot: &Spot<'_>) -> Vec<String> {
     let calls = peers
         .filter(|it| fails_alike(it))
         .flat_map(|it| program.node(it.body).descendants());
+    let ty = own
+        .output
+        .arguments()
+        .into_iter()
+        .nth(1)
+        .filter(|_| own.output.head() == "Result");
+    let variants = ty.iter().flat_map(|ty| {
+        program
+            .variants(ty)
+            .iter()
+            .filter(|it| it.fields.is_empty())
+            .map(move |it| format!("{}::{}", ty.head(), it.name))
+    });
     let here = program.offset(spot.site);
     calls
         .filter(|&node| matches!(syntax::callee_name(node), Some("Err" | "ok_or")))
@@ -168,6 +181,7 @@ pub fn errors(spot: &Spot<'_>) -> Vec<String> {
             )
         })
         .map(|error| syntax::one_line(error.text()))
+        .chain(variants)
         .unique()
         .take(MOST_ERRORS)
         .collect()

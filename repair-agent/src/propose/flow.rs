@@ -1,13 +1,18 @@
-//! The wrong flow of control: an `if` for a `while`, a missing jump, two statements in the wrong order.
+//! The wrong flow of control: an `if` for a `while`, a missing or wrong jump, two statements in the wrong order.
 
-use super::spot::quoted;
+use super::spot::{quoted, replacement};
 use super::{Idea, Spot};
-use crate::source::{Edit, Kind, Node, SiteKind, syntax};
+use crate::source::syntax::{self, Code};
+use crate::source::{Edit, Kind, Node, SiteKind};
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
     match spot.program[spot.site].kind {
         SiteKind::End => jumps(spot),
-        _ => [repeat(spot), swap(spot)].into_iter().flatten().collect(),
+        _ => [repeat(spot), swap(spot)]
+            .into_iter()
+            .flatten()
+            .chain(other_jumps(spot))
+            .collect(),
     }
 }
 
@@ -64,6 +69,32 @@ fn jumps(spot: &Spot<'_>) -> Vec<Idea> {
         .into_iter()
         .filter_map(idea)
         .collect()
+}
+
+/// A jump that goes too far or not far enough, or that leaves with the wrong value.
+fn other_jumps(spot: &Spot<'_>) -> Vec<Idea> {
+    let jumps = spot
+        .expressions()
+        .filter(|it| matches!(it.kind(), Kind::Break | Kind::Continue | Kind::Return));
+    let others = |jump: Node<'_>| {
+        let exits = super::exits::from(spot)
+            .into_iter()
+            .filter(|(exit, _)| exit != jump.text());
+        exits
+            .map(|(exit, share)| {
+                replacement(
+                    jump,
+                    &Code::atom(&exit),
+                    if exit.starts_with("return") {
+                        0.04 * share
+                    } else {
+                        0.1
+                    },
+                )
+            })
+            .collect::<Vec<_>>()
+    };
+    jumps.flat_map(others).collect()
 }
 
 /// The call that makes room for this statement, or that reads what it overwrites, may stand behind it.
@@ -125,6 +156,16 @@ mod tests {
             "while q.busy()"
         ));
         assert!(results(propose, "fn f() { if q.busy() { log() } }", "if q").is_empty());
+    }
+
+    #[test]
+    fn a_loop_goes_on_where_it_gave_up() {
+        let found = results(
+            propose,
+            "fn f() { for x in xs { if x.is_blank() { break; } g(x); } }",
+            "break",
+        );
+        assert!(found[0].contains("{ continue; }"), "{found:#?}");
     }
 
     #[test]

@@ -2,12 +2,19 @@
 
 use super::spot::{discounted, quoted, replacement};
 use super::{Idea, Spot};
-use crate::source::syntax::Code;
+use crate::source::syntax::{self, Code};
 use crate::source::{Kind, Node};
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
     let mut ideas = Vec::new();
-    for node in spot.all(Kind::Literal) {
+    // The ends of a range in a pattern are literals too.
+    for node in spot
+        .program
+        .own_nodes(spot.site)
+        .filter(|it| it.kind() == Kind::Literal)
+    {
+        ideas.extend(expected(spot, node).map(|it| change(node, it, 0.15)));
+        ideas.extend(variables(spot, node));
         let mut offer = |text: String, prior| ideas.push(change(node, &text, prior));
         match (node.text(), Integer::read(node.text())) {
             ("true", _) => offer("false".to_owned(), 0.1),
@@ -19,6 +26,14 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
                     (Some(0), 0.02),
                     (Some(1), 0.02),
                     (value.checked_mul(2), 0.02),
+                    // A mask that is one bit short.
+                    (
+                        value
+                            .checked_mul(2)
+                            .map(|it| it + 1)
+                            .filter(|it| (it + 1).is_power_of_two()),
+                        0.03,
+                    ),
                     (Some(value / 2), 0.02),
                 ];
                 let is_needless =
@@ -41,6 +56,54 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
         }
     }
     ideas
+}
+
+/// What the failing assertion wanted, where it got just this literal.
+fn expected<'a>(spot: &Spot<'a>, literal: Node<'_>) -> Option<&'a str> {
+    let side = |name| {
+        spot.symptom?
+            .message
+            .lines()
+            .find_map(|it| it.trim_start().strip_prefix(name))
+    };
+    let (left, right) = (side("left: ")?, side("right: ")?);
+    let other = [(left, right), (right, left)]
+        .into_iter()
+        .find(|(it, _)| *it == literal.text())?
+        .1;
+    syn::parse_str::<syn::Lit>(other).is_ok().then_some(other)
+}
+
+/// A number that stands for what varies: the width of a character, or a variable that is often 0 or 1.
+fn variables(spot: &Spot<'_>, literal: Node<'_>) -> Vec<Idea> {
+    if !matches!(literal.text(), "0" | "1") || !syntax::is_expression(literal) {
+        return Vec::new();
+    }
+    let is_step = literal.text() == "1"
+        && literal
+            .parent()
+            .is_some_and(|it| matches!(it.label(), "+" | "-" | "+=" | "-="));
+    let characters = spot.terms.iter().filter(|it| is_step && it.ty.is("char"));
+    let widths = characters.map(|it| (it.code.dot("len_utf8()"), 0.25));
+    let beside = literal
+        .parent()
+        .into_iter()
+        .flat_map(Node::children)
+        .filter(|&it| it != literal)
+        .find_map(|it| spot.ty(it));
+    let numbers = spot.terms.iter().filter(|it| {
+        it.depth < 2
+            && it.ty.is_integer()
+            && beside.is_none_or(|ty| !ty.is_integer() || *ty == it.ty)
+    });
+    let numbers: Vec<_> = numbers.collect();
+    let numbers = numbers
+        .iter()
+        .map(|it| (it.code.clone(), 0.08 / (2 + numbers.len()) as f64));
+    widths
+        .chain(numbers)
+        .map(|(code, prior)| replacement(literal, &code, prior))
+        .collect()
 }
 
 fn change(node: Node<'_>, text: &str, prior: f64) -> Idea {
@@ -120,7 +183,7 @@ impl<'a> Integer<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results};
+    use crate::propose::testing::{offers, results, results_after_panic};
 
     #[test]
     fn a_new_number_is_written_like_the_old() {
@@ -134,5 +197,36 @@ mod tests {
     fn an_offset_is_dropped_and_not_set_to_zero() {
         let found = results(propose, "fn f() { g(n - 1); }", "g(");
         assert!(found[0].contains("g(n)") && !offers(&found, "n - 0"));
+    }
+
+    #[test]
+    fn a_step_may_be_the_width_of_a_character() {
+        let found = results(propose, "fn f(at: usize, c: char) { g(at + 1); }", "g(");
+        assert!(found[0].contains("g(at + c.len_utf8())"), "{found:#?}");
+    }
+
+    #[test]
+    fn the_end_of_a_pattern_may_be_off_by_one() {
+        assert!(offers(
+            &results(
+                propose,
+                "fn f(n: u8) { match n { 1..=11 => a(), _ => b() } }",
+                "match"
+            ),
+            "1..=12"
+        ));
+    }
+
+    #[test]
+    fn a_literal_that_an_assertion_got_becomes_what_it_wanted() {
+        let message = "assertion `left == right` failed\n  left: \"Tues\"\n right: \"Tue\"";
+        let found = results_after_panic(
+            propose,
+            "fn f() { g(\"Mon\", \"Tues\"); }",
+            "g(",
+            "g(",
+            message,
+        );
+        assert_eq!(found, ["fn f() { g(\"Mon\", \"Tue\"); }"]);
     }
 }

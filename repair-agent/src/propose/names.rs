@@ -70,6 +70,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
         ideas.extend(
             respellings(spot, node)
                 .into_iter()
+                .chain(tidied(spot, node))
                 .map(|(code, prior)| replacement(node, &code, prior)),
         );
     }
@@ -209,6 +210,22 @@ fn share<'a>(names: Vec<&'a str>, old: &str, prior: f64) -> Vec<(&'a str, f64)> 
         .collect()
 }
 
+/// A value that is stored or passed on without the call that brings it into its usual form.
+fn tidied(spot: &Spot<'_>, node: Node<'_>) -> Vec<(Code, f64)> {
+    let is_whole =
+        !syntax::is_base(node) && node.previous().is_some() && node.kind() != Kind::Literal;
+    let calls: &[&str] = match spot.ty(node).filter(|_| is_whole) {
+        Some(ty) if ty.is("&str") => &["trim()", "trim_start()", "trim_end()"],
+        Some(ty) if ty.is("f32") || ty.is("f64") => &["abs()", "round()"],
+        Some(ty) if ty.is_integer() && ty.as_str().starts_with('i') => &["abs()"],
+        _ => &[],
+    };
+    calls
+        .iter()
+        .map(|it| (Code::of(node).dot(it), 0.025 / calls.len() as f64))
+        .collect()
+}
+
 /// Slips that change more than a name.
 fn respellings(spot: &Spot<'_>, node: Node<'_>) -> Vec<(Code, f64)> {
     let Some(first) = node.child(0) else {
@@ -285,6 +302,7 @@ mod tests {
             ("up(1)", vec!["down(1)"]),
             ("Side::Left", vec!["Side::Right"]),
             ("s.find('a')", vec!["s.rfind('a')"]),
+            ("g(i)", vec!["g(i.abs())"]),
             ("s.len()", vec!["s.capacity()", "s.chars().count()"]),
             ("i % 7", vec!["i.rem_euclid(7)"]),
         ] {

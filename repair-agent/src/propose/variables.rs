@@ -40,7 +40,9 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
                 code.text != syntax::one_line(node.text()) && Some(code.text.as_str()) != partner
             })
             .collect();
-        let total = 2.0 + choices.iter().map(|(_, weight)| weight).sum::<f64>();
+        let total = 3.0 + choices.iter().map(|(_, weight)| weight).sum::<f64>();
+        // Any flag that happens to be off passes a test by switching the failing code off.
+        let total = if ty.is("bool") { 3.0 * total } else { total };
         ideas.extend(
             choices
                 .iter()

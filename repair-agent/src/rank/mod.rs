@@ -13,7 +13,7 @@ use crate::propose::{Candidate, Effect};
 use crate::validate::Verdict;
 
 /// Below this score a patch is more likely to mislead than to help, and is not shown.
-pub const LEAST_SCORE: f64 = 0.0015;
+pub const LEAST_SCORE: f64 = 0.002;
 /// Below this score a patch is shown with a warning.
 const WEAK_SCORE: f64 = 0.01;
 

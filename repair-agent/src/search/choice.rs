@@ -233,7 +233,11 @@ impl<'a> Chooser<'a> {
                 .map(|(it, _)| it)
                 .filter(|it| it.kind() == contender.kind());
             let is_worthy = alike.all(|it| {
-                !it.behaves_like(&contender)
+                !it.candidate
+                    .parts
+                    .iter()
+                    .all(|part| contender.candidate.parts.contains(part))
+                    && !it.behaves_like(&contender)
                     && (it.leaves_open() || !contender.leaves_open())
                     && contender.score >= it.score * LEAST_SHARE
             });

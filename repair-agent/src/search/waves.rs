@@ -17,7 +17,7 @@ use crate::rank::{Aim, Contender};
 
 use crate::validate::{Judge, Verdict};
 
-const FIRST_WAVE: usize = 200;
+const FIRST_WAVE: usize = 320;
 const LARGEST_WAVE: usize = 1200;
 /// About the largest share of a hole's weight that one of its fixes gets.
 const BEST_FILL: f64 = 0.5;

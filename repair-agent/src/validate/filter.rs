@@ -9,13 +9,22 @@ use crate::lab::{Diagnostic, Mode, Target, TestId};
 use crate::propose::Candidate;
 use crate::source::FunctionId;
 
-/// Some errors hide others. A function that has type errors for this many builds has its candidates checked in copies.
-const CLONING_ROUND: usize = 3;
-/// If it has them for this many, its switches widen.
-const PATIENT_ROUNDS: usize = 6;
+/// Some errors hide others. After this many builds with type errors, candidates are checked in copies.
+const PATIENT_ROUNDS: usize = 3;
 
 /// The candidates that are still in, by their keys.
 pub type Field<'a> = BTreeMap<usize, (&'a Candidate, Width)>;
+
+/// What the errors of one build point at.
+#[derive(Debug, Default)]
+struct Blame {
+    /// Arms with an error in them.
+    refused: BTreeSet<usize>,
+    /// Arms of another type than the original, which may yet be right for the code after them.
+    retyped: BTreeSet<usize>,
+    /// Functions with an error that no one arm answers for.
+    tangled: BTreeSet<FunctionId>,
+}
 
 impl Judge<'_> {
     /// Builds `targets` from a schema of `field`, which loses the candidates that do not compile.
@@ -26,7 +35,7 @@ impl Judge<'_> {
         field: &mut Field<'_>,
         targets: &[&Target],
     ) -> Result<Schema> {
-        let (mut round, mut rounds_of_types) = (0, 0);
+        let (mut rounds, mut cloned) = (0, BTreeSet::new());
         loop {
             let held = field
                 .iter()
@@ -39,25 +48,46 @@ impl Judge<'_> {
             if errors.is_empty() {
                 return Ok(schema);
             }
-            round += 1;
-            let before = field.clone();
-            if self.sift(field, &schema, &errors, round) {
-                let refused = before.iter().filter(|(key, _)| !field.contains_key(key));
-                let refused =
-                    refused.inspect(|(_, (it, _))| log::trace!("does not compile: {}", it.summary));
-                let functions = refused
-                    .map(|(_, (it, _))| self.program[it.site].function)
-                    .collect();
-                let has_type_errors = !errors.iter().all(is_borrow_error);
-                rounds_of_types += usize::from(has_type_errors);
-                if has_type_errors && rounds_of_types == CLONING_ROUND {
-                    self.sift_by_clones(field, &functions, targets)?;
-                }
-            } else {
-                // Nothing in it is to blame, so a schema cannot be had.
-                field
+            rounds += usize::from(!errors.iter().all(is_borrow_error));
+            let Blame {
+                refused,
+                retyped,
+                mut tangled,
+            } = self.blame(&schema, &errors);
+            let blamed: BTreeSet<_> = refused
+                .iter()
+                .chain(&retyped)
+                .map(|key| self.function_of(field[key].0))
+                .collect();
+            // An error outside all arms mostly follows from one inside, and goes when that does.
+            tangled.retain(|function| !blamed.contains(function));
+            let before = measure(field);
+            field.retain(|key, _| !refused.contains(key));
+            self.widen_retyped(field, &retyped, rounds > 1);
+
+            let stubborn = tangled
+                .iter()
+                .chain(blamed.iter().filter(|_| rounds >= PATIENT_ROUNDS));
+            let fresh: BTreeSet<_> = stubborn.copied().filter(|&it| cloned.insert(it)).collect();
+            if !fresh.is_empty() {
+                self.sift_by_clones(field, &fresh, targets)?;
+            }
+            if measure(field) == before {
+                // Each compiles by itself, so they must be kept further apart; or else a schema cannot be had.
+                let is_involved = |it: &Candidate| tangled.contains(&self.function_of(it));
+                let has_culprits = field
+                    .values()
+                    .any(|&(it, width)| is_involved(it) && width != Width::Alone);
+                for (_, width) in field
                     .values_mut()
-                    .for_each(|(_, width)| *width = Width::Alone);
+                    .filter(|(it, _)| !has_culprits || is_involved(it))
+                {
+                    *width = if has_culprits && *width == Width::Narrow {
+                        Width::Body
+                    } else {
+                        Width::Alone
+                    };
+                }
             }
         }
     }
@@ -81,84 +111,75 @@ impl Judge<'_> {
         }
     }
 
-    /// Drops or widens the candidates that `errors` point at, and says whether there were any.
-    fn sift(
-        &self,
-        field: &mut Field<'_>,
-        schema: &Schema,
-        errors: &[Diagnostic],
-        round: usize,
-    ) -> bool {
-        let function_of = |candidate: &Candidate| self.program[candidate.site].function;
-        let (mut refused, mut widened, mut tangled) = (
-            BTreeSet::new(),
-            BTreeSet::new(),
-            BTreeSet::<FunctionId>::new(),
-        );
+    fn blame(&self, schema: &Schema, errors: &[Diagnostic]) -> Blame {
+        let mut blame = Blame::default();
         for error in errors {
-            let mut arms = error
-                .spans
-                .iter()
-                .filter_map(|span| schema.woven.tag(&span.path, span.offset));
+            let spans = || error.spans.iter();
+            let mut arms = spans().filter_map(|span| schema.woven.tag(&span.path, span.offset));
             // A value that one arm moves and a later one uses says nothing against either alone.
-            let arm = arms
+            match arms
                 .next()
-                .filter(|&first| !is_borrow_error(error) || arms.all(|it| it == first));
-            match arm {
-                // An arm of another type than the original may yet be right for the code after it.
+                .filter(|&first| !is_borrow_error(error) || arms.all(|it| it == first))
+            {
                 Some(&key) if error.message.contains("arms have incompatible types") => {
-                    _ = widened.insert(key)
+                    _ = blame.retyped.insert(key)
                 }
-                Some(&key) => _ = refused.insert(key),
+                Some(&key) => _ = blame.refused.insert(key),
                 None => {
-                    let near = error.spans.iter().filter_map(|span| {
+                    let mut near = spans().filter_map(|span| {
                         schema.woven.origin(self.program, &span.path, span.offset)
                     });
-                    tangled.extend(
-                        near.filter_map(|node| self.program.function_around(node))
-                            .take(1),
-                    );
+                    blame
+                        .tangled
+                        .extend(near.find_map(|node| self.program.function_around(node)));
                 }
             }
         }
-        let blamed = refused
-            .iter()
-            .chain(&widened)
-            .filter_map(|key| field.get(key));
-        let blamed: BTreeSet<_> = blamed
-            .map(|(candidate, _)| function_of(candidate))
-            .collect();
-        // An error outside all arms mostly follows from one inside, and goes when that does.
-        tangled.retain(|function| !blamed.contains(function));
-        if round == PATIENT_ROUNDS {
-            tangled.extend(blamed);
-        }
-        // Only the first such arm of a switch is reported, and where the type is a closure's, all differ.
-        let sites: Vec<_> = widened
+        blame
+    }
+
+    /// Gives the arms `retyped` their function's whole body, where only the signature binds their type.
+    ///
+    /// Only the first such arm of a switch is reported, and where the type is a closure's, all differ. So
+    /// `with_neighbours`, the other arms at their sites go too.
+    fn widen_retyped(
+        &self,
+        field: &mut Field<'_>,
+        retyped: &BTreeSet<usize>,
+        with_neighbours: bool,
+    ) {
+        let narrow = retyped
             .iter()
             .filter_map(|key| field.get(key))
-            .map(|&(it, width)| (it.site, width))
+            .filter(|(_, width)| *width == Width::Narrow);
+        let sites: BTreeSet<_> = narrow
+            .filter(|_| with_neighbours)
+            .map(|(it, _)| it.site)
             .collect();
-        let alike = field
-            .iter()
-            .filter(|(_, (it, width))| round > 1 && sites.contains(&(it.site, *width)));
-        widened.extend(alike.map(|(&key, _)| key));
-        let (mut changed, before) = (false, field.len());
-        field.retain(|key, _| !refused.contains(key));
-        for (key, (candidate, width)) in field.iter_mut() {
-            if (widened.contains(key) || tangled.contains(&function_of(candidate)))
-                && *width != Width::Alone
-            {
-                *width = if *width == Width::Narrow {
-                    Width::Body
-                } else {
-                    Width::Alone
-                };
-                changed = true;
+        field.retain(|key, (candidate, width)| match *width {
+            Width::Narrow if retyped.contains(key) || sites.contains(&candidate.site) => {
+                *width = Width::Body;
+                true
             }
-        }
-        changed || field.len() < before
+            Width::Body if retyped.contains(key) => {
+                *width = Width::Alone;
+                self.program[self.function_of(candidate)]
+                    .output
+                    .as_str()
+                    .contains("impl ")
+            }
+            _ => true,
+        });
     }
+
+    fn function_of(&self, candidate: &Candidate) -> FunctionId {
+        self.program[candidate.site].function
+    }
+}
+
+/// Changes whenever a candidate leaves `field` or widens.
+fn measure(field: &Field<'_>) -> Vec<Width> {
+    field.values().map(|&(_, width)| width).collect()
 }
 
 /// Whether the borrow checker raised `error`. It reports all that it finds, once the types are right.

@@ -108,14 +108,25 @@ impl Judge<'_> {
                 .flat_map(|it| syntax::words(&it.symptom.message))
                 .filter_map(|it| it.parse().ok())
                 .take(4);
-            let values = [last.original + 1, last.original - 1, 0]
-                .into_iter()
-                .chain(expected)
-                .chain(last.state.values.values().copied());
+            let terms = last.state.values.values().copied().unique().take(8);
+            let values = [
+                last.original.saturating_add(1),
+                last.original.saturating_sub(1),
+                0,
+            ]
+            .into_iter()
+            .chain(expected)
+            .chain(terms.clone())
+            // An offset may be missing, or taken from the wrong end.
+            .chain(terms.flat_map(|it| {
+                [
+                    last.original.saturating_add(it),
+                    last.original.saturating_sub(it),
+                ]
+            }));
             values
                 .filter(|&it| it != last.original)
                 .unique()
-                .take(12)
                 .map(|value| Force::set(end..=end, value))
                 .collect_vec()
         } else {
