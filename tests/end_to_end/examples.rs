@@ -53,6 +53,19 @@ fn the_leaderboard_gets_the_extremal_place() {
 }
 
 #[test]
+fn the_triangle_gets_a_case_that_stands_nowhere_in_its_source() {
+    let faults = Project::copy_of("examples/triangle")
+        .repair(&["--format", "json"])
+        .exits(3)
+        .faults();
+    assert_eq!(faults[0]["fixes"][0]["strategy"], "angelic");
+    assert_eq!(
+        added(&faults[0]["fixes"][0]),
+        "} else if a == b || b == c || c == a {"
+    );
+}
+
+#[test]
 fn the_calendar_is_repaired_in_place_with_its_bom_and_line_endings() {
     let project = Project::copy_of("examples/calendar");
     let saved = format!(

@@ -64,3 +64,30 @@ fn fixes_on_neighbouring_lines_become_one_patch() {
     project.git_apply(&fault["fixes"][0]["diff"]);
     project.cargo_test().exits(0);
 }
+
+#[test]
+fn a_second_edit_is_built_on_one_that_takes_the_test_further() {
+    let project = Project::library(
+        "pub fn is_adult(age: u8) -> bool {
+    age > 18
+}
+
+pub fn fare(stops: u32) -> u32 {
+    (1..stops).sum()
+}
+
+#[test]
+fn an_adult_pays_for_each_stop() {
+    assert!(!is_adult(17) && is_adult(19) && is_adult(18));
+    assert_eq!(fare(3), 6);
+    assert_eq!(fare(4), 10);
+}
+",
+    );
+    project.repair(&["--apply", "--no-explore"]).exits(0);
+    let fixed = project.read("src/lib.rs");
+    assert!(
+        fixed.contains("age >= 18") && fixed.contains("1..=stops"),
+        "{fixed}"
+    );
+}

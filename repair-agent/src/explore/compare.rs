@@ -57,7 +57,7 @@ impl Signature {
 }
 
 /// What the sequences do on the user's source.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Standard {
     /// `None` for a sequence whose outcomes differ from run to run.
     outcomes: Vec<Option<Vec<Outcome>>>,
@@ -142,6 +142,23 @@ impl Standard {
         }
     }
 
+    /// The same, without the sequences that go otherwise in another build of the same code, given its `outcomes`.
+    ///
+    /// Builds count steps differently, so that a long call may end in one and be stopped in another.
+    pub fn agreeing_with(&self, mut outcomes: Vec<Vec<Outcome>>) -> Self {
+        hide(&self.fickle, &mut outcomes);
+        let agrees = |ours: &[Outcome], theirs: &[Outcome]| {
+            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| is_alike(a, b))
+        };
+        let pairs = self.outcomes.iter().zip(outcomes);
+        Self {
+            outcomes: pairs
+                .map(|(ours, theirs)| ours.clone().filter(|it| agrees(it, &theirs)))
+                .collect(),
+            ..self.clone()
+        }
+    }
+
     /// Whether a failure with `signature` shows without any patch.
     pub fn knows(&self, signature: &Signature) -> bool {
         signature.is_among(&self.known)
@@ -223,12 +240,10 @@ impl Standard {
 impl Comparison {
     /// The earliest step at which `other` does something else; `before` is what `other` does.
     pub fn apart_from(&self, other: &Self) -> Option<Difference> {
-        // Lines and sites differ from build to build.
-        let alike = |a: &Outcome, b: &Outcome| a == b || crash(a).zip(crash(b)).is_some();
         let pairs = self.outcomes.iter().zip(&other.outcomes).enumerate();
         let differences = pairs.filter_map(|(sequence, (ours, theirs))| {
             let (ours, theirs) = ours.as_ref().zip(theirs.as_ref())?;
-            let step = ours.iter().zip(theirs).position(|(a, b)| !alike(a, b))?;
+            let step = ours.iter().zip(theirs).position(|(a, b)| !is_alike(a, b))?;
             Some(Difference {
                 sequence,
                 step,
@@ -256,6 +271,11 @@ impl Difference {
     pub fn crash(&self) -> Option<&Crash> {
         crash(&self.after)
     }
+}
+
+/// Lines and sites differ from build to build, so any two failures are alike.
+fn is_alike(a: &Outcome, b: &Outcome) -> bool {
+    a == b || crash(a).zip(crash(b)).is_some()
 }
 
 fn hide(fickle: &[Vec<usize>], outcomes: &mut [Vec<Outcome>]) {
@@ -352,6 +372,25 @@ mod tests {
                 .len()
         };
         assert_eq!((changed("x b"), changed("a x")), (0, 1));
+    }
+
+    #[test]
+    fn what_another_build_does_by_itself_is_not_held_against_a_patch() {
+        let program = Program::default();
+        let standard = Standard::new(
+            &program,
+            &[],
+            [outcomes("a b"), outcomes("a b")],
+            BTreeSet::new(),
+        );
+        let broken = |idle| {
+            standard
+                .agreeing_with(outcomes(idle))
+                .compare(&program, outcomes("a !slow"), &[])
+                .broken
+                .len()
+        };
+        assert_eq!((broken("a !slow"), broken("a b")), (0, 1));
     }
 
     #[test]

@@ -85,7 +85,7 @@ fn checked(spot: &Spot<'_>, node: Node<'_>) -> Option<Vec<(Code, f64)>> {
         _ => right.text.clone(),
     };
     let call = |manner: &str| left.dot(&format!("{manner}_{verb}({argument})"));
-    let mut ways = exits::propagations(spot, &call("checked"), 0.3);
+    let mut ways = exits::propagations(spot, &call("checked"), 0.28);
     match verb {
         "shl" | "shr" => ways.extend([
             (call("checked").dot("unwrap_or(0)"), 0.3),

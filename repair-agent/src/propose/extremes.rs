@@ -45,7 +45,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
             vec![replacement(
                 operation,
                 &Code::of(left).dot(&format!("saturating_sub({})", spot.value(right).text)),
-                0.12,
+                0.09,
             )]
         }
         _ => Vec::new(),

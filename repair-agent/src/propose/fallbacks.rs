@@ -93,7 +93,7 @@ fn looked_up<'a>(spot: &Spot<'a>, node: Node<'a>, base: Node<'a>) -> Vec<(Node<'
     );
     let target = lent.unwrap_or(node);
     let is_borrowed = lent.is_some() || syntax::is_base(node);
-    let propagated = exits::propagations(spot, &got, 0.3).into_iter();
+    let propagated = exits::propagations(spot, &got, 0.28).into_iter();
     let mut ways: Vec<_> = propagated
         .map(|(code, prior)| {
             (

@@ -52,7 +52,26 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
                 }
                 ideas.extend(drop_offset(spot, node));
             }
-            _ => {}
+            (text, None) => {
+                // As in `'0'..='8'`.
+                let value = syntax::scalar(text)
+                    .and_then(|(_, it)| u8::try_from(it).ok())
+                    .filter(u8::is_ascii_alphanumeric);
+                for near in value
+                    .into_iter()
+                    .flat_map(|it| [it - 1, it + 1])
+                    .filter(u8::is_ascii_alphanumeric)
+                {
+                    offer(
+                        format!(
+                            "{}{:?}",
+                            if text.starts_with('b') { "b" } else { "" },
+                            char::from(near)
+                        ),
+                        0.05,
+                    );
+                }
+            }
         }
     }
     ideas
@@ -214,6 +233,14 @@ mod tests {
                 "match"
             ),
             "1..=12"
+        ));
+        assert!(offers(
+            &results(
+                propose,
+                "fn f(c: u8) { match c { b'0'..=b'8' => a(), _ => b() } }",
+                "match"
+            ),
+            "b'0'..=b'9'"
         ));
     }
 

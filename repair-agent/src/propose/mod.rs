@@ -4,6 +4,7 @@
 
 pub mod angelic;
 mod arithmetic;
+mod cases;
 mod donors;
 mod exits;
 mod extremes;
@@ -58,6 +59,7 @@ const STRATEGIES: &[(&str, Strategy)] = &[
     ("reuse", reuse::propose),
     ("lookup", lookups::propose),
     ("stale", stale::propose),
+    ("case", cases::propose),
 ];
 
 /// A change that has yet to meet the compiler and the tests.

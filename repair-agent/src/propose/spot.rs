@@ -19,6 +19,8 @@ pub struct Context<'a> {
     pub donors: &'a Donors,
     /// The failure.
     pub symptom: Option<&'a Symptom>,
+    /// The body of a test that fails so.
+    pub test: Option<Node<'a>>,
     /// What sets the failing state apart at the site.
     pub profile: Option<&'a Profile>,
 }
@@ -38,6 +40,7 @@ pub struct Spot<'a> {
     pub(super) program: &'a Program,
     pub(super) types: &'a Types,
     pub(super) symptom: Option<&'a Symptom>,
+    pub(super) test: Option<Node<'a>>,
     pub(super) model: &'a Model,
     pub(super) donors: &'a Donors,
     pub(super) profile: Option<&'a Profile>,
@@ -57,6 +60,7 @@ impl<'a> Spot<'a> {
             types,
             model,
             donors,
+            test,
             symptom,
             profile,
         }: Context<'a>,
@@ -71,6 +75,7 @@ impl<'a> Spot<'a> {
             program,
             types,
             symptom,
+            test,
             model,
             donors,
             profile,

@@ -188,6 +188,7 @@ fn at_site<T>(
             model,
             donors,
             symptom,
+            test: program.test_named("t").map(|it| program.node(it.body)),
             profile: None,
         },
     ))

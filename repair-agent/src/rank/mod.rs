@@ -152,7 +152,9 @@ impl Contender {
         self.kind() == other.kind()
             && self.apart_from(other).is_none()
             && self.verdict.changed == other.verdict.changed
-            && (is_exercised || ours.site == theirs.site || ours.summary == theirs.summary)
+            && (is_exercised
+                || (ours.site, ours.strategy) == (theirs.site, theirs.strategy)
+                || ours.summary == theirs.summary)
     }
 
     /// Both as one fix.
@@ -200,9 +202,13 @@ impl Contender {
 /// How far generated calls bear a patch out: 0 if they refute it. It `stores` if it changes what later calls find.
 fn support(comparison: &Comparison, aim: Aim, stores: bool) -> f64 {
     let doubt = |differences: &[Difference], for_panic: f64| {
-        let crashes = differences.iter().filter_map(Difference::crash);
-        let factors = crashes.map(|crash| match crash.standing {
+        let crashes = differences
+            .iter()
+            .filter_map(|it| Some((it.crash()?, it.before.is_none())));
+        let factors = crashes.map(|(crash, is_beyond)| match crash.standing {
             _ if crash.is_violation() => 0.0,
+            // The original never got this far, and may have had the same panic in store.
+            Standing::Undocumented if is_beyond => for_panic.max(0.3),
             Standing::Undocumented => for_panic,
             _ => 0.7,
         });

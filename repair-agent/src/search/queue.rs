@@ -236,6 +236,10 @@ impl<'a> Queue<'a> {
             model,
             donors: &self.donors,
             symptom: Some(&fault.symptom),
+            test: fault
+                .runs(evidence)
+                .find_map(|it| program.test_named(&it.name))
+                .map(|it| program.node(it.body)),
             profile: fault.profiles.get(&site),
         };
         Spot::new(program, site, context)

@@ -24,6 +24,14 @@ impl Judge<'_> {
         let Some(driver) = Driver::build(self.lab, &mut corpus.api.clone(), texts)? else {
             return Ok(());
         };
+        // A plain build of one candidate cannot run without it.
+        let standard = if arms.is_empty() {
+            corpus.standard.clone()
+        } else {
+            corpus
+                .standard
+                .agreeing_with(driver.replay(&corpus.sequences, &Probing::default().variables())?)
+        };
         verdicts.par_iter_mut().try_for_each(|(key, verdict)| {
             let probing = Probing {
                 active: arms.get(key).map_or(&[], Vec::as_slice),
@@ -35,12 +43,7 @@ impl Judge<'_> {
                 .filter_map(|&fault| self.faults[fault].signature.clone())
                 .collect();
             let outcomes = driver.replay(&corpus.sequences, &probing.variables())?;
-            verdict.generated = Some(
-                corpus
-                    .standard
-                    .compare(self.program, outcomes, &targets)
-                    .into(),
-            );
+            verdict.generated = Some(standard.compare(self.program, outcomes, &targets).into());
             Ok(())
         })
     }
