@@ -78,6 +78,7 @@ pub fn fare(stops: u32) -> u32 {
 
 #[test]
 fn an_adult_pays_for_each_stop() {
+    assert_eq!(fare(0), 0);
     assert!(!is_adult(17) && is_adult(19) && is_adult(18));
     assert_eq!(fare(3), 6);
     assert_eq!(fare(4), 10);

@@ -13,7 +13,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
         .own_nodes(spot.site)
         .filter(|it| it.kind() == Kind::Literal)
     {
-        ideas.extend(expected(spot, node).map(|it| change(node, it, 0.15)));
+        ideas.extend(expected(spot, node).map(|it| change(node, it, 0.1)));
         ideas.extend(variables(spot, node));
         let mut offer = |text: String, prior| ideas.push(change(node, &text, prior));
         match (node.text(), Integer::read(node.text())) {
@@ -90,7 +90,9 @@ fn expected<'a>(spot: &Spot<'a>, literal: Node<'_>) -> Option<&'a str> {
         .into_iter()
         .find(|(it, _)| *it == literal.text())?
         .1;
-    syn::parse_str::<syn::Lit>(other).is_ok().then_some(other)
+    // Any sum starts at 0, and to start it at the wanted result would only pass the test.
+    let is_neutral = matches!(literal.text(), "0" | "1" | "0.0" | "1.0" | "\"\"");
+    (!is_neutral && syn::parse_str::<syn::Lit>(other).is_ok()).then_some(other)
 }
 
 /// A number that stands for what varies: the width of a character, or a variable that is often 0 or 1.
@@ -109,7 +111,12 @@ fn variables(spot: &Spot<'_>, literal: Node<'_>) -> Vec<Idea> {
         .into_iter()
         .flat_map(Node::children)
         .filter(|&it| it != literal)
-        .find_map(|it| spot.ty(it));
+        .find_map(|it| {
+            spot.ty(it
+                .child(0)
+                .filter(|_| it.kind() == Kind::Pattern)
+                .unwrap_or(it))
+        });
     let numbers = spot.terms.iter().filter(|it| {
         it.depth < 2
             && it.ty.is_integer()

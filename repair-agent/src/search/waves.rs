@@ -198,8 +198,10 @@ impl Search<'_> {
 
     fn add(&mut self, weight: f64, candidate: Candidate, verdict: Verdict) {
         let is_code = candidate.effect.kind() == FixKind::Implementation;
-        let touched = (0..self.faults.len())
-            .filter(|&fault| is_code && self.judge.touches(&candidate, fault))
+        let touched = self
+            .faults
+            .iter()
+            .filter(|it| is_code && it.suspects.contains_key(&candidate.site))
             .count();
         let aim = verdict
             .cured

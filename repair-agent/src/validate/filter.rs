@@ -24,6 +24,8 @@ struct Blame {
     retyped: BTreeSet<usize>,
     /// Functions with an error that no one arm answers for.
     tangled: BTreeSet<FunctionId>,
+    /// Those of them where it is a type error. An arm may have changed a variable's type for all the others.
+    poisoned: BTreeSet<FunctionId>,
 }
 
 impl Judge<'_> {
@@ -50,17 +52,25 @@ impl Judge<'_> {
             }
             rounds += usize::from(!errors.iter().all(is_borrow_error));
             let Blame {
-                refused,
+                mut refused,
                 retyped,
                 mut tangled,
+                poisoned,
             } = self.blame(&schema, &errors);
+            let is_unsure = |it: &Candidate| {
+                poisoned.contains(&self.function_of(it)) && !cloned.contains(&self.function_of(it))
+            };
+            refused.retain(|key| !is_unsure(field[key].0));
             let blamed: BTreeSet<_> = refused
                 .iter()
                 .chain(&retyped)
                 .map(|key| self.function_of(field[key].0))
                 .collect();
             // An error outside all arms mostly follows from one inside, and goes when that does.
-            tangled.retain(|function| !blamed.contains(function));
+            tangled.retain(|function| {
+                !blamed.contains(function)
+                    || (poisoned.contains(function) && !cloned.contains(function))
+            });
             let before = measure(field);
             field.retain(|key, _| !refused.contains(key));
             self.widen_retyped(field, &retyped, rounds > 1);
@@ -129,9 +139,11 @@ impl Judge<'_> {
                     let mut near = spans().filter_map(|span| {
                         schema.woven.origin(self.program, &span.path, span.offset)
                     });
+                    let function = near.find_map(|node| self.program.function_around(node));
+                    blame.tangled.extend(function);
                     blame
-                        .tangled
-                        .extend(near.find_map(|node| self.program.function_around(node)));
+                        .poisoned
+                        .extend(function.filter(|_| !is_borrow_error(error)));
                 }
             }
         }

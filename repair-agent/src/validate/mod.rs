@@ -176,7 +176,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether a test of the fault at position `fault` may run code that `candidate` changes.
-    pub fn touches(&self, candidate: &Candidate, fault: usize) -> bool {
+    fn touches(&self, candidate: &Candidate, fault: usize) -> bool {
         self.faults[fault]
             .tests
             .iter()
