@@ -2,7 +2,7 @@
 
 use toml_edit::{DocumentMut, InlineTable, Item, Table, value};
 
-use crate::source::{Edit, imports};
+use crate::source::{Edit, layout};
 
 const RUNTIME: &str = "contracts-runtime";
 
@@ -48,7 +48,7 @@ impl Dependency<'_> {
                 .map(str::len)
                 .sum::<usize>()
         };
-        let (start, newline) = (offset(head), imports::newline(manifest));
+        let (start, newline) = (offset(head), layout::newline(manifest));
         let opening = if start == 0 || manifest[..start].ends_with('\n') {
             ""
         } else {

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::sifting::Sifted;
 use super::subjects::{self, Subjects};
-use super::{Clause, Kind, patch};
-use crate::source::{Function, FunctionId, Node, NodeId, Program, Receiver};
+use super::{Clause, Kind};
+use crate::source::{Function, FunctionId, Node, NodeId, Program, Receiver, layout};
 
 /// A snapshot is taken at each traced call, so it should stay small.
 const MOST_QUERIES: usize = 8;
@@ -126,7 +126,7 @@ pub fn settle(program: &Program, mut clauses: Vec<Clause>) -> Vec<Clause> {
 /// Whether the impl has an `#[invariant]` already.
 fn is_marked(program: &Program, block: NodeId) -> bool {
     let block = program.node(block);
-    let attributes = block.file.text[block.range().start..patch::keyword(block)].lines();
+    let attributes = block.file.text[block.range().start..layout::keyword(block)].lines();
     attributes
         .map(str::trim)
         .any(|it| it.starts_with("#[") && it.contains("invariant"))

@@ -25,7 +25,7 @@ pub use marks::settle;
 pub use patch::Patch;
 pub use subjects::Subjects;
 
-use crate::findings::Change;
+use crate::findings::{Change, count};
 use crate::source::{NodeId, Program, Reach};
 
 /// The attributes that are proposed, in the order in which they stand on an item.
@@ -138,9 +138,6 @@ impl Clause {
 }
 
 /// "1 distinct call" or "2 distinct calls".
-fn distinct(count: usize, noun: &str) -> String {
-    format!(
-        "{count} distinct {noun}{}",
-        if count == 1 { "" } else { "s" }
-    )
+fn distinct(number: usize, noun: &str) -> String {
+    count(number, &format!("distinct {noun}"))
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::{Clause, Kind, Proposal};
 use crate::findings::Change;
 use crate::lab::Texts;
 use crate::source::imports::{self, import_edit};
+use crate::source::layout::{insert_line, keyword};
 use crate::source::{self, Edit, FileId, Node, Program, apply};
 
 /// The edits that add some clauses.
@@ -63,7 +63,11 @@ impl<'a> Patch<'a> {
                 "" => format!("#[{}]", name(program, clause)),
                 condition => format!("#[{}({condition})]", name(program, clause)),
             };
-            add(node.file.id, attach(node, &attribute), Some(position));
+            add(
+                node.file.id,
+                insert_line(node.file, keyword(node), &attribute),
+                Some(position),
+            );
         }
         for edits in edits.values_mut() {
             edits.sort_by_key(|(edit, _)| (edit.range.start, edit.range.end));
@@ -149,18 +153,6 @@ impl<'a> Patch<'a> {
     }
 }
 
-/// Where `item` begins, behind its attributes and docs.
-pub fn keyword(item: Node<'_>) -> usize {
-    let is_attribute = |token: &TokenTree| match token {
-        TokenTree::Punct(it) => it.as_char() == '#',
-        TokenTree::Group(it) => it.delimiter() == Delimiter::Bracket,
-        _ => false,
-    };
-    let tokens = item.text().parse::<TokenStream>().unwrap_or_default();
-    let first = tokens.into_iter().find(|it| !is_attribute(it));
-    item.range().start + first.map_or(0, |it| it.span().byte_range().start)
-}
-
 /// The alias avoids a clash with the `ensure!` of error-handling crates.
 fn name(program: &Program, clause: &Clause) -> &'static str {
     let is_taken = || {
@@ -173,24 +165,6 @@ fn name(program: &Program, clause: &Clause) -> &'static str {
         "ensures"
     } else {
         clause.name()
-    }
-}
-
-/// Makes `attribute` the last of those on `item`.
-fn attach(item: Node<'_>, attribute: &str) -> Edit {
-    let (text, at) = (&*item.file.text, keyword(item));
-    let head = text[..at]
-        .rsplit('\n')
-        .next()
-        .unwrap_or_default()
-        .trim_start_matches('\u{feff}');
-    if head.trim().is_empty() {
-        Edit::insert(
-            at - head.len(),
-            format!("{head}{attribute}{}", imports::newline(text)),
-        )
-    } else {
-        Edit::insert(at, format!("{attribute} "))
     }
 }
 

@@ -168,19 +168,16 @@ fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
 /// The integers that the body names, as literals or through constants, and the widths if it shifts.
 fn numbers(program: &Program, subject: &Subject) -> Vec<i128> {
     let body = program.node(program[subject.function].body);
-    let written = body.descendants().filter_map(|node| match node.kind() {
-        source::Kind::Literal => Some(node.text()),
+    let numbers = body.descendants().filter_map(|node| match node.kind() {
+        source::Kind::Literal => source::syntax::integer(node.text()),
         source::Kind::Path => {
-            let constant = program
+            program
                 .constants(node.file.id)
-                .find(|it| it.name == node.text())?;
-            let (_, value) = program.node(constant.node).text().rsplit_once('=')?;
-            value.strip_suffix(';')
+                .find(|it| it.name == node.text())?
+                .value
         }
         _ => None,
     });
-    let numbers =
-        written.filter_map(|it| syn::parse_str::<syn::LitInt>(it).ok()?.base10_parse().ok());
     let shifts = body
         .descendants()
         .any(|it| it.label().starts_with("<<") || it.label().starts_with(">>"));

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::observe::terms;
 use crate::source::{
-    Declared, Function, FunctionId, Kind, Node, NodeId, Program, Reach, Receiver, Ty, scope,
+    Declared, Function, FunctionId, Kind, Node, NodeId, Program, Reach, Receiver, Ty, layout, scope,
 };
 
 /// The most queries of one type that are read; templates grow with the cube of their number.
@@ -262,7 +262,7 @@ fn is_plain(program: &Program, function: &Function) -> bool {
 }
 
 fn is_macro(item: Node<'_>) -> bool {
-    item.file.text[super::patch::keyword(item)..].starts_with("macro_rules")
+    item.file.text[layout::keyword(item)..].starts_with("macro_rules")
 }
 
 /// What can be read of a value of a standard type.

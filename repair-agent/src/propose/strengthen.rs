@@ -186,7 +186,7 @@ fn clause(function: Node<'_>, condition: &Condition) -> Edit {
     let next = clauses
         .get(last.map_or(0, |it| it + 1))
         .map(|it| it.range().start);
-    let at = next.unwrap_or_else(|| layout::signature_start(function));
+    let at = next.unwrap_or_else(|| layout::keyword(function));
     layout::insert_line(
         function.file,
         at,

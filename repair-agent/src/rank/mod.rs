@@ -9,7 +9,6 @@ use crate::explore::{Comparison, Difference};
 use crate::findings::{FaultKind, FixKind, count};
 use crate::probe::excuse::Standing;
 use crate::propose::{Candidate, Effect};
-
 use crate::validate::Verdict;
 
 /// Below this score a patch is more likely to mislead than to help, and is not shown.

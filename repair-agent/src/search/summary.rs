@@ -13,7 +13,6 @@ use crate::error::{Error, Result};
 use crate::explore::Corpus;
 use crate::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Job, Place, count};
 use crate::lab::DocTests;
-
 use crate::rank::Contender;
 use crate::source::{File, Program, syntax};
 use crate::validate;

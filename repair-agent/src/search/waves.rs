@@ -12,9 +12,7 @@ use crate::diagnose::{Diagnosis, Fault};
 use crate::error::Result;
 use crate::findings::{Event, FixKind, Stats, count};
 use crate::propose::Candidate;
-
 use crate::rank::{Aim, Contender};
-
 use crate::validate::{Judge, Verdict};
 
 const FIRST_WAVE: usize = 320;

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use syn::{Item, ItemUse, UseTree, Visibility};
 
+use super::layout::{self, newline, own_indent};
 use super::{Edit, Kind, Node};
 
 const RUNTIME: &str = "contracts_runtime";
@@ -62,7 +63,7 @@ pub fn removal(node: Node<'_>, name: &str) -> Option<Edit> {
         .filter(|it| *it != name)
         .collect_vec();
     Some(if rest.is_empty() {
-        super::layout::remove(import.node)
+        layout::remove(import.node)
     } else {
         Edit::replace(import.node.range(), line(rest))
     })
@@ -126,7 +127,7 @@ fn line(names: Vec<&str>) -> String {
 /// Puts `line` and `breaks` line breaks in front of `item` and its comments.
 pub fn above(item: Node<'_>, line: &str, breaks: usize) -> Edit {
     let (text, start) = (&*item.file.text, item.range().start);
-    let Some(indent) = indent(item) else {
+    let Some(indent) = own_indent(item) else {
         return Edit::insert(start, format!("{line} "));
     };
     let earlier = text[..start - indent.len()].split_inclusive('\n').rev();
@@ -142,27 +143,13 @@ pub fn above(item: Node<'_>, line: &str, breaks: usize) -> Edit {
 fn below(item: Node<'_>, line: &str, breaks: usize) -> Edit {
     let (text, end) = (&*item.file.text, item.range().end);
     let rest = text[end..].lines().next().unwrap_or_default();
-    match indent(item).filter(|_| rest.trim().is_empty() || rest.trim_start().starts_with("//")) {
+    match own_indent(item).filter(|_| rest.trim().is_empty() || rest.trim_start().starts_with("//"))
+    {
         Some(indent) => Edit::insert(
             end + rest.len(),
             format!("{}{indent}{line}", newline(text).repeat(breaks)),
         ),
         None => Edit::insert(end, format!(" {line}")),
-    }
-}
-
-/// The white space in front of `item`, if it begins its line.
-fn indent(item: Node<'_>) -> Option<&str> {
-    let head = item.file.text[..item.range().start].rsplit('\n').next()?;
-    let head = head.trim_start_matches('\u{feff}');
-    head.trim().is_empty().then_some(head)
-}
-
-/// The line ending that `text` uses.
-pub fn newline(text: &str) -> &'static str {
-    match text.split_once('\n') {
-        Some((first, _)) if first.ends_with('\r') => "\r\n",
-        _ => "\n",
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! New code is given with `\n` between its lines and one `\t` for each level of nesting.
 
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+
 use super::{Edit, File, Kind, Node};
 
 /// Puts `code` in front of `statement`, above the comments that belong to it.
@@ -16,7 +18,11 @@ pub fn insert_before(statement: Node<'_>, code: &str) -> Edit {
     }
     Edit::insert(
         at,
-        format!("{indent}{}{}", render(file, code, indent), newline(file)),
+        format!(
+            "{indent}{}{}",
+            render(file, code, indent),
+            newline(&file.text)
+        ),
     )
 }
 
@@ -32,7 +38,11 @@ pub fn append(block: Node<'_>, code: &str) -> Vec<Edit> {
     edits.push(match indent_before(file, close) {
         Some(outer) => {
             let indent = format!("{outer}{}", step(file));
-            let text = format!("{indent}{}{}", render(file, code, &indent), newline(file));
+            let text = format!(
+                "{indent}{}{}",
+                render(file, code, &indent),
+                newline(&file.text)
+            );
             Edit::insert(close - outer.len(), text)
         }
         None => Edit::insert(close, format!("{} ", flat(code))),
@@ -78,7 +88,7 @@ pub fn insert_line(file: &File, offset: usize, line: &str) -> Edit {
     match indent_before(file, offset) {
         Some(indent) => Edit::insert(
             offset - indent.len(),
-            format!("{indent}{line}{}", newline(file)),
+            format!("{indent}{line}{}", newline(&file.text)),
         ),
         None => Edit::insert(offset, format!("{line} ")),
     }
@@ -107,15 +117,16 @@ pub fn unindented(node: Node<'_>, text: &str) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-/// Where `function` begins, behind its attributes and its docs.
-pub fn signature_start(function: Node<'_>) -> usize {
-    let (start, name) = (function.range().start, function.label_range().start);
-    let head = &function.file.text[start..name];
-    let last_line = head.rfind('\n').map_or(0, |it| it + 1);
-    let line = &head[head[last_line..]
-        .rfind(']')
-        .map_or(last_line, |it| last_line + it + 1)..];
-    name - line.trim_start().len()
+/// Where `item` begins, behind its attributes and docs.
+pub fn keyword(item: Node<'_>) -> usize {
+    let is_attribute = |token: &TokenTree| match token {
+        TokenTree::Punct(it) => it.as_char() == '#',
+        TokenTree::Group(it) => it.delimiter() == Delimiter::Bracket,
+        _ => false,
+    };
+    let tokens = item.text().parse::<TokenStream>().unwrap_or_default();
+    let first = tokens.into_iter().find(|it| !is_attribute(it));
+    item.range().start + first.map_or(0, |it| it.span().byte_range().start)
 }
 
 fn render(file: &File, code: &str, indent: &str) -> String {
@@ -125,15 +136,16 @@ fn render(file: &File, code: &str, indent: &str) -> String {
     });
     lines
         .collect::<Vec<_>>()
-        .join(&format!("{}{indent}", newline(file)))
+        .join(&format!("{}{indent}", newline(&file.text)))
 }
 
 fn flat(code: &str) -> String {
     code.lines().map(str::trim).collect::<Vec<_>>().join(" ")
 }
 
-fn newline(file: &File) -> &'static str {
-    let first = file.text.split_inclusive('\n').next();
+/// The line ending that `text` uses.
+pub fn newline(text: &str) -> &'static str {
+    let first = text.split_inclusive('\n').next();
     if first.is_some_and(|line| line.ends_with("\r\n")) {
         "\r\n"
     } else {
@@ -151,12 +163,13 @@ fn step(file: &File) -> &str {
 }
 
 /// The white space in front of `node`, if it begins its line.
-fn own_indent(node: Node<'_>) -> Option<&str> {
+pub(super) fn own_indent(node: Node<'_>) -> Option<&str> {
     indent_before(node.file, node.range().start)
 }
 
 fn indent_before(file: &File, offset: usize) -> Option<&str> {
     let head = file.text[..offset].rsplit('\n').next()?;
+    let head = head.trim_start_matches('\u{feff}');
     head.trim().is_empty().then_some(head)
 }
 
@@ -186,6 +199,23 @@ mod tests {
             insert("fn f() { a(); }"),
             "fn f() { if x { return; } a(); }"
         );
+    }
+
+    #[test]
+    fn a_line_comes_and_goes_with_its_indentation_and_its_ending() {
+        let text = "\u{feff}impl A {\r\n\t/// Docs.\r\n\t#[inline]\r\n\tpub fn f() {\r\n\t\ta();\r\n\t\tb(); c();\r\n\t}\r\n}";
+        let program = Program::of(text);
+        let function = program.find("fn f");
+        let edits = [
+            insert_line(function.file, keyword(function), "#[x]"),
+            remove(program.find("a();")),
+            remove(program.find("b();")),
+        ];
+        let expected = text
+            .replace("\tpub", "\t#[x]\r\n\tpub")
+            .replace("\t\ta();\r\n", "")
+            .replace("b(); ", "");
+        assert_eq!(apply(text, &edits), expected);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads a file or knows of tests.
 
+mod code;
 mod declared;
 mod edit;
 mod exports;

@@ -56,7 +56,7 @@ impl Judge<'_> {
 /// `function` with `part` applied, under another name and without its attributes.
 fn clone(program: &Program, function: FunctionId, part: &Part, key: usize) -> Option<String> {
     let node = program.node(program[function].node);
-    let (start, name) = (layout::signature_start(node), node.label_range());
+    let (start, name) = (layout::keyword(node), node.label_range());
     // A copy would also be compiled where the original is not.
     if node.file.text[node.range().start..start].contains("#[cfg") {
         return None;

@@ -1,104 +1,25 @@
-//! The experiments behind contract fixes: calls with a clause switched off, and the states that calls start in.
-
-use std::collections::BTreeMap;
+//! Runs tests and generated calls with a violated clause switched off.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Run;
-use super::generated::{self, Generated};
-use crate::diagnose::{self, Breach, Diagnosis, Fault};
+use super::{Experiments, Offers};
+use crate::diagnose::{Breach, Diagnosis, Fault};
 use crate::error::Result;
 use crate::explore::{self, Call, Signature};
 use crate::findings::{Event, FaultKind};
-use crate::lab::Suite;
 use crate::observe::{self, Probing, Run as Watched};
 use crate::probe::excuse::Standing;
 use crate::probe::wire::Outcome;
-use crate::propose::strengthen::{self, Entries};
 use crate::propose::weaken::{self, Caller, Episode, Weakening};
-use crate::propose::{Candidate, widenings};
-use crate::source::{ClauseKind, FunctionId, SiteId};
+use crate::propose::widenings;
+use crate::search::generated::{self, Generated};
+use crate::source::{ClauseKind, SiteId};
 use crate::validate::Verdict;
 
-/// The contract fixes for the faults of a run.
-#[derive(Debug, Default)]
-pub struct Offers {
-    /// Those that the experiments bear out, each with what it does for the tests.
-    pub vouched: Vec<(Candidate, Verdict)>,
-    /// Those that need a build each, and are worth it only for a fault with no better fix.
-    pub last_resorts: Vec<Candidate>,
-}
-
-/// Works on the build with the probes, so it must come before any other.
-pub struct Experiments<'a> {
-    pub run: &'a Run<'a>,
-    pub suite: &'a Suite,
-    pub diagnosis: &'a Diagnosis<'a>,
-    pub generated: Option<&'a Generated<'a>>,
-}
-
 impl<'a> Experiments<'a> {
-    pub fn offers(&self) -> Result<Offers> {
-        let Diagnosis {
-            program, faults, ..
-        } = self.diagnosis;
-        let mut offers = Offers::default();
-        let breaches = faults
-            .iter()
-            .enumerate()
-            .filter_map(|(at, it)| Some((it.symptom.breach.as_ref()?.conjunct, at)));
-        for group in BTreeMap::from_iter(breaches.into_group_map()).into_values() {
-            self.weaken(&group, &mut offers)?;
-        }
-        let stacks = (0..faults.len())
-            .map(|fault| self.stack(fault))
-            .collect_vec();
-        let sites = stacks
-            .iter()
-            .flat_map(BTreeMap::keys)
-            .filter_map(|&it| program.entry(it))
-            .unique()
-            .collect_vec();
-        let calls = match self.generated.filter(|_| !sites.is_empty()) {
-            Some(Generated { corpus, driver }) => explore::census(
-                &self.run.lab,
-                program,
-                &corpus.api,
-                driver,
-                &corpus.sequences,
-                &sites,
-            )?,
-            None => Vec::new(),
-        };
-        for (position, (fault, stack)) in faults.iter().zip(&stacks).enumerate() {
-            let is_target = |it: &Signature| it.is_among(&fault.signature);
-            let runs = fault.runs(self.diagnosis.evidence).collect_vec();
-            let Some(candidate) = self.strengthen(position, stack, &runs, &calls, &is_target)
-            else {
-                continue;
-            };
-            match offers
-                .vouched
-                .iter_mut()
-                .find(|(it, _)| it.parts == candidate.parts)
-            {
-                Some((_, verdict)) => _ = verdict.cured.insert(position),
-                None => offers.vouched.push((
-                    candidate,
-                    Verdict {
-                        cured: [position].into(),
-                        refuses: true,
-                        ..Verdict::default()
-                    },
-                )),
-            }
-        }
-        Ok(offers)
-    }
-
     /// Switches off the clause that the faults of `group` violate.
-    fn weaken(&self, group: &[usize], offers: &mut Offers) -> Result<()> {
+    pub(super) fn weaken(&self, group: &[usize], offers: &mut Offers) -> Result<()> {
         let Diagnosis {
             program,
             evidence,
@@ -283,97 +204,5 @@ impl<'a> Experiments<'a> {
             .chain(refusals)
             .chain(calls.iter().map(of_sequence))
             .collect())
-    }
-
-    /// The functions that were running when the tests of a fault failed, and whether a test called each.
-    fn stack(&self, fault: usize) -> BTreeMap<FunctionId, bool> {
-        let Diagnosis {
-            program,
-            evidence,
-            faults,
-            ..
-        } = self.diagnosis;
-        let mut stack = BTreeMap::new();
-        for run in faults[fault]
-            .runs(evidence)
-            .filter(|_| faults[fault].signature.is_some())
-        {
-            let symptom = diagnose::symptom(program, run);
-            let blamed = symptom
-                .breach
-                .filter(|it| it.blames_body)
-                .map(|it| it.function);
-            let running = blamed
-                .into_iter()
-                .chain(symptom.stack.iter().map(|&it| program[it].function));
-            for (position, function) in running.with_position() {
-                *stack.entry(function).or_default() |= position.is_last();
-            }
-        }
-        let has_runtime = |&it: &FunctionId| {
-            self.run
-                .lab
-                .has_runtime(&program[program[it].node.file].path)
-        };
-        if stack.keys().all(has_runtime) {
-            stack
-        } else {
-            BTreeMap::new()
-        }
-    }
-
-    /// Preconditions for `stack` that refuse those of `runs` that fail, and the `calls` that end in a target.
-    fn strengthen(
-        &self,
-        fault: usize,
-        stack: &BTreeMap<FunctionId, bool>,
-        runs: &[&Watched],
-        calls: &[Vec<Call<'_>>],
-        is_target: &dyn Fn(&Signature) -> bool,
-    ) -> Option<Candidate> {
-        let Diagnosis {
-            program,
-            evidence,
-            faults,
-            ..
-        } = self.diagnosis;
-        let entries = |(&function, &is_outermost): (&FunctionId, &bool)| {
-            let (site, title) = (program.entry(function)?, program[function].title());
-            let (mut passing, mut failing) = (Vec::new(), Vec::new());
-            for run in evidence
-                .passing()
-                .filter(|it| !it.panics())
-                .chain(runs.iter().copied())
-            {
-                passing.extend_from_slice(run.samples(site));
-                if run.failed() && run.visits(site) {
-                    failing.extend(passing.pop());
-                }
-            }
-            for call in calls.iter().flatten() {
-                let states = call
-                    .states
-                    .iter()
-                    .filter(|(at, _)| *at == site)
-                    .map(|(_, state)| state.clone());
-                match &call.outcome {
-                    Outcome::Returned(_) => passing.extend(states),
-                    Outcome::Failed(crash)
-                        if call.title == title && is_target(&Signature::of(program, crash)) =>
-                    {
-                        failing.extend(states.take(1))
-                    }
-                    _ => {}
-                }
-            }
-            Some(Entries {
-                function,
-                is_outermost,
-                passing,
-                failing,
-            })
-        };
-        let entries = stack.iter().map(entries).collect::<Option<Vec<_>>>()?;
-        strengthen::propose(program, &evidence.probes, &faults[fault].symptom, &entries)
     }
 }
