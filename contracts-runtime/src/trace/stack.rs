@@ -12,6 +12,11 @@ const FRAME_LIMIT: usize = 64;
 
 /// The user's frames, innermost first, down to the start of the thread or test.
 pub(super) fn capture() -> Vec<Frame> {
+    // Naming the frames takes half a second in a debug build, so the standard library's switch holds here too.
+    if std::env::var_os("RUST_LIB_BACKTRACE").is_some_and(|value| value == "0") {
+        return Vec::new();
+    }
+
     Backtrace::new()
         .frames()
         .iter()

@@ -107,6 +107,11 @@ impl Index<TestId> for Suite {
 }
 
 impl Target {
+    /// Whether it links to the library, and does not compile that code once more.
+    pub fn is_integration_test(&self) -> bool {
+        self.flag.starts_with("--test=")
+    }
+
     fn new(artifact: &Artifact, launch: Launch) -> Self {
         let (target, name) = (&artifact.target, &artifact.target.name);
         let kinds = [

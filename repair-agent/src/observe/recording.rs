@@ -119,7 +119,12 @@ impl Probing<'_> {
         let folder = fresh_path(lab);
         fs::create_dir(&folder).during("create", &folder)?;
         let (result, recording) = self.record(lab, |variables| {
-            run(&[variables, &[("CONTRACTS_TRACE", folder.clone().into())]].concat())
+            // The probes keep the stack, at no cost.
+            let tracing = [
+                ("CONTRACTS_TRACE", folder.clone().into()),
+                ("RUST_LIB_BACKTRACE", "0".into()),
+            ];
+            run(&[variables, &tracing].concat())
         })?;
         Ok((result, recording, Trace::read(&folder)?))
     }

@@ -70,6 +70,10 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
 
 /// The inputs of the failing test, written like the literal that `listed` ends with.
 fn inputs(spot: &Spot<'_>, listed: &str) -> Vec<String> {
+    if !listed.ends_with(['\'', '"']) {
+        return Vec::new();
+    }
+
     let literals = spot
         .test
         .iter()

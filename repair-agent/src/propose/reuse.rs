@@ -68,7 +68,9 @@ fn borrowed(spot: &Spot<'_>) -> Vec<(String, f64)> {
         .donors()
         .filter(|(_, node, _)| node.kind() == Kind::Statement)
     {
-        let Some(inner) = node.child(0) else { continue };
+        let Some(inner) = node.child(0).filter(|&it| returns_fitly(spot, it)) else {
+            continue;
+        };
         let is_guard = inner.kind() == Kind::If
             && inner.child(2).is_none()
             && inner.child(1).is_some_and(syntax::diverges);
@@ -107,6 +109,12 @@ fn borrowed(spot: &Spot<'_>) -> Vec<(String, f64)> {
         }));
     }
     statements
+}
+
+/// Whether each `return` in `donor` has a value exactly if the site's function gives one.
+fn returns_fitly(spot: &Spot<'_>, donor: Node<'_>) -> bool {
+    let mut returns = donor.descendants().filter(|it| it.kind() == Kind::Return);
+    returns.all(|it| it.child(0).is_none() == spot.function.output.is("()"))
 }
 
 /// A variable or a field set back to its first value, a flag set, or a count moved by one.
@@ -276,6 +284,15 @@ impl Log {
             found[0].contains("{ if n >= self.size { return None; } find_mut(n) }"),
             "{found:#?}"
         );
+    }
+
+    #[test]
+    fn a_guard_that_returns_a_value_is_not_lent_to_a_function_without_one() {
+        let text = LOG.replace("more: Vec<u8>", "more: Vec<u8>, n: usize");
+        assert!(!offers(
+            &results(propose, &text, "self.lines.extend(more);"),
+            "if n >= self.size"
+        ));
     }
 
     #[test]

@@ -135,8 +135,12 @@ impl<'a> Queue<'a> {
         entries.retain(|it| it.weight >= rank::LEAST_SCORE);
         self.random.shuffle(&mut entries);
         entries.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        for entry in entries {
-            if self.seen.insert(self.outcome(&entry.candidate)) {
+        let outcomes: Vec<_> = entries
+            .par_iter()
+            .map(|it| self.outcome(&it.candidate))
+            .collect();
+        for (entry, outcome) in entries.into_iter().zip(outcomes) {
+            if self.seen.insert(outcome) {
                 self.waiting.push(entry);
             }
         }

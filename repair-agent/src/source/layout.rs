@@ -30,7 +30,10 @@ pub fn insert_before(statement: Node<'_>, code: &str) -> Edit {
 pub fn append(block: Node<'_>, code: &str) -> Vec<Edit> {
     let (file, close) = (block.file, block.range().end - 1);
     let last = block.children().last();
-    let unended = last.filter(|last| !last.text().ends_with([';', '}']));
+    let is_assignment = |it: Node<'_>| it.child(0).is_some_and(|it| it.kind() == Kind::Assign);
+    let unended = last.filter(|&it| {
+        !it.text().ends_with(';') && (is_assignment(it) || !it.text().ends_with('}'))
+    });
     let mut edits: Vec<_> = unended
         .map(|it| Edit::insert(it.range().end, ";"))
         .into_iter()

@@ -5,6 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::filter::Field;
 use super::{Judge, schema};
 use crate::error::Result;
@@ -15,7 +17,33 @@ use crate::source::{Edit, FunctionId, Program, Weave, apply, layout};
 /// What rustc says of a method that its trait does not have. It checks the body all the same.
 const NOT_IN_TRAIT: &str = "E0407";
 
+/// Copies with up to this many nodes in all are checked sooner than a schema would fail twice.
+const CHEAP_NODES: usize = 25_000;
+
+/// A late error, so that a build in which all copies compile stops before it generates code.
+const STOP: &str = "{ let __a = &mut 0; let __b = &mut *__a; *__a = 1; *__b = 2; }";
+
 impl Judge<'_> {
+    /// The shortest functions with candidates in `field`, as far as all their copies are cheap to check.
+    pub(super) fn cheap_to_clone(&self, field: &Field<'_>) -> BTreeSet<FunctionId> {
+        let counts = field.values().counts_by(|(it, _)| self.function_of(it));
+        let size = |function: FunctionId| {
+            self.program
+                .node(self.program[function].body)
+                .descendants()
+                .count()
+        };
+        let mut total = 0;
+        let by_size = counts
+            .into_iter()
+            .sorted_by_key(|&(function, _)| (size(function), function));
+        let cheap = by_size.take_while(|&(function, count)| {
+            total += size(function) * count;
+            total <= CHEAP_NODES
+        });
+        cheap.map(|(function, _)| function).collect()
+    }
+
     /// Takes the candidates that do not compile, in one of `functions`, out of `field`.
     pub(super) fn sift_by_clones(
         &self,
@@ -23,7 +51,15 @@ impl Judge<'_> {
         functions: &BTreeSet<FunctionId>,
         targets: &[&Target],
     ) -> Result<()> {
+        let Some(&first) = functions.first() else {
+            return Ok(());
+        };
         let mut weave = Weave::new(self.program);
+        weave.prefix(
+            self.program.node(self.program[first].body),
+            vec![(STOP.to_owned(), None)],
+        );
+
         for (&key, (candidate, _)) in field.iter() {
             for (function, part) in schema::by_function(self.program, candidate) {
                 if let Some(function) = function.filter(|it| functions.contains(it)) {
@@ -57,6 +93,13 @@ impl Judge<'_> {
 fn clone(program: &Program, function: FunctionId, part: &Part, key: usize) -> Option<String> {
     let node = program.node(program[function].node);
     let (start, name) = (layout::keyword(node), node.label_range());
+    // A private method takes no check of the invariant, which is slow to expand.
+    let start = start
+        + if node.file.text[start..].starts_with("pub ") {
+            4
+        } else {
+            0
+        };
     // A copy would also be compiled where the original is not.
     if node.file.text[node.range().start..start].contains("#[cfg") {
         return None;
@@ -92,7 +135,7 @@ mod tests {
         };
         assert_eq!(
             clone(&program, function, &part, 7).unwrap(),
-            " pub fn __7_35(n: u8) -> u8 { n + 1 }"
+            " fn __7_35(n: u8) -> u8 { n + 1 }"
         );
     }
 }

@@ -37,7 +37,19 @@ impl Judge<'_> {
         field: &mut Field<'_>,
         targets: &[&Target],
     ) -> Result<Schema> {
-        let (mut rounds, mut cloned) = (0, BTreeSet::new());
+        let short = self.cheap_to_clone(field);
+        self.sift_by_clones(field, &short, targets)?;
+        self.settle(field, targets, short)
+    }
+
+    /// Builds schemas of `field` until one compiles. The functions `cloned` have been checked in copies.
+    fn settle(
+        &self,
+        field: &mut Field<'_>,
+        targets: &[&Target],
+        mut cloned: BTreeSet<FunctionId>,
+    ) -> Result<Schema> {
+        let mut rounds = 0;
         loop {
             let held = field
                 .iter()
@@ -79,9 +91,7 @@ impl Judge<'_> {
                 .iter()
                 .chain(blamed.iter().filter(|_| rounds >= PATIENT_ROUNDS));
             let fresh: BTreeSet<_> = stubborn.copied().filter(|&it| cloned.insert(it)).collect();
-            if !fresh.is_empty() {
-                self.sift_by_clones(field, &fresh, targets)?;
-            }
+            self.sift_by_clones(field, &fresh, targets)?;
             if measure(field) == before {
                 // Each compiles by itself, so they must be kept further apart; or else a schema cannot be had.
                 let is_involved = |it: &Candidate| tangled.contains(&self.function_of(it));
@@ -102,7 +112,7 @@ impl Judge<'_> {
         }
     }
 
-    /// A schema of `field` that can run `tests`: `schema` itself, if the targets `built` from it hold them all.
+    /// A schema of `field` that can run `tests`: `schema` itself, unless it would have to be compiled again.
     pub(super) fn extend_schema(
         &self,
         schema: Schema,
@@ -111,13 +121,19 @@ impl Judge<'_> {
         tests: impl IntoIterator<Item = TestId>,
     ) -> Result<Schema> {
         let targets = self.suite.targets_of(tests);
-        if targets
-            .iter()
-            .all(|&target| built.iter().any(|&it| std::ptr::eq(it, target)))
+        let is_new = |target: &&&Target| !built.iter().any(|&it| std::ptr::eq(it, **target));
+        let new: Vec<_> = targets.iter().filter(is_new).copied().collect();
+        let only_links = || built.iter().chain(&new).all(|it| it.is_integration_test());
+        if new.is_empty()
+            || (only_links()
+                && self
+                    .lab
+                    .build(&schema.woven.texts, Mode::Woven, &new)?
+                    .is_empty())
         {
             Ok(schema)
         } else {
-            self.build_schema(field, &targets)
+            self.settle(field, &targets, BTreeSet::new())
         }
     }
 
@@ -184,7 +200,7 @@ impl Judge<'_> {
         });
     }
 
-    fn function_of(&self, candidate: &Candidate) -> FunctionId {
+    pub(super) fn function_of(&self, candidate: &Candidate) -> FunctionId {
         self.program[candidate.site].function
     }
 }

@@ -25,13 +25,12 @@ impl Judge<'_> {
             return Ok(());
         };
         // A plain build of one candidate cannot run without it.
-        let standard = if arms.is_empty() {
-            corpus.standard.clone()
-        } else {
-            corpus
-                .standard
-                .agreeing_with(driver.replay(&corpus.sequences, &Probing::default().variables())?)
-        };
+        let idle = || driver.replay(&corpus.sequences, &Probing::default().variables());
+        let agreed = (!arms.is_empty())
+            .then(idle)
+            .transpose()?
+            .map(|it| corpus.standard.agreeing_with(it));
+        let standard = agreed.as_ref().unwrap_or(&corpus.standard);
         verdicts.par_iter_mut().try_for_each(|(key, verdict)| {
             let probing = Probing {
                 active: arms.get(key).map_or(&[], Vec::as_slice),

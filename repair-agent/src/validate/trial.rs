@@ -1,5 +1,6 @@
 //! Runs the tests of one build with one candidate switched on.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, OnceLock, RwLock};
 use std::time::Duration;
@@ -13,6 +14,9 @@ use crate::propose::Candidate;
 
 /// Until a candidate has cured one fault, it is tried on this many.
 const FIRST_FAULTS: usize = 3;
+
+/// A test that has refuted this many candidates, also when it ran alone, is believed at once.
+const REFUTATIONS_TO_TRUST: usize = 4;
 
 /// One build, and what is known of its tests with no candidate switched on.
 pub struct Trial<'a> {
@@ -37,7 +41,27 @@ struct Idle {
 
 /// The tests that have refuted a candidate, and how often. They run first.
 #[derive(Debug, Default)]
-pub struct Refuters(Mutex<BTreeMap<TestId, usize>>);
+pub struct Refuters(Mutex<BTreeMap<TestId, Record>>);
+
+#[derive(Debug, Default)]
+struct Record {
+    refuted: usize,
+    /// Whether it has failed beside other runs, and then passed alone.
+    is_touchy: bool,
+}
+
+impl Refuters {
+    fn record<T>(&self, test: TestId, with: impl FnOnce(&mut Record) -> T) -> T {
+        let mut records = self.0.lock().expect("no holder of the lock panics");
+        with(records.entry(test).or_default())
+    }
+}
+
+impl Record {
+    fn is_trusted(&self) -> bool {
+        !self.is_touchy && self.refuted >= REFUTATIONS_TO_TRUST
+    }
+}
 
 impl<'a> Trial<'a> {
     pub fn new(judge: &'a Judge<'a>, is_schema: bool) -> Self {
@@ -107,13 +131,17 @@ impl<'a> Trial<'a> {
     /// The same for a test that passed before. It may share a file with its other runs, so a panic
     /// counts only if it also comes when the test runs alone.
     fn run_passing(&self, test: TestId, arms: &[usize]) -> Result<(bool, Recording)> {
-        match self.run(test, arms, &[])? {
-            (false, recording) if recording.stops.iter().all(|it| it.line > 0) => {
-                let _turn = self.turn.write();
-                self.start(test, arms, &[])
-            }
-            result => Ok(result),
+        let (passes, recording) = self.run(test, arms, &[])?;
+        let is_stuck = recording.stops.iter().any(|it| it.line == 0);
+        if passes || is_stuck || self.judge.refuters.record(test, |it| it.is_trusted()) {
+            return Ok((passes, recording));
         }
+        let _turn = self.turn.write();
+        let (passes, recording) = self.start(test, arms, &[])?;
+        self.judge
+            .refuters
+            .record(test, |it| it.is_touchy |= passes);
+        Ok((passes, recording))
     }
 
     fn start(&self, test: TestId, arms: &[usize], forced: &[Force]) -> Result<(bool, Recording)> {
@@ -137,14 +165,9 @@ impl<'a> Trial<'a> {
             .passing()
             .filter(|run| self.judge.reaches(run, candidate))
             .collect();
-        let counts = refuters
-            .0
-            .lock()
-            .expect("no holder of the lock panics")
-            .clone();
-        runs.sort_by_key(|run| {
+        runs.sort_by_cached_key(|run| {
             (
-                usize::MAX - counts.get(&run.test).unwrap_or(&0),
+                Reverse(refuters.record(run.test, |it| it.refuted)),
                 run.outcome.time,
             )
         });
@@ -164,12 +187,7 @@ impl<'a> Trial<'a> {
                     evidence.runs[test.0].name,
                     candidate.summary
                 );
-                *refuters
-                    .0
-                    .lock()
-                    .expect("no holder of the lock panics")
-                    .entry(test)
-                    .or_default() += 1;
+                refuters.record(test, |it| it.refuted += 1);
                 return Ok(None);
             }
             let distance = idle
