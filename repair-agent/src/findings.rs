@@ -34,6 +34,8 @@ pub enum Job {
     Explore,
     /// It judged a patch.
     Check,
+    /// It suggested patches for the panics in a log.
+    Panic,
 }
 
 /// A generated test.
@@ -62,6 +64,8 @@ pub struct Finding {
     pub tests: Vec<String>,
     /// The evidence, one sentence each.
     pub explanation: Vec<String>,
+    /// A page that explains this kind of fault.
+    pub link: Option<String>,
     /// A test that shows it, if generated calls found it.
     pub reproducer: Option<Reproducer>,
     /// Validated fixes, best first.

@@ -15,6 +15,7 @@ mod lab;
 mod logic;
 mod observe;
 mod options;
+mod patterns;
 mod probe;
 mod propose;
 mod rank;

@@ -61,4 +61,6 @@ pub struct Settings {
     pub ignored: Vec<String>,
     /// The functions that they include although those are unsafe or reach outside the program.
     pub allowed: Vec<String>,
+    /// The folders of panic patterns that the package names, and those that the workspace does.
+    pub patterns: [Vec<String>; 2],
 }

@@ -6,5 +6,6 @@ mod examples;
 mod generated;
 mod infer;
 mod packages;
+mod panics;
 mod project;
 mod traces;

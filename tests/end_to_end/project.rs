@@ -91,12 +91,16 @@ impl Project {
     }
 
     pub fn repair(&self, arguments: &[&str]) -> Run {
+        self.piped(arguments, "")
+    }
+
+    pub fn piped(&self, arguments: &[&str], input: &str) -> Run {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-repair"));
         let manifest = fs::read_to_string(self.root().join("Cargo.toml")).unwrap_or_default();
         if manifest.contains("contracts-runtime") {
             command.env("CARGO_BUILD_BUILD_DIR", built_runtime());
         }
-        self.run(command, arguments, "")
+        self.run(command, arguments, input)
     }
 
     pub fn git_apply(&self, diff: &Value) {
@@ -105,7 +109,11 @@ impl Project {
     }
 
     pub fn cargo_test(&self) -> Run {
-        self.run(Command::new(env!("CARGO")), &["test"], "")
+        self.cargo(&["test"])
+    }
+
+    pub fn cargo(&self, arguments: &[&str]) -> Run {
+        self.run(Command::new(env!("CARGO")), arguments, "")
     }
 
     fn run(&self, mut command: Command, arguments: &[&str], input: &str) -> Run {

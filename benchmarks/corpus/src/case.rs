@@ -19,6 +19,8 @@ pub struct Case {
     pub origin: Origin,
     /// The flags of `cargo test` that select its tests; none selects them all.
     pub test_args: Vec<String>,
+    /// Whether its failing tests panic in the crate's own code.
+    pub panics: bool,
 }
 
 /// Where faulty code comes from.
@@ -112,6 +114,7 @@ impl Case {
         Ok(Self {
             name: folder.strip_prefix(corpus)?.display().to_string(),
             folder: folder.to_owned(),
+            panics: facts.get("symptom").and_then(toml::Value::as_str) == Some("panic"),
             test_args: test_args.transpose()?.unwrap_or_default(),
             origin: if facts.contains_key("crate") {
                 Origin::Published(facts.try_into()?)

@@ -142,6 +142,7 @@ mod tests {
                 folder: library.path().join("fault"),
                 origin: Origin::Seeded(Seeded { expect }),
                 test_args: Vec::new(),
+                panics: false,
             };
             files::write(&library.path().join("oracle.rs"), ORACLE).unwrap();
             files::write(&case.folder.join("repro.rs"), format!("{REPRO}\n")).unwrap();

@@ -41,6 +41,13 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Job {
+    /// Score `cargo repair panic` on the logs of the cases that panic
+    Panic {
+        /// Run only the cases whose names contain one of these
+        filters: Vec<String>,
+        #[command(flatten)]
+        tool: ToolArguments,
+    },
     /// Compare the candidates judged per second with the mutants that cargo-mutants judges
     Rate {
         /// Run only the cases whose names contain one of these
@@ -88,7 +95,17 @@ fn run(arguments: Arguments) -> Result<()> {
     match arguments.job {
         None => {
             let cases = case::select(&arguments.filters)?;
-            score::run(&cases, &arguments.tool.tool()?, arguments.first)
+            let tool = arguments.tool.tool()?;
+            score::run(
+                &cases,
+                &|case, tree| tool.repair(case, tree, &[]),
+                arguments.first,
+            )
+        }
+        Some(Job::Panic { filters, tool }) => {
+            let (mut cases, tool) = (case::select(&filters)?, tool.tool()?);
+            cases.retain(|case| case.panics);
+            score::run(&cases, &|_, tree| tool.panic(tree), 0)
         }
         Some(Job::Rate {
             filters,

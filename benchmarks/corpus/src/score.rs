@@ -7,15 +7,19 @@ use anyhow::{Context, Result, ensure};
 
 use crate::case::Case;
 use crate::judge::{self, Verdict};
-use crate::{tool::Tool, totals::Totals, tree::Tree};
+use crate::{tool::Run, totals::Totals, tree::Tree};
 
 /// Prints the scores. Fails if a case is `broken`, or fewer than `least_first` are `first`.
-pub fn run(cases: &[Case], tool: &Tool, least_first: usize) -> Result<()> {
+pub fn run(
+    cases: &[Case],
+    job: &dyn Fn(&Case, &Tree) -> Result<Run>,
+    least_first: usize,
+) -> Result<()> {
     let width = cases.iter().map(|case| case.name.len()).max().unwrap_or(0);
     let mut sets = BTreeMap::<&str, Totals>::new();
     for case in cases {
         let (verdict, time) =
-            attempt(case, tool).with_context(|| format!("cannot score {}", case.name))?;
+            attempt(case, job).with_context(|| format!("cannot score {}", case.name))?;
         let (name, word, seconds) = (&case.name, verdict.name(), time.as_secs_f64());
         let detail = match &verdict {
             Verdict::Broken(defect) => format!("  {defect}"),
@@ -39,9 +43,9 @@ pub fn run(cases: &[Case], tool: &Tool, least_first: usize) -> Result<()> {
     Ok(())
 }
 
-fn attempt(case: &Case, tool: &Tool) -> Result<(Verdict, Duration)> {
+fn attempt(case: &Case, job: &dyn Fn(&Case, &Tree) -> Result<Run>) -> Result<(Verdict, Duration)> {
     let tree = Tree::lay_out(case)?;
-    let run = tool.repair(case, &tree, &[])?;
+    let run = job(case, &tree)?;
     let verdict = match run.report {
         Ok(report) => judge::verdict(case, &tree, &report.patches())?,
         Err(defect) => Verdict::Broken(defect),

@@ -70,6 +70,23 @@ impl Tool {
             .args(["--format=json", &format!("--budget={}", self.budget)])
             .args(&case.test_args)
             .args(flags);
+        self.run(command, tree)
+    }
+
+    /// Runs `panic` on what the failing tests print.
+    pub fn panic(&self, tree: &Tree) -> Result<Run> {
+        let tests = process::run(
+            tree.cargo(&["test", "--test=repro"])
+                .env("RUST_BACKTRACE", "1"),
+            process::PATIENCE,
+        )?;
+        files::write(&tree.path("target/panic.log"), tests.stdout)?;
+        let mut command = tree.command(&self.binary);
+        command.args(["panic", "--format=json", "target/panic.log"]);
+        self.run(command, tree)
+    }
+
+    fn run(&self, mut command: Command, tree: &Tree) -> Result<Run> {
         // The budget starts only after the tool's first build.
         let budget = Duration::from_secs(self.budget.get().into());
         let limit = budget * 3 / 2 + Duration::from_secs(120);

@@ -30,6 +30,9 @@ pub struct Config {
     ignore: Vec<String>,
     #[arg(skip)]
     allow: Vec<String>,
+    /// Those of this source; once merged, those of the package and of the workspace.
+    #[arg(skip)]
+    patterns: [Vec<String>; 2],
 }
 
 /// The form of a result.
@@ -53,6 +56,7 @@ impl Config {
             no_explore: self.no_explore,
             ignore: [package.ignore, workspace.ignore].concat(),
             allow: [package.allow, workspace.allow].concat(),
+            patterns: [package.patterns.concat(), workspace.patterns.concat()],
         })
     }
 
@@ -65,6 +69,7 @@ impl Config {
             explores: !self.no_explore,
             ignored: self.ignore.clone(),
             allowed: self.allow.clone(),
+            patterns: self.patterns.clone(),
         }
     }
 
@@ -101,6 +106,10 @@ impl Config {
                     config.format = Deserialize::deserialize(value)
                         .map_err(|_| must_be(r#""human" or "json""#))?;
                 }
+                "patterns" => {
+                    config.patterns[0] = Deserialize::deserialize(value)
+                        .map_err(|_| must_be("a list of folders"))?;
+                }
                 "ignore" | "allow" => {
                     let list = if key == "ignore" {
                         &mut config.ignore
@@ -112,7 +121,7 @@ impl Config {
                 }
                 _ => {
                     return Err(invalid(format!(
-                        "unknown key `{key}`; the keys are `budget`, `seed`, `format`, `ignore` and `allow`"
+                        "unknown key `{key}`; the keys are `budget`, `seed`, `format`, `ignore`, `allow` and `patterns`"
                     )));
                 }
             }
@@ -159,7 +168,7 @@ mod tests {
         .map(|(package, workspace)| resolve(Config::default(), package, workspace))
         .map(|result| result.unwrap_err().to_string());
         insta::assert_snapshot!(messages.join("\n"), @r#"
-        in `[package.metadata.repair]` of Cargo.toml: unknown key `budgte`; the keys are `budget`, `seed`, `format`, `ignore` and `allow`
+        in `[package.metadata.repair]` of Cargo.toml: unknown key `budgte`; the keys are `budget`, `seed`, `format`, `ignore`, `allow` and `patterns`
         in `[package.metadata.repair]` of Cargo.toml: `budget` must be a whole number of seconds above 0, not 0
         in `[package.metadata.repair]` of Cargo.toml: `format` must be "human" or "json", not "xml"
         in `[workspace.metadata.repair]` of Cargo.toml: `seed` must be a whole number from 0, not -1

@@ -5,7 +5,7 @@ use super::{apply, output};
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::lab::Workspace;
-use crate::options::Selection;
+use crate::options::{Selection, Settings};
 use crate::report::{Progress, Record, terminal};
 use crate::search::{self, Request};
 
@@ -26,6 +26,16 @@ pub struct Done {
 }
 
 impl Options {
+    /// The workspace, and the settings with its defaults.
+    pub fn settle(self) -> Result<(Workspace, Settings)> {
+        let workspace = Workspace::locate(&self.selection)?;
+        let settings = self
+            .config
+            .with_defaults(workspace.configuration())?
+            .settings();
+        Ok((workspace, settings))
+    }
+
     /// Carries out `request`, then saves and prints what it found. `suggests` adds how to apply the fixes.
     pub fn run(self, request: Request<'_>, suggests: bool) -> Result<Done> {
         let workspace = Workspace::locate(&self.selection)?;

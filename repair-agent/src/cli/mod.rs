@@ -7,6 +7,7 @@ mod explore;
 mod infer;
 mod job;
 mod output;
+mod panic;
 mod repair;
 mod status;
 mod trace;
@@ -31,6 +32,7 @@ Examples:
   cargo repair trace               Show violations, clause coverage and state machines
   cargo repair --trace traces      Repair the violations that a program recorded
   cargo repair infer               Propose contracts for code that has none
+  cargo repair panic crash.log     Suggest patches for the panics in a log
 
 Exit status:
   0  no fault, or `--apply` left all tests passing
@@ -71,6 +73,8 @@ enum Command {
     Trace(trace::Arguments),
     /// Propose contracts that describe what the code does, as a patch
     Infer(infer::Arguments),
+    /// Explain the panics in a log and suggest patches, with no test run
+    Panic(panic::Arguments),
 }
 
 /// Runs the command that the process's arguments name.
@@ -92,6 +96,7 @@ pub fn run() -> ExitCode {
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Trace(arguments)) => trace::run(arguments),
         Some(Command::Infer(arguments)) => infer::run(arguments),
+        Some(Command::Panic(arguments)) => panic::run(arguments),
     };
     let status = result.unwrap_or_else(|error| {
         output::print_error(&error);

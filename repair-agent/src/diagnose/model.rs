@@ -243,7 +243,7 @@ mod tests {
         );
         let terms = terms::at(
             &program,
-            &Types::declared(&program),
+            &Types::of_all(&program),
             program.site_around(program.find("HERE")).unwrap(),
         );
         let background = Background::new(&program, terms.iter());

@@ -171,7 +171,7 @@ mod tests {
     fn predicates(truths: &[&str]) -> Vec<String> {
         let program = Program::of(DOOR);
         let site = program.site_around(program.find("swing()")).unwrap();
-        let terms = terms::at(&program, &Types::declared(&program), site);
+        let terms = terms::at(&program, &Types::of_all(&program), site);
         let values = terms.iter().enumerate().filter(|(_, it)| it.ty.is("bool"));
         let values = values.map(|(at, it)| (at, i128::from(truths.contains(&&*it.code.text))));
         let state = Sample {

@@ -164,6 +164,7 @@ impl Api {
             seed: 0,
             explores: true,
             ignored: vec!["dull".to_owned()],
+            patterns: Default::default(),
             allowed: vec!["chosen".to_owned()],
         };
         Self::read(&Program::of(text), &library, &settings)

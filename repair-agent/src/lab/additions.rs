@@ -55,15 +55,11 @@ impl Lab<'_> {
 
     /// Whether the package that holds the file at `path` may state contracts.
     pub fn has_runtime(&self, path: &str) -> bool {
-        let file = self.workspace.root.join(path);
-        let packages = self.workspace.metadata.packages.iter();
-        let holders = packages.filter(|it| {
-            it.manifest_path
-                .parent()
-                .is_some_and(|folder| file.starts_with(folder))
-        });
-        let innermost = holders.max_by_key(|it| it.manifest_path.as_str().len());
-        let mut dependencies = innermost.into_iter().flat_map(|it| &it.dependencies);
+        let mut dependencies = self
+            .workspace
+            .package_of(path)
+            .into_iter()
+            .flat_map(|it| &it.dependencies);
         dependencies.any(|it| {
             it.name == "contracts-runtime" && it.kind == cargo_metadata::DependencyKind::Normal
         })

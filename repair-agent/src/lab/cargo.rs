@@ -37,10 +37,30 @@ impl Lab<'_> {
         Ok(self.build_with(texts, Mode::Plain, self.target_flags())?.0)
     }
 
-    /// `cargo test` on the copy, with the user's choice of packages and features.
+    /// Builds the programs and libraries that hold `texts`, as the user would, and no test.
+    pub fn compile(&self, texts: &Texts) -> Result<Vec<Diagnostic>> {
+        let packages = texts
+            .keys()
+            .filter_map(|it| self.workspace.package_of(it))
+            .map(|it| format!("--package={}", it.name));
+        let has_example = texts
+            .keys()
+            .any(|path| path.split('/').any(|it| it == "examples"));
+        let mut command = self.cargo("build", Mode::Plain)?;
+        command
+            .args(packages.unique().filter(|_| !self.selection.workspace))
+            .args(has_example.then_some("--all-targets"));
+        Ok(self.run_build(command, texts)?.0)
+    }
+
+    pub(super) fn cargo_test(&self, mode: Mode) -> Result<Command> {
+        self.cargo("test", mode)
+    }
+
+    /// Cargo on the copy, with the user's choice of packages and features.
     ///
     /// It runs in the user's folder, so that it finds their configuration and toolchain.
-    pub(super) fn cargo_test(&self, mode: Mode) -> Result<Command> {
+    fn cargo(&self, verb: &str, mode: Mode) -> Result<Command> {
         let (selection, mut command) = (self.selection, workspace::cargo());
         let manifest = &self.workspace.manifest;
         let manifest = self.scratch.root.join(
@@ -48,7 +68,7 @@ impl Lab<'_> {
                 .strip_prefix(&self.workspace.root)
                 .unwrap_or(manifest),
         );
-        command.arg("test").arg("--manifest-path").arg(manifest);
+        command.arg(verb).arg("--manifest-path").arg(manifest);
         command.args(
             selection
                 .packages
@@ -114,16 +134,23 @@ impl Lab<'_> {
         mode: Mode,
         flags: impl IntoIterator<Item = String>,
     ) -> Result<(Vec<Diagnostic>, Vec<PathBuf>)> {
+        let mut command = self.cargo_test(mode)?;
+        command.arg("--no-run").args(flags);
+        self.run_build(command, texts)
+    }
+
+    fn run_build(
+        &self,
+        mut command: Command,
+        texts: &Texts,
+    ) -> Result<(Vec<Diagnostic>, Vec<PathBuf>)> {
         self.scratch.lay_out(texts)?;
         self.builds.fetch_add(1, Ordering::Relaxed);
-        let mut command = self.cargo_test(mode)?;
-        command
-            .args(["--no-run", "--message-format=json"])
-            .args(flags);
+        command.arg("--message-format=json");
         let finished = process::capture(command, Limits::NONE)?;
         let errors = diagnostics::errors(&finished.stdout, &self.scratch);
         log::debug!(
-            "a {mode:?} build took {:.2?}, with {} errors",
+            "a cargo build took {:.2?}, with {} errors",
             finished.time,
             errors.len()
         );

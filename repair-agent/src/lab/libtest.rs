@@ -1,50 +1,6 @@
-//! Reads what test programs print.
-
-use std::sync::LazyLock;
-
-use regex::Regex;
+//! Reads what the doc tests print.
 
 use super::{Ending, Finished};
-
-/// A panic, as the standard hook prints it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Panic {
-    /// The file, as the compiler recorded it.
-    pub file: String,
-    /// The line, from 1.
-    pub line: usize,
-    /// The column in characters, from 1, if that is known.
-    pub column: Option<usize>,
-    /// The payload.
-    pub message: String,
-}
-
-/// The panics in a program's standard error, in order.
-pub fn panics(stderr: &str) -> Vec<Panic> {
-    static HEAD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?mR)^thread '.*' (?:\(\d+\) )?panicked at (.+):(\d+):(\d+):$")
-            .expect("the pattern is valid")
-    });
-    let heads: Vec<_> = HEAD.captures_iter(stderr).collect();
-    let ends = heads
-        .iter()
-        .skip(1)
-        .map(|head| head.get_match().start())
-        .chain([stderr.len()]);
-    let read = |(head, end): (&regex::Captures<'_>, usize)| {
-        let lines = stderr[head.get_match().end()..end].lines().skip(1);
-        let lines = lines.take_while(|line| {
-            !line.starts_with("note: run with `RUST_BACKTRACE") && *line != "stack backtrace:"
-        });
-        Some(Panic {
-            file: head[1].to_owned(),
-            line: head[2].parse().ok()?,
-            column: head[3].parse().ok(),
-            message: lines.collect::<Vec<_>>().join("\n").trim_end().to_owned(),
-        })
-    };
-    heads.iter().zip(ends).filter_map(read).collect()
-}
 
 /// The outcome of `cargo test --doc`.
 #[derive(Debug, Clone, Default)]
@@ -100,33 +56,6 @@ impl DocTests {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn panics_keep_their_whole_message_and_nothing_else() {
-        let found = panics(
-            "noise\n\nthread 'a::b' (71) panicked at src/é x.rs:3:9:\nfirst\n  left: 1\n\
-             note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace\n\n\
-             thread '<unnamed>' panicked at C:\\p\\lib.rs:10:1:\r\nsecond\r\n",
-        );
-        let seen: Vec<_> = found
-            .iter()
-            .map(|it| {
-                (
-                    it.file.as_str(),
-                    it.line,
-                    it.column.unwrap(),
-                    it.message.as_str(),
-                )
-            })
-            .collect();
-        assert_eq!(
-            seen,
-            [
-                ("src/é x.rs", 3, 9, "first\n  left: 1"),
-                ("C:\\p\\lib.rs", 10, 1, "second")
-            ]
-        );
-    }
 
     #[test]
     fn a_doc_test_that_only_moved_is_no_regression() {

@@ -75,6 +75,7 @@ fn failure(finished: &Finished, time: Duration) -> Failure {
     };
     let panic = lab::panics(&finished.stderr)
         .into_iter()
+        .map(|it| it.panic)
         .rfind(|panic| !is_echo(panic));
     let line = |text: &str, marks: &[&str]| {
         let found = text

@@ -3,6 +3,7 @@
 //! It gathers `Evidence` and draws no conclusion from it.
 
 pub mod baseline;
+mod declared;
 mod probes;
 mod recording;
 
@@ -18,6 +19,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 pub use baseline::{Failure, Outcome};
+pub use declared::type_of;
 pub use probes::Probes;
 pub use recording::{Evaluation, Probing, Recording, Sample};
 pub use terms::Term;

@@ -225,7 +225,7 @@ mod tests {
              }",
         );
         let site = program.site_around(program.find("HERE")).unwrap();
-        let terms = at(&program, &Types::declared(&program), site);
+        let terms = at(&program, &Types::of_all(&program), site);
         let scalars: Vec<_> = terms
             .iter()
             .filter(|it| it.ty.is_scalar())
@@ -250,7 +250,7 @@ mod tests {
         );
         let names = |text| {
             let site = program.site_around(program.find(text)).unwrap();
-            at(&program, &Types::declared(&program), site)
+            at(&program, &Types::of_all(&program), site)
                 .into_iter()
                 .map(|it| it.code.text)
                 .collect::<Vec<_>>()

@@ -15,6 +15,18 @@ use crate::source::{FunctionId, Kind, Node, NodeId, Program, SiteId, Ty, Weave, 
 pub struct Types(HashMap<NodeId, Ty>);
 
 impl Types {
+    /// The types in `functions` that need no compiler.
+    pub fn declared(program: &Program, functions: impl IntoIterator<Item = FunctionId>) -> Self {
+        let nodes = functions
+            .into_iter()
+            .flat_map(|it| program.node(program[it].node).descendants());
+        Self(
+            nodes
+                .filter_map(|node| Some((node.id(), super::type_of(program, node)?)))
+                .collect(),
+        )
+    }
+
     /// The type of a binding or an expression, if the compiler told it.
     pub fn of(&self, node: Node<'_>) -> Option<&Ty> {
         self.0.get(&syntax::unparenthesised(node).id())
@@ -108,55 +120,8 @@ fn is_worth_asking(node: Node<'_>) -> bool {
 
 #[cfg(test)]
 impl Types {
-    /// The types that parameters and annotated `let`s spell out, for tests that run no compiler.
-    pub fn declared(program: &Program) -> Self {
-        let mut types = Self::default();
-        for (_, function) in program.functions() {
-            for node in program
-                .node(function.node)
-                .descendants()
-                .filter(|it| it.kind() == Kind::Binding)
-            {
-                let ty = match (node.label(), &function.owner, node.next()) {
-                    ("self", Some(owner), _) => {
-                        format!("{}{}", node.text().trim_end_matches("self"), owner.ty)
-                    }
-                    (_, _, Some(ty)) if ty.kind() == Kind::Type => ty.text().to_owned(),
-                    _ => continue,
-                };
-                types.0.insert(node.id(), Ty::new(&ty));
-            }
-        }
-        for (site, _) in program.sites() {
-            let terms = super::terms::at(program, &types, site);
-            for node in program
-                .own_nodes(site)
-                .filter(|&it| syntax::is_expression(it))
-            {
-                let term = terms.iter().find(|term| term.code.text == node.text());
-                let base = node.child(0).filter(|_| node.kind() == Kind::Index);
-                let element = base.and_then(|base| {
-                    terms
-                        .iter()
-                        .find(|it| it.code.text == base.text())?
-                        .ty
-                        .arguments()
-                        .pop()
-                });
-                let is_arithmetic =
-                    node.kind() == Kind::Binary && matches!(node.label(), "+" | "/");
-                let operand = node
-                    .descendants()
-                    .filter(|_| is_arithmetic)
-                    .find_map(|part| terms.iter().find(|it| it.code.text == part.text()));
-                types.0.extend(
-                    term.or(operand)
-                        .map(|it| it.ty.clone())
-                        .or(element)
-                        .map(|ty| (node.id(), ty)),
-                );
-            }
-        }
-        types
+    /// The declared types in all of `program`, for tests that run no compiler.
+    pub fn of_all(program: &Program) -> Self {
+        Self::declared(program, program.functions().map(|(id, _)| id))
     }
 }

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::Spot;
-use crate::source::syntax::{self, Code};
-use crate::source::{Function, Kind, Node, Ty, scope};
+use crate::source::{Function, Kind, Node, Ty, scope, syntax};
 
 /// The most errors that are borrowed from the code around a site.
 const MOST_ERRORS: usize = 6;
@@ -24,37 +23,31 @@ pub fn from(spot: &Spot<'_>) -> Vec<(String, f64)> {
     let mut exits: Vec<_> = jumps
         .map(|(jump, share)| (jump.to_owned(), share))
         .collect();
-    if spot
+    let returns = match spot
         .node
         .ancestors()
         .find(is_boundary)
-        .is_some_and(|it| it.kind() == Kind::Function)
+        .filter(|it| it.kind() == Kind::Closure)
     {
-        let returns = values(spot).into_iter();
-        exits.extend(
-            returns.map(|(value, share)| (format!("return {value}").trim_end().to_owned(), share)),
-        );
-    }
+        // What a closure gives shows only in what it is given to.
+        Some(closure) => match closure.parent().map_or("", Node::label) {
+            "filter_map" | "find_map" | "map_while" | "and_then" => neutral(&Ty::new("Option")),
+            "for_each" => neutral(&Ty::new("()")),
+            _ => Vec::new(),
+        },
+        None => values(spot),
+    };
+    exits.extend(
+        returns
+            .into_iter()
+            .map(|(value, share)| (format!("return {value}").trim_end().to_owned(), share)),
+    );
     exits
 }
 
 /// Whether `exit` tells the caller that something could not be done.
 pub fn reports_failure(exit: &str) -> bool {
     matches!(syntax::words(exit).nth(1), Some("None" | "Err" | "false"))
-}
-
-/// The ways to take the value out of `option`, and to leave the function if there is none.
-pub fn propagations(spot: &Spot<'_>, option: &Code, prior: f64) -> Vec<(Code, f64)> {
-    let with_error = |(error, rank): (String, i32)| {
-        (
-            option.dot(&format!("ok_or({error})?")),
-            prior / f64::from(rank),
-        )
-    };
-    match spot.function.output.head() {
-        "Option" => vec![(option.tried(), prior)],
-        _ => errors(spot).into_iter().zip(1..).map(with_error).collect(),
-    }
 }
 
 fn values(spot: &Spot<'_>) -> Vec<(String, f64)> {
@@ -143,7 +136,7 @@ fn is_portable(spot: &Spot<'_>, node: Node<'_>) -> bool {
 }
 
 /// The errors of this function and of those that fail alike, nearest first, then the other plain variants.
-pub fn errors(spot: &Spot<'_>) -> Vec<String> {
+fn errors(spot: &Spot<'_>) -> Vec<String> {
     let (program, own) = (spot.program, spot.function);
     let fails_alike = |other: &Function| {
         other.output.head() == own.output.head()

@@ -13,42 +13,9 @@ use crate::source::{ClauseKind, Kind, Node, scope};
 const VARIABLE: &str = "__variable";
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
-    let Some(need) = spot.need().filter(|_| spot.leads_to_failure_here()) else {
-        return assignments(spot);
-    };
-    let operation = need.failing;
-    match (
-        spot.symptom.and_then(|it| it.breach.as_ref()),
-        operation.kind(),
-        operation.operands(),
-    ) {
-        (Some(_), ..) => arguments(spot, &need),
-        (_, Kind::Index, Some((base, range)))
-            if range.kind() == Kind::Range && range.label() == ".." =>
-        {
-            let end = range
-                .children()
-                .last()
-                .filter(|it| it.kind() != Kind::Literal);
-            Vec::from_iter(end.map(|end| {
-                replacement(
-                    end,
-                    &Code::of(end).dot(&format!("min({})", Code::of(base).dot("len()").text)),
-                    0.15,
-                )
-            }))
-        }
-        (_, Kind::Binary, Some((left, right)))
-            if operation.label() == "-"
-                && spot.ty(operation).is_some_and(|it| it.is_unsigned()) =>
-        {
-            vec![replacement(
-                operation,
-                &Code::of(left).dot(&format!("saturating_sub({})", spot.value(right).text)),
-                0.09,
-            )]
-        }
-        _ => Vec::new(),
+    match spot.need().filter(|_| spot.leads_to_failure_here()) {
+        Some(need) => arguments(spot, &need),
+        None => assignments(spot),
     }
 }
 

@@ -3,18 +3,19 @@
 //! A strategy builds nothing and runs nothing. To add one, write its file and list it in `STRATEGIES`.
 
 pub mod angelic;
-mod arithmetic;
 mod cases;
+mod casts;
 mod donors;
 mod exits;
 mod extremes;
-mod fallbacks;
+
 mod flow;
 mod guards;
 mod literals;
 mod lookups;
 mod names;
 mod operators;
+mod patterns;
 mod promises;
 mod ranges;
 mod reuse;
@@ -34,6 +35,7 @@ pub mod widenings;
 use itertools::Itertools;
 
 pub use donors::Donors;
+pub use patterns::suggestions;
 pub use spot::{Context, Spot};
 pub use twins::Twins;
 
@@ -54,8 +56,8 @@ const STRATEGIES: &[(&str, Strategy)] = &[
     ("promise", promises::propose),
     ("structure", structure::propose),
     ("name", names::propose),
-    ("arithmetic", arithmetic::propose),
-    ("fallback", fallbacks::propose),
+    ("cast", casts::propose),
+    (patterns::NAME, patterns::propose),
     ("reuse", reuse::propose),
     ("lookup", lookups::propose),
     ("stale", stale::propose),

@@ -304,7 +304,7 @@ mod tests {
             ("s.find('a')", vec!["s.rfind('a')"]),
             ("g(i)", vec!["g(i.abs())"]),
             ("s.len()", vec!["s.capacity()", "s.chars().count()"]),
-            ("i % 7", vec!["i.rem_euclid(7)"]),
+            ("i % 7", vec!["i.rem_euclid(7)", "(i % 7).abs()"]),
         ] {
             let found = found(before);
             assert_eq!(found.len(), after.len(), "{found:#?}");

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::{Donors, Idea};
 use crate::diagnose::{Background, Model, Need, Profile, Symptom};
 use crate::observe::{Term, Types, terms};
+use crate::patterns::Library;
 use crate::source::syntax::{self, Code};
 use crate::source::{Edit, Function, Kind, Node, Program, SiteId, SiteKind, Ty, layout, scope};
 
@@ -17,6 +18,8 @@ pub struct Context<'a> {
     pub model: &'a Model,
     /// The crate's own code, as material.
     pub donors: &'a Donors,
+    /// The known ways to panic.
+    pub patterns: &'a Library,
     /// The failure.
     pub symptom: Option<&'a Symptom>,
     /// The body of a test that fails so.
@@ -43,6 +46,7 @@ pub struct Spot<'a> {
     pub(super) test: Option<Node<'a>>,
     pub(super) model: &'a Model,
     pub(super) donors: &'a Donors,
+    pub(super) patterns: &'a Library,
     pub(super) profile: Option<&'a Profile>,
     pub(super) background: Background,
     pub(super) site: SiteId,
@@ -60,6 +64,7 @@ impl<'a> Spot<'a> {
             types,
             model,
             donors,
+            patterns,
             test,
             symptom,
             profile,
@@ -78,6 +83,7 @@ impl<'a> Spot<'a> {
             test,
             model,
             donors,
+            patterns,
             profile,
             background,
             site,
@@ -280,11 +286,7 @@ pub(super) fn discounted(node: Node<'_>, prior: f64) -> f64 {
     }
 }
 
-/// Code for a sentence: on one line, and not too long.
+/// Code in a sentence.
 pub(super) fn quoted(text: &str) -> String {
-    let line = syntax::one_line(text);
-    match line.char_indices().nth(60) {
-        Some((cut, _)) => format!("`{}…`", &line[..cut]),
-        None => format!("`{line}`"),
-    }
+    format!("`{}`", syntax::abridged(text))
 }

@@ -4,6 +4,7 @@ use super::{Candidate, Context, Donors, Spot, Strategy};
 use crate::diagnose::{Breach, Model, Symptom};
 use crate::findings::FaultKind;
 use crate::observe::{Probes, Sample, Term, Types, terms};
+use crate::patterns::Library;
 use crate::source::{Node, Program, SiteId, apply, syntax};
 
 /// What `strategy` makes of `text` at the site around `at`: each result on one line, likeliest first.
@@ -115,7 +116,7 @@ fn run_at(
 
 /// Probes for the terms at the start of each function.
 pub fn entry_probes(program: &Program) -> Probes {
-    let (types, mut probes) = (Types::declared(program), Probes::default());
+    let (types, mut probes) = (Types::of_all(program), Probes::default());
     for site in program.functions().filter_map(|(id, _)| program.entry(id)) {
         probes.record(program, site, terms::at(program, &types, site));
     }
@@ -178,7 +179,7 @@ fn at_site<T>(
     symptom: Option<&Symptom>,
     action: impl FnOnce(&Spot<'_>) -> T,
 ) -> T {
-    let (types, model) = (&Types::declared(program), &Model::default());
+    let (types, model) = (&Types::of_all(program), &Model::default());
     let donors = &Donors::new(program, types, program.files().map(|it| it.id));
     action(&Spot::new(
         program,
@@ -187,6 +188,7 @@ fn at_site<T>(
             types,
             model,
             donors,
+            patterns: Library::shared(),
             symptom,
             test: program.test_named("t").map(|it| program.node(it.body)),
             profile: None,

@@ -39,6 +39,8 @@ pub struct FaultEntry {
     #[serde(default)]
     explanation: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    link: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     reproducer: Option<String>,
     /// Best first.
     #[serde(default)]
@@ -131,6 +133,7 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
         location: Location { file, line, column },
         tests: fault.tests.clone(),
         explanation: fault.explanation.clone(),
+        link: fault.link.clone(),
         reproducer: fault.reproducer.as_ref().map(|it| it.text.clone()),
     }
 }

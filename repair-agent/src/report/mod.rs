@@ -23,4 +23,4 @@ pub use document::{FaultEntry, FixEntry};
 pub use drawing::save_drawings;
 pub use progress::Progress;
 pub use record::Record;
-pub use save::save_test;
+pub use save::{append, save_test};

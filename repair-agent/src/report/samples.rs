@@ -41,6 +41,7 @@ pub fn fault(text: &str, culprit: &str, changes: impl IntoIterator<Item = Change
         label: None,
         tests: vec!["works".into()],
         explanation: Vec::new(),
+        link: None,
         reproducer: None,
         fixes: changes.into_iter().map(fix).collect(),
     }

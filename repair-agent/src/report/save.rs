@@ -1,4 +1,4 @@
-//! Writes a generated test among the user's own.
+//! Adds to the user's files: a generated test among their own, an example to their patterns.
 
 use std::fs;
 use std::path::Path;
@@ -6,6 +6,7 @@ use std::path::Path;
 use super::atomic;
 use crate::error::{IoContext, Result};
 use crate::findings::Reproducer;
+use crate::source::layout;
 
 /// Saves `reproducer` under `tests/`, never over another file, and gives its path from `root`.
 pub fn save_test(root: &Path, Reproducer { folder, name, text }: &Reproducer) -> Result<String> {
@@ -28,6 +29,17 @@ pub fn save_test(root: &Path, Reproducer { folder, name, text }: &Reproducer) ->
         .find(is_free)
         .expect("some number is free");
     atomic::write(&root.join(&path), text).map(|()| path)
+}
+
+/// Adds `text` behind an empty line at the end of the file at `path`, or makes a file of it.
+pub fn append(path: &Path, text: &str) -> Result<()> {
+    if !path.exists() {
+        return atomic::write(path, text);
+    }
+    let old = fs::read_to_string(path).during("read", path)?;
+    let gap = if old.ends_with('\n') { "\n" } else { "\n\n" };
+    let added = format!("{gap}{text}").replace('\n', layout::newline(&old));
+    atomic::write(path, &(old + &added))
 }
 
 #[cfg(test)]

@@ -6,8 +6,10 @@ mod contracts;
 mod exploring;
 mod generated;
 mod inferring;
+mod library;
 mod queue;
 mod recorded;
+mod suggesting;
 mod summary;
 mod tracing;
 mod waves;
@@ -17,6 +19,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 pub use inferring::infer;
+pub use library::library;
 
 use crate::diagnose::{self, Diagnosis};
 use crate::digest::Incident;
@@ -25,7 +28,9 @@ use crate::findings::{Event, Findings, count};
 use crate::lab::{self, Diagnostic, Lab, Suite, Texts, Workspace};
 use crate::observe::{Evidence, Outcome, Trace, baseline};
 use crate::options::{Selection, Settings};
+use crate::patterns::Library;
 use crate::validate::Judge;
+use queue::Queue;
 
 /// Hears of a run's progress.
 pub type Events<'a> = &'a (dyn Fn(Event) + Sync);
@@ -44,11 +49,19 @@ pub enum Request<'a> {
     },
     /// Judge this patch.
     Check(&'a str),
+    /// Suggest patches for the panics in a log.
+    Panic {
+        /// Its text.
+        log: &'a str,
+        /// Whether to compile each patch first.
+        compiles: bool,
+    },
 }
 
 /// What all stages of one run share.
 struct Run<'a> {
     lab: Lab<'a>,
+    patterns: Library,
     settings: &'a Settings,
     events: Events<'a>,
 }
@@ -62,17 +75,28 @@ pub fn run(
     events: Events<'_>,
 ) -> Result<Findings> {
     let start = Instant::now();
-    let run = Run::open(workspace, selection, settings, events)?;
+    let open = || Run::open(workspace, selection, settings, events);
+    let within = |work: &dyn Fn(&Run<'_>) -> Result<Findings>| {
+        let run = open()?;
+        let mut findings = work(&run)?;
+        findings.stats.builds = run.lab.builds();
+        Ok(findings)
+    };
     let mut findings = match request {
         Request::Repair => {
-            let suite = run.suite()?;
-            run.investigate(&suite, Instant::now() + settings.budget)?
+            within(&|run| run.investigate(&run.suite()?, Instant::now() + settings.budget))
         }
-        Request::RepairRecorded(incidents) => recorded::repair(&run, incidents)?,
-        Request::Explore { fixes } => exploring::explore(&run, fixes)?,
-        Request::Check(patch) => checking::check(&run, patch)?,
-    };
-    findings.stats.builds = run.lab.builds();
+        Request::RepairRecorded(incidents) => within(&|run| recorded::repair(run, incidents)),
+        Request::Explore { fixes } => within(&|run| exploring::explore(run, fixes)),
+        Request::Check(patch) => within(&|run| checking::check(run, patch)),
+        Request::Panic {
+            log,
+            compiles: true,
+        } => within(&|run| suggesting::suggest(workspace, &run.patterns, log, Some(run))),
+        Request::Panic { log, .. } => {
+            suggesting::suggest(workspace, &library(workspace, settings)?, log, None)
+        }
+    }?;
     findings.stats.seconds = start.elapsed().as_secs_f64();
     Ok(findings)
 }
@@ -107,6 +131,7 @@ impl<'a> Run<'a> {
             ))
         };
         Ok(Self {
+            patterns: library(workspace, settings)?,
             lab: Lab::open(workspace, selection, wait)?,
             settings,
             events,
@@ -124,17 +149,7 @@ impl<'a> Run<'a> {
                 .expect("installing the probe does not panic")
                 .and(errors)
         })?;
-        // A library is built twice, with and without its unit tests, and says the same both times.
-        let rendered = errors
-            .iter()
-            .map(|error| error.rendered.as_str())
-            .unique()
-            .join("");
-        if errors.is_empty() {
-            Ok(())
-        } else {
-            Err(Error::Build(rendered.trim_end().to_owned()))
-        }
+        must_build(&errors)
     }
 
     /// Builds and lists the tests.
@@ -160,6 +175,7 @@ impl<'a> Run<'a> {
     fn investigate(&self, suite: &Suite, deadline: Instant) -> Result<Findings> {
         let Self {
             lab,
+            patterns,
             settings,
             events,
         } = self;
@@ -199,7 +215,29 @@ impl<'a> Run<'a> {
         .offers()?;
         let corpus = generated.map(|it| &it.corpus);
         let judge = Judge::new(lab, suite, &diagnosis, corpus, self.patience());
-        let outcome = waves::search(&diagnosis, offers, &judge, settings.seed, deadline, *events)?;
+        let outcome = waves::search(
+            &diagnosis,
+            Queue::new(&diagnosis, patterns, settings.seed),
+            offers,
+            &judge,
+            deadline,
+            *events,
+        )?;
         Ok(summary::findings(&diagnosis, corpus, outcome, notes))
+    }
+}
+
+/// Fails with the compiler's words, if there are any `errors`.
+fn must_build(errors: &[Diagnostic]) -> Result<()> {
+    // A library is built twice, with and without its unit tests, and says the same both times.
+    let rendered = errors
+        .iter()
+        .map(|error| error.rendered.as_str())
+        .unique()
+        .join("");
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::Build(rendered.trim_end().to_owned()))
     }
 }

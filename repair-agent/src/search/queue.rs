@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::diagnose::{Diagnosis, Fault};
 use crate::observe::{Evaluation, Sample};
+use crate::patterns::Library;
 use crate::propose::angelic::{self, Constraint, Hole};
 use crate::propose::{self, Candidate, Context, Donors, Spot, Twins};
 use crate::rank;
@@ -30,6 +31,7 @@ pub struct Queue<'a> {
     /// For each suspect: its worst suspicion, and the fault that it has that for.
     suspects: BTreeMap<SiteId, (f64, &'a Fault)>,
     donors: Donors,
+    patterns: &'a Library,
     twins: Twins<'a>,
     /// The seed decides among equals, so that another seed tries another order.
     random: fastrand::Rng,
@@ -41,7 +43,7 @@ pub struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     /// Holds all that the strategies propose without an experiment.
-    pub fn new(diagnosis: &'a Diagnosis<'a>, seed: u64) -> Self {
+    pub fn new(diagnosis: &'a Diagnosis<'a>, patterns: &'a Library, seed: u64) -> Self {
         let Diagnosis {
             program,
             evidence,
@@ -69,6 +71,7 @@ impl<'a> Queue<'a> {
             seen: HashSet::new(),
             waiting: Vec::new(),
             diagnosis,
+            patterns,
             suspects,
         };
         let proposed = queue
@@ -239,6 +242,7 @@ impl<'a> Queue<'a> {
             types: &evidence.types,
             model,
             donors: &self.donors,
+            patterns: self.patterns,
             symptom: Some(&fault.symptom),
             test: fault
                 .runs(evidence)

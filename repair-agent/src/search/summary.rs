@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::explore::Corpus;
 use crate::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Job, Place, count};
 use crate::lab::DocTests;
+use crate::propose::Candidate;
 use crate::rank::Contender;
 use crate::source::{File, Program, syntax};
 use crate::validate;
@@ -92,6 +93,7 @@ pub fn finding(program: &Program, symptom: &Symptom) -> Finding {
         label: conjunct.map(|it| format!("`{it}` is false")),
         tests: Vec::new(),
         explanation: Vec::new(),
+        link: None,
         reproducer: None,
         fixes: Vec::new(),
     }
@@ -124,6 +126,7 @@ pub fn of_doc_tests(program: &Program, others: usize, docs: &DocTests) -> Result
             explanation: vec![
                 "doc tests cannot be observed: copy this one into `tests/` to get a fix".to_owned(),
             ],
+            link: None,
             reproducer: None,
             fixes: Vec::new(),
         }
@@ -146,7 +149,7 @@ fn fix(
     first: &Contender,
 ) -> Fix {
     let candidate = &contender.candidate;
-    let changes = validate::edits_by_file(&candidate.parts.iter().collect::<Vec<_>>()).into_iter();
+
     let generated = contender.verdict.generated.as_deref();
     let calls = generated
         .map(|it| format!(" and meets {}", count(it.calls, "generated call")))
@@ -187,17 +190,24 @@ fn fix(
             .chain(failure)
             .chain(contrast)
             .collect(),
-        changes: changes
-            .map(|(file, edits)| Change {
-                path: program[file].path.clone(),
-                before: program[file].text.clone(),
-                edits,
-            })
-            .collect(),
+        changes: changes(program, candidate),
     }
 }
 
-fn place(file: &File, range: Range<usize>) -> Place {
+/// What `candidate` does to each file.
+pub fn changes(program: &Program, candidate: &Candidate) -> Vec<Change> {
+    let files = validate::edits_by_file(&candidate.parts.iter().collect_vec()).into_iter();
+    files
+        .map(|(file, edits)| Change {
+            path: program[file].path.clone(),
+            before: program[file].text.clone(),
+            edits,
+        })
+        .collect()
+}
+
+/// The bytes `range` of `file`.
+pub fn place(file: &File, range: Range<usize>) -> Place {
     Place {
         path: file.path.clone(),
         text: file.text.clone(),
@@ -206,7 +216,7 @@ fn place(file: &File, range: Range<usize>) -> Place {
 }
 
 /// For a failure that points at no source, such as a test binary that exits by itself.
-fn nowhere() -> Place {
+pub fn nowhere() -> Place {
     Place {
         path: "Cargo.toml".to_owned(),
         text: "".into(),

@@ -33,13 +33,13 @@ pub struct Outcome {
 }
 
 /// Searches for fixes until `deadline`.
-pub fn search(
-    diagnosis: &Diagnosis<'_>,
+pub fn search<'a>(
+    diagnosis: &'a Diagnosis<'a>,
+    queue: Queue<'a>,
     offers: Offers,
-    judge: &Judge<'_>,
-    seed: u64,
+    judge: &'a Judge<'a>,
     deadline: Instant,
-    events: Events<'_>,
+    events: Events<'a>,
 ) -> Result<Outcome> {
     let mut search = Search {
         faults: &diagnosis.faults,
@@ -48,7 +48,7 @@ pub fn search(
         deadline,
         // The rest of the budget is for confirming what was found.
         last_wave: deadline - deadline.saturating_duration_since(Instant::now()) / 5,
-        queue: Queue::new(diagnosis, seed),
+        queue,
         chooser: Chooser::new(diagnosis.program, judge, diagnosis.faults.len(), events),
         tried: Vec::new(),
         stats: Stats::default(),

@@ -158,7 +158,16 @@ impl Code {
 
     /// The edit that puts it in place of `node`.
     pub fn replacing(&self, node: Node<'_>) -> Edit {
-        let text = self.at(needed_at(node));
+        // After a type, `<` would open its arguments.
+        let precedes_angle = node.next().is_some()
+            && node
+                .parent()
+                .is_some_and(|it| it.kind() == Kind::Binary && it.label().starts_with('<'));
+        let text = self.at(if precedes_angle && self.precedence == Precedence::CAST {
+            Precedence::PREFIX
+        } else {
+            needed_at(node)
+        });
         match node.parent() {
             Some(field) if field.kind() == Kind::FieldValue && field.range() == node.range() => {
                 Edit::replace(node.range(), format!("{}: {text}", field.label()))

@@ -2,6 +2,8 @@
 //!
 //! New code is given with `\n` between its lines and one `\t` for each level of nesting.
 
+use std::ops::Range;
+
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::{Edit, File, Kind, Node};
@@ -120,6 +122,34 @@ pub fn unindented(node: Node<'_>, text: &str) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
+/// `text`, which is laid out as `node` is but may begin within a line, with its indentation in tabs.
+pub fn as_new_code(node: Node<'_>, text: &str) -> String {
+    let (indent, step) = (line_indent(node), step(node.file));
+    let lines = text.split('\n').map(|line| {
+        let line = line.strip_prefix(indent).unwrap_or(line);
+        let code = line.trim_start_matches(step);
+        "\t".repeat((line.len() - code.len()) / step.len()) + code
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Puts `code` in place of `node`.
+pub fn replace(node: Node<'_>, code: &str) -> Edit {
+    Edit::replace(node.range(), render(node.file, code, line_indent(node)))
+}
+
+/// Makes a block of `body`, which is that of an arm or a closure, with `code` in front of it.
+pub fn brace(body: Node<'_>, code: &str) -> Vec<Edit> {
+    let (file, indent, Range { start, end }) = (body.file, line_indent(body), body.range());
+    let opening = format!("{{\n\t{}\n\t", code.replace('\n', "\n\t"));
+    let comma =
+        usize::from(body.parent_kind() == Some(Kind::Arm) && file.text[end..].starts_with(','));
+    vec![
+        Edit::insert(start, render(file, &opening, indent)),
+        Edit::replace(end..end + comma, render(file, "\n}", indent)),
+    ]
+}
+
 /// Where `item` begins, behind its attributes and docs.
 pub fn keyword(item: Node<'_>) -> usize {
     let is_attribute = |token: &TokenTree| match token {
@@ -168,6 +198,14 @@ fn step(file: &File) -> &str {
 /// The white space in front of `node`, if it begins its line.
 pub(super) fn own_indent(node: Node<'_>) -> Option<&str> {
     indent_before(node.file, node.range().start)
+}
+
+fn line_indent(node: Node<'_>) -> &str {
+    let line = node.file.text[..node.range().start]
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default();
+    &line[..line.len() - line.trim_start().len()]
 }
 
 fn indent_before(file: &File, offset: usize) -> Option<&str> {
@@ -226,6 +264,12 @@ mod tests {
         let text = "fn f() {\n\ta()\n}";
         let appended = edited(text, "{\n\ta()\n}", |block| append(block, "b();"));
         assert_eq!(appended, "fn f() {\n\ta();\n\tb();\n}");
+        let assigned = edited(
+            "fn f() { a = if b { 1 } else { 2 } }",
+            "{ a = if b { 1 } else { 2 } }",
+            |block| append(block, "c();"),
+        );
+        assert_eq!(assigned, "fn f() { a = if b { 1 } else { 2 }; c(); }");
     }
 
     #[test]

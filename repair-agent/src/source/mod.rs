@@ -4,6 +4,7 @@
 
 mod code;
 mod declared;
+pub mod diff;
 mod edit;
 mod exports;
 pub mod imports;
@@ -16,6 +17,7 @@ mod program;
 pub mod scope;
 mod sites;
 pub mod syntax;
+pub mod tokens;
 mod tree;
 mod ty;
 mod users;

@@ -38,6 +38,18 @@ pub struct Program {
 }
 
 impl Program {
+    /// A library whose only file is `text`.
+    pub fn lone(text: &str) -> syn::Result<Self> {
+        let mut program = Self::default();
+        let origin = Origin {
+            paths: Vec::new(),
+            module: vec!["subject".to_owned()],
+            is_test: false,
+            owns_folder: true,
+        };
+        program.add("src/lib.rs", text, &origin).map(|_| program)
+    }
+
     /// Parses one more file, and says where its submodules are.
     pub fn add(&mut self, path: &str, text: &str, origin: &Origin) -> syn::Result<Vec<Origin>> {
         let (id, known) = (FileId(self.files.len()), self.items.functions.len());
@@ -339,15 +351,7 @@ impl Index<SiteId> for Program {
 impl Program {
     /// A library of one file.
     pub fn of(text: &str) -> Self {
-        let mut program = Self::default();
-        let origin = Origin {
-            paths: Vec::new(),
-            module: vec!["subject".to_owned()],
-            is_test: false,
-            owns_folder: true,
-        };
-        program.add("src/lib.rs", text, &origin).unwrap();
-        program
+        Self::lone(text).unwrap()
     }
 
     /// The innermost node around the last place where `text` stands.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Kind, Node, syntax};
+use super::{Kind, Node, Ty, syntax};
 
 /// The bindings in scope in front of `node`, nearest first, without the shadowed ones.
 pub fn before(node: Node<'_>) -> Vec<Node<'_>> {
@@ -32,6 +32,19 @@ pub fn free(node: Node<'_>) -> Vec<Node<'_>> {
     used.filter(|it| !node.holds(&it.range()))
         .unique_by(|it| it.id())
         .collect()
+}
+
+/// The type that is written where `node`, a variable or a use of one, is declared.
+pub fn written_type(node: Node<'_>) -> Option<Ty> {
+    let binding = match node.kind() {
+        Kind::Binding => node,
+        Kind::Path => resolve(node)?,
+        _ => return None,
+    };
+    let ty = binding
+        .next()
+        .filter(|it| it.kind() == Kind::Type && binding.previous().is_none())?;
+    Some(Ty::new(ty.text()))
 }
 
 /// Whether the variable is declared `mut`.

@@ -116,6 +116,15 @@ pub fn one_line(text: &str) -> String {
         .replace(" .", ".")
 }
 
+/// Code for a sentence: on one line, and not too long.
+pub fn abridged(text: &str) -> String {
+    let line = one_line(text);
+    match line.char_indices().nth(60) {
+        Some((cut, _)) => format!("{}…", &line[..cut]),
+        None => line,
+    }
+}
+
 /// The smallest range around all `edits`.
 pub fn extent<'a>(edits: impl IntoIterator<Item = &'a Edit>) -> Range<usize> {
     let ranges = edits.into_iter().map(|edit| edit.range.clone());

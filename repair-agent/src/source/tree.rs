@@ -151,6 +151,19 @@ impl File {
         self.text[..offset].matches('\n').count() + 1
     }
 
+    /// The code on `line`, counted from 1, without the white space around it; empty if there is no such line.
+    pub fn line_range(&self, line: usize) -> Range<usize> {
+        let Some(start) = self.offset_of(line, 1) else {
+            return 0..0;
+        };
+        let text = self.text[start..]
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_end();
+        start + text.len() - text.trim_start().len()..start + text.len()
+    }
+
     /// The offset of a line and column as rustc counts them: from 1, in characters.
     pub fn offset_of(&self, line: usize, column: usize) -> Option<usize> {
         let body = self.text.trim_start_matches('\u{feff}');

@@ -133,6 +133,18 @@ impl Ty {
         UNSIGNED.contains(&self.0.as_str())
     }
 
+    /// The integer of the same sign and twice its width, if there is one.
+    pub fn doubled(&self) -> Option<Self> {
+        let family = if self.is_unsigned() { UNSIGNED } else { SIGNED };
+        let position = family.iter().position(|it| self.is(it))?;
+        let wider = if self.0.ends_with("size") {
+            family.get(4)
+        } else {
+            family[..5].get(position + 1)
+        };
+        wider.map(|it| Self((*it).to_owned()))
+    }
+
     /// Whether it is an integer, `bool` or `char`: what a probe can record.
     pub fn is_scalar(&self) -> bool {
         self.is_integer() || self.is("bool") || self.is("char")

@@ -116,7 +116,8 @@ pub fn edits_by_file(parts: &[&Part]) -> BTreeMap<FileId, Vec<Edit>> {
     files
 }
 
-pub(super) fn texts(program: &Program, parts: &[&Part]) -> Texts {
+/// The files that `parts` change, as they are then.
+pub fn texts(program: &Program, parts: &[&Part]) -> Texts {
     let patch = |(file, edits): (FileId, Vec<Edit>)| {
         (
             program[file].path.clone(),

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-pub use confirm::{Confirmation, edits_by_file};
+pub use confirm::{Confirmation, edits_by_file, texts};
 
 use crate::diagnose::{Diagnosis, Fault};
 use crate::error::Result;

@@ -22,8 +22,14 @@ pub fn fault(id: &str, finding: &Finding, job: Job) -> String {
         .map(|it| format!("this test shows it:\n{}", inert(it.text.trim_end())));
     let no_fix = Level::HELP.message("no fix was found for this fault");
     let group = title(id, &finding.message)
-        .element(snippet(finding))
+        .elements((job != Job::Panic || !finding.place.text.is_empty()).then(|| snippet(finding)))
         .elements(notes.map(|note| Level::NOTE.message(note)))
+        .elements(
+            finding
+                .link
+                .iter()
+                .map(|link| Level::HELP.message(format!("see {}", one_line(link)))),
+        )
         .elements(test.map(|test| Level::HELP.message(test)))
         .elements((finding.fixes.is_empty() && job == Job::Repair).then_some(no_fix));
     Renderer::styled().render(&[group]) + "\n"

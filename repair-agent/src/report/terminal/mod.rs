@@ -87,6 +87,14 @@ fn totals(findings: &Findings) -> String {
                 "{found} with the patch, in {tests} and {calls} generated calls, {seconds:.1} s."
             );
         }
+        Job::Panic if faults.is_empty() => return "the input holds no panic".to_owned(),
+        Job::Panic => {
+            let suggestions = count(faults.iter().map(|it| it.fixes.len()).sum(), "suggestion");
+            return format!(
+                "{}, {suggestions}, {seconds:.1} s.",
+                count(faults.len(), "panic")
+            );
+        }
         Job::Repair => {}
     }
     if faults.is_empty() {

@@ -1,0 +1,130 @@
+//! `cargo repair panic`: from a panic message to suggestions, and from a fix to a pattern.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use super::job::Options;
+use super::output;
+use super::status::Status;
+use crate::error::{Error, Result};
+use crate::lab;
+use crate::report::{self, terminal};
+use crate::search::{self, Request};
+
+/// A longer log is refused.
+const MOST_MIB: u64 = 256;
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo run 2>&1 | cargo repair panic            Explain a panic and suggest patches
+  cargo repair panic --no-check ci.log           The same from a file, at once
+  cargo repair panic --learn before.rs after.rs  Make a pattern of a fix";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A log with a panic in it [default: standard input]
+    file: Option<PathBuf>,
+    /// Show suggestions without compiling them
+    #[arg(long)]
+    no_check: bool,
+    /// Add the fix from BEFORE to AFTER to your patterns; FILE may give its panic
+    #[arg(long, num_args = 2, value_names = ["BEFORE", "AFTER"], conflicts_with = "no_check")]
+    learn: Option<Vec<PathBuf>>,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// Runs the command.
+pub fn run(
+    Arguments {
+        file,
+        no_check,
+        learn: pair,
+        options,
+    }: Arguments,
+) -> Result<Status> {
+    let given = file.as_deref().map(read).transpose()?;
+    if let Some([before, after]) = pair.as_deref() {
+        return learn(&read(before)?, &read(after)?, given.as_deref(), options);
+    }
+    let log = match given {
+        Some(log) => log,
+        None if io::stdin().is_terminal() => {
+            return Err(Error::Usage(
+                "name a log, or pipe one in: `cargo run 2>&1 | cargo repair panic`".to_owned(),
+            ));
+        }
+        None => text(io::stdin(), "standard input")?,
+    };
+    let done = options.run(
+        Request::Panic {
+            log: &log,
+            compiles: !no_check,
+        },
+        true,
+    )?;
+    Ok(Status::of_run(&done.findings, false))
+}
+
+fn learn(before: &str, after: &str, log: Option<&str>, options: Options) -> Result<Status> {
+    let (workspace, settings) = options.settle()?;
+    // A question often quotes its panic.
+    let panic = lab::panics(log.unwrap_or(before))
+        .into_iter()
+        .next()
+        .map(|it| it.panic.message);
+    let lesson = search::library(&workspace, &settings)?.learn(before, after, panic.as_deref());
+    let lesson =
+        lesson.map_err(|problem| Error::Usage(format!("nothing can be learned: {problem}")))?;
+    let what = if lesson.is_new {
+        "is a draft: give it your own words, and a link"
+    } else {
+        "has one more example"
+    };
+    match workspace.folders(&settings.patterns).first() {
+        Some(folder) => {
+            let path = folder.join(format!("{}.toml", lesson.name));
+            report::append(&path, &lesson.text)?;
+            output::print(&terminal::saved(
+                &path
+                    .strip_prefix(&workspace.root)
+                    .unwrap_or(&path)
+                    .to_string_lossy(),
+            ))?;
+            output::print(&terminal::note(&format!(
+                "the pattern `{}` {what}",
+                lesson.name
+            )))?;
+        }
+        None => {
+            output::print_data(&lesson.text)?;
+            let advice = format!(
+                "save this as `{}.toml` in a folder, and name that as `patterns` in `[package.metadata.repair]`",
+                lesson.name
+            );
+            output::print_aside(&terminal::note(&advice));
+        }
+    }
+    Ok(Status::Success)
+}
+
+fn read(path: &Path) -> Result<String> {
+    let name = format!("`{}`", path.display());
+    text(
+        File::open(path).map_err(|error| Error::Usage(format!("cannot read {name}: {error}")))?,
+        &name,
+    )
+}
+
+fn text(source: impl Read, name: &str) -> Result<String> {
+    let mut bytes = Vec::new();
+    let length = source.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes);
+    match length.map_err(|error| Error::Usage(format!("cannot read {name}: {error}")))? as u64 {
+        length if length > MOST_MIB << 20 => Err(Error::Usage(format!(
+            "{name} is longer than {MOST_MIB} MiB: pass the part with the panic"
+        ))),
+        _ => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+    }
+}

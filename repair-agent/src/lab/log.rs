@@ -1,0 +1,222 @@
+//! Reads the panics in what a program printed, as a terminal, a test runner or a CI service passed it on.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+/// What the runtime says of a stack overflow, which is no panic and has no place.
+const OVERFLOW: &str = "has overflowed its stack";
+
+/// A panic, as the standard hook prints it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Panic {
+    /// The file, as the compiler recorded it.
+    pub file: String,
+    /// The line, from 1.
+    pub line: usize,
+    /// The column in characters, from 1, if that is known.
+    pub column: Option<usize>,
+    /// The payload.
+    pub message: String,
+}
+
+/// A panic with what was printed around it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Logged {
+    /// The name of its thread, which for a test is the test's.
+    pub thread: String,
+    /// The panic itself.
+    pub panic: Panic,
+    /// The places in its backtrace, innermost first, without messages.
+    pub frames: Vec<Panic>,
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// The panics in `log`, in order.
+pub fn panics(log: &str) -> Vec<Logged> {
+    static HEAD: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(
+            r"thread '(.*?)' (?:\([0-9]+\) )?(?:panicked at (.*)|{OVERFLOW})"
+        ))
+    });
+    let log = anstream::adapter::strip_str(log.trim_start_matches('\u{feff}')).to_string();
+    let lines = log
+        .lines()
+        .map(|it| it.trim_end_matches('\r'))
+        .collect_vec();
+    let heads = lines
+        .iter()
+        .enumerate()
+        .filter_map(|(at, line)| Some((at, HEAD.captures(line)?)))
+        .collect_vec();
+    let ends = heads.iter().skip(1).map(|(at, _)| *at).chain([lines.len()]);
+    let read = |((at, head), end): (&(usize, regex::Captures<'_>), usize)| {
+        let lead = &lines[*at][..head.get_match().start()];
+        let body = lines[at + 1..end]
+            .iter()
+            .map(|line| without_lead(line, lead))
+            .collect_vec();
+        let panic = match head.get(2) {
+            Some(rest) => panic(rest.as_str(), &body)?,
+            None => Panic {
+                message: format!("thread '{}' {OVERFLOW}", &head[1]),
+                ..Panic::default()
+            },
+        };
+        let backtrace = body
+            .iter()
+            .skip_while(|it| it.trim() != "stack backtrace:")
+            .skip(1)
+            .take_while(|it| it.starts_with(' '));
+        let frames = backtrace.filter_map(|it| place(it.trim_start().strip_prefix("at ")?));
+        Some(Logged {
+            thread: head[1].to_owned(),
+            panic,
+            frames: frames.collect(),
+        })
+    };
+    heads.iter().zip(ends).filter_map(read).collect()
+}
+
+/// `line` without a timestamp or a margin of the same form as `lead`, which stands before the panic's first line.
+fn without_lead<'a>(line: &'a str, lead: &str) -> &'a str {
+    let form = |text: &str| {
+        text.chars()
+            .map(|it| if it.is_ascii_digit() { '0' } else { it })
+            .collect::<String>()
+    };
+    match line.split_at_checked(lead.len()) {
+        Some((front, rest)) if form(front) == form(lead) => rest,
+        _ if form(line.trim_end()) == form(lead.trim_end()) => "",
+        _ => line,
+    }
+}
+
+/// Since Rust 1.73 the place comes first. Before that it followed the quoted message.
+fn panic(rest: &str, body: &[&str]) -> Option<Panic> {
+    static END: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^(note: run with `RUST_BACKTRACE|stack backtrace:|---- .* ----$|failures:$|test result: |error: (test|process) |test \S+ \.\.\. (ok|FAILED))",
+        )
+    });
+    let mut lines = body.iter().copied().take_while(|it| !END.is_match(it));
+    let Some(quoted) = rest.strip_prefix('\'') else {
+        return Some(Panic {
+            message: lines.join("\n").trim_end().to_owned(),
+            ..place(rest.trim_end().strip_suffix(':')?)?
+        });
+    };
+    let mut earlier = String::new();
+    for line in [quoted].into_iter().chain(lines) {
+        if let Some((last, place)) = line
+            .rsplit_once("', ")
+            .and_then(|(last, it)| Some((last, place(it)?)))
+        {
+            return Some(Panic {
+                message: earlier + last,
+                ..place
+            });
+        }
+        earlier = earlier + line + "\n";
+    }
+    None
+}
+
+fn place(text: &str) -> Option<Panic> {
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.+?):([0-9]+)(?::([0-9]+))?$"));
+    let parts = PLACE.captures(text.trim_end())?;
+    Some(Panic {
+        file: parts[1].to_owned(),
+        line: parts[2].parse().ok()?,
+        column: parts.get(3).and_then(|it| it.as_str().parse().ok()),
+        message: String::new(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PLAIN: &str = "noise
+
+thread 'a::b' (71) panicked at src/é x.rs:3:9:
+first
+  left: 1
+stack backtrace:
+   0: core::panicking::panic
+             at /rustc/59807616e/library/core/src/panicking.rs:80:14
+   1: app::f
+             at ./src/lib.rs:12:5
+note: Some details are omitted, run with `RUST_BACKTRACE=full` for a verbose backtrace.
+
+thread '<unnamed>' panicked at C:\\p\\lib.rs:10:1:
+second
+
+failures:
+    a::b
+thread 'main' panicked at 'old, 'quoted', and
+long', src/main.rs:2:5
+thread 'deep' (9) has overflowed its stack
+";
+
+    #[test]
+    fn each_form_gives_its_place_its_whole_message_and_nothing_else() {
+        let found = panics(PLAIN);
+        let seen = found.iter().map(|Logged { thread, panic, .. }| {
+            format!(
+                "{thread}|{}|{}|{:?}|{}",
+                panic.file, panic.line, panic.column, panic.message
+            )
+        });
+        assert_eq!(
+            seen.collect_vec(),
+            [
+                "a::b|src/é x.rs|3|Some(9)|first\n  left: 1",
+                "<unnamed>|C:\\p\\lib.rs|10|Some(1)|second",
+                "main|src/main.rs|2|Some(5)|old, 'quoted', and\nlong",
+                "deep||0|None|thread 'deep' has overflowed its stack",
+            ]
+        );
+        assert_eq!(
+            found[0].frames.iter().map(|it| it.line).collect_vec(),
+            [80, 12]
+        );
+    }
+
+    #[test]
+    fn what_a_terminal_or_a_service_adds_makes_no_difference() {
+        let dressings: [fn(usize, &str) -> String; 5] = [
+            |_, line| format!("{line}\r\n"),
+            |_, line| format!("\u{1b}[1;31m{line}\u{1b}[0m\n"),
+            |_, line| format!("    {line}\n"),
+            |at, line| format!("test\tRun it\t2026-03-01T10:00:{at:02}.1234567Z {line}\r\n"),
+            |at, line| format!("[10:00:{at:02}] {line}").trim_end().to_owned() + "\n",
+        ];
+        for dress in dressings {
+            let log: String = PLAIN
+                .lines()
+                .enumerate()
+                .map(|(at, line)| dress(at, line))
+                .collect();
+            assert_eq!(panics(&format!("\u{feff}{log}")), panics(PLAIN), "{log}");
+        }
+    }
+
+    #[test]
+    fn a_damaged_log_gives_only_panics_that_it_holds() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let log: String = PLAIN.chars().filter(|_| random.usize(..60) > 0).collect();
+            assert!(
+                panics(&log)
+                    .iter()
+                    .all(|it| log.contains(&it.thread) && log.contains(&it.panic.file)),
+                "{log}"
+            );
+        }
+    }
+}
