@@ -10,6 +10,7 @@ mod digest;
 mod error;
 mod explore;
 mod findings;
+mod history;
 mod infer;
 mod lab;
 mod logic;

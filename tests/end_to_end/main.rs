@@ -4,6 +4,7 @@ mod bad_input;
 mod contracts;
 mod examples;
 mod generated;
+mod history;
 mod infer;
 mod packages;
 mod panics;

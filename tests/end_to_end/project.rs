@@ -108,6 +108,17 @@ impl Project {
         assert_eq!(run.status, 0, "{}", run.stderr);
     }
 
+    pub fn git(&self, arguments: &[&str]) {
+        let mut git = Command::new("git");
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").args([
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=",
+        ]);
+        self.run(git, arguments, "").exits(0);
+    }
+
     pub fn cargo_test(&self) -> Run {
         self.cargo(&["test"])
     }

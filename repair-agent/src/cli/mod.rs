@@ -4,6 +4,7 @@ mod apply;
 mod check;
 mod config;
 mod explore;
+mod history;
 mod infer;
 mod job;
 mod output;
@@ -33,6 +34,7 @@ Examples:
   cargo repair --trace traces      Repair the violations that a program recorded
   cargo repair infer               Propose contracts for code that has none
   cargo repair panic crash.log     Suggest patches for the panics in a log
+  cargo repair history             Find the past commits that a tool could have made
 
 Exit status:
   0  no fault, or `--apply` left all tests passing
@@ -75,6 +77,8 @@ enum Command {
     Infer(infer::Arguments),
     /// Explain the panics in a log and suggest patches, with no test run
     Panic(panic::Arguments),
+    /// Say which past commits lie in the search space of which repair system
+    History(history::Arguments),
 }
 
 /// Runs the command that the process's arguments name.
@@ -97,6 +101,7 @@ pub fn run() -> ExitCode {
         Some(Command::Trace(arguments)) => trace::run(arguments),
         Some(Command::Infer(arguments)) => infer::run(arguments),
         Some(Command::Panic(arguments)) => panic::run(arguments),
+        Some(Command::History(arguments)) => history::run(arguments),
     };
     let status = result.unwrap_or_else(|error| {
         output::print_error(&error);

@@ -8,7 +8,8 @@ use super::background::Background;
 use super::need::Need;
 use super::predicates::{self, Predicate};
 use crate::observe::{Evidence, Run, Sample};
-use crate::source::{Program, SiteId};
+use crate::source::syntax::{self, Code};
+use crate::source::{Node, Program, SiteId};
 
 /// Pruning compares every two, so it takes only the simplest this many.
 const MOST_PRUNED: usize = 8;
@@ -39,6 +40,27 @@ pub struct Cause {
 }
 
 impl Profile {
+    /// The profile in which each of `conditions`, or its opposite, is what set the failing runs apart.
+    pub fn assuming<'a>(
+        background: Background,
+        conditions: impl Iterator<Item = Node<'a>>,
+    ) -> Self {
+        let senses = conditions
+            .map(|it| (Code::of(it), syntax::negation(it, &|_| None)))
+            .flat_map(|(a, b)| [(a.clone(), b.clone()), (b, a)]);
+        let cause = |(code, opposite)| Cause {
+            predicate: Predicate::new(&background, code, opposite),
+            failing: (1, 1),
+            passing: 1,
+            is_sufficient: true,
+        };
+        Self {
+            causes: senses.map(cause).collect(),
+            background,
+            state: Vec::new(),
+        }
+    }
+
     /// Compares the last visit of `site` in each of the `failing` runs with all visits in passing ones.
     pub fn at(
         program: &Program,

@@ -27,6 +27,53 @@ impl Types {
         )
     }
 
+    /// The same, with `guess` for each variable and value whose type is not declared.
+    pub fn assuming(
+        program: &Program,
+        functions: impl IntoIterator<Item = FunctionId>,
+        guess: &Ty,
+    ) -> Self {
+        let nodes = functions
+            .into_iter()
+            .flat_map(|it| program.node(program[it].node).descendants());
+        let is_tested = |it: Node<'_>| {
+            syntax::is_condition(it)
+                || it
+                    .parent()
+                    .is_some_and(|it| matches!(it.label(), "&&" | "||"))
+        };
+        let assumed = |node: Node<'_>| match node.kind() {
+            _ if is_tested(node) => Some(Ty::new("bool")),
+            Kind::Binding
+                if node
+                    .ancestors()
+                    .nth(3)
+                    .iter()
+                    .flat_map(|it| it.descendants())
+                    .any(|it| it.text() == node.label() && is_tested(it)) =>
+            {
+                Some(Ty::new("bool"))
+            }
+            Kind::Literal => syntax::scalar(node.text()).map(|(ty, _)| Ty::new(ty)),
+            Kind::Binary
+                if syntax::is_comparison(node.label()) || matches!(node.label(), "&&" | "||") =>
+            {
+                Some(Ty::new("bool"))
+            }
+            kind => (kind == Kind::Binding || is_worth_asking(node)).then(|| guess.clone()),
+        };
+        Self(
+            nodes
+                .filter_map(|node| {
+                    Some((
+                        node.id(),
+                        super::type_of(program, node).or_else(|| assumed(node))?,
+                    ))
+                })
+                .collect(),
+        )
+    }
+
     /// The type of a binding or an expression, if the compiler told it.
     pub fn of(&self, node: Node<'_>) -> Option<&Ty> {
         self.0.get(&syntax::unparenthesised(node).id())

@@ -165,6 +165,23 @@ impl Library {
         fits.into_iter().map(|(_, fit)| fit).collect()
     }
 
+    /// The patterns that fit one of `operations`, whatever its message was.
+    pub fn fits_in_shape<'a>(
+        &'a self,
+        operations: &[Node<'a>],
+        typing: Typing<'_>,
+    ) -> Vec<Fit<'a>> {
+        let pairs = operations.iter().cartesian_product(&self.0);
+        pairs
+            .filter_map(|(&operation, pattern)| {
+                Some(Fit {
+                    pattern,
+                    found: pattern.shape.at(operation, typing)?,
+                })
+            })
+            .collect()
+    }
+
     /// The pattern for `message` that assumes least about the code.
     pub fn by_message(&self, message: &str) -> Option<&Pattern> {
         let heard = self

@@ -30,6 +30,27 @@ pub(super) struct Donor {
 impl Donors {
     /// Gathers those of `files`.
     pub fn new(program: &Program, types: &Types, files: impl IntoIterator<Item = FileId>) -> Self {
+        Self::under(
+            program,
+            types,
+            files.into_iter().unique().map(|it| program[it].root()),
+        )
+    }
+
+    /// Gathers those of `functions` alone.
+    pub fn among(
+        program: &Program,
+        types: &Types,
+        functions: impl Iterator<Item = FunctionId>,
+    ) -> Self {
+        Self::under(
+            program,
+            types,
+            functions.map(|it| program.node(program[it].node)),
+        )
+    }
+
+    fn under<'a>(program: &Program, types: &Types, roots: impl Iterator<Item = Node<'a>>) -> Self {
         let is_material = |node: &Node<'_>| match node.kind() {
             Kind::Statement => node.text().ends_with([';', '}']),
             Kind::Index | Kind::Call | Kind::MethodCall | Kind::Binary | Kind::Unary => true,
@@ -57,17 +78,10 @@ impl Donors {
                 variables: variables.collect(),
             })
         };
-        let of_file = |file: FileId| {
-            let nodes = program[file].root().descendants().filter(is_material);
-            (
-                file,
-                nodes
-                    .filter(|it| it.descendants().count() <= MOST_NODES)
-                    .filter_map(donor)
-                    .collect(),
-            )
-        };
-        Self(files.into_iter().unique().map(of_file).collect())
+        let nodes = roots
+            .flat_map(Node::descendants)
+            .filter(|it| is_material(it) && it.descendants().count() <= MOST_NODES);
+        Self(nodes.filter_map(donor).into_group_map_by(|it| it.node.file))
     }
 }
 

@@ -5,6 +5,7 @@
 pub mod angelic;
 mod cases;
 mod casts;
+mod covering;
 mod donors;
 mod exits;
 mod extremes;
@@ -34,6 +35,7 @@ pub mod widenings;
 
 use itertools::Itertools;
 
+pub use covering::covering;
 pub use donors::Donors;
 pub use patterns::suggestions;
 pub use spot::{Context, Spot};

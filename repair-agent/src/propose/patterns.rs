@@ -38,6 +38,19 @@ pub fn suggestions(spot: &Spot<'_>, fits: &[&Fit<'_>]) -> Vec<(Candidate, Option
         .collect()
 }
 
+/// The candidates at `spot` if any of its operations panicked, with any message.
+pub(super) fn assumed(spot: &Spot<'_>) -> Vec<Candidate> {
+    let fits = spot
+        .patterns
+        .fits_in_shape(&spot.expressions().collect_vec(), &|node| {
+            spot.ty(node).cloned()
+        });
+    suggestions(spot, &fits.iter().collect_vec())
+        .into_iter()
+        .map(|(candidate, _)| candidate)
+        .collect()
+}
+
 fn ideas(spot: &Spot<'_>, fits: &[&Fit<'_>]) -> Vec<(Idea, Option<String>)> {
     let owner = spot
         .node

@@ -1,11 +1,13 @@
 //! Lets a strategy's tests give it text, and get text back.
 
+use itertools::Itertools;
+
 use super::{Candidate, Context, Donors, Spot, Strategy};
 use crate::diagnose::{Breach, Model, Symptom};
 use crate::findings::FaultKind;
 use crate::observe::{Probes, Sample, Term, Types, terms};
 use crate::patterns::Library;
-use crate::source::{Node, Program, SiteId, apply, syntax};
+use crate::source::{Kind, Node, Program, SiteId, apply, syntax};
 
 /// What `strategy` makes of `text` at the site around `at`: each result on one line, likeliest first.
 pub fn results(strategy: Strategy, text: &str, at: &str) -> Vec<String> {
@@ -111,6 +113,66 @@ fn run_at(
     results
         .inspect(|text| assert!(syn::parse_file(text).is_ok(), "{text}"))
         .map(|text| syntax::one_line(&text))
+        .collect()
+}
+
+/// The candidates in the function `name`, as if each operation had panicked .
+pub fn candidates_with_evidence(program: &Program, name: &str) -> Vec<Candidate> {
+    let (function, _) = program.functions().find(|(_, it)| it.name == name).unwrap();
+    let messages = [
+        "attempt to subtract with overflow",
+        "the len is 1 but the index is 1",
+        "called `Option::unwrap()` on a `None` value",
+    ];
+    let test = Program::of("fn t() { g(\"+\") }");
+    let sites = program.sites_of(function).flat_map(|(site, _)| {
+        program
+            .own_nodes(site)
+            .chain([program.node(program[site].node)])
+            .map(move |it| (site, it))
+    });
+    let of_panic = |((site, node), message): ((SiteId, Node<'_>), &str)| {
+        let symptom = Symptom {
+            kind: FaultKind::Panic,
+            message: message.to_owned(),
+            place: Some((node.file.id, node.range())),
+            stack: vec![site],
+            breach: None,
+        };
+        let (types, model) = (&Types::of_all(program), &Model::default());
+        let donors = &Donors::new(program, types, [node.file.id]);
+        let context = Context {
+            types,
+            model,
+            donors,
+            patterns: Library::shared(),
+            symptom: Some(&symptom),
+            test: Some(test.find("g(\"+\")")),
+            profile: None,
+        };
+        super::candidates(&Spot::new(program, site, context))
+    };
+    let failures = sites.filter(|(_, it)| {
+        matches!(
+            it.kind(),
+            Kind::Index | Kind::Statement | Kind::Let | Kind::Block
+        ) || matches!(it.label(), "-" | "unwrap")
+    });
+    let failures = failures.map(|(site, it)| {
+        (
+            (site, it),
+            messages[if it.label() == "-" {
+                0
+            } else if it.kind() == Kind::Index {
+                1
+            } else {
+                2
+            }],
+        )
+    });
+    failures
+        .flat_map(of_panic)
+        .unique_by(|it| (it.strategy, it.parts.clone()))
         .collect()
 }
 

@@ -8,6 +8,7 @@ mod blocks;
 mod diff;
 mod document;
 mod drawing;
+pub mod history;
 pub mod inferred;
 mod progress;
 mod recognize;

@@ -9,6 +9,7 @@ mod inferring;
 mod library;
 mod queue;
 mod recorded;
+mod scanning;
 mod suggesting;
 mod summary;
 mod tracing;
@@ -20,6 +21,7 @@ use itertools::Itertools;
 
 pub use inferring::infer;
 pub use library::library;
+pub use scanning::scan;
 
 use crate::diagnose::{self, Diagnosis};
 use crate::digest::Incident;

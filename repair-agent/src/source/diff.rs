@@ -52,12 +52,17 @@ impl<'a> Gap<'a> {
 impl<'a> Action<'a> {
     /// What it changes or takes away.
     pub fn old_node(self) -> Option<Node<'a>> {
+        (!matches!(self, Self::Insert { .. })).then(|| self.place())
+    }
+
+    /// Where it acts in the old tree.
+    pub fn place(self) -> Node<'a> {
         match self {
-            Self::Insert { .. } => None,
+            Self::Insert { gap, .. } => gap.next.unwrap_or(gap.parent),
             Self::Delete { old }
             | Self::Update { old, .. }
             | Self::Replace { old, .. }
-            | Self::Move { old, .. } => Some(old),
+            | Self::Move { old, .. } => old,
         }
     }
 
@@ -79,6 +84,26 @@ pub fn script<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Action<'a>> {
     compare(old, new, &mut actions);
     find_moves(&mut actions);
     actions
+}
+
+/// The pairs of an old and a new node that hold all the difference, from the outermost; none if there is none.
+pub fn focus<'a>(old: Node<'a>, new: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
+    let differs = |&(old, new): &(Node<'a>, Node<'a>)| !script(old, new).is_empty();
+    let inner = |&(old, new): &(Node<'a>, Node<'a>)| {
+        let is_alike = old.kind() == new.kind()
+            && frame(old).eq(frame(new))
+            && old.children().count() == new.children().count();
+        let pairs = old
+            .children()
+            .map(unbraced)
+            .zip(new.children().map(unbraced));
+        pairs
+            .filter(|_| is_alike)
+            .filter(differs)
+            .exactly_one()
+            .ok()
+    };
+    std::iter::successors(Some((old, new)).filter(differs), inner).collect()
 }
 
 /// The first node under `whole` that is the same code as `part`.
@@ -104,11 +129,6 @@ fn compare<'a>(old: Node<'a>, new: Node<'a>, actions: &mut Vec<Action<'a>>) {
     }
     let (olds, news) = (old.children().collect_vec(), new.children().collect_vec());
     if is_list {
-        let frame = |node| {
-            tokens::own(node)
-                .into_iter()
-                .filter(|it| !matches!(*it, "" | ","))
-        };
         actions.extend(
             frame(old)
                 .ne(frame(new))
@@ -131,6 +151,13 @@ fn compare<'a>(old: Node<'a>, new: Node<'a>, actions: &mut Vec<Action<'a>>) {
     olds.into_iter()
         .zip(news)
         .for_each(|(old, new)| compare(old, new, actions));
+}
+
+/// The tokens of `node` that do not depend on how many children it has.
+fn frame(node: Node<'_>) -> impl Iterator<Item = &str> {
+    tokens::own(node)
+        .into_iter()
+        .filter(|it| !matches!(*it, "" | ","))
 }
 
 /// A formatter adds and drops the braces around the one expression of an arm or a closure.

@@ -227,7 +227,7 @@ impl Program {
 
     /// Whether statements can be added at the end of `block`, as it gives no value.
     pub fn has_end_site(&self, block: Node<'_>) -> bool {
-        self.site_at.contains_key(&block.id())
+        self.site_at(block).is_some()
     }
 
     /// The variants of the enum that `ty` is or refers to.
@@ -259,6 +259,11 @@ impl Program {
     /// The site that every call of `function` comes to first. A test has none.
     pub fn entry(&self, function: FunctionId) -> Option<SiteId> {
         self.sites_of(function).next().map(|(site, _)| site)
+    }
+
+    /// The site that `node` is; for a block, the one at its end.
+    pub fn site_at(&self, node: Node<'_>) -> Option<SiteId> {
+        self.site_at.get(&node.id()).copied()
     }
 
     /// The site that evaluates `node`.

@@ -65,7 +65,7 @@ pub fn likeness(one: &str, other: &str) -> f64 {
     2.0 * common as f64 / total.max(1) as f64
 }
 
-fn without_optional_commas<'a>(
+pub(super) fn without_optional_commas<'a>(
     tokens: impl Iterator<Item = &'a str>,
 ) -> impl Iterator<Item = &'a str> {
     let (mut tokens, mut previous) = (tokens.peekable(), "");
