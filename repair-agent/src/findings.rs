@@ -20,6 +20,8 @@ pub struct Findings {
     pub notes: Vec<String>,
     /// Whether the first fixes, taken together, were seen to leave every test passing.
     pub cures_all: bool,
+    /// Whether the user stopped the run, so that this is only what it had found by then.
+    pub is_interrupted: bool,
     /// The work that was done.
     pub stats: Stats,
 }

@@ -2,7 +2,7 @@
 
 use super::config::{Config, Format};
 use super::{apply, output};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::findings::Findings;
 use crate::lab::Workspace;
 use crate::options::{Selection, Settings};
@@ -64,7 +64,11 @@ impl Options {
             }
             Format::Json => output::print_data(&record.document.to_json())?,
         }
-        saved.map(|()| Done {
+        saved?;
+        if findings.is_interrupted {
+            return Err(Error::Interrupted);
+        }
+        Ok(Done {
             workspace,
             findings,
             record,

@@ -11,8 +11,8 @@ use itertools::Itertools;
 
 use super::literals::Literals;
 use super::{Api, Sequence};
-use crate::error::{IoContext, Result};
-use crate::lab::{Ending, Finished, Lab, Limits, Texts};
+use crate::error::{Error, IoContext, Result};
+use crate::lab::{Ending, Finished, Lab, Limits, Texts, interrupt};
 use crate::probe::wire::{Crash, ENDLESS, Outcome, Wire};
 use crate::probe::{self, shrink};
 use crate::source::{Node, Program, SiteId};
@@ -252,6 +252,7 @@ impl<'a> Driver<'a> {
             );
             let (finished, answers) = self.run(&orders, &variables, time)?;
             answers.iter().for_each(|line| _ = exploration.read(line));
+            let Some(finished) = finished else { break };
             let last = fs::read_to_string(&journal)
                 .ok()
                 .and_then(|text| Vec::decode(text.lines().next()?));
@@ -278,6 +279,7 @@ impl<'a> Driver<'a> {
                 .map(|it| format!("replay {}\n", it.encode()))
                 .join("");
             let (finished, answers) = self.run(&orders, variables, Duration::from_secs(10))?;
+            let finished = finished.ok_or(Error::Interrupted)?;
             outcomes.extend(
                 answers
                     .iter()
@@ -344,12 +346,13 @@ impl<'a> Driver<'a> {
         error
     }
 
+    /// How the driver ended, unless Ctrl-C ended it, and what it had answered by then.
     fn run(
         &self,
         orders: &str,
         variables: &[(&str, OsString)],
         time: Duration,
-    ) -> Result<(Finished, Vec<String>)> {
+    ) -> Result<(Option<Finished>, Vec<String>)> {
         let (input, output) = (self.file("orders"), self.file("answers"));
         fs::write(&input, orders).during("write", &input)?;
         let limits = Limits {
@@ -361,7 +364,8 @@ impl<'a> Driver<'a> {
             [input.as_os_str(), output.as_os_str()],
             &[variables, &self.variables].concat(),
             limits,
-        )?;
+        );
+        let finished = interrupt::survive(finished)?;
         let answers = fs::read_to_string(&output).unwrap_or_default();
         let _ = [input, output].map(fs::remove_file);
         Ok((

@@ -9,6 +9,7 @@ mod diagnostics;
 mod docs;
 mod git;
 mod helper;
+pub mod interrupt;
 mod libtest;
 mod log;
 mod lookup;
@@ -20,9 +21,9 @@ mod sandbox;
 mod scratch;
 mod sources;
 mod suite;
+mod turn;
 mod workspace;
 
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -35,15 +36,17 @@ pub use helper::act_as_helper;
 pub use libtest::DocTests;
 pub use log::{Logged, Panic, panics};
 pub use lookup::toml_files;
-pub use process::{Ending, Finished, Limits, catch_interrupts};
+pub use process::{Ending, Finished, Limits};
 pub use suite::{Suite, Target, TestId};
+
 pub use workspace::Workspace;
 
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::options::Selection;
 use probe_crate::ProbeCrate;
 use sandbox::Sandbox;
 use scratch::Scratch;
+use turn::Turn;
 
 /// A scratch copy of one workspace, for the length of one run.
 #[derive(Debug)]
@@ -57,7 +60,7 @@ pub struct Lab<'a> {
     builds: AtomicUsize,
     /// The files of the tests that were added to the copy.
     added_tests: Mutex<Vec<String>>,
-    _lock: File,
+    _turn: Turn,
 }
 
 impl<'a> Lab<'a> {
@@ -67,18 +70,13 @@ impl<'a> Lab<'a> {
         selection: &'a Selection,
         on_wait: impl FnOnce(),
     ) -> Result<Self> {
-        fs::create_dir_all(&workspace.output).during("create", &workspace.output)?;
-        let path = workspace.output.join(".lock");
-        let lock = File::create(&path).during("create", &path)?;
-        if lock.try_lock().is_err() {
-            on_wait();
-            lock.lock().during("lock", &path)?;
-        }
+        let turn = Turn::take(&workspace.output, on_wait)?;
         let target = workspace.output.join("build");
         if !target.exists() {
             scratch::seed_target(workspace, &target)?;
         }
-        let (scratch, probe) = (Scratch::copy(workspace)?, ProbeCrate::locate(&target)?);
+        let scratch = Scratch::copy(workspace, turn.scratch_folder()?)?;
+        let probe = ProbeCrate::locate(&target)?;
         Ok(Self {
             workspace,
             selection,
@@ -87,7 +85,7 @@ impl<'a> Lab<'a> {
             target,
             builds: AtomicUsize::new(0),
             added_tests: Mutex::default(),
-            _lock: lock,
+            _turn: turn,
         })
     }
 
@@ -107,7 +105,7 @@ impl<'a> Lab<'a> {
     }
 
     fn sandbox(&self, is_for_tests: bool) -> Sandbox {
-        let own = [self.temporary().to_owned(), "/dev".into()];
+        let own = [self.temporary().to_owned(), platform::DEVICES.into()];
         let shared = [std::env::temp_dir(), self.target.clone()]
             .into_iter()
             .filter(|_| is_for_tests);

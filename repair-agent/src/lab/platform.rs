@@ -6,6 +6,9 @@ pub use imp::{isolate, kill_group, limit, symlink};
 
 use crate::error::Result;
 
+/// The folder of the null device and the terminal, to which a confined process may still write.
+pub const DEVICES: &str = "/dev";
+
 /// Keeps this thread, and all that it starts, from writing outside `writable`, and from TCP unless it
 /// `has_tcp`: as far as the kernel's Landlock can.
 #[cfg(target_os = "linux")]

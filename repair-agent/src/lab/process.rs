@@ -4,16 +4,14 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::{Duration, Instant};
 
-use super::platform;
-use crate::error::{Error, IoContext, Result};
+use super::{interrupt, platform};
+use crate::error::{IoContext, Result};
 
 /// More output than this, on one stream, is not read.
 const MOST_OUTPUT: u64 = 256 << 20;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// What a process may use.
 #[derive(Debug, Clone, Copy)]
@@ -76,14 +74,6 @@ impl Finished {
     }
 }
 
-/// From now on, Ctrl-C ends every child and makes each call here fail with `Error::Interrupted`.
-///
-/// The children are in groups of their own, so the terminal's signal does not reach them.
-pub fn catch_interrupts() -> Result<()> {
-    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
-        .map_err(|error| Error::Failed(format!("cannot catch Ctrl-C: {error}")))
-}
-
 /// Runs `command` and keeps its output.
 pub fn capture(command: Command, limits: Limits) -> Result<Finished> {
     capture_in(&std::env::temp_dir(), command, limits, true)
@@ -132,15 +122,14 @@ pub fn silently(mut command: Command, limits: Limits) -> Result<Finished> {
 }
 
 fn run(command: &mut Command, limits: Limits) -> Result<Finished> {
+    interrupt::check()?;
     let program = PathBuf::from(command.get_program());
     platform::isolate(command.stdin(Stdio::null()));
     let start = Instant::now();
     let mut group = Group(command.spawn().during("run", &program)?);
     platform::limit(&group.0, limits);
     let ending = loop {
-        if INTERRUPTED.load(Ordering::Relaxed) {
-            return Err(Error::Interrupted);
-        }
+        interrupt::check()?;
         if let Some(status) = group.0.try_wait().during("wait for", &program)? {
             break status.code().map_or(Ending::Killed, Ending::Exited);
         }

@@ -32,10 +32,8 @@ struct Changed {
 }
 
 impl Scratch {
-    /// Copies every file of the workspace, ignored ones too: the build may need them.
-    pub fn copy(workspace: &Workspace) -> Result<Self> {
-        let temporary = std::env::temp_dir();
-        let folder = TempDir::with_prefix("cargo-repair-").during("write to", &temporary)?;
+    /// Copies every file of the workspace into `folder`, ignored ones too: the build may need them.
+    pub fn copy(workspace: &Workspace, folder: TempDir) -> Result<Self> {
         let base = folder
             .path()
             .canonicalize()

@@ -186,6 +186,21 @@ impl Evidence {
         })
     }
 
+    /// No more than the `outcomes` tell.
+    pub fn unwatched(suite: &Suite, outcomes: &[Outcome]) -> Self {
+        let run = |test: TestId| Run {
+            test,
+            name: suite[test].name.clone(),
+            outcome: outcomes[test.0].clone(),
+            recording: None,
+            trace: Trace::default(),
+        };
+        Self {
+            runs: suite.ids().map(run).collect(),
+            ..Self::default()
+        }
+    }
+
     /// The runs that passed.
     pub fn passing(&self) -> impl Iterator<Item = &Run> {
         self.runs.iter().filter(|run| !run.failed())

@@ -19,7 +19,7 @@ const LEAST_SHARE: f64 = 0.1;
 const LATE_FAILURES: usize = 2;
 
 /// The fixes to show.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Choice {
     /// Faults that one patch cures, by position, each group with its fixes, best first.
     pub groups: Vec<(BTreeSet<usize>, Vec<Confirmed>)>,
@@ -124,7 +124,7 @@ impl<'a> Chooser<'a> {
     }
 
     /// Settles the first fixes, which must hold together, and adds alternatives while time lasts.
-    pub fn finish(mut self, deadline: Instant) -> Result<Choice> {
+    pub fn finish(&mut self, deadline: Instant) -> Result<Choice> {
         let (firsts, together) = loop {
             self.confirm_firsts(deadline)?;
             let firsts = self.firsts();

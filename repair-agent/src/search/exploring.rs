@@ -9,7 +9,7 @@ use super::{Run, generated};
 use crate::error::{Error, Result};
 use crate::explore::{Api, Driver, Effort, Exploration, Found};
 use crate::findings::{Event, Findings, Job, count};
-use crate::lab::{Library, Texts};
+use crate::lab::{Library, Texts, interrupt};
 use crate::observe::Probes;
 use crate::probe::excuse::Standing;
 use crate::probe::shrink;
@@ -52,6 +52,9 @@ pub fn explore(run: &Run<'_>, fixes: bool) -> Result<Findings> {
             &mut findings,
             fixes,
         )?;
+        if interrupt::has_come() {
+            return Ok(findings);
+        }
     }
     if fixes && !findings.faults.is_empty() {
         repair(run, findings, deadline)
@@ -110,6 +113,8 @@ fn explore_library(
             .into_par_iter()
             .map(worker);
         let exploration = workers.try_reduce(Exploration::default, |a, b| Ok(a.merge(b)))?;
+        // What was found before a Ctrl-C is still worth its reproducers.
+        interrupt::heed();
         log::info!("{} calls in {:.2?}", exploration.calls, start.elapsed());
         findings.stats.calls += exploration.calls;
 
@@ -164,7 +169,7 @@ fn explore_library(
         findings.notes.extend(greedy.unique());
         let idle = api
             .titles()
-            .filter(|(at, _)| !exploration.called.contains(at))
+            .filter(|(at, _)| !exploration.called.contains(at) && !interrupt::has_come())
             .map(|(_, title)| title.to_owned());
         // A returned iterator is run as a whole, and not method by method.
         let iterators = program

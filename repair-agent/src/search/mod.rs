@@ -27,7 +27,7 @@ use crate::diagnose::{self, Diagnosis};
 use crate::digest::Incident;
 use crate::error::{Error, Result};
 use crate::findings::{Event, Findings, count};
-use crate::lab::{self, Diagnostic, Lab, Suite, Texts, Workspace};
+use crate::lab::{Diagnostic, Lab, Suite, Texts, Workspace, interrupt};
 use crate::observe::{Evidence, Outcome, Trace, baseline};
 use crate::options::{Selection, Settings};
 use crate::patterns::Library;
@@ -99,6 +99,7 @@ pub fn run(
             suggesting::suggest(workspace, &library(workspace, settings)?, log, None)
         }
     }?;
+    findings.is_interrupted = interrupt::has_come();
     findings.stats.seconds = start.elapsed().as_secs_f64();
     Ok(findings)
 }
@@ -120,7 +121,7 @@ impl<'a> Run<'a> {
         settings: &'a Settings,
         events: Events<'a>,
     ) -> Result<Self> {
-        lab::catch_interrupts()?;
+        interrupt::catch()?;
         let threads =
             rayon::ThreadPoolBuilder::new().num_threads(selection.jobs.map_or(0, usize::from));
         threads
@@ -197,24 +198,29 @@ impl<'a> Run<'a> {
         }
 
         events(Event::Stage("Observing", count(failing, "failing test")));
-        let mut evidence = Evidence::gather(lab, &program, suite, &outcomes)?;
+        // After Ctrl-C each later stage ends at once, and the report has what is known by then.
+        let mut evidence = interrupt::survive(Evidence::gather(lab, &program, suite, &outcomes))?
+            .unwrap_or_else(|| Evidence::unwatched(suite, &outcomes));
         let mut generated = None;
         if settings.explores {
             let faults = diagnose::faults(&program, &evidence);
-            match generated::around(self, &program, &mut evidence, &faults)? {
-                Ok(it) => generated = Some(it),
-                Err(reason) => notes.push(format!("the evidence is the tests alone, as {reason}")),
+            match interrupt::survive(generated::around(self, &program, &mut evidence, &faults))? {
+                Some(Ok(it)) => generated = Some(it),
+                Some(Err(reason)) => {
+                    notes.push(format!("the evidence is the tests alone, as {reason}"))
+                }
+                None => {}
             }
         }
         let diagnosis = Diagnosis::new(&program, &evidence);
         let generated = generated.as_ref();
-        let offers = contracts::Experiments {
+        let experiments = contracts::Experiments {
             run: self,
             suite,
             diagnosis: &diagnosis,
             generated,
-        }
-        .offers()?;
+        };
+        let offers = interrupt::survive(experiments.offers())?.unwrap_or_default();
         let corpus = generated.map(|it| &it.corpus);
         let judge = Judge::new(lab, suite, &diagnosis, corpus, self.patience());
         let outcome = waves::search(

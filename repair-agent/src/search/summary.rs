@@ -12,7 +12,7 @@ use crate::diagnose::{Diagnosis, Symptom};
 use crate::error::{Error, Result};
 use crate::explore::Corpus;
 use crate::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Job, Place, count};
-use crate::lab::DocTests;
+use crate::lab::{DocTests, interrupt};
 use crate::propose::Candidate;
 use crate::rank::Contender;
 use crate::source::{File, Program, syntax};
@@ -61,7 +61,9 @@ pub fn findings(
             ..finding(program, &fault.symptom)
         }
     });
-    if outcome.untried > 0 {
+    if interrupt::has_come() {
+        notes.push("the search was interrupted, so there may be better fixes".to_owned());
+    } else if outcome.untried > 0 {
         notes.push(format!(
             "the budget ran out with {} untried; `--budget` raises it",
             count(outcome.untried, "candidate")
@@ -74,6 +76,7 @@ pub fn findings(
         notes,
         cures_all: outcome.choice.cures_all,
         stats: outcome.stats,
+        ..Findings::default()
     }
 }
 

@@ -11,6 +11,7 @@ use super::queue::{Entry, Queue};
 use crate::diagnose::{Diagnosis, Fault};
 use crate::error::Result;
 use crate::findings::{Event, FixKind, Stats, count};
+use crate::lab::interrupt;
 use crate::propose::Candidate;
 use crate::rank::{Aim, Contender};
 use crate::validate::{Judge, Verdict};
@@ -54,33 +55,22 @@ pub fn search<'a>(
         stats: Stats::default(),
     };
     log::debug!("{} candidates are worth trying", search.queue.total());
-    let first = search.queue.take(FIRST_WAVE);
-    search.wave(first)?;
-    // Contract fixes join after one wave, so that a change of the code can stand beside them.
-    search.stats.candidates += offers.vouched.len();
-    for (candidate, verdict) in offers.vouched {
-        search.add(candidate.prior, candidate, verdict);
-    }
-    search.force_values()?;
-    search.drain()?;
-    if !search.chooser.is_content() {
-        search.build_on_advances();
-        search.drain()?;
-    }
-    if !search.chooser.is_content() {
-        search.stats.candidates += offers.last_resorts.len();
-        let entries = offers.last_resorts.into_iter().map(|candidate| Entry {
-            weight: candidate.prior,
-            candidate,
-        });
-        search.wave(entries.collect())?;
-    }
+    let choice = match interrupt::survive(search.all(offers))? {
+        Some(choice) => choice,
+        None => {
+            interrupt::heed();
+            events(Event::Stage(
+                "Stopping",
+                "with the best fixes so far; Ctrl-C again drops them".into(),
+            ));
+            interrupt::survive(search.chooser.finish(Instant::now()))?.unwrap_or_default()
+        }
+    };
     search.stats.candidates += search.queue.total();
-    let untried = search.rivals();
     Ok(Outcome {
-        choice: search.chooser.finish(deadline)?,
+        choice,
         stats: search.stats,
-        untried,
+        untried: search.rivals(),
     })
 }
 
@@ -99,6 +89,31 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn all(&mut self, offers: Offers) -> Result<Choice> {
+        let first = self.queue.take(FIRST_WAVE);
+        self.wave(first)?;
+        // Contract fixes join after one wave, so that a change of the code can stand beside them.
+        self.stats.candidates += offers.vouched.len();
+        for (candidate, verdict) in offers.vouched {
+            self.add(candidate.prior, candidate, verdict);
+        }
+        self.force_values()?;
+        self.drain()?;
+        if !self.chooser.is_content() {
+            self.build_on_advances();
+            self.drain()?;
+        }
+        if !self.chooser.is_content() {
+            self.stats.candidates += offers.last_resorts.len();
+            let entries = offers.last_resorts.into_iter().map(|candidate| Entry {
+                weight: candidate.prior,
+                candidate,
+            });
+            self.wave(entries.collect())?;
+        }
+        self.chooser.finish(self.deadline)
+    }
+
     /// How many waiting candidates could come first for some fault.
     fn rivals(&self) -> usize {
         self.queue.above(self.chooser.score_to_beat())
