@@ -9,4 +9,6 @@ mod infer;
 mod packages;
 mod panics;
 mod project;
+mod reports;
 mod traces;
+mod workspaces;

@@ -6,7 +6,7 @@ use std::time::Instant;
 use itertools::Itertools;
 
 use super::exploring::counting_driver;
-use super::{Run, generated, summary};
+use super::{Run, documented, generated, summary};
 use crate::diagnose::{Diagnosis, Fault};
 use crate::error::{Error, Result};
 use crate::explore::{Api, Corpus, Difference, Driver, Signature};
@@ -121,10 +121,11 @@ impl<'a> Side<'a> {
 }
 
 fn tests(before: &Side<'_>, after: &Side<'_>) -> Result<Findings> {
-    let mut findings = match summary::of_doc_tests(&after.program, after.tests.len(), &after.docs) {
-        Err(Error::NoTests) => Findings::default(),
-        other => other?,
-    };
+    let mut findings =
+        match documented::of_doc_tests(&after.program, after.tests.len(), &after.docs) {
+            Err(Error::NoTests) => Findings::default(),
+            other => other?,
+        };
     findings.job = Job::Check;
     let (failed, fails) = (before.failing(), after.failing());
     for fault in &after.faults {

@@ -3,6 +3,7 @@
 mod checking;
 mod choice;
 mod contracts;
+mod documented;
 mod exploring;
 mod generated;
 mod inferring;
@@ -190,7 +191,7 @@ impl<'a> Run<'a> {
             .filter(|outcome| outcome.failure.is_some())
             .count();
         if failing == 0 {
-            return summary::of_doc_tests(
+            return documented::of_doc_tests(
                 &program,
                 outcomes.len(),
                 &lab.doc_tests(self.patience())?,
@@ -225,7 +226,7 @@ impl<'a> Run<'a> {
         let judge = Judge::new(lab, suite, &diagnosis, corpus, self.patience());
         let outcome = waves::search(
             &diagnosis,
-            Queue::new(&diagnosis, patterns, settings.seed),
+            Queue::new(&diagnosis, patterns, settings),
             offers,
             &judge,
             deadline,

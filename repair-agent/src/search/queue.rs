@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::diagnose::{Diagnosis, Fault};
 use crate::observe::{Evaluation, Sample};
+use crate::options::Settings;
 use crate::patterns::Library;
 use crate::propose::angelic::{self, Constraint, Hole};
 use crate::propose::{self, Candidate, Context, Donors, Spot, Twins};
@@ -43,7 +44,8 @@ pub struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     /// Holds all that the strategies propose without an experiment.
-    pub fn new(diagnosis: &'a Diagnosis<'a>, patterns: &'a Library, seed: u64) -> Self {
+    pub fn new(diagnosis: &'a Diagnosis<'a>, patterns: &'a Library, settings: &Settings) -> Self {
+        let seed = settings.seed;
         let Diagnosis {
             program,
             evidence,

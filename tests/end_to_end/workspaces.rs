@@ -1,0 +1,1 @@
+//! Workspaces as people really have them.
