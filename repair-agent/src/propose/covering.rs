@@ -60,6 +60,7 @@ pub fn covering(
         old.file.text.get(before.clone())?,
         new.file.text.get(after)?,
     );
+    let growth = ink(wanted) - ink(text);
     let is_it = |candidate: &Candidate| {
         let edits = candidate
             .parts
@@ -75,6 +76,11 @@ pub fn covering(
         let fits = |edits: &Vec<Edit>| {
             edits.is_sorted_by(|a, b| a.range.end <= b.range.start)
                 && edits.iter().all(|it| it.range.end <= text.len())
+                && growth
+                    == edits
+                        .iter()
+                        .map(|it| ink(&it.text) - ink(&text[it.range.clone()]))
+                        .sum::<i64>()
         };
         shifted
             .collect::<Option<Vec<_>>>()
@@ -159,6 +165,14 @@ fn assumed(
         angelic::assumed(&spot, &parts),
     ]
     .concat()
+}
+
+/// A sum of the bytes that `same_code` heeds. It rules a candidate out without a look at the whole function.
+fn ink(code: &str) -> i64 {
+    let bytes = code
+        .bytes()
+        .filter(|it| it.is_ascii_graphic() && !b",;".contains(it));
+    bytes.map(i64::from).sum()
 }
 
 /// The `;` of a block's last statement is a matter of taste.

@@ -31,7 +31,11 @@ pub fn of(text: &str) -> impl Iterator<Item = &str> {
 
 /// Whether both texts are the same code.
 pub fn same(one: &str, other: &str) -> bool {
-    one == other || of(one).eq(of(other))
+    let letters = |text| str::bytes(text).filter(|&it| it.is_ascii_graphic() && it != b',');
+    let has_comment = |text: &str| text.contains("//") || text.contains("/*");
+    // Bytes tell most texts apart many times faster than tokens do.
+    let may_be = || letters(one).eq(letters(other)) || has_comment(one) || has_comment(other);
+    one == other || may_be() && of(one).eq(of(other))
 }
 
 /// Equal for the same code, and hardly ever for any other.
