@@ -1,12 +1,16 @@
 //! Reads the trace that contracts write.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use contracts_runtime::records::{Call, Clause, Record, Repair, VERSION, Violation};
 use itertools::Itertools;
 
 use crate::error::{Error, IoContext, Result};
+
+/// The longest line, in MiB. The runtime writes a few KiB at most.
+const MOST_MIB: usize = 4;
 
 /// What the contracts of one or more processes recorded.
 #[derive(Debug, Clone, Default)]
@@ -48,22 +52,33 @@ impl Trace {
         let paths = entries.flatten().map(|entry| entry.path());
         let is_trace = |path: &Path| path.extension() == Some("jsonl".as_ref()) && path.is_file();
         for path in paths.filter(|path| is_trace(path)).sorted() {
-            let bytes = fs::read(&path).during("read", &path)?;
-            trace
-                .add(&String::from_utf8_lossy(&bytes))
-                .map_err(|(line, cause)| {
-                    Error::Failed(format!(
-                        "cannot read the trace `{}`, line {line}: {cause}",
-                        path.display()
-                    ))
-                })?;
+            let file = File::open(&path).during("read", &path)?;
+            trace.add(BufReader::new(file)).map_err(|(line, cause)| {
+                Error::Failed(format!(
+                    "cannot read the trace `{}`, line {line}: {cause}",
+                    path.display()
+                ))
+            })?;
         }
         Ok(trace)
     }
 
-    fn add(&mut self, text: &str) -> Result<(), (usize, String)> {
-        let text = text.trim_start_matches('\u{feff}');
-        for (line, number) in text.split_inclusive('\n').zip(1..) {
+    fn add(&mut self, mut file: impl BufRead) -> Result<(), (usize, String)> {
+        for number in 1.. {
+            let mut bytes = Vec::new();
+            let read = file
+                .by_ref()
+                .take((MOST_MIB << 20) as u64 + 1)
+                .read_until(b'\n', &mut bytes);
+            match read.map_err(|cause| (number, cause.to_string()))? {
+                0 => break,
+                length if length > MOST_MIB << 20 => {
+                    return Err((number, format!("it is longer than {MOST_MIB} MiB")));
+                }
+                _ => {}
+            }
+            let line = String::from_utf8_lossy(&bytes);
+            let line = line.trim_start_matches('\u{feff}');
             match serde_json::from_str(line) {
                 Ok(Record::Header(header)) if header.version > VERSION => {
                     let cause = format!("version {} needs a newer `cargo repair`", header.version);
@@ -98,7 +113,7 @@ impl Trace {
     /// The recorded trace of version 1: a tank that overflows, runs dry and bursts.
     pub fn of_tank() -> Self {
         let mut trace = Self::default();
-        trace.add(tests::TANK).unwrap();
+        trace.add(tests::TANK.as_bytes()).unwrap();
         trace
     }
 }
@@ -150,7 +165,9 @@ mod tests {
     #[test]
     fn unknown_keys_and_a_cut_off_last_line_are_skipped() {
         let mut trace = Trace::default();
-        trace.add(&format!("{CALL}{}", &CALL[..20])).unwrap();
+        trace
+            .add(format!("{CALL}{}", &CALL[..20]).as_bytes())
+            .unwrap();
         assert_eq!(trace.calls.len(), 1);
     }
 
@@ -158,14 +175,62 @@ mod tests {
     fn damage_and_newer_versions_are_refused_with_their_line() {
         assert_eq!(
             Trace::default()
-                .add(&format!("{CALL}oops\n{CALL}"))
+                .add(format!("{CALL}oops\n{CALL}").as_bytes())
                 .unwrap_err()
                 .0,
             2
         );
         let newer = Trace::default()
-            .add("{\"record\":\"header\",\"version\":2}\n")
+            .add("{\"record\":\"header\",\"version\":2}\n".as_bytes())
             .unwrap_err();
         assert!(newer.1.contains("version 2"));
+    }
+
+    #[test]
+    fn an_endless_line_is_refused() {
+        let endless = BufReader::new(CALL.as_bytes().chain(std::io::repeat(b'[')));
+        assert_eq!(
+            Trace::default().add(endless),
+            Err((2, "it is longer than 4 MiB".to_owned()))
+        );
+    }
+
+    #[test]
+    fn a_trace_that_is_cut_anywhere_gives_its_whole_lines() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let read = |bytes: &[u8]| {
+            let mut trace = Trace::default();
+            trace.add(bytes).map(|()| format!("{trace:?}"))
+        };
+        for _ in 0..100 {
+            let (kept, lost) = TANK.as_bytes().split_at(random.usize(..TANK.len()));
+            let whole = kept
+                .iter()
+                .rposition(|&it| it == b'\n')
+                .map_or(0, |it| it + 1);
+            let whole = if lost[0] == b'\n' {
+                kept
+            } else {
+                &kept[..whole]
+            };
+            assert_eq!(read(kept), Ok(read(whole).unwrap()));
+        }
+    }
+
+    #[test]
+    fn damage_to_one_line_is_borne_or_blamed_on_that_line() {
+        let (mut random, mut refusals) = (fastrand::Rng::with_seed(2), 0);
+        for _ in 0..300 {
+            let mut lines = TANK.lines().map(Vec::from).collect_vec();
+            let line = random.usize(..lines.len());
+            let at = random.usize(..lines[line].len());
+            lines[line][at] = random.choice(*b"\"{}[]:,\\-9e \0\xff").unwrap();
+            lines.push(Vec::new());
+            if let Err((blamed, _)) = Trace::default().add(&lines.join(&b'\n')[..]) {
+                assert_eq!(blamed, line + 1);
+                refusals += 1;
+            }
+        }
+        assert!(refusals > 50, "{refusals}");
     }
 }
