@@ -27,5 +27,10 @@ mod validate;
 
 fn main() -> ExitCode {
     // The lab starts this same binary as its rustc wrapper.
-    lab::act_as_helper().unwrap_or_else(cli::run)
+    lab::act_as_helper().unwrap_or_else(|| {
+        // The first thread's stack is too small for deeply nested source.
+        let thread = std::thread::Builder::new().stack_size(source::limits::STACK);
+        let command = thread.spawn(cli::run).expect("the system starts a thread");
+        command.join().unwrap_or(ExitCode::FAILURE)
+    })
 }

@@ -10,7 +10,7 @@ use syn::{Attribute, BinOp, Block, Expr, ImplItem, Item, Meta, Pat, Signature, S
 use super::declared::{self, Generic};
 use super::items::{self, Constant, Context, Items, Owner};
 use super::tree::NodeData;
-use super::{ClauseKind, FileId, Function, Kind, NodeId, Ty, macros};
+use super::{ClauseKind, FileId, Function, Kind, NodeId, Ty, limits, macros};
 
 /// A `mod name;` whose items are in another file.
 #[derive(Debug)]
@@ -34,6 +34,7 @@ pub fn lower(
     mut context: Context,
     items: &mut Items,
 ) -> syn::Result<(Vec<NodeData>, Vec<Submodule>)> {
+    limits::check(text).map_err(|cause| syn::Error::new(Span::call_site(), cause))?;
     let parsed = syn::parse_file(text).or_else(|error| {
         let tokens = text
             .trim_start_matches('\u{feff}')

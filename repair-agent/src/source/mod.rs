@@ -10,6 +10,7 @@ mod exports;
 pub mod imports;
 mod items;
 pub mod layout;
+pub mod limits;
 mod lower;
 mod macros;
 mod old;

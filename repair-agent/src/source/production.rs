@@ -4,7 +4,7 @@ use itertools::Itertools;
 use syn::Attribute;
 use syn::parse::Parser;
 
-use super::{items, tokens};
+use super::{items, limits, tokens};
 
 /// A file's code without test code, comments and `#[doc]` attributes.
 #[derive(Debug)]
@@ -57,6 +57,7 @@ fn kept(text: &str) -> Vec<(usize, &str)> {
         let inside = &text[all[open].0..all[end - 1].0 + all[end - 1].1.len()];
         let is_test =
             (inside.contains("test") || inside.contains("bench") || inside.contains("quickcheck"))
+                && limits::check(inside).is_ok()
                 && Attribute::parse_outer
                     .parse_str(&format!("#{inside}"))
                     .is_ok_and(|it| items::mark_test_code(&it));
