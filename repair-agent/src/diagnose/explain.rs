@@ -44,7 +44,7 @@ pub fn explain(
             fault.runs(evidence).filter(|run| run.visits(site)).count(),
             fault.tests.len(),
             evidence.passing().filter(|run| run.visits(site)).count(),
-            evidence.passing().count(),
+            evidence.passing().filter(|run| run.recording.is_some()).count(),
         )
     }));
     sentences

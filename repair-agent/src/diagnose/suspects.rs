@@ -8,6 +8,11 @@ use super::{Symptom, flow};
 use crate::observe::{self, Evidence, Run};
 use crate::source::{FunctionId, Kind, Node, Program, SiteId, syntax};
 
+/// Each suspect costs a round of all strategies, and a fault of a large program can reach thousands.
+const MOST_SUSPECTS: usize = 500;
+/// Coarse evidence leaves time for a wave or two, and has types only where the suspects are.
+const MOST_COARSE_SUSPECTS: usize = 60;
+
 /// How suspect each site is, from 0 to 1.
 pub fn rank(
     program: &Program,
@@ -41,8 +46,15 @@ pub fn rank(
         }
     }
     let worst = suspects.values().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let most = if evidence.is_coarse {
+        MOST_COARSE_SUSPECTS
+    } else {
+        MOST_SUSPECTS
+    };
     suspects
         .into_iter()
+        .sorted_by(|a, b| b.1.total_cmp(&a.1))
+        .take(most)
         .map(|(site, weight)| (site, weight / worst))
         .collect()
 }
@@ -82,6 +94,8 @@ struct Clues<'a> {
     called: HashSet<&'a str>,
     /// The functions that contracts call. To change one is to change the specification.
     specifying: HashSet<&'a str>,
+    /// Whether `Debug` runs only to put a failed assertion into words, as the test formats nothing.
+    is_debug_idle: bool,
     /// Where the values come from that the failing statements read.
     sources: BTreeMap<SiteId, f64>,
 }
@@ -124,6 +138,10 @@ impl<'a> Clues<'a> {
             program,
             symptom,
             sources,
+            is_debug_idle: symptom.stack.is_empty()
+                && symptom.message.starts_with("assertion `left")
+                && !symptom.message.contains("left: \"")
+                && test.is_some_and(|it| !it.text().contains("?}")),
             asserted: line
                 .into_iter()
                 .flat_map(callees)
@@ -161,7 +179,12 @@ impl<'a> Clues<'a> {
                 .max(as_source)
         };
         let is_specification = self.specifying.contains(name) && blamed != Some(function);
-        if is_specification {
+        let owner = self.program[function].owner.as_ref();
+        let is_debug =
+            owner.is_some_and(|it| it.of_trait.as_ref().is_some_and(|it| it.head() == "Debug"));
+        if is_debug && self.is_debug_idle {
+            0.02 * nearness
+        } else if is_specification {
             0.2 * nearness
         } else {
             nearness

@@ -8,11 +8,33 @@ use std::sync::atomic::Ordering;
 
 use toml_edit::{ArrayOfTables, Item, Table, value};
 
+use super::helper::PROBE_CRATE;
 use super::process::{self, Finished, Limits};
 use super::{Diagnostic, Lab, Mode, Texts, scratch};
 use crate::error::{Error, IoContext, Result};
 
-const DRIVER: &str = "__repair_driver";
+/// The kinds of target that are added to a package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Addition {
+    /// Tests that join the suite.
+    Test,
+    /// Tests that are built only on request.
+    Screen,
+    /// A program that is built only on request.
+    Driver,
+}
+
+impl Addition {
+    /// What selects the target `name` on cargo's command line.
+    pub fn flag(self, name: &str) -> String {
+        format!("--{}={name}", self.table())
+    }
+
+    /// `cargo test` leaves benchmarks alone.
+    fn table(self) -> &'static str {
+        if self == Self::Test { "test" } else { "bench" }
+    }
+}
 
 /// A library whose API can be explored.
 #[derive(Debug, Clone)]
@@ -28,7 +50,11 @@ pub struct Library {
 impl Library {
     /// The file that holds its driver.
     pub fn driver_path(&self) -> String {
-        format!("{}{DRIVER}.rs", self.folder)
+        format!("{}{}.rs", self.folder, self.driver_name())
+    }
+
+    fn driver_name(&self) -> String {
+        format!("{PROBE_CRATE}_driver_{}", self.name)
     }
 }
 
@@ -44,6 +70,8 @@ impl Lab<'_> {
                 .workspace
                 .relative(package.manifest_path.as_std_path())?;
             let folder = manifest.strip_suffix("Cargo.toml")?.to_owned();
+            // What is added to a folder that a link leads out to would land among the user's files.
+            self.name_of(&folder)?;
             Some(Library {
                 name: target.name.replace('-', "_"),
                 folder,
@@ -74,7 +102,7 @@ impl Lab<'_> {
     ) -> Result<Result<PathBuf, Vec<Diagnostic>>> {
         let name = self.add_driver(library, source)?;
         let (errors, programs) =
-            self.build_with(texts, Mode::Woven, [format!("--bench={name}")])?;
+            self.build_with(texts, Mode::Woven, [Addition::Driver.flag(&name)])?;
         let built = programs.into_iter().find(|path| {
             path.file_name()
                 .is_some_and(|it| it.to_string_lossy().starts_with(&name))
@@ -103,7 +131,7 @@ impl Lab<'_> {
                 } else {
                     Mode::Woven
                 },
-                [format!("--bench={name}")],
+                [Addition::Driver.flag(&name)],
             )?
             .0)
     }
@@ -130,12 +158,7 @@ impl Lab<'_> {
 
     /// Adds an integration test to the package of `library`.
     pub fn add_test(&self, library: &Library, name: &str, source: &str) -> Result<()> {
-        self.add_target(library, "test", name, &format!("{name}.rs"), source)?;
-        self.added_tests
-            .lock()
-            .expect("no holder of the lock panics")
-            .push(format!("{}{name}.rs", library.folder));
-        Ok(())
+        self.add_target(library, Addition::Test, name, source)
     }
 
     /// Applies `patch` to the copy, or with `only_check` sees that it could.
@@ -162,24 +185,31 @@ impl Lab<'_> {
         )))
     }
 
-    /// Gives the name of the driver's target. As a benchmark, it is built only on request.
+    /// Gives the name of the driver's target.
     fn add_driver(&self, library: &Library, source: &str) -> Result<String> {
-        let name = format!("{DRIVER}_{}", library.name);
-        self.add_target(library, "bench", &name, &format!("{DRIVER}.rs"), source)
+        let name = library.driver_name();
+        self.add_target(library, Addition::Driver, &name, source)
             .map(|()| name)
     }
 
-    fn add_target(
+    /// Gives the package of `library` a target `name`, with `source` in a file of that name.
+    pub(super) fn add_target(
         &self,
         library: &Library,
-        kind: &str,
+        addition: Addition,
         name: &str,
-        file: &str,
         source: &str,
     ) -> Result<()> {
+        let (kind, file) = (addition.table(), &format!("{name}.rs"));
         let folder = self.scratch.root.join(&library.folder);
         if fs::read_to_string(folder.join(file)).ok().as_deref() != Some(source) {
             scratch::replace(&folder.join(file), source.as_bytes())?;
+        }
+        if addition == Addition::Test {
+            self.added_tests
+                .lock()
+                .expect("no holder of the lock panics")
+                .insert(format!("{}{file}", library.folder));
         }
         let path = folder.join("Cargo.toml");
         let mut manifest = scratch::read_manifest(&path)
@@ -201,7 +231,7 @@ impl Lab<'_> {
         targets.push(Table::from_iter([
             ("name", value(name)),
             ("path", value(file)),
-            ("harness", value(kind == "test")),
+            ("harness", value(addition != Addition::Driver)),
         ]));
         manifest.insert(kind, Item::ArrayOfTables(targets));
         scratch::replace(&path, manifest.to_string().as_bytes())

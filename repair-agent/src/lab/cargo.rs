@@ -107,8 +107,10 @@ impl Lab<'_> {
                 ("INSTA_UPDATE", "no"),
                 ("CONTRACTS_POLICY", "panic"),
             ])
-            .env_remove("CONTRACTS_TRACE")
-            .env_remove("UPDATE_EXPECT");
+            .env_remove("CONTRACTS_TRACE");
+        for approving in ["INSTA_FORCE_PASS", "SNAPSHOTS", "TRYBUILD", "UPDATE_EXPECT"] {
+            command.env_remove(approving);
+        }
         Ok(command)
     }
 

@@ -15,7 +15,7 @@ pub const PROBE_FOLDER: &str = "CARGO_REPAIR_PROBE_FOLDER";
 pub const WOVEN: &str = "CARGO_REPAIR_WOVEN";
 /// The first argument when cargo calls us as a runner.
 pub const RUNNER: &str = "__describe-launch";
-/// The name by which generated code calls the probe crate.
+/// The name by which generated code calls the probe crate. It also starts the names of added targets.
 pub const PROBE_CRATE: &str = "__repair";
 
 /// How cargo starts a test binary, which can then be started the same way without cargo.
@@ -51,14 +51,22 @@ pub fn act_as_helper() -> Option<ExitCode> {
 }
 
 /// Flags given here, unlike `RUSTFLAGS`, do not make cargo rebuild the dependencies.
-fn compile(rustc: OsString, arguments: Vec<OsString>, probe: &Path) -> bool {
+fn compile(rustc: OsString, mut arguments: Vec<OsString>, probe: &Path) -> bool {
+    let is_woven = env::var_os(WOVEN).is_some();
+    let is_ours = env::var("CARGO_CRATE_NAME").is_ok_and(|it| it.starts_with(PROBE_CRATE));
+    // To cap lints empties the incremental cache, so plain and woven builds each keep their own.
+    let is_cache = |it: &&mut OsString| it.as_encoded_bytes().starts_with(b"incremental=");
+    if is_woven && let Some(cache) = arguments.iter_mut().find(is_cache) {
+        cache.push("-woven");
+    }
     let mut command = Command::new(rustc);
     command
         .args(arguments)
         .args(["-Cdebuginfo=0", "-Cstrip=debuginfo", "-L"])
-        .arg(probe);
-    if env::var_os(WOVEN).is_some() {
-        command.args(["--cap-lints=allow", "--extern", PROBE_CRATE]);
+        .arg(probe)
+        .args((is_woven || is_ours).then_some("--cap-lints=allow"));
+    if is_woven {
+        command.args(["--extern", PROBE_CRATE]);
     }
     command.status().is_ok_and(|status| status.success())
 }

@@ -7,8 +7,10 @@ use super::{Ending, Finished};
 pub struct DocTests {
     /// How many passed.
     pub passed: usize,
-    /// The names of the others, such as `src/lib.rs - Set::item (line 12)`.
+    /// The names of those that failed, such as `src/lib.rs - Set::item (line 12)`.
     pub failed: Vec<String>,
+    /// The names of those that failed and then passed.
+    pub flaky: Vec<String>,
     /// Whether the run was stopped before its end.
     pub cut_short: bool,
     /// What the run printed, with the words of each failure.
@@ -17,40 +19,41 @@ pub struct DocTests {
 
 impl DocTests {
     pub(super) fn read(finished: &Finished) -> Self {
-        let mut tests = Self {
+        let with = |result| named(&finished.stdout, result);
+        Self {
+            passed: with("ok").count(),
+            failed: with("FAILED").map(str::to_owned).collect(),
+            flaky: Vec::new(),
             cut_short: finished.ending == Ending::TimedOut,
             output: finished.stdout.clone(),
-            ..Self::default()
-        };
-        for line in finished.stdout.lines() {
-            match line
-                .strip_prefix("test ")
-                .and_then(|rest| rest.rsplit_once(" ... "))
-            {
-                Some((_, "ok")) => tests.passed += 1,
-                Some((name, "FAILED")) => tests.failed.push(name.to_owned()),
-                _ => {}
-            }
         }
-        tests
     }
 
-    /// Whether a test fails here that did not fail `before`. A patch may have moved its line.
+    /// Whether two names are those of tests of one item. A patch may move their lines.
+    pub fn are_akin(one: &str, other: &str) -> bool {
+        one.split("(line ").next() == other.split("(line ").next()
+    }
+
+    /// Whether a test fails here that did not fail `before`.
     pub fn regresses_from(&self, before: &Self) -> bool {
-        fn item(name: &str) -> Option<&str> {
-            name.split("(line ").next()
-        }
         let count = |tests: &Self, name: &str| {
-            tests
-                .failed
-                .iter()
-                .filter(|it| item(it) == item(name))
-                .count()
+            let failed = tests.failed.iter();
+            failed.filter(|it| Self::are_akin(it, name)).count()
         };
         self.failed
             .iter()
             .any(|name| count(self, name) > count(before, name))
     }
+}
+
+/// The tests that have `result` in `output`, named as `--list` names them.
+pub(super) fn named<'a>(output: &'a str, result: &'a str) -> impl Iterator<Item = &'a str> {
+    output.lines().filter_map(move |line| {
+        let (name, ending) = line.strip_prefix("test ")?.rsplit_once(" ... ")?;
+        let kinds = [" - should panic", " - compile fail", " - compile"];
+        let bare = kinds.iter().find_map(|it| name.strip_suffix(it));
+        (ending == result).then(|| bare.unwrap_or(name))
+    })
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@
 mod additions;
 mod cargo;
 mod diagnostics;
+mod doc_code;
 mod docs;
 mod git;
 mod helper;
@@ -20,10 +21,12 @@ mod process;
 mod sandbox;
 mod scratch;
 mod sources;
+mod stand_ins;
 mod suite;
 mod turn;
 mod workspace;
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -37,6 +40,7 @@ pub use libtest::DocTests;
 pub use log::{Logged, Panic, panics};
 pub use lookup::toml_files;
 pub use process::{Ending, Finished, Limits};
+pub use stand_ins::StandIns;
 pub use suite::{Suite, Target, TestId};
 
 pub use workspace::Workspace;
@@ -59,7 +63,9 @@ pub struct Lab<'a> {
     target: PathBuf,
     builds: AtomicUsize,
     /// The files of the tests that were added to the copy.
-    added_tests: Mutex<Vec<String>>,
+    added_tests: Mutex<BTreeSet<String>>,
+    /// The code of the doc tests that do not compile as stand-ins.
+    misfits: Mutex<HashSet<String>>,
     _turn: Turn,
 }
 
@@ -85,6 +91,7 @@ impl<'a> Lab<'a> {
             target,
             builds: AtomicUsize::new(0),
             added_tests: Mutex::default(),
+            misfits: Mutex::default(),
             _turn: turn,
         })
     }

@@ -14,6 +14,9 @@ use super::workspace::slashed;
 use super::{Texts, Workspace, platform};
 use crate::error::{Error, IoContext, Result};
 
+/// Relative paths can lead this many folders above the workspace, or to the top of its repository.
+const FOLDERS_ABOVE: usize = 3;
+
 /// A copy of the workspace in a temporary folder.
 #[derive(Debug)]
 pub struct Scratch {
@@ -60,6 +63,9 @@ impl Scratch {
                 platform::symlink(from, &to).during("link to", from)?;
             } else if kind.is_dir() {
                 fs::create_dir_all(&to).during("create", &to)?;
+            } else if entry.file_name() == "Cargo.lock" && from.is_file() {
+                // Cargo would write through a link, and cannot write to a copy that is read-only.
+                replace(&to, &fs::read(from).during("read", from)?)?;
             } else if kind.is_symlink() {
                 relink(from, &to, &workspace.root, &root)?;
             } else if kind.is_file() {
@@ -91,6 +97,13 @@ impl Scratch {
                 .strip_prefix(&self.root)
                 .ok()?,
         )
+    }
+
+    /// The texts that were laid out last.
+    pub fn texts(&self) -> Texts {
+        let changed = self.changed.lock().expect("no holder of the lock panics");
+        let text = |(name, file): (&String, &Changed)| (name.clone(), file.current.clone());
+        changed.iter().map(text).collect()
     }
 
     /// Gives the files in `texts` those texts, and all others what the user has.
@@ -167,11 +180,12 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     fs::write(path, bytes).during("write", path)
 }
 
-/// Links to what surrounds `root` in its repository, for paths such as `include_str!("../../x")`,
+/// Links to what surrounds `root`, for paths such as `include_str!("../../x")`,
 /// and says where under `base` the copy of `root` belongs.
 fn mirror_surroundings(root: &Path, base: &Path) -> Result<PathBuf> {
     let repository = root.ancestors().find(|folder| folder.join(".git").exists());
-    let top = repository.or(root.parent()).unwrap_or(root);
+    let above = root.ancestors().take(FOLDERS_ABOVE + 1).chain(repository);
+    let top = above.min_by_key(|it| it.as_os_str().len()).unwrap_or(root);
     let (mut real, mut mirror) = (top.to_owned(), base.to_owned());
     for step in root.strip_prefix(top).unwrap_or(Path::new("")) {
         fs::create_dir_all(&mirror).during("create", &mirror)?;

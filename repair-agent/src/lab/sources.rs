@@ -50,10 +50,16 @@ impl Lab<'_> {
             roots.partition(|root| root.is_test);
         let (mut program, mut notes, mut seen) = (Program::default(), Vec::new(), HashSet::new());
         while let Some(origin) = code.pop_front().or_else(|| tests.pop_front()) {
-            let name = origin
-                .paths
-                .iter()
-                .find_map(|path| self.scratch.name_of(Path::new(path)));
+            let mut paths = origin.paths.iter();
+            let Some(path) = paths.find(|it| self.scratch.root.join(it).is_file()) else {
+                continue;
+            };
+            let name = self.name_of(path);
+            if name.is_none() && !origin.is_test {
+                notes.push(format!(
+                    "no fix was sought in `{path}`, which leads out of the workspace"
+                ));
+            }
             let Some(name) = name.filter(|name| seen.insert(name.clone())) else {
                 continue;
             };

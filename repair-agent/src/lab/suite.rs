@@ -1,9 +1,10 @@
 //! The selected tests, and running them one to a process.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::ops::Index;
-
 use std::process::Command;
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use cargo_metadata::{Artifact, Message};
@@ -24,6 +25,7 @@ pub struct Suite {
     targets: Vec<Target>,
     tests: Vec<Test>,
     sandbox: Sandbox,
+    flaky: Mutex<BTreeSet<TestId>>,
 }
 
 /// One test binary.
@@ -47,6 +49,21 @@ impl Suite {
     /// All tests.
     pub fn ids(&self) -> impl Iterator<Item = TestId> + use<> {
         (0..self.tests.len()).map(TestId)
+    }
+
+    /// Marks `test` as flaky: from now on it speaks neither for nor against anything.
+    pub fn set_aside(&self, test: TestId) {
+        self.flaky().insert(test);
+    }
+
+    /// Whether `test` has been set aside.
+    pub fn is_flaky(&self, test: TestId) -> bool {
+        self.flaky().contains(&test)
+    }
+
+    /// Whether two tests lie in one binary.
+    pub fn share_target(&self, one: TestId, other: TestId) -> bool {
+        self[one].target == self[other].target
     }
 
     /// The binaries that hold `tests`.
@@ -80,6 +97,10 @@ impl Suite {
     /// Whether a test of the user's own source passes when it is not confined.
     pub fn passes_unconfined(&self, test: TestId, limits: Limits) -> Result<bool> {
         Ok(process::silently(self.command(test, &[]), limits)?.passed())
+    }
+
+    fn flaky(&self) -> MutexGuard<'_, BTreeSet<TestId>> {
+        self.flaky.lock().expect("no holder of the lock panics")
     }
 
     fn command(&self, test: TestId, variables: &[(&str, OsString)]) -> Command {
@@ -181,9 +202,15 @@ impl Lab<'_> {
             targets: Vec::new(),
             tests: Vec::new(),
             sandbox: self.sandbox(true),
+            flaky: Mutex::default(),
         };
-        let filters = &self.selection.filters;
         for (artifact, launch) in self.launches()? {
+            // The filters have been applied to the doc tests for which these stand in.
+            let filters = if artifact.target.name.starts_with(helper::PROBE_CRATE) {
+                &[]
+            } else {
+                &self.selection.filters[..]
+            };
             let target = Target::new(&artifact, launch);
             let names = if target.has_harness {
                 let ignored = target.list(&["--ignored"], filters)?;

@@ -16,6 +16,13 @@ pub struct Outcome {
     pub failure: Option<Failure>,
 }
 
+impl Outcome {
+    /// How long the same test may take with probes or a fix in the code.
+    pub fn allowance(&self) -> Duration {
+        self.time * 10 + Duration::from_secs(3)
+    }
+}
+
 /// How a test failed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Failure {

@@ -4,16 +4,17 @@
 
 pub mod baseline;
 mod declared;
+pub mod flaky;
 mod probes;
 mod recording;
-
 pub mod terms;
 mod trace;
 mod types;
 mod waivers;
+mod watching;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::Instant;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -26,13 +27,18 @@ pub use terms::Term;
 pub use trace::Trace;
 pub use types::Types;
 pub use waivers::violated;
+pub use watching::watch_again;
 
 use crate::error::Result;
-use crate::lab::{Lab, Limits, Mode, Suite, TestId};
+use crate::lab::{Lab, Mode, Suite, TestId};
 use crate::source::{FunctionId, Program, SiteId, syntax};
 
-/// The steps after which a test that timed out is stopped when it is watched.
-const ENDLESS: u64 = 2_000_000;
+/// A program with more sites than this is large: its builds may take much of the budget.
+const LARGE: usize = 2_500;
+/// A thorough search takes about as long as this many builds with probes in all functions.
+const THOROUGH_BUILDS: u32 = 24;
+/// The passing tests of a large program are watched for one such part of the time left.
+const WATCHING_PARTS: u32 = 12;
 
 /// Value probes cost build time, so the functions furthest from a failure go without.
 const MOST_VALUE_PROBES: usize = 2_000;
@@ -49,6 +55,8 @@ pub struct Evidence {
     pub types: Types,
     /// What was recorded where.
     pub probes: Probes,
+    /// Whether time was too short for more than coverage. Then no types have been asked for either.
+    pub is_coarse: bool,
 }
 
 /// One test or generated sequence on the user's source.
@@ -67,6 +75,20 @@ pub struct Run {
 }
 
 impl Run {
+    /// No more than `outcome` tells; for a flaky test, not even that.
+    fn unwatched(suite: &Suite, test: TestId, outcome: &Outcome) -> Self {
+        Self {
+            test,
+            name: suite[test].name.clone(),
+            outcome: Outcome {
+                failure: outcome.failure.clone().filter(|_| !suite.is_flaky(test)),
+                ..*outcome
+            },
+            recording: None,
+            trace: Trace::default(),
+        }
+    }
+
     /// Whether it failed.
     pub fn failed(&self) -> bool {
         self.outcome.failure.is_some()
@@ -97,28 +119,64 @@ impl Run {
 
 impl Evidence {
     /// Watches the failing tests to learn what code matters, then all tests in that code.
+    ///
+    /// Where that would leave too little of the time until `deadline`, the evidence is coarse.
     pub fn gather(
         lab: &Lab<'_>,
         program: &Program,
         suite: &Suite,
         outcomes: &[Outcome],
+        deadline: Instant,
     ) -> Result<Self> {
         let failing: Vec<_> = suite
             .ids()
             .filter(|test| outcomes[test.0].failure.is_some())
             .collect();
         let targets = suite.targets_of(failing.iter().copied());
-        let watch = |tests: Vec<TestId>| -> Result<Vec<Run>> {
-            tests
-                .into_par_iter()
-                .map(|test| watch(lab, program, suite, test, &outcomes[test.0]))
-                .collect()
+        let watch = |test: TestId, has_values| {
+            watching::watch(lab, program, suite, (test, &outcomes[test.0]), has_values)
+        };
+        let watch_all = |tests: Vec<TestId>| -> Result<Vec<Run>> {
+            tests.into_par_iter().map(|it| watch(it, true)).collect()
         };
 
+        let start = Instant::now();
         let mut counting = Probes::counting(program, program.functions().map(|(id, _)| id));
         counting.build(program, &|texts| lab.build(texts, Mode::Woven, &targets))?;
-        let first = watch(failing)?;
+        let is_coarse =
+            program.sites().count() > LARGE && start + start.elapsed() * THOROUGH_BUILDS > deadline;
+        let first = watch_all(failing)?;
         let mut reached = reached_functions(program, &first);
+        let nearby = |reached: &BTreeSet<FunctionId>| {
+            let file = |function: &FunctionId| program[*function].node.file;
+            let files: BTreeSet<_> = reached.iter().map(file).collect();
+            let counted = counting.functions.iter().copied();
+            Probes::counting(program, counted.filter(|it| files.contains(&file(it))))
+        };
+        if is_coarse {
+            let mut evidence = Self {
+                probes: nearby(&reached),
+                is_coarse,
+                ..Self::unwatched(suite, outcomes)
+            };
+            let now = Instant::now();
+            let end = now + deadline.saturating_duration_since(now) / WATCHING_PARTS;
+            let is_built =
+                |run: &&Run| first.iter().any(|it| suite.share_target(it.test, run.test));
+            let quickest = evidence.passing().filter(is_built);
+            let quickest = quickest.sorted_by_key(|run| run.outcome.time);
+            let due = quickest.take_while(|run| Instant::now() + run.outcome.time * 4 < end);
+            let passing = due.par_bridge().map(|run| watch(run.test, false));
+            for run in passing
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .chain(first)
+            {
+                let position = run.test.0;
+                evidence.runs[position] = run;
+            }
+            return Ok(evidence);
+        }
         // The behavioural model needs the commands of the same types, which the failing tests may not call.
         let owners: BTreeSet<_> = reached
             .iter()
@@ -141,15 +199,7 @@ impl Evidence {
         reached.extend(commands.iter().chain(&refusing));
         let types = types::ask(lab, program, &reached, &targets)?;
 
-        let files: BTreeSet<_> = reached
-            .iter()
-            .map(|&function| program[function].node.file)
-            .collect();
-        let nearby = counting
-            .functions
-            .into_iter()
-            .filter(|&it| files.contains(&program[it].node.file));
-        let mut probes = Probes::counting(program, nearby);
+        let mut probes = nearby(&reached);
         waived.iter().for_each(|it| probes.allow_waiving(it.id()));
         for function in refusing
             .into_iter()
@@ -167,9 +217,9 @@ impl Evidence {
         probes.build(program, &|texts| {
             lab.build(texts, Mode::Woven, &suite.targets_of(suite.ids()))
         })?;
-        let mut runs = watch(suite.ids().collect())?;
+        let mut runs = watch_all(suite.ids().collect())?;
         // Where calling queries has disturbed a failing test, its bare coverage still holds.
-        for run in first {
+        for run in first.into_iter().filter(|it| !suite.is_flaky(it.test)) {
             let second = &mut runs[run.test.0];
             if second.recording.is_none() {
                 *second = run;
@@ -183,18 +233,26 @@ impl Evidence {
             generated: Vec::new(),
             types,
             probes,
+            is_coarse,
         })
+    }
+
+    /// Adds the types in `functions` to coarse evidence.
+    pub fn ask_types(
+        &mut self,
+        lab: &Lab<'_>,
+        program: &Program,
+        suite: &Suite,
+        functions: &BTreeSet<FunctionId>,
+    ) -> Result<()> {
+        let targets = suite.targets_of(self.failing().map(|run| run.test));
+        self.types = types::ask(lab, program, functions, &targets)?;
+        Ok(())
     }
 
     /// No more than the `outcomes` tell.
     pub fn unwatched(suite: &Suite, outcomes: &[Outcome]) -> Self {
-        let run = |test: TestId| Run {
-            test,
-            name: suite[test].name.clone(),
-            outcome: outcomes[test.0].clone(),
-            recording: None,
-            trace: Trace::default(),
-        };
+        let run = |test: TestId| Run::unwatched(suite, test, &outcomes[test.0]);
         Self {
             runs: suite.ids().map(run).collect(),
             ..Self::default()
@@ -227,6 +285,9 @@ pub fn const_callees(program: &Program, site: SiteId) -> Vec<FunctionId> {
         .own_nodes(site)
         .filter_map(syntax::callee_name)
         .collect();
+    if names.is_empty() {
+        return Vec::new();
+    }
     let callees = program
         .functions()
         .filter(|(_, it)| it.is_const && names.contains(&it.name.as_str()));
@@ -260,62 +321,4 @@ fn by_nearness(program: &Program, runs: &[Run]) -> Vec<FunctionId> {
     });
     let sites = stacks.chain(ages.sorted().map(|(_, site)| site));
     sites.map(|&site| program[site].function).unique().collect()
-}
-
-/// Runs the test of `run` on the build with the probes, with the waivers `active`.
-pub fn watch_again(
-    lab: &Lab<'_>,
-    program: &Program,
-    suite: &Suite,
-    run: &Run,
-    active: &[usize],
-) -> Result<Run> {
-    let probing = Probing {
-        active,
-        fuel: Some(ENDLESS),
-        ..Probing::everything(program, 2_000)
-    };
-    let limits = Limits::for_test(run.outcome.time * 10 + Duration::from_secs(3));
-    let (finished, recording) =
-        probing.record(lab, |variables| suite.run(run.test, variables, limits))?;
-    Ok(Run {
-        test: run.test,
-        name: run.name.clone(),
-        outcome: Outcome {
-            time: finished.time,
-            failure: (!finished.passed()).then(|| Failure::Verdict(String::new())),
-        },
-        recording: Some(recording),
-        trace: Trace::default(),
-    })
-}
-
-fn watch(
-    lab: &Lab<'_>,
-    program: &Program,
-    suite: &Suite,
-    test: TestId,
-    outcome: &Outcome,
-) -> Result<Run> {
-    let is_endless = matches!(outcome.failure, Some(Failure::Timeout(_)));
-    let samples = if outcome.failure.is_some() { 2_000 } else { 48 };
-    let probing = Probing {
-        fuel: is_endless.then_some(ENDLESS),
-        ..Probing::everything(program, samples)
-    };
-    let time = if is_endless {
-        outcome.time
-    } else {
-        outcome.time * 10 + Duration::from_secs(3)
-    };
-    let (finished, recording, trace) = probing.trace(lab, |variables| {
-        suite.run(test, variables, Limits::for_test(time))
-    })?;
-    Ok(Run {
-        test,
-        name: suite[test].name.clone(),
-        outcome: outcome.clone(),
-        recording: (finished.passed() == outcome.failure.is_none()).then_some(recording),
-        trace,
-    })
 }

@@ -6,12 +6,11 @@ use std::time::Instant;
 use itertools::Itertools;
 
 use super::exploring::counting_driver;
-use super::{Run, documented, generated, summary};
+use super::{Run, documented, flaky, generated, summary};
 use crate::diagnose::{Diagnosis, Fault};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::explore::{Api, Corpus, Difference, Driver, Signature};
 use crate::findings::{Event, Findings, Job, count};
-use crate::lab::DocTests;
 use crate::observe::Evidence;
 use crate::probe::excuse::Standing;
 use crate::probe::shrink;
@@ -25,7 +24,10 @@ struct Side<'a> {
     program: Program,
     /// The names of its tests, each with whether it fails.
     tests: Vec<(String, bool)>,
-    docs: DocTests,
+    /// The names of those that were set aside.
+    flaky: Vec<String>,
+    /// What its doc tests show.
+    documented: Findings,
     faults: Vec<Fault>,
     driver: Option<Driver<'a>>,
 }
@@ -48,7 +50,7 @@ pub fn check(run: &Run<'_>, patch: &str) -> Result<Findings> {
     run.lab.apply_patch(patch, false)?;
     let mut after = Side::new(run, "with the patch")?;
 
-    let mut findings = tests(&before, &after)?;
+    let mut findings = tests(&before, &after);
     if let Some(api) = api.as_mut().filter(|_| before.driver.is_some()) {
         after.driver = counting_driver(run, &after.program, api)?;
     }
@@ -69,20 +71,26 @@ impl<'a> Side<'a> {
             "Testing",
             format!("{} {side}", count(suite.ids().count(), "test")),
         ));
-        let (outcomes, docs) = (run.baseline(&suite)?, run.lab.doc_tests(run.patience())?);
+        let (outcomes, docs) = (
+            run.steady_baseline(&suite)?,
+            run.lab.doc_tests(run.patience())?,
+        );
+        let documented = documented::unrepaired(&run.lab, outcomes.len(), &docs);
         let tests = suite
             .ids()
             .map(|id| (suite[id].name.clone(), outcomes[id.0].failure.is_some()))
             .collect_vec();
         let mut faults = Vec::new();
         if tests.iter().any(|&(_, fails)| fails) {
-            let evidence = Evidence::gather(&run.lab, &program, &suite, &outcomes)?;
+            let deadline = Instant::now() + run.settings.budget;
+            let evidence = Evidence::gather(&run.lab, &program, &suite, &outcomes, deadline)?;
             faults = Diagnosis::new(&program, &evidence).faults;
         }
         Ok(Self {
             program,
             tests,
-            docs,
+            flaky: flaky::names(&suite),
+            documented,
             faults,
             driver: None,
         })
@@ -120,12 +128,8 @@ impl<'a> Side<'a> {
     }
 }
 
-fn tests(before: &Side<'_>, after: &Side<'_>) -> Result<Findings> {
-    let mut findings =
-        match documented::of_doc_tests(&after.program, after.tests.len(), &after.docs) {
-            Err(Error::NoTests) => Findings::default(),
-            other => other?,
-        };
+fn tests(before: &Side<'_>, after: &Side<'_>) -> Findings {
+    let mut findings = after.documented.clone();
     findings.job = Job::Check;
     let (failed, fails) = (before.failing(), after.failing());
     for fault in &after.faults {
@@ -167,7 +171,13 @@ fn tests(before: &Side<'_>, after: &Side<'_>) -> Result<Findings> {
             ));
         }
     }
-    Ok(findings)
+    flaky::set_aside(&mut findings, &before.flaky);
+    // The patch may be what makes these unsteady.
+    for name in after.flaky.iter().filter(|it| !before.flaky.contains(it)) {
+        let note = format!("`{name}` both fails and passes with the patch, so it was set aside");
+        findings.notes.push(note);
+    }
+    findings
 }
 
 fn calls(

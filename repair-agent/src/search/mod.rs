@@ -5,11 +5,13 @@ mod choice;
 mod contracts;
 mod documented;
 mod exploring;
+mod flaky;
 mod generated;
 mod inferring;
 mod library;
 mod queue;
 mod recorded;
+mod repairing;
 mod scanning;
 mod suggesting;
 mod summary;
@@ -24,16 +26,13 @@ pub use inferring::infer;
 pub use library::library;
 pub use scanning::scan;
 
-use crate::diagnose::{self, Diagnosis};
 use crate::digest::Incident;
 use crate::error::{Error, Result};
-use crate::findings::{Event, Findings, count};
+use crate::findings::{Event, Findings};
 use crate::lab::{Diagnostic, Lab, Suite, Texts, Workspace, interrupt};
-use crate::observe::{Evidence, Outcome, Trace, baseline};
+use crate::observe::{self, Outcome, Trace, baseline};
 use crate::options::{Selection, Settings};
 use crate::patterns::Library;
-use crate::validate::Judge;
-use queue::Queue;
 
 /// Hears of a run's progress.
 pub type Events<'a> = &'a (dyn Fn(Event) + Sync);
@@ -170,6 +169,13 @@ impl<'a> Run<'a> {
         )
     }
 
+    /// The same, with the failures that do not recur set aside.
+    fn steady_baseline(&self, suite: &Suite) -> Result<Vec<Outcome>> {
+        let mut outcomes = self.baseline(suite)?;
+        observe::flaky::sift(suite, &mut outcomes)?;
+        Ok(outcomes)
+    }
+
     /// How long the doc tests may take.
     fn patience(&self) -> Duration {
         self.settings.budget.max(Duration::from_secs(60))
@@ -177,62 +183,19 @@ impl<'a> Run<'a> {
 
     /// Runs the tests, explains each fault and searches for its fixes until `deadline`.
     fn investigate(&self, suite: &Suite, deadline: Instant) -> Result<Findings> {
-        let Self {
-            lab,
-            patterns,
-            settings,
-            events,
-        } = self;
-        let (program, mut notes) = lab.program();
-        events(Event::Stage("Testing", count(suite.ids().count(), "test")));
-        let outcomes = self.baseline(suite)?;
-        let failing = outcomes
-            .iter()
-            .filter(|outcome| outcome.failure.is_some())
-            .count();
-        if failing == 0 {
-            return documented::of_doc_tests(
-                &program,
-                outcomes.len(),
-                &lab.doc_tests(self.patience())?,
-            );
+        let start = Instant::now();
+        let (mut findings, docs) = repairing::repair(self, suite, None, deadline)?;
+        if findings.faults.is_empty() {
+            let docs = match docs {
+                Some(docs) => docs,
+                None => self.lab.original_doc_tests(self.patience())?,
+            };
+            findings = documented::alone(self, findings, docs, deadline)?;
+        } else if let Some(docs) = docs.filter(|it| !it.failed.is_empty() && !findings.cures_all) {
+            let has_time = Instant::now() + start.elapsed() * 2 < deadline;
+            findings = documented::beside(self, findings, docs, has_time.then_some(deadline))?;
         }
-
-        events(Event::Stage("Observing", count(failing, "failing test")));
-        // After Ctrl-C each later stage ends at once, and the report has what is known by then.
-        let mut evidence = interrupt::survive(Evidence::gather(lab, &program, suite, &outcomes))?
-            .unwrap_or_else(|| Evidence::unwatched(suite, &outcomes));
-        let mut generated = None;
-        if settings.explores {
-            let faults = diagnose::faults(&program, &evidence);
-            match interrupt::survive(generated::around(self, &program, &mut evidence, &faults))? {
-                Some(Ok(it)) => generated = Some(it),
-                Some(Err(reason)) => {
-                    notes.push(format!("the evidence is the tests alone, as {reason}"))
-                }
-                None => {}
-            }
-        }
-        let diagnosis = Diagnosis::new(&program, &evidence);
-        let generated = generated.as_ref();
-        let experiments = contracts::Experiments {
-            run: self,
-            suite,
-            diagnosis: &diagnosis,
-            generated,
-        };
-        let offers = interrupt::survive(experiments.offers())?.unwrap_or_default();
-        let corpus = generated.map(|it| &it.corpus);
-        let judge = Judge::new(lab, suite, &diagnosis, corpus, self.patience());
-        let outcome = waves::search(
-            &diagnosis,
-            Queue::new(&diagnosis, patterns, settings),
-            offers,
-            &judge,
-            deadline,
-            *events,
-        )?;
-        Ok(summary::findings(&diagnosis, corpus, outcome, notes))
+        Ok(findings)
     }
 }
 

@@ -1,16 +1,37 @@
 //! The last word on a fix: the user's own build and all their tests, with the fix as plain source.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
 use std::time::Duration;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Judge;
-use crate::error::{Error, Result};
-use crate::lab::{DocTests, Limits, Texts};
+use crate::error::Result;
+use crate::lab::{DocTests, Ending, Limits, Texts};
+use crate::observe::{Run, flaky};
 use crate::propose::{Candidate, Effect, Part};
 use crate::source::{Edit, FileId, Program, apply, syntax};
+
+/// A cured test that is quicker than this runs three times, so that luck does not confirm a fix.
+const QUICK: Duration = Duration::from_millis(50);
+
+/// The doc tests that are known to fail on the user's source.
+#[derive(Debug)]
+pub struct Documented {
+    /// How all doc tests fare there.
+    pub original: DocTests,
+    /// The name of each test that stands in for one of them, with the name of that.
+    pub stand_ins: BTreeMap<String, String>,
+}
+
+/// How one test fares with a fix.
+enum Met {
+    Passed,
+    /// A new precondition refuses its call.
+    Refused,
+    Failed(Ending),
+}
 
 /// What a confirmed fix was seen to do.
 #[derive(Debug, Clone)]
@@ -31,9 +52,6 @@ impl Judge<'_> {
         cured: &BTreeSet<usize>,
     ) -> Result<Option<Confirmation>> {
         let parts: Vec<_> = candidates.iter().flat_map(|it| &it.parts).collect();
-        if !self.lab.build_all(&texts(self.program, &parts))?.is_empty() {
-            return Ok(None);
-        }
         let still_failing = self
             .faults
             .iter()
@@ -53,41 +71,125 @@ impl Judge<'_> {
         let refusals: Vec<_> = refusals
             .map(|it| format!("precondition violated in `{it}`"))
             .collect();
-        let refused = Mutex::new(Vec::new());
-        let passes = runs.par_iter().map(|run| {
-            let limits = Limits::for_test(run.outcome.time * 10 + Duration::from_secs(3));
-            let finished = self.suite.capture(run.test, &[], limits)?;
-            let is_refused = run.failed()
-                && !finished.passed()
-                && refusals.iter().any(|it| finished.stderr.contains(it));
-            refused
-                .lock()
-                .expect("no holder of the lock panics")
-                .extend(is_refused.then(|| run.name.clone()));
-            Ok::<_, Error>(finished.passed() || is_refused)
-        });
-        if let Some(failed) = passes.find_any(|passed| !matches!(passed, Ok(true))) {
-            return failed.map(|_| None);
-        }
-        let mut refused = refused.into_inner().expect("no holder of the lock panics");
-        refused.sort();
+        let Some(refused) = self.meet_tests(&texts(self.program, &parts), &runs, &refusals)? else {
+            return Ok(None);
+        };
         let changed = parts
             .iter()
             .map(|it| self.program[it.file].covering(&syntax::extent(&it.edits)));
         let functions: Option<Vec<_>> =
             changed.map(|it| self.program.function_around(it)).collect();
         let names = functions.and_then(|it| self.program.names_leading_to(it));
-        let docs = self.lab.doc_tests_with(names.as_ref(), self.patience)?;
-        if docs.cut_short || (!docs.failed.is_empty() && docs.regresses_from(self.original_docs()?))
-        {
+        let doc_test = |run: &&Run| self.stand_ins.get(&run.name).cloned();
+        let promised = runs.iter().filter_map(doc_test).collect_vec();
+        let docs = (self.lab).doc_tests_with(names.as_ref(), &promised, self.patience)?;
+        (self.flaky_docs.lock())
+            .expect("no holder of the lock panics")
+            .extend(docs.flaky.iter().cloned());
+        if docs.cut_short {
             return Ok(None);
         }
-        let leaves_no_failure = excused.is_empty() && refused.is_empty() && docs.failed.is_empty();
+        if !docs.failed.is_empty() {
+            let mut expected = self.original_docs()?.clone();
+            expected.failed.retain(|it| !promised.contains(it));
+            expected.failed.extend(expected.flaky.clone());
+            if docs.regresses_from(&expected) {
+                return Ok(None);
+            }
+        }
+        let leaves_no_failure = excused.iter().all(|&&it| self.suite.is_flaky(it))
+            && refused.is_empty()
+            && docs.failed.is_empty();
+        let counted = runs.iter().filter(|run| {
+            !self.suite.is_flaky(run.test)
+                && doc_test(run).is_none()
+                && !refused.contains(&run.name)
+        });
         Ok(Some(Confirmation {
-            passed: runs.len() - refused.len() + docs.passed,
+            passed: counted.count() + docs.passed,
             refused,
             leaves_no_failure,
         }))
+    }
+
+    /// How the doc tests fare on the user's source, if a confirmation had to find that out.
+    pub fn known_docs(&self) -> Option<&DocTests> {
+        self.original_docs.get()
+    }
+
+    /// The names of the doc tests that have failed and then passed in a confirmation.
+    pub fn flaky_docs(&self) -> BTreeSet<String> {
+        let flaky = self.flaky_docs.lock();
+        flaky.expect("no holder of the lock panics").clone()
+    }
+
+    /// Builds `texts`. If all `runs` pass or meet one of `refusals`, gives the names of the latter.
+    fn meet_tests(
+        &self,
+        texts: &Texts,
+        runs: &[&Run],
+        refusals: &[String],
+    ) -> Result<Option<Vec<String>>> {
+        while self.lab.build_all(texts)?.is_empty() {
+            let steady = runs.par_iter().filter(|run| !self.suite.is_flaky(run.test));
+            // The first failure ends the round.
+            let met = steady.filter_map(|&run| match self.meet(run, refusals) {
+                Ok(Met::Passed) => None,
+                Ok(Met::Refused) => Some(Ok(run.name.clone())),
+                Ok(Met::Failed(ending)) => Some(Err(Ok((run, ending)))),
+                Err(error) => Some(Err(Err(error))),
+            });
+            let (run, ending) = match met.collect::<Result<Vec<_>, _>>() {
+                Ok(refused) => return Ok(Some(refused.into_iter().sorted().collect())),
+                Err(failure) => failure?,
+            };
+            if !self.is_flaky(run, ending)? {
+                break;
+            }
+            self.suite.set_aside(run.test);
+        }
+        Ok(None)
+    }
+
+    fn meet(&self, run: &Run, refusals: &[String]) -> Result<Met> {
+        let limits = Limits::for_test(run.outcome.allowance());
+        let finished = self.suite.capture(run.test, &[], limits)?;
+        let is_lucky = || flaky::ever(2, || Ok(!self.passes(run)?));
+        Ok(match () {
+            () if !finished.passed()
+                && run.failed()
+                && refusals.iter().any(|it| finished.stderr.contains(it)) =>
+            {
+                Met::Refused
+            }
+            () if !finished.passed() || (run.failed() && finished.time < QUICK && is_lucky()?) => {
+                Met::Failed(finished.ending)
+            }
+            () => Met::Passed,
+        })
+    }
+
+    /// Whether the test of `run`, which has just failed with a fix, does so for no fault of that fix.
+    ///
+    /// A wrong fix can also fail a test now and then, one of random inputs for instance. Only a build of
+    /// the user's source tells the two apart, so this may leave another build than it found.
+    fn is_flaky(&self, run: &Run, ending: Ending) -> Result<bool> {
+        let wavers = ending != Ending::TimedOut && flaky::ever(flaky::FEW, || self.passes(run))?;
+        if wavers && !run.failed() && !flaky::ever(flaky::MANY, || Ok(!self.passes(run)?))? {
+            return Ok(true);
+        }
+        // A test that has ended alike twice needs no third run on the user's source.
+        let is_doubtful = wavers || (!run.failed() && run.recording.is_none());
+        if !is_doubtful || !self.refuters.first_doubt(run.test) {
+            return Ok(false);
+        }
+        self.lab.build_all(&Texts::new())?;
+        flaky::ever(flaky::MANY, || Ok(self.passes(run)? == run.failed()))
+    }
+
+    fn passes(&self, run: &Run) -> Result<bool> {
+        let limits = Limits::for_test(run.outcome.allowance());
+        Ok(self.suite.run(run.test, &[], limits)?.passed())
     }
 
     /// Doc tests are slow, so they run on the user's source only once one has failed with a fix.
@@ -95,8 +197,7 @@ impl Judge<'_> {
         if let Some(docs) = self.original_docs.get() {
             return Ok(docs);
         }
-        self.lab.build_all(&Texts::new())?;
-        let docs = self.lab.doc_tests(self.patience)?;
+        let docs = self.lab.original_doc_tests(self.patience)?;
         Ok(self.original_docs.get_or_init(|| docs))
     }
 }

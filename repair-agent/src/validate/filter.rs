@@ -1,6 +1,7 @@
 //! The compile filter: builds a schema, and takes out of it what the compiler refuses.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
 
 use super::Judge;
 use super::schema::{self, Schema, Width};
@@ -31,15 +32,17 @@ struct Blame {
 impl Judge<'_> {
     /// Builds `targets` from a schema of `field`, which loses the candidates that do not compile.
     ///
-    /// Those that no switch can hold stay in the field, but not in the schema.
+    /// Those that no switch can hold stay in the field, but not in the schema. No build starts
+    /// after `deadline`, when no arm would be tried: the schema is then empty.
     pub(super) fn build_schema(
         &self,
         field: &mut Field<'_>,
         targets: &[&Target],
+        deadline: Instant,
     ) -> Result<Schema> {
         let short = self.cheap_to_clone(field);
         self.sift_by_clones(field, &short, targets)?;
-        self.settle(field, targets, short)
+        self.settle(field, targets, short, Some(deadline))
     }
 
     /// Builds schemas of `field` until one compiles. The functions `cloned` have been checked in copies.
@@ -48,11 +51,14 @@ impl Judge<'_> {
         field: &mut Field<'_>,
         targets: &[&Target],
         mut cloned: BTreeSet<FunctionId>,
+        deadline: Option<Instant>,
     ) -> Result<Schema> {
         let mut rounds = 0;
         loop {
+            let is_due = deadline.is_none_or(|it| Instant::now() < it);
             let held = field
                 .iter()
+                .filter(|_| is_due)
                 .map(|(&key, &(candidate, width))| (key, candidate, width));
             let schema = schema::weave(self.program, &self.evidence.probes, held);
             if schema.arms.is_empty() {
@@ -133,7 +139,7 @@ impl Judge<'_> {
         {
             Ok(schema)
         } else {
-            self.settle(field, &targets, BTreeSet::new())
+            self.settle(field, &targets, BTreeSet::new(), None)
         }
     }
 

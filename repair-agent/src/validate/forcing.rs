@@ -42,7 +42,7 @@ impl Judge<'_> {
         let failing = self
             .suite
             .targets_of(self.evidence.failing().map(|run| run.test));
-        let schema = self.build_schema(&mut field, &failing)?;
+        let schema = self.build_schema(&mut field, &failing, deadline)?;
         let trial = Trial::new(self, true);
         let reaching = |key: usize, runs: &mut dyn Iterator<Item = &Run>, most| {
             runs.filter(|run| self.reaches(run, &holes[key].candidate))

@@ -12,12 +12,12 @@ mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-pub use confirm::{Confirmation, edits_by_file, texts};
+pub use confirm::{Confirmation, Documented, edits_by_file, texts};
 
 use crate::diagnose::{Diagnosis, Fault};
 use crate::error::Result;
@@ -46,6 +46,8 @@ pub struct Judge<'a> {
     patience: Duration,
     refuters: Refuters,
     original_docs: OnceLock<DocTests>,
+    stand_ins: BTreeMap<String, String>,
+    flaky_docs: Mutex<BTreeSet<String>>,
 }
 
 /// What the tests say of a candidate that cures a fault and breaks none of them.
@@ -90,8 +92,10 @@ impl<'a> Judge<'a> {
             ..
         }: &'a Diagnosis<'a>,
         corpus: Option<&'a Corpus>,
+        documented: Option<Documented>,
         patience: Duration,
     ) -> Self {
+        let (original, stand_ins) = documented.map(|it| (it.original, it.stand_ins)).unzip();
         Self {
             lab,
             program,
@@ -101,7 +105,9 @@ impl<'a> Judge<'a> {
             corpus,
             patience,
             refuters: Refuters::default(),
-            original_docs: OnceLock::new(),
+            original_docs: original.map_or_else(OnceLock::new, OnceLock::from),
+            stand_ins: stand_ins.unwrap_or_default(),
+            flaky_docs: Mutex::default(),
         }
     }
 
@@ -123,7 +129,7 @@ impl<'a> Judge<'a> {
         let failing = self
             .suite
             .targets_of(self.evidence.failing().map(|run| run.test));
-        let schema = self.build_schema(&mut field, &failing)?;
+        let schema = self.build_schema(&mut field, &failing, deadline)?;
         let (trial, tested) = (Trial::new(self, true), AtomicUsize::new(0));
         let effects = in_order(&schema.arms, deadline, |key, arms| {
             progress(

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::{Judge, Verdict};
 use crate::error::Result;
 use crate::lab::{Limits, TestId};
-use crate::observe::{Failure, Probing, Recording, Run};
+use crate::observe::{Failure, Probing, Recording, Run, flaky};
 use crate::probe::Force;
 use crate::propose::Candidate;
 
@@ -48,9 +48,18 @@ struct Record {
     refuted: usize,
     /// Whether it has failed beside other runs, and then passed alone.
     is_touchy: bool,
+    /// Whether it has been tried for flakiness.
+    is_vetted: bool,
+    /// Whether that has been done on a plain build of the user's source.
+    was_doubted: bool,
 }
 
 impl Refuters {
+    /// Notes that `test` is in doubt, and says whether it is so for the first time.
+    pub fn first_doubt(&self, test: TestId) -> bool {
+        self.record(test, |it| !std::mem::replace(&mut it.was_doubted, true))
+    }
+
     fn record<T>(&self, test: TestId, with: impl FnOnce(&mut Record) -> T) -> T {
         let mut records = self.0.lock().expect("no holder of the lock panics");
         with(records.entry(test).or_default())
@@ -124,6 +133,8 @@ impl<'a> Trial<'a> {
 
     /// Whether `test` passes with `arms` on and their hole `forced`, and what was recorded.
     pub fn run(&self, test: TestId, arms: &[usize], forced: &[Force]) -> Result<(bool, Recording)> {
+        // This takes a turn of its own.
+        self.idle(test)?;
         let _turn = self.turn.read();
         self.start(test, arms, forced)
     }
@@ -136,12 +147,32 @@ impl<'a> Trial<'a> {
         if passes || is_stuck || self.judge.refuters.record(test, |it| it.is_trusted()) {
             return Ok((passes, recording));
         }
-        let _turn = self.turn.write();
-        let (passes, recording) = self.start(test, arms, &[])?;
-        self.judge
-            .refuters
-            .record(test, |it| it.is_touchy |= passes);
+        let turn = self.turn.write();
+        let (mut passes, recording) = self.start(test, arms, &[])?;
+        // A plain build has no idle state in which to vet a test. Confirmation will.
+        if !self.is_schema && !passes {
+            passes = flaky::ever(flaky::FEW, || Ok(self.start(test, arms, &[])?.0))?;
+        }
+        drop(turn);
+        let is_vetted = self.judge.refuters.record(test, |it| {
+            it.is_touchy |= passes;
+            std::mem::replace(&mut it.is_vetted, self.is_schema)
+        });
+        if self.is_schema && !is_vetted {
+            self.vet(test)?;
+        }
         Ok((passes, recording))
+    }
+
+    /// Sets `test` aside if it can fail with no candidate on, also when it runs alone.
+    fn vet(&self, test: TestId) -> Result<()> {
+        if flaky::ever(flaky::FEW, || Ok(!self.run(test, &[], &[])?.0))? {
+            let _turn = self.turn.write();
+            if flaky::ever(flaky::MANY, || Ok(!self.start(test, &[], &[])?.0))? {
+                self.judge.suite.set_aside(test);
+            }
+        }
+        Ok(())
     }
 
     fn start(&self, test: TestId, arms: &[usize], forced: &[Force]) -> Result<(bool, Recording)> {
@@ -159,7 +190,10 @@ impl<'a> Trial<'a> {
         cured: BTreeSet<usize>,
     ) -> Result<Option<Verdict>> {
         let Judge {
-            evidence, refuters, ..
+            evidence,
+            refuters,
+            suite,
+            ..
         } = self.judge;
         let mut runs: Vec<&Run> = evidence
             .passing()
@@ -175,12 +209,16 @@ impl<'a> Trial<'a> {
             cured,
             ..Verdict::default()
         };
-        for test in runs.into_iter().map(|run| run.test) {
+        let tests = runs.into_iter().map(|run| run.test);
+        for test in tests.filter(|&it| !suite.is_flaky(it)) {
             let idle = self.idle(test)?;
             if !idle.is_faithful {
                 continue;
             }
             let (passes, recording) = self.run_passing(test, arms)?;
+            if suite.is_flaky(test) {
+                continue;
+            }
             if !passes {
                 log::trace!(
                     "`{}` refutes: {}",
@@ -246,6 +284,7 @@ impl<'a> Trial<'a> {
             }
         } else if self.is_schema {
             let limits = Limits::for_test(outcome.time * 20 + Duration::from_secs(3));
+            let _turn = self.turn.read();
             let record =
                 || Probing::default().record(lab, |variables| suite.run(test, variables, limits));
             let ((finished, recording), (_, again)) = (record()?, record()?);
