@@ -1,11 +1,21 @@
 //! What a run tells its user: plain data that `search` fills and `report` shows.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh64::xxh64;
 
+use crate::options::Shard;
 use crate::source::Edit;
+
+/// How many fixes a fault shows at most.
+pub const MOST_FIXES: usize = 3;
+/// An alternative is shown only if it has at least this share of the odds of each earlier fix of its kind.
+pub const LEAST_SHARE: f64 = 0.1;
+/// How the evidence begins that sets a fix against the first one of its fault.
+pub const CONTRAST: &str = "unlike with the first fix";
 
 /// The result of a run.
 #[derive(Debug, Clone, Default)]
@@ -24,6 +34,12 @@ pub struct Findings {
     pub is_interrupted: bool,
     /// The work that was done.
     pub stats: Stats,
+    /// What was seen of the faults that were watched, by the first of their `tests`.
+    pub insights: BTreeMap<String, Insight>,
+    /// The part of a shared search that this run took.
+    pub shard: Option<Shard>,
+    /// The [`fingerprint`] of each source file by its path, if the run had to read them.
+    pub sources: BTreeMap<String, String>,
 }
 
 /// The kinds of run.
@@ -38,6 +54,8 @@ pub enum Job {
     Check,
     /// It suggested patches for the panics in a log.
     Panic,
+    /// It joined the reports of other runs.
+    Merge,
 }
 
 /// A generated test.
@@ -91,13 +109,96 @@ pub struct Fix {
     /// What it changes.
     pub kind: FixKind,
     /// The name of the strategy that proposed it.
-    pub strategy: &'static str,
+    pub strategy: String,
     /// What it does, in one sentence.
     pub summary: String,
     /// What speaks for and against it, one phrase each.
     pub evidence: Vec<String>,
     /// One entry per file.
     pub changes: Vec<Change>,
+    /// Where it stands among all fixes, also those that other shards find.
+    pub rank: Rank,
+}
+
+/// The place of a fix in the one ranking.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Rank {
+    /// Higher is better. The whole part is the tier, and the fraction is the odds within it.
+    pub score: f64,
+    /// Among equal scores, lower is better: the size of the new text, then the turn in the queue.
+    pub ties: [usize; 2],
+}
+
+/// The evidence on a fault that takes more than a sentence to show.
+#[derive(Debug, Clone, Default)]
+pub struct Insight {
+    /// The most suspect functions, worst first.
+    pub suspects: Vec<Suspect>,
+    /// Failing and passing states at one of their sites.
+    pub states: Option<States>,
+    /// The state machines of the types that the first test called.
+    pub machines: Vec<Diagram>,
+}
+
+/// A function that the failing tests reach.
+#[derive(Debug, Clone)]
+pub struct Suspect {
+    /// Its name, with its type.
+    pub title: String,
+    /// All of it.
+    pub place: Place,
+    /// The offset of each site that was reached, and its suspicion from 0 to 1.
+    pub sites: Vec<(usize, f64)>,
+}
+
+/// A few of the states that were recorded at one site.
+#[derive(Debug, Clone)]
+pub struct States {
+    /// The site.
+    pub place: Place,
+    /// The run that each failing state is from.
+    pub failing: Vec<String>,
+    /// The run that each passing state is from.
+    pub passing: Vec<String>,
+    /// How many passing states were recorded in all.
+    pub recorded: usize,
+    /// One for each term that has a value.
+    pub readings: Vec<Reading>,
+}
+
+/// The values of one term in some states.
+#[derive(Debug, Clone)]
+pub struct Reading {
+    /// How it is written.
+    pub term: String,
+    /// In the failing states, then in the passing ones. Empty where it was not recorded.
+    pub values: Vec<String>,
+    /// Whether no passing state, shown or not, has one of the failing values.
+    pub is_telling: bool,
+}
+
+/// A state machine, ready to be drawn.
+#[derive(Debug, Clone)]
+pub struct Diagram {
+    /// The name of its type.
+    pub name: String,
+    /// The phrases of each state.
+    pub states: Vec<Vec<String>>,
+    /// The transitions.
+    pub arrows: Vec<Arrow>,
+    /// How many transitions the whole machine has, of which `arrows` may be a part.
+    pub total: usize,
+}
+
+/// The calls that led from one state to another.
+#[derive(Debug, Clone)]
+pub struct Arrow {
+    /// Positions in the list of states.
+    pub ends: (usize, usize),
+    /// Each method with its count.
+    pub calls: Vec<String>,
+    /// Whether the failing test went this way.
+    pub is_failing: bool,
 }
 
 /// The edits to one file.
@@ -181,6 +282,11 @@ pub enum Event {
         /// Steps in all.
         total: usize,
     },
+}
+
+/// A short name for `text`, the same on every machine.
+pub fn fingerprint(text: &str) -> String {
+    format!("{:016x}", xxh64(text.as_bytes(), 0))
 }
 
 /// `number` and `noun`, in the plural where that is due: "1 fix", "2 fixes".

@@ -1,1 +1,245 @@
 //! The reports for browsers and for CI.
+
+use serde_json::Value;
+
+use crate::project::Project;
+
+/// Two slips, each with several patches that pass its tests.
+const SLIPS: &str = "pub fn is_adult(age: u32) -> bool {
+    age > 18
+}
+
+pub fn perimeter(width: u32, height: u32) -> u32 {
+    2 * (width - height)
+}
+
+#[test]
+fn comes_of_age() {
+    assert!(is_adult(18));
+}
+
+#[test]
+fn others() {
+    assert!(!is_adult(17) && is_adult(30));
+}
+
+#[test]
+fn goes_round() {
+    assert_eq!(perimeter(4, 3), 14);
+}
+";
+
+fn json(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
+
+/// A program with a report of two panics, which takes no build to make.
+fn with_suggestions() -> Project {
+    let project = Project::library("");
+    let function = |name| {
+        format!("fn {name}(a: &[u32]) -> Option<u32> {{\n    Some(9 / a.len() as u32)\n}}\n\n")
+    };
+    project.write("src/main.rs", &(function("one") + &function("two")));
+    let panic = |line| {
+        format!("thread 'main' panicked at src/main.rs:{line}:10:\nattempt to divide by zero\n")
+    };
+    project.write("crash.log", &(panic(2) + &panic(6)));
+    project
+        .repair(&["panic", "--no-check", "crash.log"])
+        .exits(3);
+    project
+}
+
+#[test]
+fn merged_shards_come_to_the_first_fixes_of_one_run() {
+    let project = Project::library(SLIPS);
+    let search = ["--no-explore", "--format", "json"];
+    let whole = project.repair(&search).exits(3).faults();
+    for (shard, file) in [("1/2", "1.json"), ("2/2", "2.json")] {
+        let run = project.repair(&[&search[..], &["--shard", shard]].concat());
+        assert!(json(&run.stdout)["stats"]["tested"].as_u64() > Some(0));
+        project.write(file, &run.stdout);
+    }
+
+    let merged = project.repair(&["merge", "2.json", "1.json", "--format", "json"]);
+    let firsts = |faults: &[Value]| {
+        let first = |it: &Value| {
+            [
+                &it["tests"],
+                &it["fixes"][0]["diff"],
+                &it["fixes"][0]["summary"],
+            ]
+            .map(Value::clone)
+        };
+        Vec::from_iter(faults.iter().map(first))
+    };
+    assert_eq!(firsts(&merged.exits(3).faults()), firsts(&whole));
+    project.repair(&["apply", "1.1", "2.1"]).exits(0);
+    project.cargo_test().exits(0);
+
+    let late = project.repair(&["merge", "1.json"]).stdout;
+    for words in ["shard 2/2 is missing", "`src/lib.rs` differs"] {
+        assert!(late.contains(words), "{late}");
+    }
+}
+
+#[test]
+fn a_run_with_contracts_gives_sarif_and_a_page_with_all_its_evidence() {
+    let project = Project::copy_of("examples/sorted-set");
+    let run = project
+        .repair(&["--format", "sarif", "--no-explore"])
+        .exits(3);
+    let result = &json(&run.stdout)["runs"][0]["results"][0];
+    assert_eq!(result["ruleId"], "precondition");
+    let change = &result["fixes"][0]["artifactChanges"][0];
+    assert_eq!(change["artifactLocation"]["uri"], "src/lib.rs");
+
+    let page = project.read("target/repair/report.html");
+    for part in [
+        r#"<tr class="shade-5">"#,
+        r#"<tr class="telling"><th>self.before()</th><td class="bad side">true<"#,
+        r#"<path class="failing""#,
+        ">duplicate ×",
+        r#"<tr class="added">"#,
+    ] {
+        assert!(page.contains(part), "no {part} in {page}");
+    }
+}
+
+#[test]
+fn sarif_in_the_configuration_is_for_the_commands_that_have_it() {
+    let project = with_suggestions();
+    let manifest = project.read("Cargo.toml") + "[package.metadata.repair]\nformat = \"sarif\"\n";
+    project.write("Cargo.toml", &manifest);
+    let merged = project
+        .repair(&["merge", "target/repair/report.json"])
+        .exits(3);
+    assert_eq!(json(&merged.stdout)["version"], "2.1.0");
+
+    project.git(&["init"]);
+    project.git(&["commit", "--allow-empty", "--message", "Begin"]);
+    assert!(
+        !project
+            .repair(&["history"])
+            .exits(0)
+            .stdout
+            .starts_with('{')
+    );
+    let refusal = project.repair(&["history", "--format", "sarif"]).exits(2);
+    assert!(refusal.stderr.contains("possible values: human, json"));
+}
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Project::empty()
+            .repair(&["completions", shell])
+            .exits(0)
+            .stdout;
+        for word in ["cargo-repair", "merge", "shard", "sarif"] {
+            assert!(script.contains(word), "no {word} for {shell}");
+        }
+    }
+}
+
+#[cfg(unix)]
+mod on_a_terminal {
+    use std::fs::File;
+    use std::io::{Read, Write};
+    use std::process::Command;
+
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+
+    use super::*;
+
+    /// Runs the tool on a pseudo-terminal on which `keys` are typed. Gives its status and the screen.
+    fn run(
+        project: &Project,
+        arguments: &[&str],
+        variables: &[(&str, &str)],
+        keys: &str,
+    ) -> (i32, String) {
+        let mut keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+        grantpt(&keyboard).and(unlockpt(&keyboard)).unwrap();
+        let name = ptsname(&keyboard, []).unwrap().into_string().unwrap();
+        let terminal = || File::options().read(true).write(true).open(&name).unwrap();
+        let mut child = Command::new(env!("CARGO_BIN_EXE_cargo-repair"))
+            .args(arguments)
+            .current_dir(project.root())
+            .env_remove("CARGO_TARGET_DIR")
+            .env_remove("NO_COLOR")
+            .env_remove("CLICOLOR")
+            .env("TERM", "xterm")
+            .envs(variables.iter().copied())
+            .stdin(terminal())
+            .stdout(terminal())
+            .stderr(terminal())
+            .spawn()
+            .unwrap();
+        keyboard.write_all(keys.as_bytes()).unwrap();
+        // Linux ends the reading with an error once the other side is closed.
+        let mut screen = Vec::new();
+        let _ = keyboard.read_to_end(&mut screen);
+        (
+            child.wait().unwrap().code().unwrap(),
+            String::from_utf8(screen).unwrap(),
+        )
+    }
+
+    #[test]
+    fn the_review_writes_only_what_is_accepted() {
+        let project = with_suggestions();
+        let (status, screen) = run(&project, &["apply"], &[], "what?\ns\ny\n\x04");
+        assert_eq!(status, 0, "{screen}");
+        for words in [
+            "Apply this fix (1 of",
+            "n  show the next fix",
+            "Applied 1 fix.",
+        ] {
+            assert!(screen.contains(words), "{screen}");
+        }
+        let source = project.read("src/main.rs");
+        let (one, two) = source.split_once("fn two").unwrap();
+        assert!(!one.contains("None") && two.contains("None"), "{source}");
+
+        project.write("src/main.rs", &(source + "// An afterthought.\n"));
+        let (status, screen) = run(&project, &["apply"], &[], "\x04");
+        assert!(
+            status == 2 && screen.contains("has changed") && !screen.contains("Apply this"),
+            "{screen}"
+        );
+    }
+
+    #[test]
+    fn no_color_holds_for_help_progress_and_results() {
+        let project = Project::library("#[test]\nfn passes() {}\n");
+        let color = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
+        for (arguments, words) in [
+            (&["--help"][..], "Usage"),
+            (&["--lib"], "Building"),
+            (&["aply"], "error"),
+        ] {
+            for (value, expected) in [("", true), ("1", false)] {
+                let (_, screen) = run(&project, arguments, &[("NO_COLOR", value)], "");
+                assert!(screen.contains(words), "{screen:?}");
+                assert_eq!(color.is_match(&screen), expected, "{screen:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_missing_browser_costs_only_a_note() {
+        let arguments = ["panic", "--no-check", "crash.log", "--open"];
+        let (status, screen) = run(
+            &with_suggestions(),
+            &arguments,
+            &[("BROWSER", "./absent")],
+            "",
+        );
+        assert!(
+            status == 3 && screen.contains("cannot start a browser for"),
+            "{screen}"
+        );
+        assert!(screen.contains("target/repair/report.html"), "{screen}");
+    }
+}

@@ -3,12 +3,12 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use super::output;
 use super::status::Status;
+use super::{output, review};
 use crate::error::{Error, Result};
 use crate::lab::Workspace;
 use crate::options::Selection;
-use crate::report::{self, FaultEntry, FixEntry, Record, terminal};
+use crate::report::{self, FaultEntry, FixEntry, Lock, Record, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,21 +29,17 @@ pub struct Arguments {
 /// Runs the command.
 pub fn run(arguments: Arguments) -> Result<Status> {
     let command = command_line(arguments.manifest_path.as_deref());
-    let Workspace { root, output, .. } = &Workspace::locate(&Selection {
+    let workspace = Workspace::locate(&Selection {
         manifest_path: arguments.manifest_path,
         ..Selection::default()
     })?;
-    let record = Record::load(output)?;
-    let write = |ids: &[&str]| {
-        let fixes = report::apply(&record, root, ids)?;
-        output::print(&terminal::applied(&record, &fixes))
-    };
-
+    let record = Record::load(&workspace.output)?;
     if !arguments.ids.is_empty() {
-        write(&Vec::from_iter(arguments.ids.iter().map(String::as_str)))?;
+        let ids = Vec::from_iter(arguments.ids.iter().map(String::as_str));
+        output::print(&write(&record, &workspace, &ids)?)?;
         return Ok(Status::Success);
     }
-    let faults = open_faults(&record, root)?;
+    let faults = open_faults(&record, &workspace.root)?;
     if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
         let first = Vec::from_iter(faults.iter().map(|fault| fault.fixes[0].id.as_str()));
         return Err(Error::Usage(format!(
@@ -51,13 +47,18 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             first.join(" ")
         )));
     }
-    let ask = |fault: &FaultEntry, fix: &FixEntry| {
-        let listing = terminal::fix(fix, record.changes(fix));
-        output::print(&format!("\n{}\n{listing}\n", terminal::heading(fault)))?;
-        prompt()
-    };
-    review(&faults, ask, |id| write(&[id]))?;
+    review::on_terminal(&record, &workspace.root, &faults, |id| {
+        write(&record, &workspace, &[id])
+    })?;
     Ok(Status::Success)
+}
+
+/// Writes the fixes `ids` to the sources, and gives the lines that say so.
+pub fn write(record: &Record, workspace: &Workspace, ids: &[&str]) -> Result<String> {
+    // Of two commands that each read a file and then write it, one would undo the other.
+    let _lock = Lock::take(&workspace.output)?;
+    let fixes = report::apply(record, &workspace.root, ids)?;
+    Ok(terminal::applied(record, &fixes))
 }
 
 /// This command as the user would type it where they stand, without ids.
@@ -72,13 +73,6 @@ pub fn command_line(manifest_path: Option<&Path>) -> String {
         format!("'{}'", path.replace('\'', r"'\''"))
     };
     format!("cargo repair apply --manifest-path {path}")
-}
-
-#[derive(Debug, Clone, Copy)]
-enum Answer {
-    Yes,
-    No,
-    Quit,
 }
 
 /// The faults that have fixes, none of them applied. It is an error if there are none.
@@ -96,47 +90,8 @@ fn open_faults<'a>(record: &'a Record, root: &Path) -> Result<Vec<&'a FaultEntry
     Err(Error::Usage(format!("nothing to apply: {reason}")))
 }
 
-/// Offers each fault's fixes until one is taken. Each is written at once, so quitting loses none.
-fn review(
-    faults: &[&FaultEntry],
-    mut ask: impl FnMut(&FaultEntry, &FixEntry) -> Result<Answer>,
-    mut write: impl FnMut(&str) -> Result<()>,
-) -> Result<()> {
-    for fault in faults {
-        for fix in &fault.fixes {
-            match ask(fault, fix)? {
-                Answer::Yes => {
-                    write(&fix.id)?;
-                    break;
-                }
-                Answer::No => {}
-                Answer::Quit => return Ok(()),
-            }
-        }
-    }
-    Ok(())
-}
-
-fn prompt() -> Result<Answer> {
-    loop {
-        output::print("Apply this fix? [y]es, [n]o, [q]uit: ")?;
-        let Some(line) = io::stdin().lines().next() else {
-            output::print("\n")?;
-            return Ok(Answer::Quit);
-        };
-        let line = line.map_err(|error| Error::Failed(format!("cannot read a reply: {error}")))?;
-        match line.trim().to_lowercase().as_str() {
-            "y" | "yes" => return Ok(Answer::Yes),
-            "n" | "no" => return Ok(Answer::No),
-            "q" | "quit" => return Ok(Answer::Quit),
-            _ => {}
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::Answer::{No, Quit, Yes};
     use super::*;
     use crate::report::samples::{change, fault, findings, tree};
 
@@ -151,26 +106,6 @@ mod tests {
             fault(TEXT, "a", []),
             fixable("b"),
         ]))
-    }
-
-    #[test]
-    fn a_review_takes_at_most_one_fix_of_each_fault() {
-        let (record, root) = (record(), tree(&[("lib.rs", TEXT)]));
-        let faults = open_faults(&record, root.path()).unwrap();
-        let cases: [(&[Answer], &[&str]); 3] = [
-            (&[Yes, No, Yes], &["1.1", "3.2"]),
-            (&[No, No, Yes], &["3.1"]),
-            (&[No, Yes, Quit], &["1.2"]),
-        ];
-        for (answers, expected) in cases {
-            let (mut answers, mut written) = (answers.iter(), Vec::new());
-            let write = |id: &str| {
-                written.push(id.to_owned());
-                Ok(())
-            };
-            review(&faults, |_, _| Ok(*answers.next().unwrap()), write).unwrap();
-            assert_eq!(written, expected);
-        }
     }
 
     #[test]

@@ -8,7 +8,13 @@ use super::status::Status;
 use crate::error::{Error, Result};
 use crate::search::Request;
 
+const EXAMPLES: &str = "\
+Examples:
+  cargo repair check fix.patch                  Judge a patch
+  cargo repair check fix.patch --format sarif   The same, for code scanning";
+
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// A unified diff that `git apply` takes at the workspace root
     patch: PathBuf,

@@ -3,6 +3,8 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -36,15 +38,31 @@ pub struct Config {
 }
 
 /// The form of a result.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     #[default]
     Human,
     Json,
+    Sarif,
+}
+
+impl Format {
+    /// Reads the flag of a command that reports no faults, and so has nothing to put in SARIF.
+    pub fn without_sarif() -> impl TypedValueParser<Value = Self> {
+        PossibleValuesParser::new(["human", "json"]).try_map(|name| Self::from_str(&name, false))
+    }
 }
 
 impl Config {
+    /// The options of a command whose only flag is `--format`.
+    pub fn of_format(format: Option<Format>) -> Self {
+        Self {
+            format,
+            ..Self::default()
+        }
+    }
+
     /// Fills what is unset from the `repair` tables of the package and the workspace.
     pub fn with_defaults(self, [package, workspace]: [&Value; 2]) -> Result<Self> {
         let package = Self::from_table("package", package)?;
@@ -104,7 +122,7 @@ impl Config {
                 }
                 "format" => {
                     config.format = Deserialize::deserialize(value)
-                        .map_err(|_| must_be(r#""human" or "json""#))?;
+                        .map_err(|_| must_be(r#""human", "json" or "sarif""#))?;
                 }
                 "patterns" => {
                     config.patterns[0] = Deserialize::deserialize(value)
@@ -170,7 +188,7 @@ mod tests {
         insta::assert_snapshot!(messages.join("\n"), @r#"
         in `[package.metadata.repair]` of Cargo.toml: unknown key `budgte`; the keys are `budget`, `seed`, `format`, `ignore`, `allow` and `patterns`
         in `[package.metadata.repair]` of Cargo.toml: `budget` must be a whole number of seconds above 0, not 0
-        in `[package.metadata.repair]` of Cargo.toml: `format` must be "human" or "json", not "xml"
+        in `[package.metadata.repair]` of Cargo.toml: `format` must be "human", "json" or "sarif", not "xml"
         in `[workspace.metadata.repair]` of Cargo.toml: `seed` must be a whole number from 0, not -1
         in `[workspace.metadata.repair]` of Cargo.toml: expected a table, not true
         "#);

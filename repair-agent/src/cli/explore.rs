@@ -3,10 +3,19 @@
 use super::job::Options;
 use super::status::Status;
 use crate::error::Result;
+use crate::options::Shard;
 use crate::report::{self, terminal};
 use crate::search::Request;
 
+const EXAMPLES: &str = "\
+Examples:
+  cargo repair explore --budget 20   Search for faults for 20 seconds
+  cargo repair explore --save        Keep the test of each fault
+  cargo repair explore --fix         Also search for fixes
+  cargo repair explore --shard 2/4   Explore as the second of four CI jobs";
+
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Write each fault's test under `tests/`
     #[arg(long)]
@@ -14,13 +23,16 @@ pub struct Arguments {
     /// Go on to search for fixes
     #[arg(long)]
     fix: bool,
+    /// Explore as job K of N, with a seed of its own; `merge` joins the reports
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     options: Options,
 }
 
 /// Runs the command.
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let done = arguments.options.run(
+    let done = arguments.options.sharded(arguments.shard).run(
         Request::Explore {
             fixes: arguments.fix,
         },

@@ -20,7 +20,7 @@ pub struct Arguments {
     #[arg(default_value = "HEAD")]
     range: String,
     /// Form of the result on standard output
-    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    #[arg(long, value_name = "FORMAT", default_value = "human", value_parser = Format::without_sarif())]
     format: Format,
 }
 
@@ -30,7 +30,7 @@ pub fn run(Arguments { range, format }: Arguments) -> Result<Status> {
     let survey = search::scan(&range, &|event| progress.show(event))?;
     drop(progress);
     match format {
-        Format::Human => output::print(&history::to_text(&survey))?,
+        Format::Human | Format::Sarif => output::print(&history::to_text(&survey))?,
         Format::Json => output::print_data(&history::to_json(&survey))?,
     }
     Ok(Status::Success)

@@ -11,7 +11,15 @@ use crate::options::Selection;
 use crate::report::{Progress, inferred, terminal};
 use crate::search;
 
+const EXAMPLES: &str = "\
+Examples:
+  cargo repair infer                 Propose contracts, as target/repair/infer.patch
+  cargo repair infer --no-explore    Learn from the tests alone
+  cargo repair infer --format json   Print the contracts for another program";
+
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("format", |it| it.value_parser(Format::without_sarif())))]
 #[command(mut_arg("no_explore", |it| it.help("Infer from the tests alone, with no generated calls")))]
 pub struct Arguments {
     /// Depend on the `contracts-runtime` in this folder [default: that of the registry]
@@ -40,7 +48,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     // A failure to save must not cost the user the result.
     let saved = inferred::save(&workspace.output, &inference);
     match config.format() {
-        Format::Human => {
+        // SARIF can only come from the configuration, which means it for the commands that find faults.
+        Format::Human | Format::Sarif => {
             let path = saved.iter().flatten().next();
             let path = path.map(|it| {
                 it.strip_prefix(&workspace.root)

@@ -1,18 +1,24 @@
-//! What the commands that build and run code share: their options, and how their findings go out.
+//! What the commands that build and run code share: their options, and a run from them to its report.
 
 use super::config::{Config, Format};
-use super::{apply, output};
+use super::output;
+use super::publish::Outlet;
 use crate::error::{Error, Result};
 use crate::findings::Findings;
 use crate::lab::Workspace;
-use crate::options::{Selection, Settings};
-use crate::report::{Progress, Record, terminal};
+use crate::options::{Selection, Settings, Shard};
+use crate::report::{Progress, Record};
 use crate::search::{self, Request};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
     #[command(flatten)]
     config: Config,
+    /// Open target/repair/report.html in a browser
+    #[arg(long)]
+    open: bool,
+    #[arg(skip)]
+    shard: Option<Shard>,
     #[command(flatten)]
     selection: Selection,
 }
@@ -26,6 +32,11 @@ pub struct Done {
 }
 
 impl Options {
+    /// The same, for one of several jobs.
+    pub fn sharded(self, shard: Option<Shard>) -> Self {
+        Self { shard, ..self }
+    }
+
     /// The workspace, and the settings with its defaults.
     pub fn settle(self) -> Result<(Workspace, Settings)> {
         let workspace = Workspace::locate(&self.selection)?;
@@ -40,31 +51,31 @@ impl Options {
     pub fn run(self, request: Request<'_>, suggests: bool) -> Result<Done> {
         let workspace = Workspace::locate(&self.selection)?;
         let config = self.config.with_defaults(workspace.configuration())?;
+        let mut settings = config.settings();
+        match (self.shard, request) {
+            // Each job finds faults of its own, so it must try all candidates for them.
+            (Some(shard), Request::Explore { .. }) => {
+                settings.seed = settings.seed.wrapping_add(u64::from(shard.number) - 1);
+            }
+            (Some(shard), _) => shard.claim_candidates(),
+            (None, _) => {}
+        }
 
         let progress = Progress::start();
         let show = |event| progress.show(event);
-        let findings = search::run(
-            request,
-            &workspace,
-            &self.selection,
-            &config.settings(),
-            &show,
-        )?;
+        let mut findings = search::run(request, &workspace, &self.selection, &settings, &show)?;
         drop(progress);
+        findings.shard = self.shard;
 
-        let record = Record::new(&findings);
-        // Saved first, so that a script can act on what it reads; but a failure to save must not
-        // cost the user the result.
-        let saved = record.save(&workspace.output);
-        match config.format() {
-            Format::Human => {
-                let command = apply::command_line(self.selection.manifest_path.as_deref());
-                let hint = (saved.is_ok() && suggests).then_some(command.as_str());
-                output::print(&terminal::run(&findings, &record, hint))?;
-            }
-            Format::Json => output::print_data(&record.document.to_json())?,
-        }
-        saved?;
+        let outlet = Outlet {
+            workspace: Some(&workspace),
+            manifest_path: self.selection.manifest_path.as_deref(),
+            format: config.format(),
+            saves: true,
+            suggests,
+            opens: self.open,
+        };
+        let record = outlet.publish(&findings)?;
         if findings.is_interrupted {
             return Err(Error::Interrupted);
         }
@@ -82,7 +93,7 @@ impl Done {
     pub fn add(&self, lines: &str) -> Result<()> {
         match self.format {
             Format::Human => output::print(lines)?,
-            Format::Json => output::print_aside(lines),
+            Format::Json | Format::Sarif => output::print_aside(lines),
         }
         Ok(())
     }

@@ -2,14 +2,18 @@
 
 mod apply;
 mod check;
+mod completions;
 mod config;
 mod explore;
 mod history;
 mod infer;
 mod job;
+mod merge;
 mod output;
 mod panic;
+mod publish;
 mod repair;
+mod review;
 mod status;
 mod trace;
 
@@ -17,7 +21,7 @@ use std::env;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{ColorChoice, Parser, Subcommand};
+use clap::{ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use self::status::Status;
 
@@ -27,6 +31,8 @@ Examples:
   cargo repair --apply             Also write the best fix of each fault
   cargo repair -p parser -- utf8   Work on one package's tests with `utf8` in their names
   cargo repair --format json       Print the report for another program
+  cargo repair --open              Also show the evidence in a browser
+  cargo repair --shard 2/4         Search as the second of four CI jobs
   cargo repair apply 1.2           Write the second fix for the last run's first fault
   cargo repair explore --save      Find faults with generated calls, and keep their tests
   cargo repair check fix.patch     Judge a patch
@@ -37,12 +43,13 @@ Examples:
   cargo repair history             Find the past commits that a tool could have made
 
 Exit status:
-  0  no fault, or `--apply` left all tests passing
-  1  the tool failed
-  2  usage, no manifest or no tests
-  3  faults, each with a fix
-  4  a fault with no fix
-  5  the package does not build";
+    0  no fault, or `--apply` left all tests passing
+    1  the tool failed
+    2  usage, no manifest or no tests
+    3  faults, each with a fix
+    4  a fault with no fix
+    5  the package does not build
+  130  stopped by Ctrl-C or SIGTERM";
 
 /// Explain failing tests and propose validated fixes
 #[derive(Debug, Parser)]
@@ -79,6 +86,10 @@ enum Command {
     Panic(panic::Arguments),
     /// Say which past commits lie in the search space of which repair system
     History(history::Arguments),
+    /// Join the reports of `--shard` runs
+    Merge(merge::Arguments),
+    /// Print a script that completes the arguments in a shell
+    Completions(completions::Arguments),
 }
 
 /// Runs the command that the process's arguments name.
@@ -86,6 +97,7 @@ pub fn run() -> ExitCode {
     let cli = match parse(env::args_os()) {
         Ok(cli) => cli,
         Err(error) => {
+            output::use_color(color_among(env::args_os()));
             // If the stream is closed, there is no one left to tell.
             let _ = error.print();
             return Status::from(&error).into();
@@ -102,6 +114,8 @@ pub fn run() -> ExitCode {
         Some(Command::Infer(arguments)) => infer::run(arguments),
         Some(Command::Panic(arguments)) => panic::run(arguments),
         Some(Command::History(arguments)) => history::run(arguments),
+        Some(Command::Merge(arguments)) => merge::run(arguments),
+        Some(Command::Completions(arguments)) => completions::run(arguments, Cli::command()),
     };
     let status = result.unwrap_or_else(|error| {
         output::print_error(&error);
@@ -117,6 +131,16 @@ fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Cli, clap::Err
         arguments.remove(1);
     }
     Cli::try_parse_from(arguments)
+}
+
+/// What `--color` asks for, in a line that clap stops reading at `--help` or at a mistake.
+fn color_among(arguments: impl Iterator<Item = OsString>) -> ColorChoice {
+    let words = arguments.map(|it| it.to_string_lossy().into_owned());
+    let words = Vec::from_iter(words.take_while(|it| it != "--"));
+    let mut parts = words.iter().flat_map(|it| it.splitn(2, '='));
+    let value = parts.find(|&it| it == "--color").and(parts.next());
+    let choice = value.and_then(|it| ValueEnum::from_str(it, false).ok());
+    choice.unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -148,6 +172,12 @@ mod tests {
             ("apply --budget 5", Status::Usage),
             ("trace traces --lib", Status::Usage),
             ("trace --format json", Status::Usage),
+            ("history --format sarif", Status::Usage),
+            ("infer --format sarif", Status::Usage),
+            ("--shard 0/2", Status::Usage),
+            ("--shard 1/2 --apply", Status::Usage),
+            ("check fix.patch --shard 1/2", Status::Usage),
+            ("merge", Status::Usage),
             ("aply", Status::Usage),
         ] {
             let error = parse_line(&format!("cargo-repair {arguments}")).unwrap_err();
@@ -156,11 +186,33 @@ mod tests {
     }
 
     #[test]
-    fn the_examples_parse() {
-        let lines = EXAMPLES.lines().map(str::trim);
-        for line in lines.filter(|line| line.starts_with("cargo")) {
-            let (command, _) = line.split_once("  ").unwrap();
-            assert!(parse_line(command).is_ok(), "{command}");
+    fn every_command_has_examples_that_parse() {
+        let top = Cli::command();
+        for command in top.get_subcommands().chain([&top]) {
+            let help = command
+                .get_after_help()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            let examples = Vec::from_iter(help.lines().filter_map(|line| {
+                let line = &line[line.find("cargo repair")?..];
+                line.split("  ").next()?.split(" > ").next()
+            }));
+            assert!(!examples.is_empty(), "{}", command.get_name());
+            for example in examples {
+                assert!(parse_line(example).is_ok(), "{example}");
+            }
+        }
+    }
+
+    #[test]
+    fn help_heeds_the_color_flag() {
+        for (line, expected) in [
+            ("--help --color never", ColorChoice::Never),
+            ("apply --color=always -h", ColorChoice::Always),
+            ("--help --color", ColorChoice::Auto),
+            ("--help -- --color never", ColorChoice::Auto),
+        ] {
+            assert_eq!(color_among(line.split(' ').map(OsString::from)), expected);
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::apply;
 use super::job::Options;
 use super::status::Status;
 use crate::digest::Incident;
 use crate::error::Result;
 use crate::observe::Trace;
-use crate::report::{self, terminal};
+use crate::options::Shard;
 use crate::search::Request;
 
 #[derive(Debug, clap::Args)]
@@ -18,6 +19,9 @@ pub struct Arguments {
     /// Also repair the violations in the trace in this folder
     #[arg(long, value_name = "DIR")]
     trace: Option<PathBuf>,
+    /// Judge only part K of N of the candidates; `merge` joins the reports
+    #[arg(long, value_name = "K/N", conflicts_with = "apply")]
+    shard: Option<Shard>,
     #[command(flatten)]
     options: Options,
 }
@@ -29,14 +33,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let request = incidents
         .as_deref()
         .map_or(Request::Repair, Request::RepairRecorded);
-    let done = arguments.options.run(request, !arguments.apply)?;
+    let done = arguments
+        .options
+        .sharded(arguments.shard)
+        .run(request, !arguments.apply)?;
     if arguments.apply {
-        let fixes = report::apply(
-            &done.record,
-            &done.workspace.root,
-            &done.record.document.first_fixes(),
-        )?;
-        done.add(&terminal::applied(&done.record, &fixes))?;
+        let ids = done.record.document.first_fixes();
+        done.add(&apply::write(&done.record, &done.workspace, &ids)?)?;
     }
     Ok(Status::of_run(&done.findings, arguments.apply))
 }

@@ -29,7 +29,13 @@ const RECORDING: [&str; 12] = [
     "filters",
 ];
 
+const EXAMPLES: &str = "\
+Examples:
+  cargo repair trace           Record the tests, and show what their contracts saw
+  cargo repair trace traces    Show what a program wrote with CONTRACTS_TRACE=traces";
+
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The folder that `CONTRACTS_TRACE` named [default: run the tests and record them]
     #[arg(value_name = "DIR", conflicts_with_all = RECORDING)]

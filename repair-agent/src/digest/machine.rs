@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use contracts_runtime::records::{Binding, Call, Value};
 use itertools::Itertools;
 
+use crate::findings::{Arrow, Diagram};
 use crate::observe::Trace;
 
 const MOST_STATES: usize = 16;
@@ -18,6 +19,8 @@ pub struct Machine {
     pub name: String,
     /// How often each method led from one state to another.
     pub transitions: BTreeMap<(State, State), BTreeMap<String, u64>>,
+    /// The transitions that a failing test made, if one is in question.
+    failing: BTreeSet<(State, State)>,
 }
 
 /// Where a call begins or ends.
@@ -36,8 +39,28 @@ pub enum State {
 impl Machine {
     /// Those of `trace`, by name.
     pub fn all(trace: &Trace) -> Vec<Self> {
+        Self::by_type(trace.calls.iter())
+    }
+
+    /// Those of the types that the `failing` trace calls, as `all` traces show them, with its path marked.
+    /// One on which a call panicked comes first.
+    pub fn around<'a>(failing: &Trace, all: impl Iterator<Item = &'a Trace>) -> Vec<Self> {
+        let paths = Self::all(failing);
+        let path_of = |name: &str| paths.iter().find(|it| it.name == name);
+        let calls = all.flat_map(|it| &it.calls);
+        let mut machines =
+            Self::by_type(calls.filter(|it| it.type_name.as_deref().and_then(path_of).is_some()));
+        for machine in &mut machines {
+            let path = path_of(&machine.name).into_iter();
+            machine.failing = path.flat_map(|it| it.transitions.keys()).cloned().collect();
+        }
+        machines.sort_by_key(|it| it.failing.iter().all(|(_, to)| *to != State::Panic));
+        machines
+    }
+
+    fn by_type<'a>(calls: impl Iterator<Item = &'a Call>) -> Vec<Self> {
         // A nested call sees the states in the middle of another, which no user of the type does.
-        let outermost = trace.calls.iter().filter(|call| !call.nested);
+        let outermost = calls.filter(|call| !call.nested);
         let typed = outermost.filter_map(|call| Some((call.type_name.as_deref()?, call)));
         typed
             .into_group_map()
@@ -56,10 +79,11 @@ impl Machine {
             .collect()
     }
 
-    /// As much as a reader can take in: the most frequent transitions, among a bounded number of states.
+    /// As much as a reader can take in: the failing and the most frequent transitions, among a bounded number of states.
     pub fn abridged(&self) -> Self {
-        let busiest_first = self.transitions.iter().sorted_by_key(|(_, methods)| {
-            Reverse(methods.values().copied().fold(0, u64::saturating_add))
+        let busiest_first = self.transitions.iter().sorted_by_key(|&(ends, methods)| {
+            let calls = methods.values().copied().fold(0, u64::saturating_add);
+            Reverse((self.failing.contains(ends), calls))
         });
         let mut states = BTreeSet::new();
         let fitting = busiest_first.filter(|((from, to), _)| {
@@ -76,6 +100,38 @@ impl Machine {
                 .take(MOST_TRANSITIONS)
                 .map(|(ends, methods)| (ends.clone(), methods.clone()))
                 .collect(),
+            failing: self.failing.clone(),
+        }
+    }
+
+    /// All of it, to be drawn.
+    pub fn diagram(&self) -> Diagram {
+        let states = self.states();
+        let ids: BTreeMap<_, _> = states.iter().copied().zip(0..).collect();
+        let arrows = self.transitions.iter().map(|(ends, methods)| Arrow {
+            ends: (ids[&ends.0], ids[&ends.1]),
+            calls: methods
+                .iter()
+                .map(|(name, count)| format!("{name} ×{count}"))
+                .collect(),
+            is_failing: self.failing.contains(ends),
+        });
+        Diagram {
+            name: self.name.clone(),
+            states: states
+                .iter()
+                .map(|it| it.phrases().into_iter().map_into().collect())
+                .collect(),
+            arrows: arrows.collect(),
+            total: self.transitions.len(),
+        }
+    }
+
+    /// Its abridged part, which is quick to lay out.
+    pub fn small_diagram(&self) -> Diagram {
+        Diagram {
+            total: self.transitions.len(),
+            ..self.abridged().diagram()
         }
     }
 
@@ -101,6 +157,7 @@ impl Machine {
         Self {
             name: name.to_owned(),
             transitions,
+            failing: BTreeSet::new(),
         }
     }
 }
@@ -137,6 +194,7 @@ impl Machine {
             transitions: pairs
                 .map(|(ends, count)| (ends, [("go".to_owned(), count)].into()))
                 .collect(),
+            failing: BTreeSet::new(),
         }
     }
 }
@@ -144,6 +202,32 @@ impl Machine {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_failing_tests_path_is_marked() {
+        let all = Trace::of_tank();
+        let mut failing = all.clone();
+        failing
+            .calls
+            .retain(|it| it.test.as_deref() == Some("runs_dry"));
+        let diagram = Machine::around(&failing, [&all].into_iter())[0].diagram();
+        let marked = diagram
+            .arrows
+            .iter()
+            .filter(|it| it.is_failing)
+            .collect_vec();
+        assert_eq!(marked.len(), Machine::all(&failing)[0].transitions.len());
+        assert!(marked.len() < diagram.arrows.len());
+    }
+
+    #[test]
+    fn a_rare_failing_transition_survives_abridging() {
+        let mut machine = Machine::complete("Big", (0..40).map(|it| it.to_string()));
+        machine
+            .failing
+            .extend(machine.transitions.keys().next().cloned());
+        assert!(machine.small_diagram().arrows[0].is_failing);
+    }
 
     #[test]
     fn a_big_machine_keeps_its_busiest_part() {

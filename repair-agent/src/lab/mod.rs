@@ -4,6 +4,7 @@
 //! to the user's sources or build.
 
 mod additions;
+mod browser;
 mod cargo;
 mod diagnostics;
 mod doc_code;
@@ -32,6 +33,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use additions::Library;
+pub use browser::open_in_browser;
 pub use cargo::{Mode, Texts};
 pub use diagnostics::Diagnostic;
 pub use git::{Commit, Repository};

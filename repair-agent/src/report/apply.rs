@@ -16,6 +16,26 @@ use crate::source;
 
 /// Applies the fixes named by `ids` to the workspace at `root`, all or none, and returns them.
 pub fn apply<'a>(record: &'a Record, root: &Path, ids: &[&str]) -> Result<Vec<&'a FixEntry>> {
+    let (files, fixes) = plan(record, root, ids)?;
+    write_files(&files)?;
+    Ok(fixes)
+}
+
+/// Gives the error with which [`apply`] would refuse the fix `id`, and writes nothing.
+pub fn check_applies(record: &Record, root: &Path, id: &str) -> Result<()> {
+    plan(record, root, &[id]).map(drop)
+}
+
+/// The ids of the fixes that the workspace at `root` holds now.
+pub fn applied<'a>(record: &'a Record, root: &Path) -> Result<Vec<&'a str>> {
+    Ok(held(&read_files(record, root)?).unique().collect())
+}
+
+fn plan<'a>(
+    record: &'a Record,
+    root: &Path,
+    ids: &[&str],
+) -> Result<(Files<'a>, Vec<&'a FixEntry>)> {
     let mut files = read_files(record, root)?;
     let mut fixes: Vec<&FixEntry> = Vec::new();
     for id in ids {
@@ -40,13 +60,7 @@ pub fn apply<'a>(record: &'a Record, root: &Path, ids: &[&str]) -> Result<Vec<&'
         files.values_mut().try_for_each(|file| file.add(id))?;
         fixes.push(fix);
     }
-    write_files(&files)?;
-    Ok(fixes)
-}
-
-/// The ids of the fixes that the workspace at `root` holds now.
-pub fn applied<'a>(record: &'a Record, root: &Path) -> Result<Vec<&'a str>> {
-    Ok(held(&read_files(record, root)?).unique().collect())
+    Ok((files, fixes))
 }
 
 /// By their real paths, so that a write goes through a symlink and two names share one entry.

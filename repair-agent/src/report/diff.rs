@@ -119,6 +119,7 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
+    use crate::report::patch;
     use crate::report::samples::{change, tree};
     use crate::source::{self, Edit};
 
@@ -129,7 +130,7 @@ mod tests {
         assert!(output.status.success(), "{output:?}");
     }
 
-    /// Has git apply the changes to one file, each alone and all in every order.
+    /// Has git apply the changes to one file, each alone and all in every order. Each diff must also read back.
     fn assert_git_applies(changes: &[Change]) {
         let Change { path, before, .. } = &changes[0];
         let orders = [1, changes.len()].into_iter().dedup();
@@ -140,6 +141,14 @@ mod tests {
                 let neighbours = earlier.iter().chain(later).collect_vec();
                 let diff = unified(slice::from_ref(&changes[index]), &neighbours);
                 println!("{diff}");
+                let [read] = &patch::parse(&diff).unwrap()[..] else {
+                    panic!("not one file")
+                };
+                assert_eq!(&read.path, path);
+                assert_eq!(
+                    source::apply(before, &read.edits(before)),
+                    source::apply(before, &changes[index].edits)
+                );
                 fs::write(root.path().join("fix.patch"), diff).unwrap();
                 git(root.path(), &["apply", "--whitespace=nowarn", "fix.patch"]);
             }

@@ -2,10 +2,17 @@
 //!
 //! Keys may be added within a version, so unknown ones are skipped and missing ones default.
 
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{diff, text};
+use crate::error::{Error, Result};
 use crate::findings::{Change, FaultKind, Finding, Findings, FixKind, Stats};
+use crate::options::Shard;
 
 /// The version that this program writes, and the newest that it reads.
 pub const VERSION: u64 = 1;
@@ -17,9 +24,24 @@ pub struct Document {
     /// The faults, in the order of their ids.
     pub faults: Vec<FaultEntry>,
     #[serde(default)]
-    notes: Vec<String>,
+    pub(super) notes: Vec<String>,
     #[serde(default)]
-    stats: Stats,
+    pub(super) stats: Stats,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) shard: Option<ShardEntry>,
+}
+
+/// What `merge` must know of a shard, beyond its faults.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ShardEntry {
+    /// Which one it is.
+    pub id: Shard,
+    /// The fingerprint of each source file, by its path.
+    #[serde(default)]
+    pub sources: BTreeMap<String, String>,
+    /// What decides among equal scores, by the id of the fix.
+    #[serde(default)]
+    pub ties: BTreeMap<String, [usize; 2]>,
 }
 
 /// One fault of the report.
@@ -27,7 +49,7 @@ pub struct Document {
 pub struct FaultEntry {
     /// "1" for the first.
     pub id: String,
-    kind: FaultKind,
+    pub(super) kind: FaultKind,
     /// The whole panic message.
     #[serde(default)]
     pub message: String,
@@ -35,13 +57,13 @@ pub struct FaultEntry {
     #[serde(default)]
     pub location: Location,
     #[serde(default)]
-    tests: Vec<String>,
+    pub(super) tests: Vec<String>,
     #[serde(default)]
-    explanation: Vec<String>,
+    pub(super) explanation: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    link: Option<String>,
+    pub(super) link: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    reproducer: Option<String>,
+    pub(super) reproducer: Option<String>,
     /// Best first.
     #[serde(default)]
     pub fixes: Vec<FixEntry>,
@@ -55,7 +77,7 @@ pub struct Location {
     pub file: String,
     /// From 1.
     pub line: usize,
-    column: usize,
+    pub(super) column: usize,
 }
 
 /// One fix of the report.
@@ -63,9 +85,11 @@ pub struct Location {
 pub struct FixEntry {
     /// "1.2" for the second fix of the first fault.
     pub id: String,
-    kind: FixKind,
+    pub(super) kind: FixKind,
     #[serde(default)]
-    strategy: String,
+    pub(super) strategy: String,
+    #[serde(default)]
+    pub(super) score: f64,
     /// What it does.
     #[serde(default)]
     pub summary: String,
@@ -81,12 +105,45 @@ impl Document {
     /// Numbers the faults and fixes, and writes their diffs.
     pub fn new(findings: &Findings) -> Self {
         let faults = &findings.faults;
+        let entries: Vec<_> = (0..faults.len()).map(|i| entry(faults, i)).collect();
+        let ids = entries
+            .iter()
+            .flat_map(|it| &it.fixes)
+            .map(|it| it.id.clone());
+        let ties = faults
+            .iter()
+            .flat_map(|it| &it.fixes)
+            .map(|it| it.rank.ties);
         Self {
             version: VERSION,
-            faults: (0..faults.len()).map(|i| entry(faults, i)).collect(),
+            shard: findings.shard.map(|id| ShardEntry {
+                id,
+                sources: findings.sources.clone(),
+                ties: ids.zip(ties).collect(),
+            }),
+            faults: entries,
             notes: findings.notes.clone(),
             stats: findings.stats,
         }
+    }
+
+    /// Reads `json`, the contents of the file at `path`.
+    pub fn parse(path: &Path, json: &[u8]) -> Result<Self> {
+        /// The one key that every version has.
+        #[derive(Deserialize)]
+        struct Header {
+            version: u64,
+        }
+
+        let Header { version } = parse(path, json)?;
+        if version > VERSION {
+            return Err(Error::Usage(format!(
+                "`{}` has version {version}, from a newer `cargo repair`: \
+                 upgrade, or run `cargo repair` again",
+                path.display()
+            )));
+        }
+        parse(path, json)
     }
 
     /// The document as text, with a final line break.
@@ -107,6 +164,22 @@ impl Document {
     }
 }
 
+/// Reads `json`, the contents of the file at `path`, to which an editor may have added a BOM.
+pub fn parse<T: DeserializeOwned>(path: &Path, json: &[u8]) -> Result<T> {
+    let json = json
+        .strip_prefix(text::BOM.to_string().as_bytes())
+        .unwrap_or(json);
+    serde_json::from_slice(json).map_err(|error| damaged(path, error))
+}
+
+/// The refusal of a file that a run wrote.
+pub fn damaged(path: &Path, reason: impl Display) -> Error {
+    let path = path.display();
+    Error::Usage(format!(
+        "`{path}` is damaged ({reason}): run `cargo repair` again"
+    ))
+}
+
 fn entry(faults: &[Finding], index: usize) -> FaultEntry {
     let fault = &faults[index];
     let id = (index + 1).to_string();
@@ -118,12 +191,13 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
     let fixes = fault.fixes.iter().zip(1..).map(|(fix, rank)| FixEntry {
         id: format!("{id}.{rank}"),
         kind: fix.kind,
-        strategy: fix.strategy.to_owned(),
+        strategy: fix.strategy.clone(),
+        score: fix.rank.score,
         summary: fix.summary.clone(),
         evidence: fix.evidence.clone(),
         diff: diff::unified(&fix.changes, &neighbours),
     });
-    let (line, column) = text::position(&fault.place);
+    let (line, column) = text::position(&fault.place.text, fault.place.range.start);
     let file = fault.place.path.clone();
     FaultEntry {
         fixes: fixes.collect(),
@@ -171,6 +245,7 @@ mod tests {
                   "id": "1.1",
                   "kind": "implementation",
                   "strategy": "operator",
+                  "score": 4.5,
                   "summary": "change it",
                   "evidence": [
                     "passes 14 tests"
@@ -197,6 +272,7 @@ mod tests {
                   "id": "2.1",
                   "kind": "implementation",
                   "strategy": "operator",
+                  "score": 4.5,
                   "summary": "change it",
                   "evidence": [
                     "passes 14 tests"

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use layout::backends::svg::SVGWriter;
+use layout::core::format::RenderBackend;
 use layout::gv::{DotParser, GraphBuilder};
 
 use super::atomic;
 use super::text::one_line;
 use crate::digest::Machine;
 use crate::error::{IoContext, Result};
+use crate::findings::Diagram;
 
 const FOLDER: &str = "machines";
 const LONGEST_FILE_STEM: usize = 48;
@@ -27,7 +29,10 @@ pub fn save_drawings(output: &Path, machines: &[Machine]) -> Result<Vec<PathBuf>
     fs::create_dir_all(&folder).during("create", &folder)?;
     let mut paths = Vec::new();
     for (machine, stem) in machines.iter().zip(file_stems(machines)) {
-        for (extension, text) in [("dot", dot(machine, None)), ("svg", svg(machine))] {
+        for (extension, text) in [
+            ("dot", dot(&machine.diagram(), None)),
+            ("svg", svg(machine)),
+        ] {
             let path = folder.join(format!("{stem}.{extension}"));
             atomic::write(&path, &text)?;
             paths.push(path);
@@ -55,24 +60,34 @@ fn file_stems(machines: &[Machine]) -> impl Iterator<Item = String> {
     })
 }
 
-fn dot(machine: &Machine, caption: Option<String>) -> String {
-    let ids: HashMap<_, _> = machine.states().into_iter().zip(0_usize..).collect();
-    let nodes = machine.states().into_iter().map(|state| {
+/// Has `backend` draw `diagram`. A failing transition has a line that is wider than 1.
+pub fn draw(diagram: &Diagram, caption: Option<String>, backend: &mut dyn RenderBackend) {
+    let graph = DotParser::new(&dot(diagram, caption))
+        .process()
+        .expect("all labels are escaped");
+    let mut builder = GraphBuilder::new();
+    builder.visit_graph(&graph);
+    builder.get().do_it(false, false, false, backend);
+}
+
+/// What a reader must know of a `diagram` that is not whole.
+pub fn omission(diagram: &Diagram) -> Option<String> {
+    let (shown, all) = (diagram.arrows.len(), diagram.total);
+    (shown < all).then(|| format!("{shown} frequent transitions of {all}"))
+}
+
+fn dot(diagram: &Diagram, caption: Option<String>) -> String {
+    let nodes = diagram
+        .states
+        .iter()
+        .enumerate()
+        .map(|(id, phrases)| format!("    s{id} [shape=box, label={}];\n", label(phrases)));
+    let edges = diagram.arrows.iter().map(|arrow| {
+        let (from, to) = arrow.ends;
+        let width = if arrow.is_failing { ", penwidth=2" } else { "" };
         format!(
-            "    s{} [shape=box, label={}];\n",
-            ids[state],
-            label(state.phrases())
-        )
-    });
-    let edges = machine.transitions.iter().map(|((from, to), methods)| {
-        let methods = methods
-            .iter()
-            .map(|(name, count)| format!("{name} ×{count}"));
-        format!(
-            "    s{} -> s{} [label={}];\n",
-            ids[from],
-            ids[to],
-            label(methods)
+            "    s{from} -> s{to} [label={}{width}];\n",
+            label(&arrow.calls)
         )
     });
     // As a node, since the layout draws no label of a graph.
@@ -85,11 +100,7 @@ fn dot(machine: &Machine, caption: Option<String>) -> String {
 
 /// A quoted string that shows `lines` as they are.
 fn label(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let escape = |line: &str| {
-        // XML has no way to write the last two code points of the basic plane.
-        let line = one_line(line).replace(['\u{fffe}', '\u{ffff}'], "�");
-        line.replace('\\', r"\\").replace('"', r#"\""#)
-    };
+    let escape = |line: &str| one_line(line).replace('\\', r"\\").replace('"', r#"\""#);
     format!(
         "\"{}\"",
         lines.into_iter().map(|it| escape(it.as_ref())).join(r"\n")
@@ -97,16 +108,8 @@ fn label(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 }
 
 fn svg(machine: &Machine) -> String {
-    let part = machine.abridged();
-    let (shown, all) = (part.transitions.len(), machine.transitions.len());
-    let caption = (shown < all).then(|| format!("{shown} frequent transitions of {all}"));
-    let source = dot(&part, caption);
-    let graph = DotParser::new(&source)
-        .process()
-        .expect("all labels are escaped");
-    let (mut builder, mut writer) = (GraphBuilder::new(), SVGWriter::new());
-    builder.visit_graph(&graph);
-    builder.get().do_it(false, false, false, &mut writer);
+    let (diagram, mut writer) = (machine.small_diagram(), SVGWriter::new());
+    draw(&diagram, omission(&diagram), &mut writer);
     writer.finalize()
 }
 
@@ -120,15 +123,15 @@ mod tests {
 
     #[test]
     fn text_stays_text() {
-        let machine = machine("T", "\"];<b>&\\n\0\n");
-        assert!(dot(&machine, None).contains(r#"label="\"];<b>&\\n␀ "];"#));
-        assert!(svg(&machine).contains(r">&quot;];&lt;b&gt;&amp;\n␀ <"));
+        let machine = machine("T", "\"];<b>&\\n\0\n\x1b\u{202e}\u{ffff}");
+        assert!(dot(&machine.diagram(), None).contains(r#"label="\"];<b>&\\n␀ ␛��"];"#));
+        assert!(svg(&machine).contains(r">&quot;];&lt;b&gt;&amp;\n␀ ␛��<"));
     }
 
     #[test]
     fn a_big_drawing_says_what_it_leaves_out() {
         let machine = Machine::complete("Big", (0..20).map(|it| it.to_string()));
-        assert_eq!(dot(&machine, None).matches("->").count(), 400);
+        assert_eq!(dot(&machine.diagram(), None).matches("->").count(), 400);
         assert!(svg(&machine).contains("48 frequent transitions of 400"));
     }
 

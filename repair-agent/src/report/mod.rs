@@ -1,4 +1,4 @@
-//! Findings as their readers want them: diagnostics, JSON, patches, and edited sources.
+//! Findings as their readers want them: diagnostics, JSON, SARIF, a page, patches, and edited sources.
 //!
 //! Nothing here knows how a fault was found or a fix validated.
 
@@ -9,19 +9,27 @@ mod diff;
 mod document;
 mod drawing;
 pub mod history;
+pub mod html;
 pub mod inferred;
+mod lock;
+mod merge;
+mod patch;
 mod progress;
 mod recognize;
 mod record;
 #[cfg(test)]
 pub mod samples;
+pub mod sarif;
 mod save;
 pub mod terminal;
 mod text;
+mod totals;
 
-pub use apply::{applied, apply};
+pub use apply::{applied, apply, check_applies};
 pub use document::{FaultEntry, FixEntry};
 pub use drawing::save_drawings;
+pub use lock::Lock;
+pub use merge::merge;
 pub use progress::Progress;
 pub use record::Record;
 pub use save::{append, save_test};

@@ -1,21 +1,22 @@
 //! What a run leaves in `target/repair`, for its user and for `cargo repair apply`.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use serde::de::DeserializeOwned;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::atomic;
-use super::document::{Document, FixEntry, VERSION};
+use super::atomic::Staged;
+use super::document::{Document, FixEntry, damaged, parse};
+use super::lock::Lock;
 use crate::error::{Error, IoContext, Result};
 use crate::findings::{Change, Findings};
 use crate::source::Edit;
 
 const REPORT: &str = "report.json";
+const PAGE: &str = "report.html";
 const EDITS: &str = "edits.json";
 const PATCHES: &str = "patches";
 
@@ -54,29 +55,39 @@ impl Record {
         &self.changes[&fix.id]
     }
 
-    /// Replaces the record in `folder`.
-    pub fn save(&self, folder: &Path) -> Result<()> {
+    /// Replaces the record in `folder`, and the `page` that shows it. Gives the path of the page.
+    pub fn save(&self, folder: &Path, page: &str) -> Result<PathBuf> {
         let (report, patches) = (folder.join(REPORT), folder.join(PATCHES));
-        // The report goes first and comes last, so it never stands beside another run's files.
-        unless_absent(fs::remove_file(&report)).during("remove", &report)?;
-        unless_absent(fs::remove_dir_all(&patches)).during("remove", &patches)?;
+        let _lock = Lock::take(folder)?;
         fs::create_dir_all(&patches).during("create", &patches)?;
-        for (_, fix) in self.document.fixes() {
-            atomic::write(&patches.join(format!("{}.patch", fix.id)), &fix.diff)?;
+        let old = fs::read_dir(&patches).during("read", &patches)?;
+        let old = old.flatten().map(|entry| entry.path()).collect_vec();
+
+        // All is written before anything is removed, so a full disk leaves the last record whole.
+        let edits = serde_json::to_string(&StoredChanges::new(&self.changes));
+        let (edits, json) = (
+            edits.expect("plain data serializes"),
+            self.document.to_json(),
+        );
+        let diffs = (self.document.fixes())
+            .map(|(_, fix)| (patches.join(format!("{}.patch", fix.id)), &*fix.diff));
+        let rest = [(EDITS, &*edits), (PAGE, page), (REPORT, &*json)];
+        let files = diffs.chain(rest.map(|(name, text)| (folder.join(name), text)));
+        let staged: Vec<_> = files
+            .map(|(path, text)| Staged::new(&path, text))
+            .try_collect()?;
+
+        // The report goes first and comes last, so it never stands beside another run's files.
+        for path in [report].iter().chain(old.iter().filter(|it| !it.is_dir())) {
+            unless_absent(fs::remove_file(path)).during("remove", path)?;
         }
-        let stored = serde_json::to_string(&StoredChanges::new(&self.changes));
-        atomic::write(&folder.join(EDITS), &stored.expect("plain data serializes"))?;
-        atomic::write(&report, &self.document.to_json())
+        staged.into_iter().try_for_each(Staged::commit)?;
+        Ok(folder.join(PAGE))
     }
 
     /// Reads the record in `folder`.
     pub fn load(folder: &Path) -> Result<Self> {
-        /// The one key that every version has.
-        #[derive(Deserialize)]
-        struct Header {
-            version: u64,
-        }
-
+        let _lock = folder.exists().then(|| Lock::take(folder)).transpose()?;
         let (report, edits) = (folder.join(REPORT), folder.join(EDITS));
         let Some(json) = unless_absent(fs::read(&report)).during("read", &report)? else {
             return Err(Error::Usage(format!(
@@ -84,15 +95,7 @@ impl Record {
                 folder.display()
             )));
         };
-        let Header { version } = parse(&report, &json)?;
-        if version > VERSION {
-            return Err(Error::Usage(format!(
-                "`{}` has version {version}, from a newer `cargo repair`: \
-                 upgrade, or run `cargo repair` again",
-                report.display()
-            )));
-        }
-        let document = parse(&report, &json)?;
+        let document = Document::parse(&report, &json)?;
         let json = unless_absent(fs::read(&edits)).during("read", &edits)?;
         let json = json.ok_or_else(|| damaged(&edits, "it is missing"))?;
         let changes = parse::<StoredChanges>(&edits, &json)?
@@ -134,17 +137,6 @@ impl StoredChanges {
     }
 }
 
-fn parse<T: DeserializeOwned>(path: &Path, json: &[u8]) -> Result<T> {
-    serde_json::from_slice(json).map_err(|error| damaged(path, error))
-}
-
-fn damaged(path: &Path, reason: impl Display) -> Error {
-    let path = path.display();
-    Error::Usage(format!(
-        "`{path}` is damaged ({reason}): run `cargo repair` again"
-    ))
-}
-
 fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -166,16 +158,53 @@ mod tests {
     #[test]
     fn a_run_replaces_the_files_of_the_last_and_no_others() {
         let folder = tree(&[("build/kept", "")]);
-        record(&["a", "b"]).save(folder.path()).unwrap();
+        record(&["a", "b"]).save(folder.path(), "").unwrap();
         let saved = record(&["c"]);
-        saved.save(folder.path()).unwrap();
+        saved.save(folder.path(), "").unwrap();
 
         let files = files(folder.path());
-        let expected = ["build/kept", EDITS, "patches/1.1.patch", REPORT];
+        let expected = [
+            ".record.lock",
+            "build/kept",
+            EDITS,
+            "patches/1.1.patch",
+            PAGE,
+            REPORT,
+        ];
         assert_eq!(files.keys().collect::<Vec<_>>(), expected);
         assert!(files["patches/1.1.patch"].ends_with("-é\n+c\n"));
         let loaded = Record::load(folder.path()).unwrap();
         assert_eq!(format!("{loaded:?}"), format!("{saved:?}"));
+    }
+
+    #[test]
+    fn a_write_that_fails_leaves_the_last_record_whole() {
+        let folder = tree(&[]);
+        record(&["a", "b"]).save(folder.path(), "old").unwrap();
+        let before = files(folder.path());
+        let mut unwritable = record(&["c", "d"]);
+        unwritable.document.faults[0].fixes[1].id = "no such folder/1.2".into();
+        assert!(unwritable.save(folder.path(), "new").is_err());
+        assert_eq!(files(folder.path()), before);
+    }
+
+    #[test]
+    fn runs_that_save_at_once_never_mix_their_files() {
+        let folder = tree(&[]);
+        let work = |texts: &[&str]| {
+            for _ in 0..10 {
+                record(texts).save(folder.path(), "").unwrap();
+                let loaded = Record::load(folder.path()).unwrap();
+                for (_, fix) in loaded.document.fixes() {
+                    let text = &loaded.changes(fix)[0].edits[0].text;
+                    assert!(fix.diff.ends_with(&format!("+{text}\n")));
+                }
+            }
+        };
+        std::thread::scope(|scope| {
+            scope.spawn(|| work(&["a", "b", "c"]));
+            work(&["x"]);
+        });
     }
 
     #[test]
@@ -192,7 +221,7 @@ mod tests {
             (EDITS, Some(mid_character), "does not fit the report"),
         ] {
             let folder = tree(&[]);
-            record(&["a"]).save(folder.path()).unwrap();
+            record(&["a"]).save(folder.path(), "").unwrap();
             let path = folder.path().join(file);
             match contents {
                 Some(contents) => fs::write(path, contents).unwrap(),

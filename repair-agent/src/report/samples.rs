@@ -9,7 +9,7 @@ use itertools::Itertools;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Place};
+use crate::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Place, Rank};
 use crate::source::Edit;
 
 /// A run of 14 tests that found `faults`.
@@ -25,7 +25,11 @@ pub fn findings(faults: impl IntoIterator<Item = Finding>) -> Findings {
 pub fn fault(text: &str, culprit: &str, changes: impl IntoIterator<Item = Change>) -> Finding {
     let fix = |change| Fix {
         kind: FixKind::Implementation,
-        strategy: "operator",
+        strategy: "operator".into(),
+        rank: Rank {
+            score: 4.5,
+            ties: [0, 0],
+        },
         summary: "change it".into(),
         evidence: vec!["passes 14 tests".into()],
         changes: vec![change],

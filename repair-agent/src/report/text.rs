@@ -4,12 +4,10 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-use crate::findings::Place;
-
 /// The byte order mark, which editors neither show nor count.
 pub const BOM: char = '\u{feff}';
 
-/// Makes `text` safe to print: whatever would steer a terminal becomes a visible character.
+/// Makes `text` safe to print: whatever would steer a terminal or a browser becomes a visible character.
 ///
 /// Tabs and line breaks stay, the latter as `\n`.
 pub fn inert(text: &str) -> String {
@@ -17,7 +15,13 @@ pub fn inert(text: &str) -> String {
         '\n' | '\t' => c,
         // Unicode's "Control Pictures" block is laid out like the controls themselves.
         '\0'..='\x1f' => char::from_u32('␀' as u32 + c as u32).unwrap_or('�'),
-        '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '�',
+        '\x7f'..='\u{9f}' => '�',
+        // These break a line, or change the order in which it reads.
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            '�'
+        }
+        // XML has no way to write these.
+        '\u{fffe}' | '\u{ffff}' => '�',
         _ => c,
     };
     text.replace("\r\n", "\n").chars().map(visible).collect()
@@ -58,12 +62,16 @@ pub fn line_index(text: &str, offset: usize) -> usize {
     text[..offset].matches('\n').count()
 }
 
-/// The line and the column at which `place` begins: in characters and from 1, as rustc counts.
-pub fn position(place: &Place) -> (usize, usize) {
-    let start = place.range.start;
-    let lead = &place.text[line_start(&place.text, start)..start];
+/// The line and the column of `offset`: in characters and from 1, as rustc counts.
+pub fn position(text: &str, offset: usize) -> (usize, usize) {
+    let lead = &text[line_start(text, offset)..offset];
     let column = lead.trim_start_matches(BOM).chars().count();
-    (line_index(&place.text, start) + 1, column + 1)
+    (line_index(text, offset) + 1, column + 1)
+}
+
+/// Whether `link` leads to a page, and not to a script or a local file.
+pub fn is_web_address(link: &str) -> bool {
+    link.starts_with("https://") || link.starts_with("http://")
 }
 
 #[cfg(test)]
@@ -76,6 +84,7 @@ mod tests {
             ("\x1b[31mred\x07", "␛[31mred␇"),
             ("a\r\nb\rc\td", "a\nb␍c\td"),
             ("\u{9b}2J\x7f\u{202e}", "�2J��"),
+            ("\u{61c}\u{200e}\u{200f}\u{2028}\u{2067}", "�����"),
             ("größe 大小", "größe 大小"),
         ] {
             assert_eq!(inert(text), expected);

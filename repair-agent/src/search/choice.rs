@@ -7,14 +7,11 @@ use itertools::Itertools;
 
 use super::Events;
 use crate::error::Result;
-use crate::findings::Event;
+use crate::findings::{Event, FixKind, LEAST_SHARE, MOST_FIXES, Rank};
 use crate::rank::{self, Contender};
 use crate::source::Program;
 use crate::validate::{Confirmation, Judge};
 
-const MOST_SHOWN: usize = 3;
-/// An alternative is shown only if it has at least this share of the score of each earlier fix of its kind.
-const LEAST_SHARE: f64 = 0.1;
 /// How many fixes may fail their confirmation once the budget is spent.
 const LATE_FAILURES: usize = 2;
 
@@ -34,12 +31,14 @@ pub struct Chooser<'a> {
     faults: usize,
     events: Events<'a>,
     contenders: Vec<Contender>,
+    /// The turn that each of those had in the queue.
+    turns: Vec<usize>,
     /// `None` for those that failed it.
     confirmations: BTreeMap<usize, Option<Confirmation>>,
 }
 
 /// A fix that may be shown.
-pub type Confirmed = (Contender, Confirmation);
+pub type Confirmed = (Contender, Confirmation, Rank);
 
 /// A first fix, and the faults that it is shown for.
 type Pick = (usize, BTreeSet<usize>);
@@ -57,11 +56,12 @@ impl<'a> Chooser<'a> {
             faults,
             events,
             contenders: Vec::new(),
+            turns: Vec::new(),
             confirmations: BTreeMap::new(),
         }
     }
 
-    pub fn add(&mut self, contender: Contender) {
+    pub fn add(&mut self, contender: Contender, turn: usize) {
         let generated = contender
             .verdict
             .generated
@@ -73,6 +73,7 @@ impl<'a> Chooser<'a> {
             contender.candidate.summary
         );
         self.contenders.push(contender);
+        self.turns.push(turn);
     }
 
     /// The score that a new candidate needs to come first for some fault.
@@ -194,6 +195,7 @@ impl<'a> Chooser<'a> {
                         .clone()
                         .joined(self.contenders[first].clone()),
                 );
+                self.turns.push(self.turns[other]);
                 first = self.contenders.len() - 1;
                 faults.extend(others);
             }
@@ -211,14 +213,15 @@ impl<'a> Chooser<'a> {
         let mut fixes: Vec<Confirmed> = Vec::new();
         let order = rank::order(&self.contenders, faults);
         let others = order
-            .into_iter()
+            .iter()
+            .copied()
             .filter(|&it| it != first && self.contenders[it].verdict.cured.is_superset(faults));
         let line: Vec<_> = [first].into_iter().chain(others).collect();
         for (position, &index) in line.iter().enumerate() {
             let contender = self.contenders[index].clone();
             let kinds = fixes
                 .iter()
-                .map(|(it, _)| it.kind())
+                .map(|(it, ..)| it.kind())
                 .chain([contender.kind()]);
             // Each kind of fix is another answer to the fault, and has a place kept for it.
             let later = line[position..]
@@ -230,7 +233,7 @@ impl<'a> Chooser<'a> {
                 .count();
             let mut alike = fixes
                 .iter()
-                .map(|(it, _)| it)
+                .map(|(it, ..)| it)
                 .filter(|it| it.kind() == contender.kind());
             let is_worthy = alike.all(|it| {
                 !it.candidate
@@ -242,15 +245,35 @@ impl<'a> Chooser<'a> {
                     && contender.score >= it.score * LEAST_SHARE
             });
             if index == first
-                || (is_worthy && fixes.len() + waiting < MOST_SHOWN && Instant::now() < deadline)
+                || (is_worthy && fixes.len() + waiting < MOST_FIXES && Instant::now() < deadline)
             {
                 fixes.extend(
                     self.confirm(index)?
-                        .map(|confirmation| (contender, confirmation)),
+                        .map(|confirmation| (contender, confirmation, self.rank(index, &order))),
                 );
             }
         }
         Ok(fixes)
+    }
+
+    /// Numbers that sort as `order` does, and so let the fixes of several shards be sorted alike.
+    fn rank(&self, index: usize, order: &[usize]) -> Rank {
+        let contender = &self.contenders[index];
+        let mut ahead = order.iter().take_while(|&&it| it != index);
+        let is_doubtful = ahead.any(|&it| self.contenders[it].kind() == FixKind::Strengthen);
+        let tier = match contender.kind() {
+            FixKind::Weaken if contender.bar().is_infinite() => 5.0,
+            FixKind::Implementation if !is_doubtful => 4.0,
+            FixKind::Strengthen if !contender.overrules() => 3.0,
+            FixKind::Implementation => 2.0,
+            FixKind::Weaken => 1.0,
+            FixKind::Strengthen => 0.0,
+        };
+        let edits = contender.candidate.parts.iter().flat_map(|it| &it.edits);
+        Rank {
+            score: tier + contender.score.min(0.999),
+            ties: [edits.map(|it| it.text.len()).sum(), self.turns[index]],
+        }
     }
 
     fn confirm(&mut self, index: usize) -> Result<Option<Confirmation>> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Run, generated};
+use super::{Run, generated, summary};
 use crate::error::{Error, Result};
 use crate::explore::{Api, Driver, Effort, Exploration, Found};
 use crate::findings::{Event, Findings, Job, count};
@@ -40,6 +40,7 @@ pub fn explore(run: &Run<'_>, fixes: bool) -> Result<Findings> {
     let mut findings = Findings {
         notes,
         job: Job::Explore,
+        sources: summary::sources(&program),
         ..Findings::default()
     };
     for (done, library) in libraries.iter().enumerate() {
@@ -225,6 +226,8 @@ pub fn repair(run: &Run<'_>, explored: Findings, deadline: Instant) -> Result<Fi
     findings.cures_all &= open.is_empty();
     findings.faults.extend(open);
     findings.notes.extend(explored.notes);
+    // Those of the repair include the reproducers, which are none of the user's.
+    findings.sources = explored.sources;
     findings.stats.calls += explored.stats.calls;
     Ok(findings)
 }

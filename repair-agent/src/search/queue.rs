@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::diagnose::{Diagnosis, Fault};
 use crate::observe::{Evaluation, Sample};
-use crate::options::Settings;
+use crate::options::{Settings, Shard};
 use crate::patterns::Library;
 use crate::propose::angelic::{self, Constraint, Hole};
 use crate::propose::{self, Candidate, Context, Donors, Spot, Twins};
@@ -24,6 +24,19 @@ const MOST_HOLES: usize = 80;
 pub struct Entry {
     pub candidate: Candidate,
     pub weight: f64,
+    /// How many were queued before it, in all shards together.
+    pub turn: usize,
+}
+
+impl Entry {
+    /// A contract fix with its position among the offers. Its prior is all its weight.
+    pub fn of_offer((turn, candidate): (usize, Candidate)) -> Self {
+        Self {
+            weight: candidate.prior,
+            candidate,
+            turn,
+        }
+    }
 }
 
 /// Asks the strategies about the suspects, and keeps what could be shown.
@@ -40,6 +53,9 @@ pub struct Queue<'a> {
     seen: HashSet<Vec<(FileId, usize, String)>>,
     /// Heaviest first.
     waiting: Vec<Entry>,
+    shard: Shard,
+    /// Those that other shards judge.
+    elsewhere: Vec<Entry>,
 }
 
 impl<'a> Queue<'a> {
@@ -72,6 +88,8 @@ impl<'a> Queue<'a> {
             random: fastrand::Rng::with_seed(seed),
             seen: HashSet::new(),
             waiting: Vec::new(),
+            shard: Shard::of_candidates(),
+            elsewhere: Vec::new(),
             diagnosis,
             patterns,
             suspects,
@@ -81,12 +99,27 @@ impl<'a> Queue<'a> {
             .par_iter()
             .flat_map_iter(|(&site, _)| propose::candidates(&queue.spot(site)));
         queue.add(proposed.collect());
+        queue.keep_own();
         queue
     }
 
-    /// How many were ever in it.
+    /// How many were ever this shard's to judge.
     pub fn total(&self) -> usize {
-        self.seen.len()
+        self.seen.len() - self.elsewhere.len()
+    }
+
+    /// Those that other shards judge, heaviest first.
+    pub fn elsewhere(&self) -> &[Entry] {
+        &self.elsewhere
+    }
+
+    /// Whether this shard is the one to judge `candidate`.
+    pub fn owns(&self, candidate: &Candidate) -> bool {
+        let edits = candidate.parts.iter().flat_map(|part| &part.edits);
+        let key = edits
+            .map(|it| format!("{}:{}", it.range.start, it.text))
+            .join("");
+        self.shard.owns(&key)
     }
 
     /// How many wait that weigh more than `weight`.
@@ -101,7 +134,7 @@ impl<'a> Queue<'a> {
             .collect()
     }
 
-    /// The holes whose fixes could weigh more than `weight`, likeliest first.
+    /// This shard's holes whose fixes could weigh more than `weight`, likeliest first.
     pub fn holes(&self, weight: f64) -> Vec<Hole> {
         let sites = self
             .suspects
@@ -118,6 +151,7 @@ impl<'a> Queue<'a> {
             .sorted_by(|a, b| b.0.total_cmp(&a.0))
             .take(MOST_HOLES)
             .map(|(_, it)| it)
+            .filter(|it| self.owns(&it.candidate))
             .collect()
     }
 
@@ -135,21 +169,30 @@ impl<'a> Queue<'a> {
         self.add(fills.collect());
     }
 
-    /// Adds `entries` that are already weighed.
-    pub fn extend(&mut self, mut entries: Vec<Entry>) {
-        entries.retain(|it| it.weight >= rank::LEAST_SCORE);
-        self.random.shuffle(&mut entries);
-        entries.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        let outcomes: Vec<_> = entries
-            .par_iter()
-            .map(|it| self.outcome(&it.candidate))
-            .collect();
-        for (entry, outcome) in entries.into_iter().zip(outcomes) {
+    /// Adds candidates that are already weighed.
+    pub fn extend(&mut self, mut weighed: Vec<(f64, Candidate)>) {
+        weighed.retain(|&(weight, _)| weight >= rank::LEAST_SCORE);
+        self.random.shuffle(&mut weighed);
+        weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let outcomes: Vec<_> = weighed.par_iter().map(|(_, it)| self.outcome(it)).collect();
+        for ((weight, candidate), outcome) in weighed.into_iter().zip(outcomes) {
+            let turn = self.seen.len();
             if self.seen.insert(outcome) {
-                self.waiting.push(entry);
+                self.waiting.push(Entry {
+                    candidate,
+                    weight,
+                    turn,
+                });
             }
         }
         self.waiting.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    }
+
+    /// Splits the first candidates, which all shards propose alike. Later ones grow out of a shard's
+    /// own holes and edits, so no other shard would have them.
+    fn keep_own(&mut self) {
+        let all = std::mem::take(&mut self.waiting).into_iter();
+        (self.waiting, self.elsewhere) = all.partition(|it| self.owns(&it.candidate));
     }
 
     /// A guard against a crash must also stop the generated calls that crash alike, and no others.
@@ -197,10 +240,7 @@ impl<'a> Queue<'a> {
         let entries = candidates
             .into_iter()
             .chain(repeated)
-            .map(|candidate| Entry {
-                weight: self.weight(&candidate),
-                candidate,
-            });
+            .map(|candidate| (self.weight(&candidate), candidate));
         self.extend(entries.collect());
     }
 

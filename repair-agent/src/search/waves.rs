@@ -12,7 +12,6 @@ use crate::diagnose::{Diagnosis, Fault};
 use crate::error::Result;
 use crate::findings::{Event, FixKind, Stats, count};
 use crate::lab::interrupt;
-use crate::propose::Candidate;
 use crate::rank::{Aim, Contender};
 use crate::validate::{Judge, Verdict};
 
@@ -93,9 +92,10 @@ impl Search<'_> {
         let first = self.queue.take(FIRST_WAVE);
         self.wave(first)?;
         // Contract fixes join after one wave, so that a change of the code can stand beside them.
-        self.stats.candidates += offers.vouched.len();
-        for (candidate, verdict) in offers.vouched {
-            self.add(candidate.prior, candidate, verdict);
+        // Every shard takes them all: they are judged already, and bear on the rank of the others.
+        for (turn, (candidate, verdict)) in offers.vouched.into_iter().enumerate() {
+            self.stats.candidates += usize::from(self.queue.owns(&candidate));
+            self.add(Entry::of_offer((turn, candidate)), verdict);
         }
         self.force_values()?;
         self.drain()?;
@@ -104,12 +104,16 @@ impl Search<'_> {
             self.drain()?;
         }
         if !self.chooser.is_content() {
-            self.stats.candidates += offers.last_resorts.len();
-            let entries = offers.last_resorts.into_iter().map(|candidate| Entry {
-                weight: candidate.prior,
-                candidate,
-            });
-            self.wave(entries.collect())?;
+            let entries = offers
+                .last_resorts
+                .into_iter()
+                .enumerate()
+                .map(Entry::of_offer);
+            let entries = entries
+                .filter(|it| self.queue.owns(&it.candidate))
+                .collect_vec();
+            self.stats.candidates += entries.len();
+            self.wave(entries)?;
         }
         self.chooser.finish(self.deadline)
     }
@@ -169,13 +173,15 @@ impl Search<'_> {
             .sorted_by(|a, b| merit(b).total_cmp(&merit(a)))
             .take(MOST_BASES);
         let pairs = bases.flat_map(|(base, _)| {
-            let seconds = self
-                .tried
-                .iter()
-                .filter(|(it, _)| !it.candidate.overlaps(&base.candidate));
-            seconds.take(FIRST_WAVE).map(|(second, _)| Entry {
-                weight: SECOND_EDIT * base.weight.min(second.weight),
-                candidate: base.candidate.clone().joined(second.candidate.clone()),
+            // The first edit decides which shard has a pair, so the second may be any shard's.
+            let seconds = (self.tried.iter().map(|(it, _)| it))
+                .merge_by(self.queue.elsewhere(), |ours, theirs| {
+                    ours.weight >= theirs.weight
+                })
+                .filter(|it| !it.candidate.overlaps(&base.candidate));
+            seconds.take(FIRST_WAVE).map(|second| {
+                let pair = base.candidate.clone().joined(second.candidate.clone());
+                (SECOND_EDIT * base.weight.min(second.weight), pair)
             })
         });
         self.queue.extend(pairs.collect());
@@ -200,7 +206,7 @@ impl Search<'_> {
         for (position, entry) in entries.into_iter().enumerate() {
             log::trace!("{:.4} tried: {}", entry.weight, entry.candidate.summary);
             match wave.verdicts.remove(&position) {
-                Some(verdict) => self.add(entry.weight, entry.candidate, verdict),
+                Some(verdict) => self.add(entry, verdict),
                 None => self
                     .tried
                     .push((entry, wave.advances.get(&position).copied().unwrap_or(0))),
@@ -209,7 +215,15 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn add(&mut self, weight: f64, candidate: Candidate, verdict: Verdict) {
+    fn add(
+        &mut self,
+        Entry {
+            candidate,
+            weight,
+            turn,
+        }: Entry,
+        verdict: Verdict,
+    ) {
         let is_code = candidate.effect.kind() == FixKind::Implementation;
         let touched = self
             .faults
@@ -221,12 +235,10 @@ impl Search<'_> {
             .iter()
             .map(|&fault| Aim::of(&self.faults[fault]))
             .max();
-        self.chooser.add(Contender::new(
-            candidate,
-            weight,
-            verdict,
-            touched,
-            aim.unwrap_or(Aim::NoCrash),
-        ));
+        let aim = aim.unwrap_or(Aim::NoCrash);
+        self.chooser.add(
+            Contender::new(candidate, weight, verdict, touched, aim),
+            turn,
+        );
     }
 }

@@ -1,12 +1,14 @@
 //! A fault: where it shows, and the evidence.
 
 use annotate_snippets::renderer::DEFAULT_LINE_NUM_STYLE as GUTTER;
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet, Title};
+use annotate_snippets::{
+    Annotation, AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet, Title,
+};
 use itertools::Itertools;
 
-use crate::findings::{Finding, Job};
+use crate::findings::{Finding, Job, Place};
 use crate::report::document::FaultEntry;
-use crate::report::text::{BOM, inert, line_end, line_index, line_start, list, one_line};
+use crate::report::text::{BOM, inert, line_end, line_index, line_start, list, one_line, position};
 
 const MAX_MESSAGE_LINES: usize = 10;
 const MAX_TESTS: usize = 4;
@@ -21,8 +23,23 @@ pub fn fault(id: &str, finding: &Finding, job: Job) -> String {
         .as_ref()
         .map(|it| format!("this test shows it:\n{}", inert(it.text.trim_end())));
     let no_fix = Level::HELP.message("no fix was found for this fault");
+    let Place { path, text, range } = &finding.place;
+    let source: Option<Element> = match job {
+        Job::Panic if text.is_empty() => None,
+        // Away from the source, a report gives no more than the position.
+        Job::Merge if range.is_empty() => {
+            let (line, column) = position(text, range.start);
+            Some(
+                Origin::path(one_line(path))
+                    .line(line)
+                    .char_column(column)
+                    .into(),
+            )
+        }
+        _ => Some(snippet(finding).into()),
+    };
     let group = title(id, &finding.message)
-        .elements((job != Job::Panic || !finding.place.text.is_empty()).then(|| snippet(finding)))
+        .elements(source)
         .elements(notes.map(|note| Level::NOTE.message(note)))
         .elements(
             finding
@@ -31,7 +48,9 @@ pub fn fault(id: &str, finding: &Finding, job: Job) -> String {
                 .map(|link| Level::HELP.message(format!("see {}", one_line(link)))),
         )
         .elements(test.map(|test| Level::HELP.message(test)))
-        .elements((finding.fixes.is_empty() && job == Job::Repair).then_some(no_fix));
+        .elements(
+            (finding.fixes.is_empty() && matches!(job, Job::Repair | Job::Merge)).then_some(no_fix),
+        );
     Renderer::styled().render(&[group]) + "\n"
 }
 

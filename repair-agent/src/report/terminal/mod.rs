@@ -22,8 +22,9 @@ pub use self::trace::trace;
 use super::document::FixEntry;
 use super::record::Record;
 use super::text::{inert, list};
+use super::totals::{remarks, totals};
 use crate::error::Error;
-use crate::findings::{Findings, Job, count};
+use crate::findings::Findings;
 
 /// A whole run: each fault with its fixes, then the totals.
 ///
@@ -36,7 +37,7 @@ pub fn run(findings: &Findings, record: &Record, apply_command: Option<&str>) ->
         sections.extend(fixes.map(|entry| fix(entry, record.changes(entry))));
     }
 
-    let mut end = findings.notes.iter().map(|it| note(it)).join("") + &totals(findings);
+    let mut end = remarks(findings).iter().map(|it| note(it)).join("") + &totals(findings);
     let first = record.document.first_fixes().join(" ");
     if let Some(command) = apply_command.filter(|_| !first.is_empty()) {
         end += &format!(" Apply with `{} {first}`.", inert(command));
@@ -69,47 +70,4 @@ pub fn saved(path: &str) -> String {
 pub fn error(error: &Error) -> String {
     let message = inert(error.to_string().trim_end());
     format!("{ERROR}error{ERROR:#}{BOLD}:{BOLD:#} {message}\n")
-}
-
-fn totals(findings: &Findings) -> String {
-    let faults = &findings.faults;
-    let (calls, seconds) = (findings.stats.calls, findings.stats.seconds);
-    let found = if faults.is_empty() {
-        "no fault".to_owned()
-    } else {
-        count(faults.len(), "fault")
-    };
-    match findings.job {
-        Job::Explore => return format!("{found} in {calls} generated calls, {seconds:.1} s."),
-        Job::Check => {
-            let tests = count(findings.tests, "test");
-            return format!(
-                "{found} with the patch, in {tests} and {calls} generated calls, {seconds:.1} s."
-            );
-        }
-        Job::Panic if faults.is_empty() => return "the input holds no panic".to_owned(),
-        Job::Panic => {
-            let suggestions = count(faults.iter().map(|it| it.fixes.len()).sum(), "suggestion");
-            return format!(
-                "{}, {suggestions}, {seconds:.1} s.",
-                count(faults.len(), "panic")
-            );
-        }
-        Job::Repair => {}
-    }
-    if faults.is_empty() {
-        return match findings.tests {
-            1 => "the only test passes: nothing to repair".to_owned(),
-            tests => format!("all {tests} tests pass: nothing to repair"),
-        };
-    }
-    let fixes = faults.iter().map(|fault| fault.fixes.len()).sum();
-    let unfixed = faults.iter().filter(|fault| fault.fixes.is_empty()).count();
-    let faults = found;
-    let counts = match (fixes, unfixed) {
-        (0, _) => format!("{faults}, no fix"),
-        (_, 0) => format!("{faults}, {}", count(fixes, "fix")),
-        _ => format!("{faults} ({unfixed} with no fix), {}", count(fixes, "fix")),
-    };
-    format!("{counts}, {seconds:.1} s.")
 }

@@ -177,7 +177,7 @@ fn an_empty_place_can_be_shown() {
 
 #[test]
 fn escape_codes_from_the_user_stay_text() {
-    let code = "\x1b[2J";
+    let code = "\x1b[2J\u{202e}\u{200f}";
     let text = format!("{code} x\n");
     let mut fault = fault(&text, "x", [change(code, &text, &[("x", code)])]);
     fault.message = format!("{code}\n{code}");
@@ -199,7 +199,7 @@ fn escape_codes_from_the_user_stay_text() {
         error(&Error::Build(code.into())),
     ] {
         assert!(
-            output.contains("␛[2J") && !output.contains(code),
+            output.contains("␛[2J��") && !output.contains(code),
             "{output:?}"
         );
     }

@@ -25,7 +25,10 @@ pub fn repair(run: &Run<'_>, incidents: &[Incident]) -> Result<Findings> {
     let explored_by = Instant::now() + run.settings.budget / 4;
     let (program, _) = run.lab.program();
 
-    let mut reproduced = Findings::default();
+    let mut reproduced = Findings {
+        sources: super::summary::sources(&program),
+        ..Findings::default()
+    };
     let mut open = incidents.iter().collect_vec();
     let libraries = run.lab.libraries();
     for (done, library) in libraries.iter().enumerate() {

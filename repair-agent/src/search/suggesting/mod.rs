@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Run, summary};
 use crate::diagnose::Model;
 use crate::error::Result;
-use crate::findings::{FaultKind, Finding, Findings, Fix, FixKind, Job};
+use crate::findings::{FaultKind, Finding, Findings, Fix, FixKind, Job, Rank};
 use crate::lab::{self, Logged, Workspace};
 use crate::observe::{self, Types};
 use crate::patterns::{Fit, Library};
@@ -292,7 +292,11 @@ impl Case {
         };
         let fix = |(candidate, caution): (Candidate, Option<String>)| Fix {
             kind: FixKind::Implementation,
-            strategy: candidate.strategy,
+            strategy: candidate.strategy.to_owned(),
+            rank: Rank {
+                score: candidate.prior,
+                ..Rank::default()
+            },
             changes: summary::changes(program, &candidate),
             summary: candidate.summary,
             evidence: [standing.to_owned()].into_iter().chain(caution).collect(),

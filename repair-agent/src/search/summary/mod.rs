@@ -1,6 +1,8 @@
 //! Turns the outcome of a search into plain findings.
 
-use std::collections::BTreeSet;
+mod insight;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -10,7 +12,9 @@ use super::generated;
 use super::waves::Outcome;
 use crate::diagnose::{Diagnosis, Symptom};
 use crate::explore::Corpus;
-use crate::findings::{Change, Finding, Findings, Fix, FixKind, Job, Place, count};
+use crate::findings::{
+    CONTRAST, Change, Finding, Findings, Fix, FixKind, Job, Place, count, fingerprint,
+};
 use crate::lab::interrupt;
 use crate::propose::Candidate;
 use crate::rank::Contender;
@@ -41,17 +45,24 @@ pub fn findings(
             .map(|it| (BTreeSet::from([it]), Vec::new())),
     );
     groups.sort_by(|a, b| a.0.cmp(&b.0));
+    let mut insights = BTreeMap::new();
     let findings = groups.iter().map(|(group, fixes)| {
         let members = || group.iter().map(|&fault| &faults[fault]);
         // A contract or a panic says more than an assertion that follows from it.
         let fault = members()
             .min_by_key(|fault| fault.symptom.kind)
             .expect("no group is empty");
+        let tests = members()
+            .flat_map(|it| it.runs(evidence))
+            .map(|run| run.name.clone())
+            .collect_vec();
+        // Tests of two binaries may share a name, and neither fault may get the other's evidence.
+        insights
+            .entry(tests[0].clone())
+            .and_modify(|it| *it = Default::default())
+            .or_insert_with(|| insight::of(program, evidence, fault));
         Finding {
-            tests: members()
-                .flat_map(|it| &it.tests)
-                .map(|test| evidence.runs[test.0].name.clone())
-                .collect(),
+            tests,
             explanation: fault.explanation.clone(),
             fixes: fixes
                 .iter()
@@ -75,6 +86,8 @@ pub fn findings(
         notes,
         cures_all: outcome.choice.cures_all,
         stats: outcome.stats,
+        insights,
+        sources: sources(program),
         ..Findings::default()
     }
 }
@@ -104,7 +117,7 @@ pub fn finding(program: &Program, symptom: &Symptom) -> Finding {
 fn fix(
     program: &Program,
     corpus: Option<&Corpus>,
-    (contender, confirmation): &Confirmed,
+    (contender, confirmation, rank): &Confirmed,
     first: &Contender,
 ) -> Fix {
     let candidate = &contender.candidate;
@@ -121,12 +134,9 @@ fn fix(
             corpus.api.phrase(it.steps(&corpus.sequences))
         )
     });
-    let contrast = corpus.zip(contender.apart_from(first)).map(|(corpus, it)| {
-        format!(
-            "unlike with the first fix, {}",
-            generated::contrast(corpus, &it)
-        )
-    });
+    let contrast = corpus
+        .zip(contender.apart_from(first))
+        .map(|(corpus, it)| format!("{CONTRAST}, {}", generated::contrast(corpus, &it)));
     let refused = confirmation
         .refused
         .iter()
@@ -140,7 +150,7 @@ fn fix(
         });
     Fix {
         kind: contender.kind(),
-        strategy: candidate.strategy,
+        strategy: candidate.strategy.to_owned(),
         summary: candidate.summary.clone(),
         evidence: [passes]
             .into_iter()
@@ -150,7 +160,16 @@ fn fix(
             .chain(contrast)
             .collect(),
         changes: changes(program, candidate),
+        rank: *rank,
     }
+}
+
+/// The fingerprint of each file, by its path.
+pub fn sources(program: &Program) -> BTreeMap<String, String> {
+    let files = program.files();
+    files
+        .map(|file| (file.path.clone(), fingerprint(&file.text)))
+        .collect()
 }
 
 /// What `candidate` does to each file.

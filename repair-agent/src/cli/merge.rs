@@ -1,0 +1,62 @@
+//! `cargo repair merge`: join the reports of several jobs.
+
+use std::path::PathBuf;
+
+use super::config::{Config, Format};
+use super::publish::Outlet;
+use super::status::Status;
+use crate::error::Result;
+use crate::lab::Workspace;
+use crate::options::Selection;
+use crate::report;
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo repair merge shards/*/report.json           Show the best fixes of all shards
+  cargo repair merge 1.json 2.json --format sarif   The same, for code scanning";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The `report.json` of each shard
+    #[arg(value_name = "REPORT", required = true)]
+    reports: Vec<PathBuf>,
+    /// Form of the result on standard output [default: human]
+    #[arg(long, value_name = "FORMAT")]
+    format: Option<Format>,
+    /// Open target/repair/report.html in a browser
+    #[arg(long)]
+    open: bool,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+}
+
+/// Runs the command.
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let selection = Selection {
+        manifest_path: arguments.manifest_path,
+        ..Selection::default()
+    };
+    let workspace = match Workspace::locate(&selection) {
+        // Reports can be merged anywhere, but a manifest that was asked for must be there.
+        Err(error) if selection.manifest_path.is_some() => return Err(error),
+        located => located.ok(),
+    };
+    let mut config = Config::of_format(arguments.format);
+    if let Some(workspace) = &workspace {
+        config = config.with_defaults(workspace.configuration())?;
+    }
+    let root = workspace.as_ref().map(|it| it.root.as_path());
+    let merged = report::merge(&arguments.reports, root)?;
+    let outlet = Outlet {
+        workspace: workspace.as_ref(),
+        manifest_path: selection.manifest_path.as_deref(),
+        format: config.format(),
+        saves: merged.fits_workspace,
+        suggests: true,
+        opens: arguments.open,
+    };
+    outlet.publish(&merged.findings)?;
+    Ok(Status::of_run(&merged.findings, false))
+}

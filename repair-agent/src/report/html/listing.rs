@@ -1,0 +1,152 @@
+//! Numbered lines for the page: source shaded by suspicion, and diffs.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::spans::Spans;
+use crate::findings::{Finding, Place, Suspect};
+use crate::report::blocks::lines;
+use crate::report::patch::{self, Line};
+use crate::report::text::line_index;
+
+/// Of a longer function, this many lines around its worst are shown.
+const MOST_LINES: usize = 40;
+/// The lines on each side of a failure that lies in no suspect function.
+const MARGIN: usize = 3;
+const SHADES: f64 = 5.0;
+
+/// A stretch of one file.
+pub struct Listing {
+    pub title: String,
+    pub path: String,
+    /// Whether it shows without a click.
+    pub is_open: bool,
+    pub rows: Vec<Row>,
+}
+
+/// One line of source.
+pub struct Row {
+    pub number: usize,
+    pub code: Spans,
+    pub suspicion: Option<f64>,
+    /// What to say under it, if the failure shows here.
+    pub remark: Option<Spans>,
+}
+
+/// What a fix does to one file.
+pub struct Diff {
+    pub path: String,
+    pub hunks: Vec<Vec<(Line, Spans)>>,
+}
+
+impl Listing {
+    /// The functions of `suspects`, and the place of `fault` unless they show it.
+    pub fn all(fault: &Finding, suspects: &[Suspect]) -> Vec<Self> {
+        let mut all = Vec::new();
+        for Suspect {
+            title,
+            place,
+            sites,
+        } in suspects
+        {
+            let line = |offset| line_index(&place.text, offset);
+            let mut shades = BTreeMap::<_, f64>::new();
+            for &(offset, suspicion) in sites {
+                let shade = shades.entry(line(offset)).or_default();
+                *shade = shade.max(suspicion);
+            }
+            let (first, end) = (line(place.range.start), line(place.range.end) + 1);
+            let worst = shades.iter().max_by(|a, b| a.1.total_cmp(b.1));
+            let start = worst.map_or(first, |(line, _)| line.saturating_sub(MOST_LINES / 2));
+            let start = start.min(end.saturating_sub(MOST_LINES)).max(first);
+            let mut listing = Self::new(
+                title,
+                place,
+                start..end.min(start + MOST_LINES),
+                &shades,
+                fault,
+            );
+            listing.is_open |= all.is_empty();
+            all.push(listing);
+        }
+        if !fault.place.range.is_empty() && !all.iter().any(Self::shows_failure) {
+            let line = line_index(&fault.place.text, fault.place.range.start);
+            let around = line.saturating_sub(MARGIN)..line + MARGIN + 1;
+            all.insert(
+                0,
+                Self::new("", &fault.place, around, &BTreeMap::new(), fault),
+            );
+        }
+        all
+    }
+
+    fn new(
+        title: &str,
+        place: &Place,
+        shown: Range<usize>,
+        shades: &BTreeMap<usize, f64>,
+        fault: &Finding,
+    ) -> Self {
+        let failure = (fault.place.path == place.path)
+            .then(|| line_index(&fault.place.text, fault.place.range.start));
+        let label = fault.label.as_deref().unwrap_or("it fails here");
+        let lines = lines(&place.text).into_iter().enumerate();
+        let rows = lines
+            .take(shown.end)
+            .skip(shown.start)
+            .map(|(at, line)| Row {
+                number: at + 1,
+                code: Spans::code(line),
+                suspicion: shades.get(&at).copied(),
+                remark: (failure == Some(at)).then(|| Spans::prose(label)),
+            });
+        Self {
+            title: title.to_owned(),
+            path: place.path.clone(),
+            is_open: failure.is_some_and(|it| shown.contains(&it)),
+            rows: rows.collect(),
+        }
+    }
+
+    fn shows_failure(&self) -> bool {
+        self.rows.iter().any(|row| row.remark.is_some())
+    }
+}
+
+impl Row {
+    /// From 1 for the least suspect line to 5, and 0 where no failing run came.
+    pub fn shade(&self) -> u8 {
+        self.suspicion
+            .map_or(0, |it| (it * SHADES).ceil().clamp(1.0, SHADES) as u8)
+    }
+}
+
+impl Diff {
+    /// The files of a fix's `diff`.
+    pub fn all(diff: &str) -> Vec<Self> {
+        let files = patch::parse(diff).into_iter().flatten();
+        files
+            .map(|it| Self {
+                path: it.path,
+                hunks: it.hunks.into_iter().map(marked).collect(),
+            })
+            .collect()
+    }
+}
+
+/// Where one line gives way to one other, marks what differs.
+fn marked(hunk: Vec<Line>) -> Vec<(Line, Spans)> {
+    let runs = hunk.chunk_by(|a, b| a.sign != ' ' && b.sign != ' ');
+    let spans = runs.flat_map(|run| match run {
+        [old, new] if old.sign != new.sign => vec![
+            Spans::changed(&old.text, Some(&new.text)),
+            Spans::changed(&new.text, Some(&old.text)),
+        ],
+        _ => run
+            .iter()
+            .map(|it| Spans::changed(&it.text, None))
+            .collect(),
+    });
+    let spans = Vec::from_iter(spans);
+    hunk.into_iter().zip(spans).collect()
+}

@@ -1,0 +1,104 @@
+//! The page: one file with no script and no outside resource.
+//!
+//! The templates escape all markup, and the whole page is made inert at the end.
+
+mod figure;
+mod listing;
+mod spans;
+#[cfg(test)]
+mod tests;
+
+use askama::Template;
+
+use self::figure::Figure;
+use self::listing::{Diff, Listing};
+use self::spans::Spans;
+use super::document::{Document, FaultEntry, FixEntry};
+use super::text::{inert, is_web_address, line_index, one_line};
+use super::totals::{remarks, totals};
+use crate::findings::{Finding, Findings, FixKind, Insight, Job, States, count};
+
+/// The page of a run in the workspace `name`. `apply_command` applies a fix, once its id is added.
+pub fn page(name: &str, findings: &Findings, document: &Document, apply_command: &str) -> String {
+    let unwatched = Insight::default();
+    let faults = findings
+        .faults
+        .iter()
+        .zip(&document.faults)
+        .map(|(finding, entry)| {
+            let insight = finding
+                .tests
+                .first()
+                .and_then(|it| findings.insights.get(it));
+            Fault::new(finding, entry, insight.unwrap_or(&unwatched))
+        });
+    let page = Page {
+        name,
+        totals: totals(findings),
+        notes: remarks(findings),
+        seeks_fixes: matches!(findings.job, Job::Repair | Job::Merge),
+        apply_command,
+        faults: faults.collect(),
+    };
+    inert(&page.to_string())
+}
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    name: &'a str,
+    totals: String,
+    notes: Vec<String>,
+    seeks_fixes: bool,
+    apply_command: &'a str,
+    faults: Vec<Fault<'a>>,
+}
+
+struct Fault<'a> {
+    entry: &'a FaultEntry,
+    headline: Spans,
+    /// The rest of the message.
+    details: &'a str,
+    listings: Vec<Listing>,
+    states: Option<&'a States>,
+    figures: Vec<Figure>,
+}
+
+impl<'a> Fault<'a> {
+    fn new(finding: &'a Finding, entry: &'a FaultEntry, insight: &'a Insight) -> Self {
+        let (headline, details) = finding
+            .message
+            .split_once('\n')
+            .unwrap_or((&finding.message, ""));
+        Self {
+            entry,
+            headline: Spans::prose(&one_line(headline)),
+            details: details.trim_end(),
+            listings: Listing::all(finding, &insight.suspects),
+            states: insight.states.as_ref(),
+            figures: insight.machines.iter().map(Figure::of).collect(),
+        }
+    }
+
+    fn is_shaded(&self) -> bool {
+        let mut rows = self.listings.iter().flat_map(|it| &it.rows);
+        rows.any(|row| row.suspicion.is_some())
+    }
+}
+
+fn kind_of(fix: &FixEntry) -> &'static str {
+    match fix.kind {
+        FixKind::Implementation => "changes the code",
+        FixKind::Weaken => "weakens a contract",
+        FixKind::Strengthen => "strengthens a contract",
+    }
+}
+
+/// "src/lib.rs:42".
+fn site_of(States { place, .. }: &States) -> String {
+    format!(
+        "{}:{}",
+        place.path,
+        line_index(&place.text, place.range.start) + 1
+    )
+}

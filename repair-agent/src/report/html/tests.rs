@@ -1,0 +1,173 @@
+use itertools::Itertools;
+use regex::Regex;
+
+use super::*;
+use crate::findings::{Arrow, Diagram, Place, Reading, Reproducer, Suspect};
+use crate::report::samples::{change, fault, findings};
+
+fn html(findings: &Findings) -> String {
+    page(
+        "demo",
+        findings,
+        &Document::new(findings),
+        "cargo repair apply",
+    )
+}
+
+fn captures(html: &str, pattern: &str) -> Vec<String> {
+    let pattern = Regex::new(pattern).unwrap();
+    let all = pattern.captures_iter(html);
+    all.map(|it| it.iter().skip(1).flatten().map(|it| it.as_str()).join(" "))
+        .collect()
+}
+
+/// A run with something of every kind to show, and `word` in each text of it.
+fn full_of(word: &str) -> Findings {
+    let (text, own) = (format!("/* {word} */ x\n"), || word.to_owned());
+    let mut fault = fault(&text, "x", [change(word, &text, &[("x", word)])]);
+    fault.message = format!("{word}\n{word}");
+    (fault.place.path, fault.label) = (own(), Some(own()));
+    (fault.tests, fault.explanation) = (vec![own()], vec![format!("`{word}`")]);
+    fault.link = Some(format!("https://example.org/{word}"));
+    fault.reproducer = Some(Reproducer {
+        folder: own(),
+        name: own(),
+        text: text.clone(),
+    });
+    let fix = &mut fault.fixes[0];
+    (fix.summary, fix.strategy, fix.evidence) = (own(), own(), vec![own()]);
+    let insight = Insight {
+        suspects: vec![Suspect {
+            title: own(),
+            place: fault.place.clone(),
+            sites: vec![(0, 1.0)],
+        }],
+        states: Some(States {
+            place: fault.place.clone(),
+            failing: vec![own()],
+            passing: vec![own()],
+            recorded: 1,
+            readings: vec![Reading {
+                term: own(),
+                values: vec![own(), own()],
+                is_telling: true,
+            }],
+        }),
+        machines: vec![Diagram {
+            name: own(),
+            states: vec![vec![own()], vec![own()]],
+            arrows: vec![Arrow {
+                ends: (0, 1),
+                calls: vec![own()],
+                is_failing: true,
+            }],
+            total: 1,
+        }],
+    };
+    Findings {
+        notes: vec![own()],
+        insights: [(own(), insight)].into(),
+        ..findings([fault])
+    }
+}
+
+#[test]
+fn text_stays_text() {
+    let hostile = html(&full_of(
+        "</pre><img src='a' b=\"c\">&lt;\x1b\0\u{9b}\u{202e}\u{200f}",
+    ));
+    let plain = html(&full_of("harmless"));
+    let markup = |html| captures(html, r#"<(/?\w+)|\s([\w-]+)=["']"#);
+    assert_eq!(markup(&hostile), markup(&plain));
+    assert_eq!(
+        hostile.matches("&#38;lt;␛␀���").count(),
+        plain.matches("harmless").count()
+    );
+    assert!(!hostile.contains(['\x1b', '\0', '\u{9b}', '\u{202e}', '\u{200f}']));
+}
+
+#[test]
+fn the_page_loads_nothing_and_links_only_to_the_web() {
+    let mut findings = full_of("word");
+    findings.faults[0].link = Some("javascript:alert(1)".into());
+    let html = html(&findings);
+    assert!(html.contains("default-src 'none'") && !html.contains("<script"));
+    let targets = captures(&html, r#"(?:href="|src="|url\()(.)"#);
+    assert_eq!(targets.into_iter().unique().collect_vec(), ["#"]);
+}
+
+#[test]
+fn a_long_function_shows_its_worst_lines_shaded() {
+    let text = format!(
+        "\u{feff}fn f() {{\r\n{}}}\r\nfails",
+        "step();\r\n".repeat(200)
+    );
+    let mut findings = findings([fault(&text, "fails", [])]);
+    let start_of = |line: usize| text.match_indices('\n').nth(line - 2).unwrap().0 + 1;
+    let suspect = Suspect {
+        title: "f".into(),
+        place: Place {
+            range: 3..start_of(202),
+            ..findings.faults[0].place.clone()
+        },
+        sites: [(2, 0.9), (99, 0.01), (100, 1.0), (100, 0.2), (101, 0.5)]
+            .map(|(line, it)| (start_of(line), it))
+            .into(),
+    };
+    let insight = Insight {
+        suspects: vec![suspect],
+        ..Insight::default()
+    };
+    findings.insights.insert("works".into(), insight);
+    let html = html(&findings);
+    assert_eq!(
+        captures(&html, r#"shade-([1-5])"><th>(\d+)"#),
+        ["1 99", "5 100", "3 101"]
+    );
+    let numbers = captures(&html, r"<th>(\d+)</th>");
+    let expected = (200..=203).chain(80..120).map(|it| it.to_string());
+    assert_eq!(numbers, expected.collect_vec());
+}
+
+#[test]
+fn a_diff_marks_what_changes_within_a_line() {
+    let text = "a\nif é < b {\nc\n";
+    let html = html(&findings([fault(
+        text,
+        "c",
+        [change("x.rs", text, &[("< b", "!= è")])],
+    )]));
+    assert_eq!(
+        captures(&html, r#"class="changed">(.*?)</"#),
+        ["&#60; b", "!= è"]
+    );
+}
+
+#[test]
+fn only_the_failing_path_is_marked() {
+    let arrow = |ends, name: &str, is_failing| Arrow {
+        ends,
+        calls: vec![name.into()],
+        is_failing,
+    };
+    let diagram = Diagram {
+        name: "Door".into(),
+        states: vec![vec!["open".into()], vec!["!open".into()]],
+        arrows: vec![
+            arrow((0, 1), "close", false),
+            arrow((1, 0), "force", true),
+            arrow((0, 0), "look", false),
+        ],
+        total: 5,
+    };
+    let svg = Figure::of(&diagram).to_string();
+    assert_eq!(
+        captures(&svg, r#"<text class="failing".*?>(.*?)<"#),
+        ["force"]
+    );
+    assert_eq!(svg.matches(r#"<path class="failing""#).count(), 1);
+    assert!(
+        svg.contains("↻ look") && svg.contains("transitions of 5"),
+        "{svg}"
+    );
+}

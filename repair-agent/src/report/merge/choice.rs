@@ -1,0 +1,278 @@
+//! Chooses among the fixes of all reports as one run would have, and groups the faults by them.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::reports::Report;
+use super::sources::Sources;
+use crate::findings::{CONTRAST, Change, Finding, Fix, LEAST_SHARE, MOST_FIXES, Rank, Reproducer};
+use crate::report::document::{FaultEntry, FixEntry};
+use crate::report::text::list;
+
+/// Failures by number. Reports group them into faults differently, each by the patches that it found.
+type Failures = BTreeSet<usize>;
+
+/// A fault as one report has it.
+struct Sighting<'a> {
+    report: usize,
+    entry: &'a FaultEntry,
+    failures: Failures,
+    /// Its tests, each with the failure that it stands for.
+    tests: Vec<(usize, &'a String)>,
+}
+
+/// A fix as one report has it.
+struct Offer<'a> {
+    sighting: &'a Sighting<'a>,
+    fix: Fix,
+}
+
+/// The faults with their fixes, and what a reader must know of the first ones.
+pub fn choose(reports: &[Report], sources: &Sources) -> (Vec<Finding>, Vec<String>) {
+    let sightings = sightings(reports);
+    let offers = sightings.iter().flat_map(|sighting| {
+        let fixes = sighting.entry.fixes.iter();
+        fixes.map(move |it| Offer {
+            sighting,
+            fix: fix(it, &reports[sighting.report], sources),
+        })
+    });
+    let offers = offers.sorted_by(|a, b| {
+        let (a, b) = (a.fix.rank, b.fix.rank);
+        b.score.total_cmp(&a.score).then(a.ties.cmp(&b.ties))
+    });
+    let offers = offers.collect_vec();
+
+    let mut open: Failures = sightings
+        .iter()
+        .flat_map(|it| &it.failures)
+        .copied()
+        .collect();
+    let mut groups: Vec<(Failures, &Sighting, Vec<&Offer>)> = Vec::new();
+    // A fix that clashes with a better one comes first only where its fault has no other.
+    for may_clash in [false, true] {
+        for offer in &offers {
+            let cured = &offer.sighting.failures & &open;
+            let clashes = groups
+                .iter()
+                .any(|(.., it)| meet(&it[0].fix, &offer.fix, 0));
+            if !cured.is_empty() && (may_clash || !clashes) {
+                open = &open - &cured;
+                let shown = with_alternatives(offer, &cured, &offers);
+                groups.push((cured, offer.sighting, shown));
+            }
+        }
+    }
+    for sighting in sightings
+        .iter()
+        .sorted_by_key(|it| it.entry.reproducer.as_ref().map(String::len))
+    {
+        let unfixed = &sighting.failures & &open;
+        if !unfixed.is_empty() {
+            open = &open - &unfixed;
+            groups.push((unfixed, sighting, Vec::new()));
+        }
+    }
+    groups.sort_by(|a, b| a.0.cmp(&b.0));
+
+    let firsts = (1..)
+        .zip(&groups)
+        .filter_map(|(id, (.., shown))| Some((id, *shown.first()?)));
+    let remarks = remarks(&firsts.collect_vec(), &offers);
+    let findings = groups.iter().map(|(failures, sighting, shown)| {
+        // Where a better fix has taken part of a fault, another report may tell of just the rest.
+        let exact = [*sighting]
+            .into_iter()
+            .chain(&sightings)
+            .find(|it| it.failures == *failures);
+        finding(exact.unwrap_or(sighting), failures, shown, &offers, sources)
+    });
+    (findings.collect(), remarks)
+}
+
+fn sightings(reports: &[Report]) -> Vec<Sighting<'_>> {
+    // Generated tests get other names and numbers in each run, so their faults go by their place.
+    let place = |it: &FaultEntry| {
+        let headline = it.message.lines().next().unwrap_or_default();
+        format!(
+            "{:?} {}",
+            it.location,
+            headline.replace(char::is_numeric, "")
+        )
+    };
+    let entries = reports.iter().flat_map(|it| &it.document.faults);
+    let generated = entries.filter(|it| it.reproducer.is_some() || it.tests.is_empty());
+    let generated: HashSet<_> = generated.map(place).collect();
+
+    let mut numbers = HashMap::new();
+    let mut number = |key: (String, usize)| {
+        let next = numbers.len();
+        *numbers.entry(key).or_insert(next)
+    };
+    let mut sightings = Vec::new();
+    for (report, Report { document, .. }) in reports.iter().enumerate() {
+        // Tests of two binaries may share a name.
+        let mut namesakes = HashMap::new();
+        for entry in &document.faults {
+            let whole = generated
+                .get(&place(entry))
+                .map(|it| number((it.clone(), 0)));
+            let tests = entry.tests.iter().map(|test| {
+                let nth = *namesakes.entry(test).and_modify(|it| *it += 1).or_insert(1);
+                (whole.unwrap_or_else(|| number((test.clone(), nth))), test)
+            });
+            let tests = tests.collect_vec();
+            let failures = tests.iter().map(|&(it, _)| it).chain(whole).collect();
+            sightings.push(Sighting {
+                report,
+                entry,
+                failures,
+                tests,
+            });
+        }
+    }
+    sightings
+}
+
+/// `first`, and the best others that cure all of `failures`. Each kind of fix has a place kept for it.
+fn with_alternatives<'a>(
+    first: &'a Offer,
+    failures: &Failures,
+    offers: &'a [Offer],
+) -> Vec<&'a Offer<'a>> {
+    let mut worthy = vec![first];
+    for offer in offers
+        .iter()
+        .filter(|it| it.sighting.failures.is_superset(failures))
+    {
+        let outdoes = |better: &&Offer| {
+            let (better, fix) = (&better.fix, &offer.fix);
+            includes(fix, better)
+                || better.kind == fix.kind
+                    && fix.rank.score.fract() < better.rank.score.fract() * LEAST_SHARE
+        };
+        if !worthy.iter().any(outdoes) {
+            worthy.push(offer);
+        }
+    }
+    let best_of_kinds = (0..worthy.len()).unique_by(|&it| worthy[it].fix.kind);
+    let shown = best_of_kinds
+        .chain(0..worthy.len())
+        .unique()
+        .take(MOST_FIXES);
+    shown.sorted().map(|it| worthy[it]).collect()
+}
+
+fn finding(
+    sighting: &Sighting,
+    failures: &Failures,
+    shown: &[&Offer],
+    offers: &[Offer],
+    sources: &Sources,
+) -> Finding {
+    let entry = sighting.entry;
+    let tests = sighting
+        .tests
+        .iter()
+        .filter(|(it, _)| failures.contains(it));
+    let fix = |offer: &&Offer| {
+        let mut fix = offer.fix.clone();
+        let its_first = offers
+            .iter()
+            .find(|it| std::ptr::eq(it.sighting, offer.sighting));
+        if !its_first.is_some_and(|it| is_same(&it.fix, &shown[0].fix)) {
+            fix.evidence.retain(|it| !it.starts_with(CONTRAST));
+        }
+        fix
+    };
+    Finding {
+        kind: entry.kind,
+        message: entry.message.clone(),
+        place: sources.place(&entry.location),
+        label: None,
+        tests: tests.map(|&(_, it)| it.clone()).collect(),
+        explanation: entry.explanation.clone(),
+        link: entry.link.clone(),
+        reproducer: entry.reproducer.clone().map(|text| Reproducer {
+            folder: String::new(),
+            name: String::new(),
+            text,
+        }),
+        fixes: shown.iter().map(fix).collect(),
+    }
+}
+
+fn fix(entry: &FixEntry, report: &Report, sources: &Sources) -> Fix {
+    let ties = report
+        .document
+        .shard
+        .as_ref()
+        .and_then(|it| it.ties.get(&entry.id));
+    Fix {
+        kind: entry.kind,
+        strategy: entry.strategy.clone(),
+        summary: entry.summary.clone(),
+        evidence: entry.evidence.clone(),
+        changes: sources.changes(&entry.diff),
+        rank: Rank {
+            score: entry.score,
+            ties: ties.copied().unwrap_or_default(),
+        },
+    }
+}
+
+/// What holds for the first fixes of one run, and not for these `firsts`, each with the id of its fault.
+fn remarks(firsts: &[(usize, &Offer)], offers: &[Offer]) -> Vec<String> {
+    let leaders = offers
+        .iter()
+        .unique_by(|it| std::ptr::from_ref(it.sighting));
+    let by_report = leaders.into_group_map_by(|it| it.sighting.report);
+    let has_all = |leaders: &Vec<&Offer>| {
+        firsts
+            .iter()
+            .all(|(_, first)| leaders.iter().any(|it| is_same(&it.fix, &first.fix)))
+    };
+    let mut remarks = Vec::new();
+    if firsts.len() > 1 && !by_report.values().any(has_all) {
+        remarks.push(format!(
+            "fixes {} come from different runs and were never confirmed together: run the tests once they are applied",
+            list(firsts.iter().map(|(id, _)| format!("{id}.1")))
+        ));
+    }
+    for (at, (a, ours)) in firsts.iter().enumerate() {
+        for (b, _) in firsts[at + 1..]
+            .iter()
+            .filter(|(_, it)| meet(&ours.fix, &it.fix, 1))
+        {
+            remarks.push(format!("fixes {a}.1 and {b}.1 lie too close to apply together: apply one, then run `cargo repair` again"));
+        }
+    }
+    remarks
+}
+
+/// Whether two fixes change the same lines, or with a `margin` of 1, lines that follow each other.
+fn meet(ours: &Fix, theirs: &Fix, margin: usize) -> bool {
+    let files = ours.changes.iter().cartesian_product(&theirs.changes);
+    let mut edits = files
+        .filter(|(a, b)| a.path == b.path)
+        .flat_map(|(a, b)| a.edits.iter().cartesian_product(&b.edits));
+    edits.any(|(a, b)| {
+        let (a, b) = (&a.range, &b.range);
+        a.start == b.start || a.start < b.end + margin && b.start < a.end + margin
+    })
+}
+
+/// Whether `fix` makes all the edits of `part`.
+fn includes(fix: &Fix, part: &Fix) -> bool {
+    let covers = |ours: &Change, theirs: &Change| {
+        ours.path == theirs.path && theirs.edits.iter().all(|it| ours.edits.contains(it))
+    };
+    part.changes
+        .iter()
+        .all(|theirs| fix.changes.iter().any(|ours| covers(ours, theirs)))
+}
+
+fn is_same(ours: &Fix, theirs: &Fix) -> bool {
+    includes(ours, theirs) && includes(theirs, ours)
+}

@@ -1,0 +1,61 @@
+//! Joins the reports of several runs on one source into the findings of one.
+
+mod choice;
+mod reports;
+mod sources;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use self::reports::Report;
+use self::sources::Sources;
+use crate::error::Result;
+use crate::findings::{Findings, Job, Stats};
+
+/// The result of a merge.
+#[derive(Debug)]
+pub struct Merged {
+    /// What the runs found.
+    pub findings: Findings,
+    /// Whether the workspace has the source that they ran on, so that their fixes can be applied.
+    pub fits_workspace: bool,
+}
+
+/// Joins the reports at `paths`. The workspace at `root` lends its text, if it has their source.
+pub fn merge(paths: &[PathBuf], root: Option<&Path>) -> Result<Merged> {
+    let reports = reports::read(paths)?;
+    let mut notes = reports::compare(&reports)?;
+    let mut sources = Sources::of_diffs(&reports)?;
+    let misfit = sources.complete(&reports, root).err();
+    let (faults, remarks) = choice::choose(&reports, &sources);
+    notes.extend(remarks);
+    notes.extend(misfit.iter().map(|reason| {
+        format!("nothing was saved for `apply` or for a browser, as {reason}; `--format json` gives the diffs")
+    }));
+    Ok(Merged {
+        findings: Findings {
+            job: Job::Merge,
+            faults,
+            notes,
+            stats: stats(&reports),
+            ..Findings::default()
+        },
+        fits_workspace: misfit.is_none(),
+    })
+}
+
+/// The work of all, in the wall time of the slowest.
+fn stats(reports: &[Report]) -> Stats {
+    let all = reports.iter().map(|it| it.document.stats);
+    all.fold(Stats::default(), |sum, it| Stats {
+        candidates: sum.candidates.saturating_add(it.candidates),
+        compiled: sum.compiled.saturating_add(it.compiled),
+        tested: sum.tested.saturating_add(it.tested),
+        candidates_judged: sum.candidates_judged.saturating_add(it.candidates_judged),
+        judging_seconds: sum.judging_seconds + it.judging_seconds,
+        calls: sum.calls.saturating_add(it.calls),
+        builds: sum.builds.saturating_add(it.builds),
+        seconds: sum.seconds.max(it.seconds),
+    })
+}

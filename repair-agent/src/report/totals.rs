@@ -1,0 +1,54 @@
+//! What the terminal and the page say of a run as a whole.
+
+use crate::findings::{Findings, Job, count};
+
+/// The notes of `findings`, and that they are a shard's if so.
+pub fn remarks(findings: &Findings) -> Vec<String> {
+    let shard = findings.shard.map(|it| format!("this is shard {it}: `cargo repair merge` joins its `report.json` with those of the others"));
+    findings.notes.iter().cloned().chain(shard).collect()
+}
+
+/// The counts of `findings`, in one sentence.
+pub fn totals(findings: &Findings) -> String {
+    let faults = &findings.faults;
+    let (calls, seconds) = (findings.stats.calls, findings.stats.seconds);
+    let found = if faults.is_empty() {
+        "no fault".to_owned()
+    } else {
+        count(faults.len(), "fault")
+    };
+    match findings.job {
+        Job::Explore => return format!("{found} in {calls} generated calls, {seconds:.1} s."),
+        Job::Check => {
+            let tests = count(findings.tests, "test");
+            return format!(
+                "{found} with the patch, in {tests} and {calls} generated calls, {seconds:.1} s."
+            );
+        }
+        Job::Panic if faults.is_empty() => return "the input holds no panic".to_owned(),
+        Job::Panic => {
+            let suggestions = count(faults.iter().map(|it| it.fixes.len()).sum(), "suggestion");
+            return format!(
+                "{}, {suggestions}, {seconds:.1} s.",
+                count(faults.len(), "panic")
+            );
+        }
+        Job::Merge if faults.is_empty() => return "no report holds a fault".to_owned(),
+        Job::Repair | Job::Merge => {}
+    }
+    if faults.is_empty() {
+        return match findings.tests {
+            1 => "the only test passes: nothing to repair".to_owned(),
+            tests => format!("all {tests} tests pass: nothing to repair"),
+        };
+    }
+    let fixes = faults.iter().map(|fault| fault.fixes.len()).sum();
+    let unfixed = faults.iter().filter(|fault| fault.fixes.is_empty()).count();
+    let faults = found;
+    let counts = match (fixes, unfixed) {
+        (0, _) => format!("{faults}, no fix"),
+        (_, 0) => format!("{faults}, {}", count(fixes, "fix")),
+        _ => format!("{faults} ({unfixed} with no fix), {}", count(fixes, "fix")),
+    };
+    format!("{counts}, {seconds:.1} s.")
+}
