@@ -195,10 +195,8 @@ pub struct Diagram {
 pub struct Arrow {
     /// Positions in the list of states.
     pub ends: (usize, usize),
-    /// Each method with its count.
-    pub calls: Vec<String>,
-    /// Whether the failing test went this way.
-    pub is_failing: bool,
+    /// Each method with its count, and whether the failing test went this way by it.
+    pub calls: Vec<(String, bool)>,
 }
 
 /// The edits to one file.

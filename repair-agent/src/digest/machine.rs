@@ -12,15 +12,17 @@ use crate::observe::Trace;
 const MOST_STATES: usize = 16;
 const MOST_TRANSITIONS: usize = 48;
 
+type Transitions = BTreeMap<(State, State), BTreeMap<String, u64>>;
+
 /// The transitions that the outermost calls on one type made.
 #[derive(Debug, Clone)]
 pub struct Machine {
     /// The type's name.
     pub name: String,
     /// How often each method led from one state to another.
-    pub transitions: BTreeMap<(State, State), BTreeMap<String, u64>>,
-    /// The transitions that a failing test made, if one is in question.
-    failing: BTreeSet<(State, State)>,
+    pub transitions: Transitions,
+    /// Those that a failing test made, if one is in question.
+    failing: Transitions,
 }
 
 /// Where a call begins or ends.
@@ -52,9 +54,9 @@ impl Machine {
             Self::by_type(calls.filter(|it| it.type_name.as_deref().and_then(path_of).is_some()));
         for machine in &mut machines {
             let path = path_of(&machine.name).into_iter();
-            machine.failing = path.flat_map(|it| it.transitions.keys()).cloned().collect();
+            machine.failing = path.flat_map(|it| it.transitions.clone()).collect();
         }
-        machines.sort_by_key(|it| it.failing.iter().all(|(_, to)| *to != State::Panic));
+        machines.sort_by_key(|it| it.failing.keys().all(|(_, to)| *to != State::Panic));
         machines
     }
 
@@ -83,7 +85,7 @@ impl Machine {
     pub fn abridged(&self) -> Self {
         let busiest_first = self.transitions.iter().sorted_by_key(|&(ends, methods)| {
             let calls = methods.values().copied().fold(0, u64::saturating_add);
-            Reverse((self.failing.contains(ends), calls))
+            Reverse((self.failing.contains_key(ends), calls))
         });
         let mut states = BTreeSet::new();
         let fitting = busiest_first.filter(|((from, to), _)| {
@@ -112,9 +114,15 @@ impl Machine {
             ends: (ids[&ends.0], ids[&ends.1]),
             calls: methods
                 .iter()
-                .map(|(name, count)| format!("{name} ×{count}"))
+                .map(|(name, count)| {
+                    (
+                        format!("{name} ×{count}"),
+                        self.failing
+                            .get(ends)
+                            .is_some_and(|it| it.contains_key(name)),
+                    )
+                })
                 .collect(),
-            is_failing: self.failing.contains(ends),
         });
         Diagram {
             name: self.name.clone(),
@@ -157,7 +165,7 @@ impl Machine {
         Self {
             name: name.to_owned(),
             transitions,
-            failing: BTreeSet::new(),
+            failing: Transitions::new(),
         }
     }
 }
@@ -194,7 +202,7 @@ impl Machine {
             transitions: pairs
                 .map(|(ends, count)| (ends, [("go".to_owned(), count)].into()))
                 .collect(),
-            failing: BTreeSet::new(),
+            failing: Transitions::new(),
         }
     }
 }
@@ -214,7 +222,7 @@ mod tests {
         let marked = diagram
             .arrows
             .iter()
-            .filter(|it| it.is_failing)
+            .filter(|it| it.calls.iter().any(|call| call.1))
             .collect_vec();
         assert_eq!(marked.len(), Machine::all(&failing)[0].transitions.len());
         assert!(marked.len() < diagram.arrows.len());
@@ -225,8 +233,8 @@ mod tests {
         let mut machine = Machine::complete("Big", (0..40).map(|it| it.to_string()));
         machine
             .failing
-            .extend(machine.transitions.keys().next().cloned());
-        assert!(machine.small_diagram().arrows[0].is_failing);
+            .extend(machine.transitions.clone().pop_first());
+        assert!(machine.small_diagram().arrows[0].calls[0].1);
     }
 
     #[test]

@@ -84,10 +84,11 @@ fn dot(diagram: &Diagram, caption: Option<String>) -> String {
         .map(|(id, phrases)| format!("    s{id} [shape=box, label={}];\n", label(phrases)));
     let edges = diagram.arrows.iter().map(|arrow| {
         let (from, to) = arrow.ends;
-        let width = if arrow.is_failing { ", penwidth=2" } else { "" };
+        let is_failing = arrow.calls.iter().any(|&(_, it)| it);
+        let width = if is_failing { ", penwidth=2" } else { "" };
         format!(
             "    s{from} -> s{to} [label={}{width}];\n",
-            label(&arrow.calls)
+            label(arrow.calls.iter().map(|(it, _)| it))
         )
     });
     // As a node, since the layout draws no label of a graph.

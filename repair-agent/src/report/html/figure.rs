@@ -6,13 +6,15 @@ use layout::core::format::{ClipHandle, RenderBackend};
 use layout::core::geometry::Point;
 use layout::core::style::StyleAttr;
 
-use crate::findings::Diagram;
+use crate::findings::{Arrow, Diagram};
 use crate::report::drawing;
 
 /// The layout takes each letter for a square of 14. The page's are narrower, and its lines higher.
 const SCALE: (f64, f64) = (0.56, 1.1);
 const LETTER: (f64, f64) = (7.3, 15.0);
 const MARGIN: f64 = 8.0;
+const FAILING: &str = "▸ ";
+const LOOP: &str = "↻ ";
 
 /// An inline SVG with its caption.
 #[derive(Template, Default)]
@@ -24,8 +26,8 @@ pub struct Figure {
     boxes: Vec<(Point, Point)>,
     /// Path data, the end that has the head, and whether the failing test went this way.
     arrows: Vec<(String, &'static str, bool)>,
-    /// The middle of each line of text, and whether it is on the failing path.
-    words: Vec<(Point, String, bool)>,
+    /// The middle of each line of text.
+    words: Vec<(Point, String)>,
     /// All points that must be in view.
     extent: Vec<Point>,
 }
@@ -40,14 +42,18 @@ impl Figure {
             omission: drawing::omission(diagram),
             ..Self::default()
         };
-        // Calls that change no state would bury the others, so they are listed in their state.
         let mut diagram = diagram.clone();
-        for arrow in diagram
-            .arrows
-            .extract_if(.., |it| it.ends.0 == it.ends.1 && !it.is_failing)
-        {
-            let calls = arrow.calls.iter().map(|it| format!("↻ {it}"));
-            diagram.states[arrow.ends.0].extend(calls);
+        // The layout keeps the text of a label and not its style, so the text carries the mark.
+        for Arrow { ends, calls } in &mut diagram.arrows {
+            for (call, is_failing) in calls {
+                let signs = [(*is_failing, FAILING), (ends.0 == ends.1, LOOP)];
+                let signs = signs.iter().filter(|it| it.0).map(|it| it.1);
+                call.insert_str(0, &String::from_iter(signs));
+            }
+        }
+        // Calls that change no state would bury the others, so they are listed in their state.
+        for arrow in diagram.arrows.extract_if(.., |it| it.ends.0 == it.ends.1) {
+            diagram.states[arrow.ends.0].extend(arrow.calls.into_iter().map(|(it, _)| it));
         }
         drawing::draw(&diagram, None, &mut figure);
         figure
@@ -85,14 +91,14 @@ impl RenderBackend for Figure {
         self.boxes.push(corners);
     }
 
-    fn draw_text(&mut self, middle: Point, text: &str, look: &StyleAttr) {
+    fn draw_text(&mut self, middle: Point, text: &str, _: &StyleAttr) {
         let middle = self.take(middle);
         let top = middle.y - LETTER.1 * (text.lines().count() as f64 - 1.0) / 2.0;
         for (row, line) in text.lines().enumerate() {
             let at = Point::new(middle.x, top + LETTER.1 * row as f64);
             let half = Point::new(LETTER.0 * line.chars().count() as f64, LETTER.1).scale(0.5);
             self.extent.extend([at.sub(half), at.add(half)]);
-            self.words.push((at, line.to_owned(), look.line_width > 1));
+            self.words.push((at, line.to_owned()));
         }
     }
 

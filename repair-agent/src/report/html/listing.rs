@@ -7,7 +7,7 @@ use super::spans::Spans;
 use crate::findings::{Finding, Place, Suspect};
 use crate::report::blocks::lines;
 use crate::report::patch::{self, Line};
-use crate::report::text::line_index;
+use crate::report::text::{BOM, line_index, line_start};
 
 /// Of a longer function, this many lines around its worst are shown.
 const MOST_LINES: usize = 40;
@@ -80,6 +80,14 @@ impl Listing {
         all
     }
 
+    /// The suspicion of its worst line.
+    pub fn worst(&self) -> Option<f64> {
+        self.rows
+            .iter()
+            .filter_map(|row| row.suspicion)
+            .reduce(f64::max)
+    }
+
     fn new(
         title: &str,
         place: &Place,
@@ -89,7 +97,6 @@ impl Listing {
     ) -> Self {
         let failure = (fault.place.path == place.path)
             .then(|| line_index(&fault.place.text, fault.place.range.start));
-        let label = fault.label.as_deref().unwrap_or("it fails here");
         let lines = lines(&place.text).into_iter().enumerate();
         let rows = lines
             .take(shown.end)
@@ -98,7 +105,7 @@ impl Listing {
                 number: at + 1,
                 code: Spans::code(line),
                 suspicion: shades.get(&at).copied(),
-                remark: (failure == Some(at)).then(|| Spans::prose(label)),
+                remark: (failure == Some(at)).then(|| remark(fault)),
             });
         Self {
             title: title.to_owned(),
@@ -132,6 +139,17 @@ impl Diff {
             })
             .collect()
     }
+}
+
+/// Carets under the first line of the fault's place, then its label.
+fn remark(fault: &Finding) -> Spans {
+    let Place { text, range, .. } = &fault.place;
+    let lead = text[line_start(text, range.start)..range.start].trim_start_matches(BOM);
+    let lead = lead.replace(|it| it != '\t', " ");
+    let marked = text[range.clone()].lines().next().unwrap_or_default();
+    let carets = "^".repeat(marked.chars().count().max(1));
+    let label = fault.label.as_deref().unwrap_or("it fails here");
+    Spans::prose(&format!("{lead}{carets} {label}"))
 }
 
 /// Where one line gives way to one other, marks what differs.

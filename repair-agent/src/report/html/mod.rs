@@ -9,6 +9,7 @@ mod spans;
 mod tests;
 
 use askama::Template;
+use itertools::Itertools;
 
 use self::figure::Figure;
 use self::listing::{Diff, Listing};
@@ -16,7 +17,7 @@ use self::spans::Spans;
 use super::document::{Document, FaultEntry, FixEntry};
 use super::text::{inert, is_web_address, line_index, one_line};
 use super::totals::{remarks, totals};
-use crate::findings::{Finding, Findings, FixKind, Insight, Job, States, count};
+use crate::findings::{Finding, Findings, FixKind, Insight, Job, Reading, States, count};
 
 /// The page of a run in the workspace `name`. `apply_command` applies a fix, once its id is added.
 pub fn page(name: &str, findings: &Findings, document: &Document, apply_command: &str) -> String {
@@ -81,8 +82,7 @@ impl<'a> Fault<'a> {
     }
 
     fn is_shaded(&self) -> bool {
-        let mut rows = self.listings.iter().flat_map(|it| &it.rows);
-        rows.any(|row| row.suspicion.is_some())
+        self.listings.iter().any(|it| it.worst().is_some())
     }
 }
 
@@ -92,6 +92,11 @@ fn kind_of(fix: &FixEntry) -> &'static str {
         FixKind::Weaken => "weakens a contract",
         FixKind::Strengthen => "strengthens a contract",
     }
+}
+
+/// Whether `reading` is the same in all of several states, and so not worth a row.
+fn is_steady(reading: &Reading) -> bool {
+    reading.values.len() > 1 && reading.values.iter().all_equal()
 }
 
 /// "src/lib.rs:42".

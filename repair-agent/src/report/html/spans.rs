@@ -32,6 +32,12 @@ impl Spans {
         Self(classes.zip(text.split('`').map(str::to_owned)).collect())
     }
 
+    /// The name of a test, which may wrap between its words.
+    pub fn name(name: &str) -> Self {
+        let words = name.split_inclusive(['_', ':', ' ']);
+        Self(words.map(|it| ("word", it.to_owned())).collect())
+    }
+
     /// A line of Rust.
     pub fn code(line: &str) -> Self {
         let line = bare(line);

@@ -49,7 +49,7 @@ fn full_of(word: &str) -> Findings {
             recorded: 1,
             readings: vec![Reading {
                 term: own(),
-                values: vec![own(), own()],
+                values: vec![own(), String::new()],
                 is_telling: true,
             }],
         }),
@@ -58,8 +58,7 @@ fn full_of(word: &str) -> Findings {
             states: vec![vec![own()], vec![own()]],
             arrows: vec![Arrow {
                 ends: (0, 1),
-                calls: vec![own()],
-                is_failing: true,
+                calls: vec![(own(), true)],
             }],
             total: 1,
         }],
@@ -74,7 +73,7 @@ fn full_of(word: &str) -> Findings {
 #[test]
 fn text_stays_text() {
     let hostile = html(&full_of(
-        "</pre><img src='a' b=\"c\">&lt;\x1b\0\u{9b}\u{202e}\u{200f}",
+        "</pre><img\tsrc='a'\tb=\"c\">&lt;\x1b\0\u{9b}\u{202e}\u{200f}",
     ));
     let plain = html(&full_of("harmless"));
     let markup = |html| captures(html, r#"<(/?\w+)|\s([\w-]+)=["']"#);
@@ -130,6 +129,16 @@ fn a_long_function_shows_its_worst_lines_shaded() {
 }
 
 #[test]
+fn carets_stand_under_the_failure() {
+    let html = html(&findings([fault(
+        "\u{feff}\té = f(x,\r\n y);",
+        "f(x,\r\n y)",
+        [],
+    )]));
+    assert_eq!(captures(&html, r"<td>(\s*\^+)"), ["\t    ^^^^"]);
+}
+
+#[test]
 fn a_diff_marks_what_changes_within_a_line() {
     let text = "a\nif é < b {\nc\n";
     let html = html(&findings([fault(
@@ -147,8 +156,7 @@ fn a_diff_marks_what_changes_within_a_line() {
 fn only_the_failing_path_is_marked() {
     let arrow = |ends, name: &str, is_failing| Arrow {
         ends,
-        calls: vec![name.into()],
-        is_failing,
+        calls: vec![(name.into(), is_failing)],
     };
     let diagram = Diagram {
         name: "Door".into(),
@@ -163,7 +171,7 @@ fn only_the_failing_path_is_marked() {
     let svg = Figure::of(&diagram).to_string();
     assert_eq!(
         captures(&svg, r#"<text class="failing".*?>(.*?)<"#),
-        ["force"]
+        ["▸ force"]
     );
     assert_eq!(svg.matches(r#"<path class="failing""#).count(), 1);
     assert!(

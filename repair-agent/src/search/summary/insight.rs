@@ -20,11 +20,19 @@ const MOST_PASSING: usize = 4;
 pub fn of(program: &Program, evidence: &Evidence, fault: &Fault) -> Insight {
     let functions = fault.by_suspicion().map(|site| program[site].function);
     let suspects = functions.unique().take(MOST_FUNCTIONS);
-    // The site that the explanation speaks of, if there is one.
-    let profiled = fault
-        .by_suspicion()
-        .filter_map(|site| Some((site, fault.profiles.get(&site)?)));
-    let mut sites = profiled.sorted_by_key(|(_, it)| it.causes.is_empty());
+    let profiled = || {
+        fault
+            .by_suspicion()
+            .filter(|it| fault.profiles.contains_key(it))
+    };
+    // The site that the explanation speaks of; or else one at which some value tells the runs apart.
+    let explained = profiled().filter(|it| !fault.profiles[it].causes.is_empty());
+    let at = |site| states(program, evidence, fault, site);
+    let states = explained.filter_map(at).next().or_else(|| {
+        profiled()
+            .filter_map(at)
+            .find_or_first(|it| it.readings[0].is_telling)
+    });
     let traces = || evidence.runs.iter().map(|run| &run.trace);
     let machines = fault
         .runs(evidence)
@@ -32,7 +40,7 @@ pub fn of(program: &Program, evidence: &Evidence, fault: &Fault) -> Insight {
         .flat_map(|run| Machine::around(&run.trace, traces()));
     Insight {
         suspects: suspects.map(|it| suspect(program, fault, it)).collect(),
-        states: sites.find_map(|(site, _)| states(program, evidence, fault, site)),
+        states,
         machines: machines
             .take(MOST_MACHINES)
             .map(|it| it.small_diagram())
