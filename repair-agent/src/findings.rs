@@ -42,6 +42,13 @@ pub struct Findings {
     pub sources: BTreeMap<String, String>,
 }
 
+impl Findings {
+    /// Whether a fault that has no fix was searched for one.
+    pub fn sought_fixes(&self) -> bool {
+        self.job == Job::Repair || self.job == Job::Merge && self.stats.candidates > 0
+    }
+}
+
 /// The kinds of run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Job {

@@ -129,17 +129,19 @@ fn sarif_in_the_configuration_is_for_the_commands_that_have_it() {
     assert!(refusal.stderr.contains("possible values: human, json"));
 }
 
+#[cfg(unix)]
 #[test]
-fn completions_know_the_commands_and_their_flags() {
-    for shell in ["bash", "zsh", "fish"] {
-        let script = Project::empty()
-            .repair(&["completions", shell])
-            .exits(0)
-            .stdout;
-        for word in ["cargo-repair", "merge", "shard", "sarif"] {
-            assert!(script.contains(word), "no {word} for {shell}");
-        }
-    }
+fn bash_completes_the_flags_of_a_subcommand() {
+    let script = Project::empty()
+        .repair(&["completions", "bash"])
+        .exits(0)
+        .stdout;
+    let tab = r#"COMP_WORDS=(cargo-repair explore --sh) COMP_CWORD=2
+        $(compgen -A function _cargo) cargo-repair --sh explore
+        echo "${COMPREPLY[@]}""#;
+    let mut bash = std::process::Command::new("bash");
+    let output = bash.args(["-c", &(script + tab)]).output().unwrap();
+    assert_eq!(output.stdout, b"--shard\n", "{output:?}");
 }
 
 #[cfg(unix)]

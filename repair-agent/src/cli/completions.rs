@@ -23,6 +23,8 @@ pub struct Arguments {
 pub fn run(Arguments { shell }: Arguments, mut top: clap::Command) -> Result<Status> {
     let (name, mut script) = (top.get_name().to_owned(), Vec::new());
     clap_complete::generate(shell, &mut top, name, &mut script);
-    output::print_data(&String::from_utf8_lossy(&script))?;
+    // For bash, the generator spells the hyphen of our name in two ways, and then finds no subcommand.
+    let script = String::from_utf8_lossy(&script).replace("cargo__subcmd__repair", "cargo__repair");
+    output::print_data(&script)?;
     Ok(Status::Success)
 }

@@ -56,7 +56,7 @@ pub fn on_terminal(
         &match review(faults, ask, |id| output::print(&write(id)?))? {
             0 => "\nNothing was applied.\n".to_owned(),
             written => format!(
-                "\nApplied {}. Run `cargo test` to see where that leaves you.\n",
+                "\nApplied {}. No test has run since: `cargo test` is next.\n",
                 count(written, "fix")
             ),
         },

@@ -17,7 +17,7 @@ use self::spans::Spans;
 use super::document::{Document, FaultEntry, FixEntry};
 use super::text::{inert, is_web_address, line_index, one_line};
 use super::totals::{remarks, totals};
-use crate::findings::{Finding, Findings, FixKind, Insight, Job, Reading, States, count};
+use crate::findings::{Finding, Findings, FixKind, Insight, Reading, States, count};
 
 /// The page of a run in the workspace `name`. `apply_command` applies a fix, once its id is added.
 pub fn page(name: &str, findings: &Findings, document: &Document, apply_command: &str) -> String {
@@ -37,7 +37,7 @@ pub fn page(name: &str, findings: &Findings, document: &Document, apply_command:
         name,
         totals: totals(findings),
         notes: remarks(findings),
-        seeks_fixes: matches!(findings.job, Job::Repair | Job::Merge),
+        seeks_fixes: findings.sought_fixes(),
         apply_command,
         faults: faults.collect(),
     };

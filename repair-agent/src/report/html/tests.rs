@@ -179,3 +179,29 @@ fn only_the_failing_path_is_marked() {
         "{svg}"
     );
 }
+
+#[test]
+fn machines_of_any_shape_show_every_call() {
+    let mut random = fastrand::Rng::with_seed(0);
+    for size in (1..=6).cycle().take(60) {
+        let pairs = (0..size)
+            .cartesian_product(0..size)
+            .filter(|&it| it == (0, 0) || random.bool());
+        let arrows = pairs
+            .map(|ends| Arrow {
+                ends,
+                calls: vec![("call".into(), ends.0 == 0)],
+            })
+            .collect_vec();
+        let total = arrows.len();
+        let diagram = Diagram {
+            name: "T".into(),
+            states: vec![vec!["state".into()]; size],
+            arrows,
+            total,
+        };
+        let svg = Figure::of(&diagram).to_string();
+        assert_eq!(svg.matches("call</text>").count(), total);
+        assert!(!svg.contains("NaN") && !svg.contains("inf"), "{svg}");
+    }
+}

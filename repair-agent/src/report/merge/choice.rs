@@ -149,6 +149,7 @@ fn with_alternatives<'a>(
         let outdoes = |better: &&Offer| {
             let (better, fix) = (&better.fix, &offer.fix);
             includes(fix, better)
+                || fix.summary == better.summary
                 || better.kind == fix.kind
                     && fix.rank.score.fract() < better.rank.score.fract() * LEAST_SHARE
         };

@@ -72,7 +72,7 @@ fn the_three_best_distinct_fixes_stay() {
                 &[("a", "A", 4.5), ("a", "B", 4.4), ("a", "C", 4.3)],
             )],
         ),
-        shard("3/3", [found("a", &[])]),
+        shard("3/3", [found("a", &[("b", "A", 4.45)])]),
     ];
     assert_eq!(outline(&reports), "a: [A B C]");
 }
@@ -162,8 +162,12 @@ fn a_generated_fault_keeps_its_shortest_test() {
             ],
         ),
     ];
-    let faults = merged(&reports, None).unwrap().findings.faults;
-    let texts = faults.into_iter().map(|it| it.reproducer.unwrap().text);
+    let findings = merged(&reports, None).unwrap().findings;
+    assert!(!findings.sought_fixes());
+    let texts = findings
+        .faults
+        .into_iter()
+        .map(|it| it.reproducer.unwrap().text);
     assert_eq!(texts.collect_vec(), ["short", "other"]);
 }
 

@@ -6,7 +6,7 @@ use annotate_snippets::{
 };
 use itertools::Itertools;
 
-use crate::findings::{Finding, Job, Place};
+use crate::findings::{Finding, Findings, Job, Place};
 use crate::report::document::FaultEntry;
 use crate::report::text::{BOM, inert, line_end, line_index, line_start, list, one_line, position};
 
@@ -14,7 +14,7 @@ const MAX_MESSAGE_LINES: usize = 10;
 const MAX_TESTS: usize = 4;
 
 /// The whole diagnostic.
-pub fn fault(id: &str, finding: &Finding, job: Job) -> String {
+pub fn fault(id: &str, finding: &Finding, run: &Findings) -> String {
     let details = details(finding).into_iter();
     let explanation = finding.explanation.iter().map(|sentence| inert(sentence));
     let notes = details.chain(tests(&finding.tests)).chain(explanation);
@@ -24,7 +24,7 @@ pub fn fault(id: &str, finding: &Finding, job: Job) -> String {
         .map(|it| format!("this test shows it:\n{}", inert(it.text.trim_end())));
     let no_fix = Level::HELP.message("no fix was found for this fault");
     let Place { path, text, range } = &finding.place;
-    let source: Option<Element> = match job {
+    let source: Option<Element> = match run.job {
         Job::Panic if text.is_empty() => None,
         // Away from the source, a report gives no more than the position.
         Job::Merge if range.is_empty() => {
@@ -48,9 +48,7 @@ pub fn fault(id: &str, finding: &Finding, job: Job) -> String {
                 .map(|link| Level::HELP.message(format!("see {}", one_line(link)))),
         )
         .elements(test.map(|test| Level::HELP.message(test)))
-        .elements(
-            (finding.fixes.is_empty() && matches!(job, Job::Repair | Job::Merge)).then_some(no_fix),
-        );
+        .elements((finding.fixes.is_empty() && run.sought_fixes()).then_some(no_fix));
     Renderer::styled().render(&[group]) + "\n"
 }
 

@@ -32,7 +32,7 @@ use crate::findings::Findings;
 pub fn run(findings: &Findings, record: &Record, apply_command: Option<&str>) -> String {
     let mut sections = Vec::new();
     for (finding, entry) in findings.faults.iter().zip(&record.document.faults) {
-        sections.push(fault::fault(&entry.id, finding, findings.job));
+        sections.push(fault::fault(&entry.id, finding, findings));
         let fixes = entry.fixes.iter();
         sections.extend(fixes.map(|entry| fix(entry, record.changes(entry))));
     }
