@@ -68,3 +68,20 @@ fn no_failing_test() {
             .contains("nothing to repair")
     );
 }
+
+#[test]
+fn source_nested_past_the_limit_is_left_out_by_name_and_deep_source_is_not() {
+    let nested = |depth| format!("{}age{}", "(".repeat(depth), ")".repeat(depth));
+    let project = Project::library(&format!(
+        "#[cfg(any())] mod abyss;\n\
+         #[allow(unused_parens)]\n\
+         pub fn is_adult(age: u8) -> bool {{\n    let age = {};\n    age > 18\n}}\n\
+         #[test] fn adult() {{ assert_eq!([17, 18, 40].map(is_adult), [false, true, true]); }}\n",
+        nested(300)
+    ));
+    project.write("src/abyss.rs", &format!("fn f() {{ {} }}", nested(100_000)));
+    let shown = project.repair(&["--no-explore"]).exits(3).stdout;
+    assert!(shown.contains("age >= 18"), "{shown}");
+    let refusal = "`src/abyss.rs`, which could not be read: line 1 is nested more than 2048 deep";
+    assert!(shown.contains(refusal), "{shown}");
+}

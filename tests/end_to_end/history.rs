@@ -66,7 +66,7 @@ fn every_kind_of_commit_is_found_or_counted() {
         "Fix with a logo",
         &[("src/é a.rs", &fixed), ("logo.png", "\0\0")],
     );
-    commit(&project, "Break", &[("src/b.rs", "fn b( {")]);
+    commit(&project, "Break", &[("src/b.rs", "fn b() { let; }")]);
     fs::write(project.root().join("src/b.rs"), b"// \xe9\n").unwrap();
     commit(&project, "Save as Latin-1", &[]);
     project.git(&["checkout", "-b", "side"]);

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::manual::assert_shows;
 use crate::project::{Project, repository};
 
 const SOURCE: &str = r#"//! A rack of crates.
@@ -55,11 +56,23 @@ fn the_seventh_does_not_fit() {
 }
 "#;
 
-#[test]
-fn an_old_no_std_crate_gets_a_patch_that_passes_its_tests() {
+fn rack() -> Project {
     let project = Project::empty();
     project.write("Cargo.toml", "[package]\nname = \"rack\"\n\n[workspace]\n");
     project.write("src/lib.rs", SOURCE);
+    project
+}
+
+#[test]
+fn the_manual_shows_a_real_run() {
+    let runtime = repository().join("contracts-runtime");
+    let run = rack().repair(&["infer", "--runtime-path", runtime.to_str().unwrap()]);
+    assert_shows("docs/infer.md", &run.exits(0).stdout);
+}
+
+#[test]
+fn an_old_no_std_crate_gets_a_patch_that_passes_its_tests() {
+    let project = rack();
     let (before, runtime) = (project.files(), repository().join("contracts-runtime"));
     let arguments = [
         "infer",

@@ -6,9 +6,12 @@ mod examples;
 mod generated;
 mod history;
 mod infer;
+mod manual;
 mod packages;
 mod panics;
 mod project;
 mod reports;
+#[cfg(target_os = "linux")]
+mod resilience;
 mod traces;
 mod workspaces;

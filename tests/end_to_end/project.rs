@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
 use serde_json::Value;
@@ -95,12 +95,21 @@ impl Project {
     }
 
     pub fn piped(&self, arguments: &[&str], input: &str) -> Run {
+        self.run(self.tool(), arguments, input)
+    }
+
+    /// Starts the tool and does not wait for it.
+    pub fn start(&self, arguments: &[&str]) -> Child {
+        self.spawn(self.tool(), arguments)
+    }
+
+    fn tool(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-repair"));
         let manifest = fs::read_to_string(self.root().join("Cargo.toml")).unwrap_or_default();
         if manifest.contains("contracts-runtime") {
             command.env("CARGO_BUILD_BUILD_DIR", built_runtime());
         }
-        self.run(command, arguments, input)
+        command
     }
 
     pub fn git_apply(&self, diff: &Value) {
@@ -127,36 +136,45 @@ impl Project {
         self.run(Command::new(env!("CARGO")), arguments, "")
     }
 
-    fn run(&self, mut command: Command, arguments: &[&str], input: &str) -> Run {
-        fs::create_dir_all(self.root()).unwrap();
+    /// Runs `script`, with `program` as its `$0`.
+    pub fn shell(&self, script: &str, program: &Path) -> Run {
+        let arguments = ["-c", script, program.to_str().unwrap()];
+        self.run(Command::new("sh"), &arguments, "")
+    }
 
+    fn run(&self, command: Command, arguments: &[&str], input: &str) -> Run {
+        let mut child = self.spawn(command, arguments);
+        let stdin = child.stdin.as_mut().unwrap();
+        stdin.write_all(input.as_bytes()).unwrap();
+        Run::of(child)
+    }
+
+    fn spawn(&self, mut command: Command, arguments: &[&str]) -> Child {
+        fs::create_dir_all(self.root()).unwrap();
         command
             .args(arguments)
             .current_dir(self.root())
             .env_remove("CARGO_TARGET_DIR")
-            .env("NO_COLOR", "1");
-        let mut child = command
+            .env("NO_COLOR", "1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
-            .unwrap();
-        child
-            .stdin
-            .take()
             .unwrap()
-            .write_all(input.as_bytes())
-            .unwrap();
+    }
+}
+
+impl Run {
+    /// Waits for `child`.
+    pub fn of(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
-        Run {
+        Self {
             status: output.status.code().unwrap(),
             stdout: String::from_utf8(output.stdout).unwrap(),
             stderr: String::from_utf8(output.stderr).unwrap(),
         }
     }
-}
 
-impl Run {
     #[track_caller]
     pub fn exits(self, status: i32) -> Self {
         assert_eq!(self.status, status, "{}\n{}", self.stdout, self.stderr);

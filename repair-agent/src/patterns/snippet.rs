@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::source::{Kind, Node, Program, tokens};
+use crate::source::{Kind, Node, Program, limits, tokens};
 
 /// What stands for `$` in front of a wildcard's name, so that a shape parses as Rust.
 const WILDCARD: &str = "__";
@@ -17,6 +17,7 @@ impl Snippet {
     /// Mends `text` until it parses, or says what is wrong with it.
     pub fn parse(text: &str) -> Result<Self, String> {
         let text = balanced(&without_ellipses(&unfenced(text)));
+        limits::check(&text)?;
         let has_function = tokens::of(&text)
             .tuple_windows()
             .any(|(word, name)| word == "fn" && name != "(");
@@ -195,5 +196,11 @@ mod tests {
     fn prose_is_refused_with_the_place() {
         let error = Snippet::parse("let = = 3").unwrap_err();
         assert!(error.contains("near `let = = 3`"), "{error}");
+    }
+
+    #[test]
+    fn code_past_a_limit_is_refused_with_the_limit() {
+        let error = Snippet::parse(&"(".repeat(100_000)).unwrap_err();
+        assert!(error.contains("nested more than"), "{error}");
     }
 }

@@ -303,6 +303,19 @@ impl Shelf {
     }
 
     #[test]
+    fn a_bom_accents_and_line_endings_change_no_candidate_and_survive_each() {
+        let results = |text: &str| {
+            let program = Program::of(text);
+            let all = candidates_with_evidence(&program, "take");
+            all.iter().map(|it| patched(&program, it)).collect_vec()
+        };
+        let saved = |text: &str| format!("\u{feff}// Étagère 🦀{text}").replace('\n', "\r\n");
+        let expected = results(SHELF).iter().map(|it| saved(it)).collect_vec();
+        assert!(expected.len() > 200);
+        itertools::assert_equal(results(&saved(SHELF)), expected);
+    }
+
+    #[test]
     fn what_no_strategy_can_write_is_not_covered() {
         for (old, new, strategy) in [
             ("first < last", "first <= last", Some("operator")),

@@ -116,7 +116,7 @@ fn run_at(
         .collect()
 }
 
-/// The candidates in the function `name`, as if each operation had panicked .
+/// The candidates in the function `name`, as if each operation had panicked.
 pub fn candidates_with_evidence(program: &Program, name: &str) -> Vec<Candidate> {
     let (function, _) = program.functions().find(|(_, it)| it.name == name).unwrap();
     let messages = [

@@ -18,6 +18,7 @@ mod summary;
 mod tracing;
 mod waves;
 
+use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -33,6 +34,7 @@ use crate::lab::{Diagnostic, Lab, Suite, Texts, Workspace, interrupt};
 use crate::observe::{self, Outcome, Trace, baseline};
 use crate::options::{Selection, Settings};
 use crate::patterns::Library;
+use crate::source::limits;
 
 /// Hears of a run's progress.
 pub type Events<'a> = &'a (dyn Fn(Event) + Sync);
@@ -122,11 +124,7 @@ impl<'a> Run<'a> {
         events: Events<'a>,
     ) -> Result<Self> {
         interrupt::catch()?;
-        let threads =
-            rayon::ThreadPoolBuilder::new().num_threads(selection.jobs.map_or(0, usize::from));
-        threads
-            .build_global()
-            .map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
+        start_threads(selection.jobs)?;
         let wait = || {
             events(Event::Stage(
                 "Waiting",
@@ -197,6 +195,15 @@ impl<'a> Run<'a> {
         }
         Ok(findings)
     }
+}
+
+/// Starts so many workers, or one for each core, with stacks that hold the deepest source.
+fn start_threads(jobs: Option<NonZeroUsize>) -> Result<()> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs.map_or(0, usize::from))
+        .stack_size(limits::STACK)
+        .build_global()
+        .map_err(|error| Error::Failed(format!("cannot start threads: {error}")))
 }
 
 /// Fails with the compiler's words, if there are any `errors`.

@@ -29,6 +29,7 @@ pub fn scan(range: &str, events: Events<'_>) -> Result<Survey> {
     survey.notes.extend(repository.is_shallow.then(|| {
         "this clone is shallow: `git fetch --unshallow` brings the rest of its history".to_owned()
     }));
+    super::start_threads(None)?;
     events(Event::Stage("Scanning", count(total, "commit")));
     let (mut log, blobs, patterns) = (
         repository.log(range)?,

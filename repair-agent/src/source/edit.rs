@@ -39,3 +39,28 @@ pub fn apply(text: &str, edits: &[Edit]) -> String {
     }
     result + &text[done..]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_outside_the_edits_is_kept() {
+        const PIECES: [&str; 9] = ["a", " ", "\t", "\n", "\r\n", "\r", "é", "🦀", "\u{feff}"];
+        let mut random = fastrand::Rng::with_seed(10);
+        let mut piece = || -> String {
+            let length = random.usize(..4);
+            (0..length).filter_map(|_| random.choice(PIECES)).collect()
+        };
+        for count in (0..6).cycle().take(600) {
+            let (mut before, mut edits) = (piece(), Vec::new());
+            let mut after = before.clone();
+            for [old, new, kept] in (0..count).map(|_| [piece(), piece(), piece()]) {
+                edits.push(Edit::replace(before.len()..before.len() + old.len(), &new));
+                before += &(old + &kept);
+                after += &(new + &kept);
+            }
+            assert_eq!(apply(&before, &edits), after);
+        }
+    }
+}

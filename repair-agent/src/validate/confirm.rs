@@ -1,6 +1,7 @@
 //! The last word on a fix: the user's own build and all their tests, with the fix as plain source.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -130,18 +131,20 @@ impl Judge<'_> {
         runs: &[&Run],
         refusals: &[String],
     ) -> Result<Option<Vec<String>>> {
+        let mut failures = Vec::new();
         while self.lab.build_all(texts)?.is_empty() {
-            let steady = runs.par_iter().filter(|run| !self.suite.is_flaky(run.test));
-            // The first failure ends the round.
-            let met = steady.filter_map(|&run| match self.meet(run, refusals) {
-                Ok(Met::Passed) => None,
-                Ok(Met::Refused) => Some(Ok(run.name.clone())),
-                Ok(Met::Failed(ending)) => Some(Err(Ok((run, ending)))),
-                Err(error) => Some(Err(Err(error))),
-            });
-            let (run, ending) = match met.collect::<Result<Vec<_>, _>>() {
-                Ok(refused) => return Ok(Some(refused.into_iter().sorted().collect())),
-                Err(failure) => failure?,
+            let mut refused = Vec::new();
+            if failures.is_empty() {
+                for (run, met) in self.round(runs, refusals)? {
+                    match met {
+                        Met::Passed => {}
+                        Met::Refused => refused.push(run.name.clone()),
+                        Met::Failed(ending) => failures.push((run, ending)),
+                    }
+                }
+            }
+            let Some((run, ending)) = failures.pop() else {
+                return Ok(Some(refused.into_iter().sorted().collect()));
             };
             if !self.is_flaky(run, ending)? {
                 break;
@@ -149,6 +152,19 @@ impl Judge<'_> {
             self.suite.set_aside(run.test);
         }
         Ok(None)
+    }
+
+    /// Runs the steady ones of `runs`. None starts after a failure, and those under way are still heard.
+    fn round<'r>(&self, runs: &[&'r Run], refusals: &[String]) -> Result<Vec<(&'r Run, Met)>> {
+        let has_failed = AtomicBool::new(false);
+        let is_due =
+            |run: &&&Run| !has_failed.load(Ordering::Relaxed) && !self.suite.is_flaky(run.test);
+        let meet = |&run: &&'r Run| {
+            let met = self.meet(run, refusals)?;
+            has_failed.fetch_or(matches!(met, Met::Failed(_)), Ordering::Relaxed);
+            Ok((run, met))
+        };
+        runs.par_iter().filter(is_due).map(meet).collect()
     }
 
     fn meet(&self, run: &Run, refusals: &[String]) -> Result<Met> {

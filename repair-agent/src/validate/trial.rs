@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, OnceLock, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
 use super::{Judge, Verdict};
@@ -48,8 +48,8 @@ struct Record {
     refuted: usize,
     /// Whether it has failed beside other runs, and then passed alone.
     is_touchy: bool,
-    /// Whether it has been tried for flakiness.
-    is_vetted: bool,
+    /// Whether it has been tried for flakiness. The lock is held while it is.
+    is_vetted: Arc<Mutex<bool>>,
     /// Whether that has been done on a plain build of the user's source.
     was_doubted: bool,
 }
@@ -156,9 +156,11 @@ impl<'a> Trial<'a> {
         drop(turn);
         let is_vetted = self.judge.refuters.record(test, |it| {
             it.is_touchy |= passes;
-            std::mem::replace(&mut it.is_vetted, self.is_schema)
+            Arc::clone(&it.is_vetted)
         });
-        if self.is_schema && !is_vetted {
+        // Others wait for the answer, or a flaky test would refute their candidates meanwhile.
+        let mut is_vetted = is_vetted.lock().expect("no holder of the lock panics");
+        if self.is_schema && !std::mem::replace(&mut *is_vetted, true) {
             self.vet(test)?;
         }
         Ok((passes, recording))
