@@ -13,5 +13,6 @@ mod project;
 mod reports;
 #[cfg(target_os = "linux")]
 mod resilience;
+mod structure;
 mod traces;
 mod workspaces;
