@@ -4,57 +4,10 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::Sequence;
+use super::{Sequence, Signature};
 use crate::probe::excuse::Standing;
-use crate::probe::wire::{Crash, Outcome};
-use crate::source::{Program, SiteId};
-
-/// What makes two failures the same fault, even in different builds.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Signature {
-    /// The start of the message, without the values in it.
-    headline: String,
-    /// The function that failed, or that broke a precondition.
-    function: Option<String>,
-}
-
-impl Signature {
-    /// That of a failure with `message`, whose innermost frame was at `site`.
-    pub fn new(program: &Program, message: &str, site: Option<SiteId>) -> Self {
-        let line = message.lines().next().unwrap_or_default();
-        let is_violation = line.contains(" violated in `");
-        let headline = if is_violation {
-            line
-        } else {
-            line.split(|c: char| c.is_ascii_digit() || "`;".contains(c))
-                .next()
-                .unwrap_or(line)
-        };
-        let site = site.filter(|_| !is_violation || line.starts_with("precondition"));
-        Self {
-            headline: headline.to_owned(),
-            function: site.map(|site| program[program[site].function].title()),
-        }
-    }
-
-    /// Whether it is one of `others`. A build without frames cannot tell the function.
-    pub fn is_among<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> bool {
-        let agrees = |other: &Self| {
-            self.function
-                .as_ref()
-                .zip(other.function.as_ref())
-                .is_none_or(|(a, b)| a == b)
-        };
-        others
-            .into_iter()
-            .any(|other| self.headline == other.headline && agrees(other))
-    }
-
-    /// That of a generated call's crash.
-    pub fn of(program: &Program, crash: &Crash) -> Self {
-        Self::new(program, &crash.message, crash.site.map(SiteId))
-    }
-}
+use crate::probe::wire::{Crash, Outcome, Step};
+use crate::source::Program;
 
 /// What the sequences do on the user's source.
 #[derive(Debug, Clone)]
@@ -257,7 +210,7 @@ impl Comparison {
 
 impl Difference {
     /// The calls up to this one, of the `sequences` that were compared.
-    pub fn steps<'a>(&self, sequences: &'a [Sequence]) -> &'a [crate::probe::wire::Step] {
+    pub fn steps<'a>(&self, sequences: &'a [Sequence]) -> &'a [Step] {
         let steps = &sequences[self.sequence];
         // A death is reported as the only outcome of its sequence.
         if self.crash().is_some_and(|it| it.file.is_empty()) {
@@ -352,7 +305,7 @@ mod tests {
     #[test]
     fn a_function_whose_result_varies_once_is_never_compared() {
         let program = Program::default();
-        let step = |operation| crate::probe::wire::Step {
+        let step = |operation| Step {
             id: 0,
             operation,
             tokens: Vec::new(),

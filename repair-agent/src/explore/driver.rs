@@ -1,6 +1,5 @@
 //! Builds a driver and runs it, starting it again whenever a call kills it.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
@@ -10,7 +9,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use super::literals::Literals;
-use super::{Api, Sequence};
+use super::{Api, Exploration, Found, Sequence};
 use crate::error::{Error, IoContext, Result};
 use crate::lab::{Ending, Finished, Lab, Limits, Texts, interrupt};
 use crate::probe::wire::{Crash, ENDLESS, Outcome, Wire};
@@ -49,82 +48,6 @@ pub struct Effort<'a> {
     pub samples: usize,
     /// The tests to start from, whose literals are favoured too; if none, all tests.
     pub examples: &'a [Node<'a>],
-}
-
-/// What an exploration came to.
-#[derive(Debug, Default)]
-pub struct Exploration {
-    /// One for each distinct crash, by its key.
-    pub found: BTreeMap<String, Found>,
-    /// Sequences that ran the focus, passing and failing, each ending in reads of its objects.
-    pub samples: Vec<Sequence>,
-    /// How many calls were made.
-    pub calls: u64,
-    /// The operations that got valid arguments at least once.
-    pub called: BTreeSet<usize>,
-    /// The operations that get only small numbers.
-    tame: BTreeSet<usize>,
-    /// Whether it stopped because it had long found nothing new.
-    is_saturated: bool,
-}
-
-/// A shrunk sequence whose last call fails.
-#[derive(Debug, Clone)]
-pub struct Found {
-    /// The calls.
-    pub steps: Sequence,
-    /// How the last one fails.
-    pub crash: Crash,
-}
-
-impl Exploration {
-    /// Adds `other`.
-    pub fn merge(mut self, other: Self) -> Self {
-        other.found.into_values().for_each(|found| self.add(found));
-        self.samples.extend(other.samples);
-        self.calls += other.calls;
-        self.called.extend(other.called);
-        self
-    }
-
-    /// The failing sequences that are worth replaying, then the samples.
-    pub fn into_sequences(self) -> Vec<Sequence> {
-        // To replay a death costs a process, and an endless call its whole allowance.
-        let found = self.found.into_values().filter(|it| it.crash.line > 0);
-        found.map(|it| it.steps).chain(self.samples).collect()
-    }
-
-    fn add(&mut self, found: Found) {
-        let measure = |it: &Found| (it.crash.standing, shrink::size(&it.steps));
-        let known = self
-            .found
-            .entry(found.crash.key())
-            .or_insert_with(|| found.clone());
-        if measure(&found) < measure(known) {
-            *known = found;
-        }
-    }
-
-    fn read(&mut self, line: &str) -> Option<()> {
-        match line.split_once(' ')? {
-            ("calls", count) => self.calls += count.parse::<u64>().ok()?,
-            ("tame", operation) => _ = self.tame.insert(operation.parse().ok()?),
-            ("saturated", _) => self.is_saturated = true,
-            ("called", operation) => _ = self.called.insert(operation.parse().ok()?),
-            ("sample", steps) => self.samples.push(Vec::decode(steps)?),
-            (_, rest) => {
-                let (steps, outcome) = rest.split_once('|')?;
-                let Outcome::Failed(crash) = Outcome::decode(outcome)? else {
-                    return None;
-                };
-                self.add(Found {
-                    steps: Vec::decode(steps)?,
-                    crash,
-                });
-            }
-        }
-        Some(())
-    }
 }
 
 impl<'a> Driver<'a> {
@@ -302,7 +225,6 @@ impl<'a> Driver<'a> {
         api: &Api,
         steps: Sequence,
         finished: &Finished,
-
         exploration: &mut Exploration,
     ) -> Result<()> {
         let large = steps

@@ -8,6 +8,7 @@ mod compare;
 mod corpus;
 mod driver;
 mod effects;
+mod exploration;
 mod generate;
 mod instances;
 mod literals;
@@ -17,12 +18,15 @@ mod reproducer;
 mod seeds;
 mod shape;
 mod shaper;
+mod signature;
 
 pub use api::Api;
 pub use census::{Call, census};
-pub use compare::{Comparison, Difference, Signature, Standard};
+pub use compare::{Comparison, Difference, Standard};
 pub use corpus::{Corpus, watch};
-pub use driver::{Driver, Effort, Exploration, Found};
+pub use driver::{Driver, Effort};
+pub use exploration::{Exploration, Found};
+pub use signature::Signature;
 
 use crate::probe::wire::Step;
 

@@ -9,32 +9,6 @@ mod learn;
 mod message;
 mod shape;
 mod snippet;
-
-/// `message` as `unwrap` would have put it, if `operation` is an `expect`.
-fn plainly(message: &str, operation: Node<'_>) -> String {
-    let Some(argument) = operation.child(1).filter(|_| operation.label() == "expect") else {
-        return message.to_owned();
-    };
-    let error = match syn::parse_str::<syn::LitStr>(argument.text()) {
-        Ok(own) if !message.starts_with(&own.value()) => return message.to_owned(),
-        Ok(own) => message[own.value().len()..].strip_prefix(": "),
-        Err(_) => message.split_once(": ").map(|(_, error)| error),
-    };
-    match error {
-        Some(error) => format!("called `Result::unwrap()` on an `Err` value: {error}"),
-        None => "called `Option::unwrap()` on a `None` value".to_owned(),
-    }
-}
-
-#[cfg(test)]
-impl Library {
-    /// The built-in patterns, read once for all tests.
-    pub fn shared() -> &'static Self {
-        static SHARED: std::sync::LazyLock<Library> = std::sync::LazyLock::new(Library::built_in);
-        &SHARED
-    }
-}
-
 #[cfg(test)]
 mod tests;
 mod transfer;
@@ -319,4 +293,29 @@ fn spoken(found: &Match<'_>) -> message::Words {
         .iter()
         .map(|(name, text)| (name.clone(), syntax::abridged(text)))
         .collect()
+}
+
+/// `message` as `unwrap` would have put it, if `operation` is an `expect`.
+fn plainly(message: &str, operation: Node<'_>) -> String {
+    let Some(argument) = operation.child(1).filter(|_| operation.label() == "expect") else {
+        return message.to_owned();
+    };
+    let error = match syn::parse_str::<syn::LitStr>(argument.text()) {
+        Ok(own) if !message.starts_with(&own.value()) => return message.to_owned(),
+        Ok(own) => message[own.value().len()..].strip_prefix(": "),
+        Err(_) => message.split_once(": ").map(|(_, error)| error),
+    };
+    match error {
+        Some(error) => format!("called `Result::unwrap()` on an `Err` value: {error}"),
+        None => "called `Option::unwrap()` on a `None` value".to_owned(),
+    }
+}
+
+#[cfg(test)]
+impl Library {
+    /// The built-in patterns, read once for all tests.
+    pub fn shared() -> &'static Self {
+        static SHARED: std::sync::LazyLock<Library> = std::sync::LazyLock::new(Library::built_in);
+        &SHARED
+    }
 }

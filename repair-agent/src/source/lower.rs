@@ -9,23 +9,9 @@ use syn::{Attribute, BinOp, Block, Expr, ImplItem, Item, Meta, Pat, Signature, S
 
 use super::declared::{self, Generic};
 use super::items::{self, Constant, Context, Items, Owner};
+use super::modules::Submodule;
 use super::tree::NodeData;
 use super::{ClauseKind, FileId, Function, Kind, NodeId, Ty, limits, macros};
-
-/// A `mod name;` whose items are in another file.
-#[derive(Debug)]
-pub struct Submodule {
-    /// The inline modules around it, outermost first.
-    pub within: Vec<String>,
-    /// Its name.
-    pub name: String,
-    /// Its path, from the name of its library.
-    pub module: Vec<String>,
-    /// Its `#[path]`.
-    pub path: Option<String>,
-    /// Whether only tests compile it.
-    pub is_test: bool,
-}
 
 /// Parses `text`, adds what it declares to `items`, and gives its nodes and submodules.
 pub fn lower(

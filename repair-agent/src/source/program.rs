@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::ops::Index;
 
 use super::items::{Constant, Context, Items, Reach};
-use super::lower::{Submodule, lower};
+use super::lower::lower;
+use super::modules::{Origin, locate};
 use super::{
     ClauseKind, File, FileId, Function, Kind, Node, NodeId, Site, SiteId, SiteKind, Ty, Variant,
     scope, sites,
@@ -13,19 +14,6 @@ use super::{
 /// A function's place in its `Program`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FunctionId(usize);
-
-/// How a file comes to be part of a crate.
-#[derive(Debug, Clone)]
-pub struct Origin {
-    /// Where it may be, relative to the workspace root; the first path that exists counts.
-    pub paths: Vec<String>,
-    /// The path of its module, from the name of its crate.
-    pub module: Vec<String>,
-    /// Whether only tests compile it.
-    pub is_test: bool,
-    /// Whether its submodules lie beside it, as for a crate root, and not in a folder of its name.
-    pub owns_folder: bool,
-}
 
 /// The parsed source of a workspace.
 #[derive(Debug, Default)]
@@ -302,32 +290,6 @@ impl Program {
     }
 }
 
-/// Follows the rules of the Reference's chapter on module source filenames.
-fn locate(module: &Submodule, parent: &str, origin: &Origin) -> Origin {
-    let beside = &parent[..parent.rfind('/').map_or(0, |slash| slash + 1)];
-    let mut folder = if origin.owns_folder || parent.ends_with("/mod.rs") {
-        beside.to_owned()
-    } else {
-        format!("{}/", parent.trim_end_matches(".rs"))
-    };
-    folder.extend(module.within.iter().map(|inline| format!("{inline}/")));
-    let name = &module.name;
-    let paths = match &module.path {
-        Some(path) if module.within.is_empty() => vec![format!("{beside}{path}")],
-        Some(path) => vec![format!("{folder}{path}")],
-        None => vec![
-            format!("{folder}{name}.rs"),
-            format!("{folder}{name}/mod.rs"),
-        ],
-    };
-    Origin {
-        paths,
-        module: module.module.clone(),
-        is_test: module.is_test,
-        owns_folder: module.path.is_some(),
-    }
-}
-
 impl Index<FileId> for Program {
     type Output = File;
 
@@ -372,30 +334,6 @@ impl Program {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn submodules_are_found_where_rustc_looks() {
-        let text = r#"mod a; #[path = "x.rs"] mod b; #[cfg(test)] mod inner { mod c; }"#;
-        let origin = Origin {
-            paths: Vec::new(),
-            module: Vec::new(),
-            is_test: false,
-            owns_folder: false,
-        };
-        let found = Program::default().add("src/top.rs", text, &origin).unwrap();
-        let firsts: Vec<_> = found
-            .iter()
-            .map(|it| (it.paths[0].as_str(), it.is_test))
-            .collect();
-        assert_eq!(
-            firsts,
-            [
-                ("src/top/a.rs", false),
-                ("src/x.rs", false),
-                ("src/top/inner/c.rs", true)
-            ]
-        );
-    }
 
     #[test]
     fn ranges_survive_a_bom_a_shebang_crlf_and_accents() {
