@@ -124,12 +124,7 @@ fn mined(program: &Program, background: &Background, object: &Term) -> Vec<Predi
         .chain(program.invariants(object.ty.head()))
         .flat_map(Node::descendants);
     let side = |node: Node<'_>| {
-        let code = background::on(
-            node.child(1)
-                .filter(|_| syntax::callee_name(node) == Some("old"))
-                .unwrap_or(node),
-            &object.code,
-        );
+        let code = background::on(syntax::inside_old(node).unwrap_or(node), &object.code);
         let predicate = Predicate::new(background, code.clone(), code.not());
         [predicate.negated(), predicate]
     };

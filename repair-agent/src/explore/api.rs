@@ -120,9 +120,7 @@ fn owners(instances: Instances<'_>, function: &Function) -> Vec<Bindings> {
         generics,
     }) = &function.owner
     else {
-        let path = instances
-            .program
-            .public_path(&[&function.module[..], std::slice::from_ref(&function.name)].concat());
+        let path = instances.program.public_path(&function.path());
         return path.map(|_| Vec::new()).into_iter().collect();
     };
     let is_callable = |it: &Ty| {

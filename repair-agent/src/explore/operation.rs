@@ -162,9 +162,7 @@ pub(super) fn operation(
         }
         (Some(ty), None) => format!("{}::{name}({all})", spell(ty)?.replacen('<', "::<", 1)),
         (None, _) => {
-            let path = instances.program.public_path(
-                &[&function.module[..], std::slice::from_ref(&function.name)].concat(),
-            );
+            let path = instances.program.public_path(&function.path());
             format!(
                 "{}{}({all})",
                 path.unwrap_or_default(),

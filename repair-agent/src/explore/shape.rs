@@ -173,7 +173,7 @@ fn write_number(ty: &Ty, number: i128, is_explicit: bool) -> String {
             float => format!("{float:?}"),
         };
     }
-    let bits = ty.as_str()[1..].parse().unwrap_or(usize::BITS) - u32::from(!ty.is_unsigned());
+    let bits = ty.bits() - u32::from(!ty.is_unsigned());
     match 1_i128
         .checked_shl(bits)
         .filter(|_| (9..127).contains(&bits))

@@ -36,8 +36,7 @@ impl Expression {
 
     /// `self operator right`, computed in `ty`.
     pub fn combined(&self, operator: &'static str, right: &Self, ty: &Ty) -> Self {
-        let bits = ty.as_str()[1..].parse().unwrap_or(usize::BITS);
-        let range = match (ty.is_unsigned(), 128 - bits) {
+        let range = match (ty.is_unsigned(), 128 - ty.bits()) {
             (true, spare) => 0..=i128::MAX >> spare.saturating_sub(1),
             (false, spare) => i128::MIN >> spare..=i128::MAX >> spare,
         };

@@ -13,7 +13,7 @@ use super::sifting::{Invariant, Sifted, State, sift};
 use super::subjects::{Class, Subjects, Variable};
 use super::{Clause, Kind, distinct, preconditions};
 use crate::diagnose::definition;
-use crate::source::{self, Node, Program, Reach};
+use crate::source::{self, Program, Reach};
 
 const MOST: usize = 4;
 /// With fewer distinct states than this, a relation may well be chance.
@@ -160,7 +160,7 @@ fn usable(program: &Program, class: &Class, states: &[State<'_>]) -> Vec<usize> 
             .state
             .iter()
             .any(|it| it.query.is_none() && it.is_public);
-        program.node(query.node).parent().map(Node::id) == class.home
+        program.holder(query) == class.home
             && !(variable.is_bool()
                 || is_difference
                 || has_open_field

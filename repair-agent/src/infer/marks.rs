@@ -19,10 +19,11 @@ pub fn around(
     mut invariants: Vec<Clause>,
 ) -> Vec<Clause> {
     let class = &subjects.classes[index];
-    let block = |method: &Function| program.node(method.node).parent().map(Node::id);
-    let methods = program
-        .functions()
-        .filter(|(_, it)| block(it).is_some_and(|it| class.impls.contains(&it)));
+    let methods = program.functions().filter(|(_, it)| {
+        program
+            .holder(it)
+            .is_some_and(|it| class.impls.contains(&it))
+    });
     let methods = methods.collect_vec();
     let has_state = methods
         .iter()

@@ -187,17 +187,16 @@ impl Class {
         let methods = functions
             .iter()
             .filter(|(_, it)| it.owner_name() == Some(name));
-        let block = |method: &Function| program.node(method.node).parent().map(Node::id);
         let impls = methods
             .clone()
-            .filter_map(|(_, it)| block(it))
+            .filter_map(|(_, it)| program.holder(it))
             .unique()
             .collect_vec();
         let stating = program
             .invariants(name)
             .find_map(|it| it.parent()?.parent());
         let general = methods.clone().filter_map(|(_, method)| {
-            let (owner, block) = (method.owner.as_ref()?, block(method)?);
+            let (owner, block) = (method.owner.as_ref()?, program.holder(method)?);
             let is_parameter = |ty: &Ty| owner.generics.iter().any(|it| it.name == *ty);
             let bounds: usize = owner.generics.iter().map(|it| it.bounds.len()).sum();
             let is_conditional = program.node(block).text().starts_with("#[cfg");

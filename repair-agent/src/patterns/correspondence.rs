@@ -104,10 +104,7 @@ fn statement_around(node: Node<'_>) -> Option<Node<'_>> {
 
 fn alike_parents<'a>(ours: Node<'a>, theirs: Node<'a>) -> Option<(Node<'a>, Node<'a>)> {
     let above = |node: Node<'a>| {
-        let outer = node
-            .ancestors()
-            .take_while(|&it| it == node || it.kind() == Kind::Paren)
-            .last()?;
+        let outer = syntax::with_parentheses(node).last()?;
         let parent = outer.parent().filter(|it| {
             !matches!(
                 it.kind(),

@@ -128,10 +128,7 @@ fn suspects(example: &Example) -> Vec<Node<'_>> {
 }
 
 fn draft(operation: Node<'_>, message: Option<&str>) -> DocumentMut {
-    let is_open = |it: Node<'_>| {
-        it.parent() == Some(operation)
-            && !(operation.kind() == Kind::Call && it.previous().is_none())
-    };
+    let is_open = |it: Node<'_>| it.parent() == Some(operation) && !syntax::is_callee(it);
     let parts = operation.children().filter(|&it| is_open(it)).collect_vec();
     let shape = Code::rewritten(operation, &|node| {
         let position = parts

@@ -22,7 +22,7 @@ use itertools::Itertools;
 pub use shape::Typing;
 pub use writer::Setting;
 
-use crate::source::{Edit, Kind, Node, diff, scope, syntax};
+use crate::source::{Edit, Node, diff, scope, syntax};
 use correspondence::Correspondence;
 use shape::{Match, Shape};
 use snippet::Snippet;
@@ -251,10 +251,7 @@ impl Example {
     /// How like the user's code it is around the operation, from 0.85 to 1.
     fn likeness(&self, own: &Match<'_>, found: &Match<'_>, setting: &Setting<'_>) -> f64 {
         let (ours, theirs) = (own.roots[0], found.roots[0]);
-        let in_loop = |node: Node<'_>| {
-            node.ancestors()
-                .any(|it| matches!(it.kind(), Kind::For | Kind::While | Kind::Loop))
-        };
+        let in_loop = |node: Node<'_>| node.ancestors().any(syntax::is_loop);
         let features = [
             setting
                 .output

@@ -141,10 +141,7 @@ impl<'a> Transfer<'a, '_> {
             _ => (theirs, Code { text, ..code }),
         };
         // Parentheses that the old code needed go with it.
-        let target = target
-            .ancestors()
-            .take_while(|&it| it == target || it.kind() == Kind::Paren)
-            .last()?;
+        let target = syntax::with_parentheses(target).last()?;
         Some(vec![layout::replace(target, &code.replacing(target).text)])
     }
 

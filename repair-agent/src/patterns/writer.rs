@@ -115,7 +115,6 @@ impl<'a, 'w> Writer<'a, 'w> {
 
     /// `None` for a node that stays as the example has it, and `Some(None)` for one that cannot be written.
     fn part(&self, node: Node<'_>) -> Option<Option<Code>> {
-        let is_callee = node.parent_kind() == Some(Kind::Call) && node.previous().is_none();
         if let Some((ours, theirs)) = self.ties.like(node).filter(|_| node.kind() != Kind::Paren) {
             return Some(self.users(node, ours, theirs));
         }
@@ -130,7 +129,7 @@ impl<'a, 'w> Writer<'a, 'w> {
                 self.integer_type(name)
                     .map(|it| Code::atom(node.text().replacen(name, &it, 1)))
             }
-            Kind::Path | Kind::Binding if !is_callee => self.variable(node)?,
+            Kind::Path | Kind::Binding if !syntax::is_callee(node) => self.variable(node)?,
             _ => return None,
         })
     }

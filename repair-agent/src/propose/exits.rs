@@ -16,7 +16,7 @@ pub fn from(spot: &Spot<'_>) -> Vec<(String, f64)> {
         .ancestors()
         .skip(1)
         .take_while(|it| !is_boundary(it));
-    let in_loop = around.any(|it| matches!(it.kind(), Kind::For | Kind::While | Kind::Loop));
+    let in_loop = around.any(syntax::is_loop);
     let jumps = [("break", 0.25), ("continue", 0.15)]
         .into_iter()
         .filter(|_| in_loop);

@@ -87,7 +87,7 @@ fn namesakes(spot: &Spot<'_>, node: Node<'_>) -> Vec<Idea> {
     };
     let families = FAMILIES.iter().filter(|it| !is_path && it.contains(&old));
     let standard = families.flat_map(|it| it.iter().map(|&name| (name, 0.24 / it.len() as f64)));
-    let is_callee = node.parent_kind() == Some(Kind::Call) && node.previous().is_none();
+    let is_callee = syntax::is_callee(node);
     let own = if is_path && !is_callee {
         Vec::new()
     } else {

@@ -74,11 +74,7 @@ fn equations(spot: &Spot<'_>, clause: Node<'_>) -> Vec<(String, Code)> {
 
 /// `expression` with each `old(e)` as `e`, which is right for as long as `e` has not been changed.
 fn present(expression: Node<'_>) -> Code {
-    Code::rewritten(expression, &|node| {
-        node.child(1)
-            .filter(|_| syntax::callee_name(node) == Some("old"))
-            .map(Code::of)
-    })
+    Code::rewritten(expression, &|node| syntax::inside_old(node).map(Code::of))
 }
 
 /// The ways to make `target` equal `value` at this site.

@@ -14,7 +14,7 @@ use super::spot::{Failing, quoted};
 use super::{Idea, Spot};
 use crate::diagnose::Snippet;
 use crate::observe::{Term, terms};
-use crate::source::{ClauseKind, Kind, Node, SiteKind, layout};
+use crate::source::{ClauseKind, Kind, Node, SiteKind, layout, syntax};
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
     let (mut ideas, conditions) = (Vec::new(), spot.failing());
@@ -136,10 +136,7 @@ fn instances(
         calls.iter().map(|call| format!("{call};")).join("\n"),
     );
     // A call that sets a state up belongs in front of the loop, where that is enough.
-    let in_loop = spot
-        .node
-        .ancestors()
-        .any(|it| matches!(it.kind(), Kind::For | Kind::While | Kind::Loop));
+    let in_loop = spot.node.ancestors().any(syntax::is_loop);
     let prior =
         |enclosed| likelihood * simplicity(enclosed, calls.len()) * if in_loop { 0.6 } else { 1.0 };
     let mut ideas = Vec::from_iter(

@@ -314,7 +314,6 @@ impl Condition {
 
     /// `self operator other`, for `&&` or `||`.
     pub fn joined(&self, operator: &str, other: &Self) -> Self {
-        let dual = if operator == "&&" { "||" } else { "&&" };
         let holds = self
             .holds
             .iter()
@@ -322,7 +321,9 @@ impl Condition {
             .map(|(a, b)| if operator == "&&" { a & b } else { a | b });
         Self {
             code: self.code.binary(operator, &other.code),
-            opposite: self.opposite.binary(dual, &other.opposite),
+            opposite: self
+                .opposite
+                .binary(syntax::dual(operator), &other.opposite),
             holds: holds.collect(),
             cost: self.cost + other.cost + 1.0,
         }

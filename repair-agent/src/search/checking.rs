@@ -116,8 +116,7 @@ impl<'a> Side<'a> {
             .functions()
             .filter(|(_, it)| !theirs.contains(self.program.node(it.node).text()));
         let sites = changed
-            .filter_map(|(id, _)| self.program.sites_of(id).next())
-            .map(|(site, _)| site)
+            .filter_map(|(id, _)| self.program.entry(id))
             .collect_vec();
         // A changed constant or type may bear on any function.
         if sites.is_empty() {

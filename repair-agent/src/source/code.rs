@@ -1,6 +1,6 @@
 //! Ways to put expressions together with no needless parentheses.
 
-use super::syntax::{is_comparison, opposite, unparenthesised};
+use super::syntax::{dual, is_comparison, opposite, unparenthesised};
 use super::{Edit, Kind, Node, apply};
 
 /// How tightly an expression holds together; a higher one binds first.
@@ -184,8 +184,7 @@ pub fn negation(node: Node<'_>, rewrite: &dyn Fn(Node<'_>) -> Option<Code>) -> C
     match (node.kind(), node.label(), node.operands(), node.child(0)) {
         (Kind::Unary, "!", _, Some(inner)) => code(inner),
         (Kind::Binary, operator @ ("&&" | "||"), Some((left, right)), _) => {
-            let dual = if operator == "&&" { "||" } else { "&&" };
-            negation(left, rewrite).binary(dual, &negation(right, rewrite))
+            negation(left, rewrite).binary(dual(operator), &negation(right, rewrite))
         }
         (Kind::Binary, operator, Some((left, right)), _) if is_comparison(operator) => {
             code(left).binary(opposite(operator), &code(right))

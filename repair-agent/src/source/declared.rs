@@ -177,7 +177,7 @@ pub(super) fn collect(item: &Item, file: FileId, module: &[String], items: &mut 
                 it.generics
                     .params
                     .is_empty()
-                    .then(|| (it.ident.to_string(), Ty::of(&it.ty))),
+                    .then(|| (Ty::new(&it.ident.to_string()), Ty::of(&it.ty))),
             );
             (&it.vis, &it.ident)
         }

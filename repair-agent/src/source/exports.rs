@@ -31,12 +31,7 @@ impl Program {
 
     /// `ty` with the aliases in it spelled out.
     pub fn unaliased(&self, ty: &Ty) -> Ty {
-        let aliases = self
-            .items
-            .aliases
-            .iter()
-            .map(|(name, ty)| (Ty::new(name), ty.clone()));
-        ty.substitute(&aliases.collect::<Vec<_>>())
+        ty.substitute(&self.items.aliases)
     }
 
     /// The shortest path by which a user of `library` can name its item called `name`.

@@ -17,7 +17,7 @@ pub struct Items {
     /// Constants outside functions and impls.
     pub constants: Vec<Constant>,
     /// Type aliases without parameters: the name, and what it stands for.
-    pub aliases: Vec<(String, Ty)>,
+    pub aliases: Vec<(Ty, Ty)>,
     /// The clauses on impls, each with the name of its type.
     pub invariants: Vec<(String, NodeId)>,
     /// Each impl of a trait.
@@ -169,6 +169,11 @@ impl Function {
             Some(owner) => format!("{}::{}", owner.ty.head(), self.name),
             None => self.name.clone(),
         }
+    }
+
+    /// The path of its module, then its name.
+    pub fn path(&self) -> Vec<String> {
+        [&self.module[..], std::slice::from_ref(&self.name)].concat()
     }
 
     /// The name of the type that it belongs to.

@@ -120,6 +120,11 @@ impl Program {
         self.function_at.get(&function.id()).copied()
     }
 
+    /// What `function` stands in: for a method, its impl.
+    pub fn holder(&self, function: &Function) -> Option<NodeId> {
+        self.node(function.node).parent().map(Node::id)
+    }
+
     /// The methods of the type that `ty` is or refers to.
     pub fn methods(&self, ty: &Ty) -> impl Iterator<Item = &Function> {
         let functions = self.items.functions.iter();
@@ -280,13 +285,12 @@ impl Program {
     }
 
     fn resolve(&self, part: &Ty, generic: &Ty, concrete: &Ty) -> Ty {
-        let aliases = self
-            .items
-            .aliases
-            .iter()
-            .map(|(name, ty)| (Ty::new(name), ty.clone()));
         let parameters = generic.arguments().into_iter().zip(concrete.arguments());
-        part.substitute(&parameters.chain(aliases).collect::<Vec<_>>())
+        part.substitute(
+            &parameters
+                .chain(self.items.aliases.iter().cloned())
+                .collect::<Vec<_>>(),
+        )
     }
 }
 

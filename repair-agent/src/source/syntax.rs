@@ -22,6 +22,11 @@ pub fn opposite(operator: &str) -> &'static str {
     }
 }
 
+/// `||` for `&&`, and `&&` for `||`.
+pub fn dual(operator: &str) -> &'static str {
+    if operator == "&&" { "||" } else { "&&" }
+}
+
 /// The operands of a chain of `operator`; any other node is a chain of one.
 pub fn chain<'a>(node: Node<'a>, operator: &str) -> Vec<Node<'a>> {
     match node.operands() {
@@ -38,6 +43,17 @@ pub fn unparenthesised(node: Node<'_>) -> Node<'_> {
         Some(inner) if node.kind() == Kind::Paren => unparenthesised(inner),
         _ => node,
     }
+}
+
+/// `node`, then each pair of parentheses right around it.
+pub fn with_parentheses(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    node.ancestors()
+        .take_while(move |&it| it == node || it.kind() == Kind::Paren)
+}
+
+/// Whether `node` is a `for`, a `while` or a `loop`.
+pub fn is_loop(node: Node<'_>) -> bool {
+    matches!(node.kind(), Kind::For | Kind::While | Kind::Loop)
 }
 
 /// Whether a condition has a `let` in it, so that it is no expression of its own.
@@ -79,6 +95,16 @@ pub fn callee_name(node: Node<'_>) -> Option<&str> {
             .find(|segment| !segment.starts_with('<')),
         _ => None,
     }
+}
+
+/// Whether `node` is what a call calls.
+pub fn is_callee(node: Node<'_>) -> bool {
+    node.parent_kind() == Some(Kind::Call) && node.previous().is_none()
+}
+
+/// `e`, if `node` is `old(e)`.
+pub fn inside_old(node: Node<'_>) -> Option<Node<'_>> {
+    node.child(1).filter(|_| callee_name(node) == Some("old"))
 }
 
 /// Whether `node` names a place in memory, and not a value.

@@ -133,6 +133,11 @@ impl Ty {
         UNSIGNED.contains(&self.0.as_str())
     }
 
+    /// Its width, given that it is an integer.
+    pub fn bits(&self) -> u32 {
+        self.0[1..].parse().unwrap_or(usize::BITS)
+    }
+
     /// The integer of the same sign and twice its width, if there is one.
     pub fn doubled(&self) -> Option<Self> {
         let family = if self.is_unsigned() { UNSIGNED } else { SIGNED };

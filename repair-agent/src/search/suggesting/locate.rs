@@ -137,10 +137,7 @@ fn operations<'a>(file: &'a File, place: &Panic) -> [Vec<Node<'a>>; 2] {
     let line = start..start + file.text[start..].lines().next().map_or(0, str::len);
     // A panic points at the start of its operation, at the name of its method, or at its index.
     let marks = |node: Node<'_>| {
-        let outer = node
-            .ancestors()
-            .take_while(|&it| it == node || it.kind() == Kind::Paren)
-            .map(|it| it.range().start);
+        let outer = syntax::with_parentheses(node).map(|it| it.range().start);
         let inner = match node.kind() {
             Kind::MethodCall => Some(node.label_range().start),
             Kind::Index => node.child(0).map(|it| it.range().end),
