@@ -2,8 +2,10 @@
 
 use itertools::Itertools;
 
-use super::Spot;
-use crate::source::{Function, Kind, Node, Ty, scope, syntax};
+use super::spot::quoted;
+use super::{Idea, Spot};
+use crate::source::syntax::{self, Code};
+use crate::source::{Function, Kind, Node, Ty, scope};
 
 /// The most errors that are borrowed from the code around a site.
 const MOST_ERRORS: usize = 6;
@@ -45,13 +47,21 @@ pub fn from(spot: &Spot<'_>) -> Vec<(String, f64)> {
     exits
 }
 
+/// The idea of leaving `spot` by `exit` when `condition` holds.
+pub(super) fn guard(spot: &Spot<'_>, condition: &Code, exit: &str, prior: f64) -> Option<Idea> {
+    let edits = spot.insertion(&format!("if {} {{\n\t{exit};\n}}", condition.text))?;
+    let summary = format!("{} when {}", quoted(exit), quoted(&condition.text));
+    let is_idle = spot.would_idle(condition) && !reports_failure(exit);
+    Some(Idea::new(edits, prior, summary).idle_if(is_idle))
+}
+
 /// Whether `exit` tells the caller that something could not be done.
 pub fn reports_failure(exit: &str) -> bool {
     matches!(syntax::words(exit).nth(1), Some("None" | "Err" | "false"))
 }
 
 fn values(spot: &Spot<'_>) -> Vec<(String, f64)> {
-    let (output, body) = (&spot.function.output, spot.program.node(spot.function.body));
+    let (output, body) = (&spot.function.output, spot.body());
     // The compiler may spell the type otherwise than the signature does.
     let last = body
         .children()

@@ -63,14 +63,11 @@ fn widen_condition(spot: &Spot<'_>, condition: Node<'_>, failing: &Failing) -> O
 fn leave_early(spot: &Spot<'_>, failing: &Failing) -> Vec<Idea> {
     let nearness = if spot.leads_to_failure() { 0.3 } else { 0.15 };
     let idea = |(exit, share): (String, f64)| {
-        let edits = spot.insertion(&format!("if {} {{\n\t{exit};\n}}", failing.code.text))?;
-        Some(
-            Idea::new(
-                edits,
-                nearness * share * failing.weight,
-                format!("{} when {}", quoted(&exit), quoted(&failing.code.text)),
-            )
-            .idle_if(spot.would_idle(&failing.code) && !exits::reports_failure(&exit)),
+        exits::guard(
+            spot,
+            &failing.code,
+            &exit,
+            nearness * share * failing.weight,
         )
     };
     exits::from(spot).into_iter().filter_map(idea).collect()

@@ -123,6 +123,16 @@ impl Candidate {
         self
     }
 
+    /// The edits of all its parts.
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+        self.parts.iter().flat_map(|part| &part.edits)
+    }
+
+    /// The length of its new text.
+    pub fn size(&self) -> usize {
+        self.edits().map(|edit| edit.text.len()).sum()
+    }
+
     /// Whether both change the same code.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.is_within(0, other, |_, offset| offset)

@@ -11,11 +11,7 @@ use crate::source::syntax::{self, Code};
 use crate::source::{Kind, Node, Ty, scope};
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
-    let Some(breach) = spot
-        .symptom
-        .and_then(|it| it.breach.as_ref())
-        .filter(|it| it.blames_body && it.function == spot.program[spot.site].function)
-    else {
+    let Some(breach) = spot.own_breach() else {
         return Vec::new();
     };
     let mut conjunct = syntax::unparenthesised(spot.program.node(breach.conjunct));
@@ -117,8 +113,7 @@ fn establish(spot: &Spot<'_>, target: &str, value: &Code, guard: Option<Node<'_>
             format!("if {} {{\n\t{statement};\n}}", present(it).text)
         });
         let mut assigned = spot
-            .program
-            .node(spot.function.body)
+            .body()
             .descendants()
             .filter(|it| it.kind() == Kind::Assign)
             .filter_map(|it| it.child(0));

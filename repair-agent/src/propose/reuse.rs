@@ -57,7 +57,7 @@ fn is_boundary(spot: &Spot<'_>) -> bool {
 
 /// Guards, assertions and changes of state from elsewhere in the file.
 fn borrowed(spot: &Spot<'_>) -> Vec<(String, f64)> {
-    let body = spot.program.node(spot.function.body);
+    let body = spot.body();
     let own = body
         .descendants()
         .filter(|it| it.kind() == Kind::Statement)

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Donors, Idea};
-use crate::diagnose::{Background, Model, Need, Profile, Symptom};
+use crate::diagnose::{Background, Breach, Model, Need, Profile, Symptom};
 use crate::observe::{Term, Types, terms};
 use crate::patterns::Library;
 use crate::source::syntax::{self, Code};
@@ -99,13 +99,15 @@ impl<'a> Spot<'a> {
             .filter(|it| it.is_nameable_at(self.program, self.site))
     }
 
+    /// The broken contract, if the body of this function is to blame for it.
+    pub(super) fn own_breach(&self) -> Option<&'a Breach> {
+        let breach = self.symptom?.breach.as_ref();
+        breach.filter(|it| it.blames_body && it.function == self.program[self.site].function)
+    }
+
     /// The clause that this function broke on its way out, if the site is its last chance to keep it.
     pub(super) fn owed(&self) -> Option<Node<'a>> {
-        let breach = self
-            .symptom?
-            .breach
-            .as_ref()
-            .filter(|it| it.blames_body && it.function == self.program[self.site].function)?;
+        let breach = self.own_breach()?;
         self.is_at_end_of_block()
             .then(|| self.program.node(breach.conjunct))
     }
@@ -203,6 +205,11 @@ impl<'a> Spot<'a> {
             && !guards.any(|(condition, block)| {
                 condition.text() == failing.text && syntax::diverges(block)
             })
+    }
+
+    /// The body of the site's function.
+    pub(super) fn body(&self) -> Node<'a> {
+        self.program.node(self.function.body)
     }
 
     /// The expressions that the site evaluates.

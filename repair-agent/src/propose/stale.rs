@@ -11,7 +11,7 @@ use crate::source::{Kind, Node, layout, scope};
 const MOST_STATEMENTS: usize = 5;
 
 pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
-    let body = spot.program.node(spot.function.body);
+    let body = spot.body();
     let is_last =
         spot.is_at_end_of_block() && (spot.node == body || spot.node.parent() == Some(body));
     let Some(owner) = spot.function.owner.as_ref().filter(|_| is_last) else {

@@ -114,14 +114,8 @@ fn precondition(
         })
     };
     let mut table = Table::new(terms, &[&passing[..], &failing].concat(), cost);
-    for constant in program
-        .constants(function.node.file)
-        .filter(|it| it.reach == Reach::World)
-    {
-        if let Some(value) = constant.value {
-            table.add_constant(&constant.name, &constant.ty, value, 1.1);
-        }
-    }
+    let constants = program.constants(function.node.file);
+    table.add_constants(constants.filter(|it| it.reach == Reach::World), 1.1);
     let wanted = passing
         .iter()
         .map(|_| Some(true))

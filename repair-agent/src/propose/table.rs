@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use crate::observe::{Sample, Term};
-use crate::source::Ty;
 use crate::source::syntax::{self, Code};
+use crate::source::{Constant, Ty};
 
 /// Comparisons of three grow with the cube of this.
 const MOST_INTEGERS: usize = 14;
@@ -77,6 +77,15 @@ impl Table {
                 cost,
                 is_constant: true,
             });
+        }
+    }
+
+    /// Adds those of `constants` whose value is known.
+    pub fn add_constants<'a>(&mut self, constants: impl Iterator<Item = &'a Constant>, cost: f64) {
+        for constant in constants {
+            if let Some(value) = constant.value {
+                self.add_constant(&constant.name, &constant.ty, value, cost);
+            }
         }
     }
 

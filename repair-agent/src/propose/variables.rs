@@ -86,8 +86,7 @@ fn likeness(spot: &Spot<'_>, node: Node<'_>, term: &Term) -> f64 {
     // A variable that nothing reads was most likely meant to be read here.
     let root = spot.program.node(term.root);
     let mut uses = spot
-        .program
-        .node(spot.function.body)
+        .body()
         .descendants()
         .filter(|it| it.kind() == Kind::Path);
     let is_unused = root.label() != "self"

@@ -78,12 +78,7 @@ pub fn propose(
             1.15
         })
     });
-    for constant in program.constants(breach.conjunct.file) {
-        constant
-            .value
-            .into_iter()
-            .for_each(|value| table.add_constant(&constant.name, &constant.ty, value, 1.1));
-    }
+    table.add_constants(program.constants(breach.conjunct.file), 1.1);
     let background = Background::new(program, terms.iter().map(|(term, _)| term));
     let truths = |code: &Code| {
         let formula = background.read(&code.text);

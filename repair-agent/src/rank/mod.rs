@@ -244,14 +244,6 @@ fn support(comparison: &Comparison, aim: Aim, stores: bool) -> f64 {
 /// The positions of those `contenders` that are worth showing for one of the faults `open`, best first.
 pub fn order(contenders: &[Contender], open: &BTreeSet<usize>) -> Vec<usize> {
     let is_useful = |it: &Contender| it.score >= LEAST_SCORE && !it.verdict.cured.is_disjoint(open);
-    let size = |it: &Contender| {
-        it.candidate
-            .parts
-            .iter()
-            .flat_map(|part| &part.edits)
-            .map(|edit| edit.text.len())
-            .sum::<usize>()
-    };
     let mut order: Vec<_> = (0..contenders.len())
         .filter(|&index| is_useful(&contenders[index]))
         .collect();
@@ -271,7 +263,7 @@ pub fn order(contenders: &[Contender], open: &BTreeSet<usize>) -> Vec<usize> {
         tier(a)
             .cmp(&tier(b))
             .then(b.score.total_cmp(&a.score))
-            .then(size(a).cmp(&size(b)))
+            .then(a.candidate.size().cmp(&b.candidate.size()))
     });
     order
 }

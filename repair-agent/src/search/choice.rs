@@ -269,10 +269,9 @@ impl<'a> Chooser<'a> {
             FixKind::Weaken => 1.0,
             FixKind::Strengthen => 0.0,
         };
-        let edits = contender.candidate.parts.iter().flat_map(|it| &it.edits);
         Rank {
             score: tier + contender.score.min(0.999),
-            ties: [edits.map(|it| it.text.len()).sum(), self.turns[index]],
+            ties: [contender.candidate.size(), self.turns[index]],
         }
     }
 

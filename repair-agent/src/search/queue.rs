@@ -115,8 +115,8 @@ impl<'a> Queue<'a> {
 
     /// Whether this shard is the one to judge `candidate`.
     pub fn owns(&self, candidate: &Candidate) -> bool {
-        let edits = candidate.parts.iter().flat_map(|part| &part.edits);
-        let key = edits
+        let key = candidate
+            .edits()
             .map(|it| format!("{}:{}", it.range.start, it.text))
             .join("");
         self.shard.owns(&key)

@@ -28,7 +28,7 @@ mod weave;
 
 pub use declared::{Declared, Generic, Variant};
 pub use edit::{Edit, apply};
-pub use items::{ClauseKind, Function, Owner, Reach, Receiver};
+pub use items::{ClauseKind, Constant, Function, Owner, Reach, Receiver};
 pub use modules::Origin;
 pub use production::Production;
 pub use program::{FunctionId, Program};

@@ -254,7 +254,7 @@ impl Constraint {
 
 /// What the function already speaks of is likelier to be meant than what is merely in reach.
 fn table(spot: &Spot<'_>, terms: &[(Term, bool)], rows: &[&Evaluation]) -> Table {
-    let body = spot.program.node(spot.function.body);
+    let body = spot.body();
     let cost = |term: &Term| {
         let is_used = body.descendants().any(|it| it.text() == term.code.text);
         // Most cases that are forgotten are those of nothing at all.
@@ -272,12 +272,7 @@ fn table(spot: &Spot<'_>, terms: &[(Term, bool)], rows: &[&Evaluation]) -> Table
             table.add_constant(literal.text(), &Ty::new(ty), value, 1.3);
         }
     }
-    for constant in spot.program.constants(spot.node.file.id) {
-        constant
-            .value
-            .into_iter()
-            .for_each(|value| table.add_constant(&constant.name, &constant.ty, value, 1.2));
-    }
+    table.add_constants(spot.program.constants(spot.node.file.id), 1.2);
     table
 }
 
@@ -297,10 +292,7 @@ fn write(spot: &Spot<'_>, form: &Form, operator: &str, condition: &Condition) ->
                 format!("also test {}", quoted(&code.text)),
             ));
         }
-        (Form::Exit(exit), "||") => (
-            spot.insertion(&format!("if {} {{\n\t{exit};\n}}", code.text))?,
-            format!("{} when {}", quoted(exit), quoted(&code.text)),
-        ),
+        (Form::Exit(exit), "||") => return exits::guard(spot, code, exit, 1.0),
         (Form::Assertion, "||") => (
             spot.insertion(&format!("assert!({});", opposite.text))?,
             format!("assert {}", quoted(&opposite.text)),
@@ -316,9 +308,7 @@ fn write(spot: &Spot<'_>, form: &Form, operator: &str, condition: &Condition) ->
         ),
         _ => return None,
     };
-    let is_idle =
-        matches!(form, Form::Exit(exit) if spot.would_idle(code) && !exits::reports_failure(exit));
-    Some(Idea::new(edits, 1.0, summary).idle_if(is_idle))
+    Some(Idea::new(edits, 1.0, summary))
 }
 
 #[cfg(test)]

@@ -72,8 +72,7 @@ fn is_number(spot: &Spot<'_>, code: Node<'_>) -> bool {
 fn is_column(spot: &Spot<'_>, code: Node<'_>) -> bool {
     let term = |code: Node<'_>| spot.terms.iter().find(|it| it.code.text == code.text());
     let mut literals = spot
-        .program
-        .node(spot.function.body)
+        .body()
         .descendants()
         .filter(|it| it.kind() == Kind::Literal);
     match code.kind() {
