@@ -36,6 +36,14 @@ pub enum Error {
     Failed(String),
 }
 
+/// `result`, with `None` for a file that is not there.
+pub fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
 /// Names the path in an I/O error.
 pub trait IoContext<T> {
     /// Turns a failure into "cannot `action` `path`".

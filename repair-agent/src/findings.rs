@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use contracts_runtime::records;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh64::xxh64;
 
@@ -239,6 +240,17 @@ pub enum FaultKind {
     Timeout,
     /// The test process died.
     Abort,
+}
+
+impl From<records::Kind> for FaultKind {
+    fn from(kind: records::Kind) -> Self {
+        match kind {
+            records::Kind::Precondition => Self::Precondition,
+            records::Kind::Postcondition => Self::Postcondition,
+            records::Kind::Invariant => Self::Invariant,
+            records::Kind::Check => Self::Check,
+        }
+    }
 }
 
 /// What a fix changes.

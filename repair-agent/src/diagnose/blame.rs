@@ -131,11 +131,8 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
         _ => located,
     };
     let in_code = located.filter(|&node| program.site_around(node).is_some());
-    let kind = match violation.map(|violation| violation.clause.kind) {
-        Some(records::Kind::Precondition) => FaultKind::Precondition,
-        Some(records::Kind::Postcondition) => FaultKind::Postcondition,
-        Some(records::Kind::Invariant) => FaultKind::Invariant,
-        Some(records::Kind::Check) => FaultKind::Check,
+    let kind = match violation {
+        Some(violation) => violation.clause.kind.into(),
         None if in_code.is_some() => FaultKind::Panic,
         None => FaultKind::Assertion,
     };

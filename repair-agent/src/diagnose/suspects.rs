@@ -61,17 +61,13 @@ pub fn rank(
 
 /// Like Ochiai's measure, but passing tests count for less: a bug that lasted is one that they run.
 fn spectrum(evidence: &Evidence, runs: &[&Run], site: SiteId) -> f64 {
-    let failing = runs.iter().filter(|run| run.visits(site)).count() as f64 / runs.len() as f64;
     let passing = evidence.passing().filter(|run| run.visits(site)).count() as f64;
-    failing.powi(3) / (1.0 + passing).powf(0.35)
+    share(runs, site).powi(3) / (1.0 + passing).powf(0.35)
 }
 
 /// Generated sequences count for less than tests: one may fail alike for another reason, and one that
 /// passes may still be wrong.
 fn generated_spectrum(evidence: &Evidence, failing: &[&Run], site: SiteId) -> f64 {
-    let share = |runs: &[&Run]| {
-        runs.iter().filter(|run| run.visits(site)).count() as f64 / runs.len().max(1) as f64
-    };
     let passing = evidence
         .generated
         .iter()
@@ -80,8 +76,13 @@ fn generated_spectrum(evidence: &Evidence, failing: &[&Run], site: SiteId) -> f6
     if failing.is_empty() {
         1.0
     } else {
-        (0.5 + 0.5 * share(failing)) * (1.0 - 0.2 * share(&passing))
+        (0.5 + 0.5 * share(failing, site)) * (1.0 - 0.2 * share(&passing, site))
     }
+}
+
+/// The share of `runs` that visit `site`.
+fn share(runs: &[&Run], site: SiteId) -> f64 {
+    runs.iter().filter(|run| run.visits(site)).count() as f64 / runs.len().max(1) as f64
 }
 
 /// What the failure itself says of where the fault is.

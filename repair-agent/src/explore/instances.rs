@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::source::{Declared, Generic, Program, Ty};
+use crate::source::{Declared, Generic, Program, Reach, Ty};
 
 /// The standard library's names that a driver may need, by module. The prelude's have none.
 const STANDARD: [(&str, &str); 13] = [
@@ -54,6 +54,24 @@ impl<'a> Instances<'a> {
                 .public_path(&[&it.module[..], &[ty.head().to_owned()]].concat())
                 .is_some()
         })
+    }
+
+    /// Whether values of `ty` come from earlier calls, and are not written out.
+    pub fn is_object(&self, ty: &Ty) -> bool {
+        let Some(declared) = self.declared(ty) else {
+            return false;
+        };
+        let is_own = |ty: &Ty| ty.referent().is_none() && ty.head() == declared.ty.head();
+        let mut functions = self
+            .program
+            .functions()
+            .map(|(_, it)| it)
+            .filter(|it| it.reach == Reach::World && !it.is_test && it.receiver.is_none());
+        let is_made = functions
+            .any(|it| is_own(&it.output) || it.output.arguments().first().is_some_and(is_own));
+        let fields = || declared.variants.iter().flat_map(|variant| &variant.fields);
+        let is_open = declared.is_enum || fields().all(|field| field.reach == Reach::World);
+        !is_open || (is_made && fields().next().is_some())
     }
 
     /// `ty` with paths in it, or the name that a driver cannot spell.

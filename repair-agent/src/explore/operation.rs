@@ -223,11 +223,7 @@ fn returns(instances: Instances<'_>, output: &Ty, lends: bool) -> Returns {
             && it.reach == Reach::World
             && it.owner.as_ref().is_some_and(|it| it.of_trait.is_none())
     });
-    let is_object = Shaper {
-        instances,
-        is_explicit: false,
-    }
-    .is_object(&inner);
+    let is_object = instances.is_object(&inner);
     let can_stay = inner.referent().is_none()
         && !(lends && (own.is_some_and(|it| it.borrows) || inner.as_str().contains('&')));
     match () {
@@ -250,13 +246,11 @@ pub(super) fn derived(instances: Instances<'_>) -> Vec<Operation> {
     let mut operations = Vec::new();
     for declared in instances.program.types_of(instances.library) {
         let ty = instances.canonical(declared);
-        let Some(spelled) = instances.spell(&ty).ok().filter(|_| {
-            Shaper {
-                instances,
-                is_explicit: false,
-            }
-            .is_object(&ty)
-        }) else {
+        let Some(spelled) = instances
+            .spell(&ty)
+            .ok()
+            .filter(|_| instances.is_object(&ty))
+        else {
             continue;
         };
         for derive in &declared.derives {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::instances::Instances;
 use super::shape::{Access, Form, Shape, holes};
-use crate::source::{Declared, Reach, Ty, Variant};
+use crate::source::{Declared, Ty, Variant};
 
 /// How deep values may nest, which also ends recursive types.
 const DEEPEST: usize = 4;
@@ -21,7 +21,7 @@ impl Shaper<'_> {
     pub fn parameter(&self, ty: &Ty) -> Result<Shape, Ty> {
         match ty
             .referent()
-            .filter(|it| it.referent().is_none() && self.is_object(it))
+            .filter(|it| it.referent().is_none() && self.instances.is_object(it))
         {
             Some(object) => {
                 let access = if ty.is_mutable_reference() {
@@ -33,25 +33,6 @@ impl Shaper<'_> {
             }
             None => self.value(ty, 0),
         }
-    }
-
-    /// Whether values of `ty` come from earlier calls, and are not written out.
-    pub fn is_object(&self, ty: &Ty) -> bool {
-        let Some(declared) = self.instances.declared(ty) else {
-            return false;
-        };
-        let is_own = |ty: &Ty| ty.referent().is_none() && ty.head() == declared.ty.head();
-        let mut functions = self
-            .instances
-            .program
-            .functions()
-            .map(|(_, it)| it)
-            .filter(|it| it.reach == Reach::World && !it.is_test && it.receiver.is_none());
-        let is_made = functions
-            .any(|it| is_own(&it.output) || it.output.arguments().first().is_some_and(is_own));
-        let fields = || declared.variants.iter().flat_map(|variant| &variant.fields);
-        let is_open = declared.is_enum || fields().all(|field| field.reach == Reach::World);
-        !is_open || (is_made && fields().next().is_some())
     }
 
     fn value(&self, ty: &Ty, depth: usize) -> Result<Shape, Ty> {
@@ -177,7 +158,7 @@ impl Shaper<'_> {
 
     /// One of the library's own types: an object, or a literal of one of its variants.
     fn own(&self, ty: &Ty, declared: &Declared, depth: usize) -> Result<Shape, Ty> {
-        if self.is_object(ty) {
+        if self.instances.is_object(ty) {
             let is_copy = declared.derives.iter().any(|it| it == "Copy");
             return Ok(Shape::Object(
                 self.spell(ty)?,

@@ -120,6 +120,14 @@ impl Clause {
         }
     }
 
+    /// Its whole attribute, under `name`.
+    pub fn attribute(&self, name: &str) -> String {
+        match self.condition.as_str() {
+            "" => format!("#[{name}]"),
+            condition => format!("#[{name}({condition})]"),
+        }
+    }
+
     /// Whether it says something, and is not only there to make other attributes work.
     pub fn is_informative(&self) -> bool {
         self.kind != Kind::Invariant || !["", "true"].contains(&self.condition.as_str())

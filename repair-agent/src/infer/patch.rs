@@ -59,10 +59,7 @@ impl<'a> Patch<'a> {
         }
         for (position, clause) in written {
             let node = program.node(clause.node);
-            let attribute = match clause.condition.as_str() {
-                "" => format!("#[{}]", name(program, clause)),
-                condition => format!("#[{}({condition})]", name(program, clause)),
-            };
+            let attribute = clause.attribute(name(program, clause));
             add(
                 node.file.id,
                 insert_line(node.file, keyword(node), &attribute),

@@ -1,14 +1,13 @@
 //! Inferred contracts as a patch, and as JSON.
 
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::document::VERSION;
 use super::{atomic, diff};
-use crate::error::{IoContext, Result};
+use crate::error::{IoContext, Result, unless_absent};
 use crate::infer::{Inference, Proposal};
 
 const PATCH: &str = "infer.patch";
@@ -20,10 +19,8 @@ pub fn save(folder: &Path, inference: &Inference) -> Result<Option<PathBuf>> {
         atomic::write(&path, &diff::unified(&inference.changes, &[]))?;
         return Ok(Some(path));
     }
-    match fs::remove_file(&path) {
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(error).during("remove", &path),
-        _ => Ok(None),
-    }
+    unless_absent(fs::remove_file(&path)).during("remove", &path)?;
+    Ok(None)
 }
 
 /// The document that `--format json` prints.

@@ -1,9 +1,9 @@
 //! What a run leaves in `target/repair`, for its user and for `cargo repair apply`.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::atomic::Staged;
 use super::document::{Document, FixEntry, damaged, parse};
 use super::lock::Lock;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, IoContext, Result, unless_absent};
 use crate::findings::{Change, Findings};
 use crate::source::Edit;
 
@@ -134,13 +134,6 @@ impl StoredChanges {
             Some((fix.id.clone(), changes.collect::<Option<_>>()?))
         });
         changes.collect()
-    }
-}
-
-fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        result => result.map(Some),
     }
 }
 

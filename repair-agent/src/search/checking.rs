@@ -201,14 +201,7 @@ fn calls(
         explore(after, before, patched)?,
     );
     findings.stats.calls = exploration.calls + fresh.calls;
-    exploration.samples.extend(
-        fresh
-            .found
-            .into_values()
-            .filter(|it| it.crash.line > 0)
-            .map(|it| it.steps)
-            .chain(fresh.samples),
-    );
+    exploration.samples.extend(fresh.into_sequences());
     let corpus = Corpus::new(&before.program, api, original, exploration)?;
     let is_cured = |it: &&Fault| {
         it.tests

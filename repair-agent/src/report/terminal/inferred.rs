@@ -71,10 +71,7 @@ fn item(proposals: &[Proposal]) -> String {
         inert(path)
     );
     let lines = proposals.iter().map(|Proposal { clause, .. }| {
-        let attribute = match clause.condition.as_str() {
-            "" => format!("#[{}]", clause.name()),
-            condition => format!("#[{}({})]", clause.name(), inert(condition)),
-        };
+        let attribute = inert(&clause.attribute(clause.name()));
         format!(
             "  {ADDED}{attribute}{ADDED:#}\n    {GUTTER}={GUTTER:#} {}\n",
             inert(&clause.evidence)

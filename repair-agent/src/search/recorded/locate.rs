@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use contracts_runtime::records::{self, Clause};
+use contracts_runtime::records::Clause;
 
 use crate::diagnose::Symptom;
 use crate::digest::Incident;
-use crate::findings::{FaultKind, Finding};
+use crate::findings::Finding;
 use crate::search::summary;
 use crate::source::{Kind, Node, Program, syntax};
 
@@ -21,12 +21,7 @@ pub fn finding(program: &Program, incident: &Incident) -> Finding {
     } = &incident.first.clause;
     let clause = clause(program, incident);
     let symptom = Symptom {
-        kind: match kind {
-            records::Kind::Precondition => FaultKind::Precondition,
-            records::Kind::Postcondition => FaultKind::Postcondition,
-            records::Kind::Invariant => FaultKind::Invariant,
-            records::Kind::Check => FaultKind::Check,
-        },
+        kind: (*kind).into(),
         message: format!("{}\n   clause: {text}", incident.headline()),
         place: clause.map(|it| (it.file.id, it.range())),
         stack: Vec::new(),
