@@ -1,6 +1,6 @@
 //! Generated calls: reads a library's public API, builds a driver for it, and runs call sequences.
 //!
-//! It knows nothing of the user's tests or of fixes.
+//! It knows nothing of fixes, and reads the user's tests only for seeds.
 
 mod api;
 mod census;

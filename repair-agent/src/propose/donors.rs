@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::Spot;
-use crate::observe::Types;
+use crate::observe::{Term, Types};
 use crate::source::syntax::{self, Code};
 use crate::source::{FileId, Function, FunctionId, Kind, Node, NodeId, Program, Ty, scope};
 
@@ -112,7 +112,7 @@ impl<'a> Spot<'a> {
                     .filter(|it| it.depth == 0 && !it.code.text.starts_with('*'))
             };
             let fits = |other: &Ty| ty.as_ref().is_some_and(|it| it.fits(other));
-            let is_same = |it: &&crate::observe::Term| {
+            let is_same = |it: &&Term| {
                 it.code.text == *name
                     && if name == "self" {
                         is_kin

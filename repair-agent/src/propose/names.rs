@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::spot::{discounted, quoted, replacement};
 use super::{Idea, Spot};
 use crate::source::syntax::{self, Code};
-use crate::source::{Edit, Function, Kind, Node};
+use crate::source::{Edit, Function, Kind, Node, Ty};
 
 /// Methods of the standard library that take the same arguments, and are mistaken for each other.
 const FAMILIES: &[&[&str]] = &[
@@ -172,7 +172,7 @@ fn variants<'a>(spot: &Spot<'a>, owner: &str, old: &str) -> Vec<(&'a str, f64)> 
     if owner == "Ordering" {
         return share(vec!["Less", "Equal", "Greater"], old, 0.2);
     }
-    let all = spot.program.variants(&crate::source::Ty::new(owner));
+    let all = spot.program.variants(&Ty::new(owner));
     let fields = |name: &str| {
         all.iter()
             .find(|it| it.name == name)

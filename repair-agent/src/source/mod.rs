@@ -1,6 +1,6 @@
 //! The user's code as data: syntax trees, items, sites, scopes and edits.
 //!
-//! Nothing here reads a file or knows of tests.
+//! Nothing here reads a file or runs a test.
 
 mod code;
 mod declared;
