@@ -183,6 +183,8 @@ fn old_statements<'a>(spot: &Spot<'a>) -> Vec<(Node<'a>, Node<'a>)> {
     alone
         .into_iter()
         .chain(rest)
+        // To skip an assertion where it would fail is to delete it, and that cures nothing.
+        .filter(|&last| last != spot.node || !syntax::is_asserted(last))
         .map(|last| (spot.node, last))
         .collect()
 }
@@ -200,7 +202,7 @@ fn simplicity(enclosed: usize, calls: usize) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results, results_after_breach};
+    use crate::propose::testing::{offers, results, results_after_breach, results_after_panic};
 
     const READER: &str = "impl R {
         fn skip(&mut self) {}
@@ -225,6 +227,19 @@ mod tests {
             ));
         }
         assert!(!offers(&found, "r.name()"));
+    }
+
+    #[test]
+    fn a_failing_assertion_is_not_put_under_its_own_condition() {
+        let skips = |statements: &str| {
+            let text = format!("fn f(n: usize) {{ {statements} }}");
+            results_after_panic(propose, &text, "assert!", "assert!(n > 0)", "")
+        };
+        assert_eq!(skips("assert!(n > 0);"), [""; 0]);
+        assert_eq!(
+            skips("assert!(n > 0); g(n);"),
+            ["fn f(n: usize) { if n > 0 { assert!(n > 0); g(n); } }"]
+        );
     }
 
     #[test]

@@ -127,11 +127,11 @@ pub fn diverges(node: Node<'_>) -> bool {
     }
 }
 
-/// Whether `node` lies in a macro that asserts, whose change would only hide a symptom.
+/// Whether `node` is or lies in an assertion, whose change would only hide a symptom.
 pub fn is_asserted(node: Node<'_>) -> bool {
     let asserts = |name: &str| name.contains("assert") || name == "check";
-    node.ancestors()
-        .any(|it| it.kind() == Kind::Macro && asserts(it.label()))
+    let inner = node.child(0).filter(|_| node.kind() == Kind::Statement);
+    (inner.unwrap_or(node).ancestors()).any(|it| it.kind() == Kind::Macro && asserts(it.label()))
 }
 
 /// `text` with its white space squeezed, for a sentence or a comparison.
@@ -201,7 +201,7 @@ pub fn is_written(node: Node<'_>) -> bool {
     };
     match parent.kind() {
         Kind::Assign => true,
-        Kind::Reference => parent.text().starts_with("&mut"),
+        Kind::Reference => super::tokens::of(parent.text()).nth(1) == Some("mut"),
         Kind::Field | Kind::Index | Kind::Unary | Kind::Paren => is_written(parent),
         Kind::MethodCall => {
             let is_for_effect = parent
