@@ -18,6 +18,13 @@ pub const LEAST_SHARE: f64 = 0.1;
 /// How the evidence begins that sets a fix against the first one of its fault.
 pub const CONTRAST: &str = "unlike with the first fix";
 
+/// Whether a fix that is needed anyway should take the place of a likelier one, whose faults it cures too.
+///
+/// Each is given by its kind and its odds. One cause is likelier than two.
+pub fn may_replace(needed: (FixKind, f64), likelier: (FixKind, f64)) -> bool {
+    needed.0 == likelier.0 && needed.1 >= likelier.1 * LEAST_SHARE
+}
+
 /// The result of a run.
 #[derive(Debug, Clone, Default)]
 pub struct Findings {

@@ -92,3 +92,34 @@ fn an_adult_pays_for_each_stop() {
         "{fixed}"
     );
 }
+
+#[test]
+fn a_fix_that_cures_two_faults_makes_the_fix_of_one_needless() {
+    // So many tests pass through `offset` that `is_first` is the likelier place of the first fault.
+    let passing = |at| format!("#[test] fn at_{at}() {{ assert_eq!(before({at}), {at} * 3); }}\n");
+    let project = Project::library(
+        &(String::from(
+            "fn offset(length: i32, index: i32) -> i32 {
+    if index < 1 { length + index } else { index }
+}
+
+pub fn is_first(index: i32) -> bool {
+    offset(9, index) == 0
+}
+
+pub fn before(index: i32) -> i32 {
+    offset(9, index) * 3
+}
+
+#[test] fn first() { assert!(is_first(0)); }
+#[test] fn start() { assert_eq!(before(0), 0); }
+#[test] fn end() { assert_eq!(before(-1), 24); }
+",
+        ) + &(1..=30).map(passing).collect::<String>()),
+    );
+    let run = project.repair(&["--format", "json", "--no-explore"]);
+    let [fault] = &run.exits(3).faults()[..] else {
+        panic!("one fix is enough")
+    };
+    assert!(added(&fault["fixes"][0]).contains("index < 0"));
+}

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Events;
 use crate::error::Result;
-use crate::findings::{Event, FixKind, LEAST_SHARE, MOST_FIXES, Rank};
+use crate::findings::{Event, FixKind, LEAST_SHARE, MOST_FIXES, Rank, may_replace};
 use crate::rank::{self, Contender};
 use crate::source::Program;
 use crate::validate::{Confirmation, Judge};
@@ -153,7 +153,7 @@ impl<'a> Chooser<'a> {
         })
     }
 
-    /// The best fix, then the best for the faults that it leaves, and so on.
+    /// The best fix, then the best for the faults that it leaves, and so on, but for those that a later one makes needless.
     fn firsts(&self) -> Vec<Pick> {
         let (mut open, mut firsts) = (
             (0..self.faults).collect::<BTreeSet<_>>(),
@@ -161,7 +161,7 @@ impl<'a> Chooser<'a> {
         );
         for index in rank::order(&self.contenders, &open) {
             let contender = &self.contenders[index];
-            let cured = &contender.verdict.cured & &open;
+            let mut cured = &contender.verdict.cured & &open;
             let combines = firsts
                 .iter()
                 .all(|&(it, _)| !self.contenders[it].candidate.overlaps(&contender.candidate));
@@ -170,6 +170,15 @@ impl<'a> Chooser<'a> {
                 && !matches!(self.confirmations.get(&index), Some(None))
             {
                 open = &open - &cured;
+                let is_needless = |(earlier, faults): &mut Pick| {
+                    let earlier = &self.contenders[*earlier];
+                    faults.is_subset(&contender.verdict.cured)
+                        && may_replace(
+                            (contender.kind(), contender.score),
+                            (earlier.kind(), earlier.score),
+                        )
+                };
+                cured.extend(firsts.extract_if(.., is_needless).flat_map(|it| it.1));
                 firsts.push((index, cured));
             }
         }

@@ -32,6 +32,8 @@ use trial::{Refuters, Trial};
 
 /// A rebuild costs as much as some hundred arms, so a wave spends it on its likeliest few.
 const REBUILDS_PER_WAVE: usize = 16;
+/// How long the tests of a finished build may still run after the deadline.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// Judges candidates for the faults of one run.
 #[derive(Debug)]
@@ -131,7 +133,9 @@ impl<'a> Judge<'a> {
             .targets_of(self.evidence.failing().map(|run| run.test));
         let schema = self.build_schema(&mut field, &failing, deadline)?;
         let (trial, tested) = (Trial::new(self, true), AtomicUsize::new(0));
-        let effects = in_order(&schema.arms, deadline, |key, arms| {
+        // A build that ended late has cost far more than a first look at its likeliest arms.
+        let grace = deadline.max(Instant::now() + GRACE);
+        let effects = in_order(&schema.arms, grace, |key, arms| {
             progress(
                 tested.fetch_add(1, Ordering::Relaxed) + 1,
                 schema.arms.len(),
@@ -164,7 +168,7 @@ impl<'a> Judge<'a> {
             self.extend_schema(schema, &mut field, &failing, reaching.map(|run| run.test))?;
         arms.retain(|key, _| cures.contains_key(key));
         let trial = Trial::new(self, true);
-        let grace = deadline.max(Instant::now()) + Duration::from_secs(2);
+        let grace = deadline.max(Instant::now()) + GRACE;
         wave.verdicts = in_order(&arms, grace, |key, arms| {
             trial.verdict(candidates[key], arms, cures[&key].clone())
         })?;

@@ -6,7 +6,9 @@ use itertools::Itertools;
 
 use super::reports::Report;
 use super::sources::Sources;
-use crate::findings::{CONTRAST, Change, Finding, Fix, LEAST_SHARE, MOST_FIXES, Rank, Reproducer};
+use crate::findings::{
+    CONTRAST, Change, Finding, Fix, LEAST_SHARE, MOST_FIXES, Rank, Reproducer, may_replace,
+};
 use crate::report::document::{FaultEntry, FixEntry};
 use crate::report::text::list;
 
@@ -53,12 +55,18 @@ pub fn choose(reports: &[Report], sources: &Sources) -> (Vec<Finding>, Vec<Strin
     // A fix that clashes with a better one comes first only where its fault has no other.
     for may_clash in [false, true] {
         for offer in &offers {
-            let cured = &offer.sighting.failures & &open;
+            let mut cured = &offer.sighting.failures & &open;
             let clashes = groups
                 .iter()
                 .any(|(.., it)| meet(&it[0].fix, &offer.fix, 0));
             if !cured.is_empty() && (may_clash || !clashes) {
                 open = &open - &cured;
+                let odds = |it: &Offer| (it.fix.kind, it.fix.rank.score.fract());
+                let needless = groups.extract_if(.., |(failures, _, shown)| {
+                    failures.is_subset(&offer.sighting.failures)
+                        && may_replace(odds(offer), odds(shown[0]))
+                });
+                cured.extend(needless.flat_map(|it| it.0));
                 let shown = with_alternatives(offer, &cured, &offers);
                 groups.push((cured, offer.sighting, shown));
             }

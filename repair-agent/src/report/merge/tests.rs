@@ -101,10 +101,11 @@ fn ties_long_odds_and_kinds_go_as_in_one_run() {
 #[test]
 fn faults_are_grouped_by_the_best_patches() {
     let apart = |score| shard("1/2", [found("a", &[("a", "A", score)]), found("k", &[])]);
-    let together = shard("2/2", [found("a k", &[("f", "F", 4.5)])]);
-    assert_eq!(outline(&[apart(4.1), together.clone()]), "a k: [F]");
-    assert_snapshot!(outline(&[apart(4.9), together]), @r"
-    a: [A F]
+    let together = |score| shard("2/2", [found("a k", &[("f", "F", score)])]);
+    assert_eq!(outline(&[apart(4.1), together(4.5)]), "a k: [F]");
+    assert_eq!(outline(&[apart(4.9), together(4.5)]), "a k: [F]");
+    assert_snapshot!(outline(&[apart(4.9), together(4.01)]), @r"
+    a: [A]
     k: [F]
     fixes 1.1 and 2.1 come from different runs and were never confirmed together: run the tests once they are applied
     ");
