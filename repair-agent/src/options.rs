@@ -3,13 +3,10 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh64::xxh64;
-
-static SHARD_OF_CANDIDATES: OnceLock<Shard> = OnceLock::new();
 
 /// Cargo's own flags: which packages, targets and tests to work on, and how to build them.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -71,6 +68,8 @@ pub struct Settings {
     pub allowed: Vec<String>,
     /// The folders of panic patterns that the package names, and those that the workspace does.
     pub patterns: [Vec<String>; 2],
+    /// Whose candidates this run judges.
+    pub shard: Shard,
 }
 
 /// One of several jobs that share a search, written `K/N`.
@@ -84,15 +83,8 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// The shard whose candidates this process judges: the only one, unless another was claimed.
-    pub fn of_candidates() -> Self {
-        *SHARD_OF_CANDIDATES.get_or_init(|| Self { number: 1, of: 1 })
-    }
-
-    /// Leaves the candidates of all other shards to other processes.
-    pub fn claim_candidates(self) {
-        SHARD_OF_CANDIDATES.get_or_init(|| self);
-    }
+    /// The one job of a search that is not shared.
+    pub const ONLY: Self = Self { number: 1, of: 1 };
 
     /// Whether the work that `key` names falls to this shard. Every machine gives the same answer.
     pub fn owns(self, key: &str) -> bool {

@@ -182,3 +182,18 @@ fn flaky_tests_are_set_aside_by_name() {
     }
     assert!(!shown.contains("`tests::steady` is flaky"), "{shown}");
 }
+
+#[test]
+fn a_flaky_test_does_not_hide_its_steady_namesake() {
+    let project = fixture("flaky");
+    project.write(
+        "tests/other.rs",
+        "mod tests { #[test] fn fails_at_first() { assert!(flaky::is_adult(18)); } }",
+    );
+    let run = project.repair(&["--no-explore", "--", "fails_at_first"]);
+    let shown = run.exits(3).stdout;
+    assert!(
+        shown.contains("`--lib tests::fails_at_first` is flaky"),
+        "{shown}"
+    );
+}

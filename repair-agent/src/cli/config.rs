@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::options::Settings;
+use crate::options::{Settings, Shard};
 
 const DEFAULT_BUDGET_SECONDS: u32 = 60;
 
@@ -88,6 +88,7 @@ impl Config {
             ignored: self.ignore.clone(),
             allowed: self.allow.clone(),
             patterns: self.patterns.clone(),
+            shard: Shard::ONLY,
         }
     }
 

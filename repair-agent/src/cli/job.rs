@@ -57,7 +57,7 @@ impl Options {
             (Some(shard), Request::Explore { .. }) => {
                 settings.seed = settings.seed.wrapping_add(u64::from(shard.number) - 1);
             }
-            (Some(shard), _) => shard.claim_candidates(),
+            (Some(shard), _) => settings.shard = shard,
             (None, _) => {}
         }
 

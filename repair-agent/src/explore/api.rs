@@ -158,6 +158,7 @@ impl Api {
             is_2015: false,
         };
         let settings = Settings {
+            shard: crate::options::Shard::ONLY,
             budget: Default::default(),
             seed: 0,
             explores: true,

@@ -148,7 +148,7 @@ impl<'a> Ingredients<'a> {
         let may_swap = |swap| swaps.contains(&swap) && self.may_be_alike(original, code);
         let is_variable =
             |it: Node<'_>| scope::resolve(it).is_some() || !it.text().contains(char::is_lowercase);
-        let is_callee = code.parent_kind() == Some(Kind::Call) && code.previous().is_none();
+        let is_callee = syntax::is_callee(code);
         let is_function = |it: Node<'_>| {
             it.parent()
                 .and_then(syntax::callee_name)

@@ -86,7 +86,7 @@ fn is_entity(entity: Entity, node: Node<'_>) -> bool {
         Entity::Statement => is_statement(node),
         // The name of a function is no value, and what holds a statement is one to these systems.
         Entity::Expression => {
-            let is_callee = node.parent_kind() == Some(Kind::Call) && node.previous().is_none();
+            let is_callee = syntax::is_callee(node);
             let is_code = |it: Node<'_>| {
                 matches!(
                     it.kind(),

@@ -61,6 +61,11 @@ impl Suite {
         self.flaky().contains(&test)
     }
 
+    /// Cargo's flag for the binary of `test`.
+    pub fn flag_of(&self, test: TestId) -> &str {
+        &self.targets[self[test].target].flag
+    }
+
     /// Whether two tests lie in one binary.
     pub fn share_target(&self, one: TestId, other: TestId) -> bool {
         self[one].target == self[other].target

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Term;
 use crate::error::{Error, Result};
 use crate::lab::{Diagnostic, Texts};
-use crate::source::{FunctionId, Kind, Node, NodeId, Program, SiteId, SiteKind, Weave, Woven};
+use crate::source::{
+    FunctionId, Kind, Node, NodeId, Program, SiteId, SiteKind, Weave, Woven, syntax,
+};
 
 /// After this many builds, a function that still has an error loses all its value probes.
 const PATIENT_ROUNDS: usize = 4;
@@ -116,9 +118,7 @@ impl Probes {
             );
             weave.prefix(body, vec![(frame(site) + &record, None)]);
         }
-        let loops = body
-            .descendants()
-            .filter(|it| matches!(it.kind(), Kind::For | Kind::While | Kind::Loop));
+        let loops = body.descendants().filter(|&it| syntax::is_loop(it));
         for block in loops
             .filter(|&it| program.function_around(it) == Some(function))
             .filter_map(|it| it.children().last())

@@ -142,7 +142,7 @@ fn subjects(program: &Program, site: SiteId) -> impl Iterator<Item = (NodeId, &s
 
 fn is_worth_asking(node: Node<'_>) -> bool {
     use Kind::*;
-    let is_callee = node.parent_kind() == Some(Call) && node.previous().is_none();
+    let is_callee = syntax::is_callee(node);
     let jumps = |it: Node<'_>| {
         matches!(it.kind(), Return | Break | Continue | Matches) || it.text().contains("$(")
     };

@@ -31,7 +31,7 @@ pub(super) fn propose(spot: &Spot<'_>) -> Vec<Idea> {
                         value
                             .checked_mul(2)
                             .map(|it| it + 1)
-                            .filter(|it| (it + 1).is_power_of_two()),
+                            .filter(|it| it.leading_zeros() + it.trailing_ones() == 128),
                         0.03,
                     ),
                     (Some(value / 2), 0.02),

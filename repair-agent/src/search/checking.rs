@@ -32,12 +32,19 @@ struct Side<'a> {
     driver: Option<Driver<'a>>,
 }
 
+/// Whether `patch` changes a file in `folder`, a path from the workspace root.
+fn changes(patch: &str, folder: &str) -> bool {
+    let headers = patch.lines().filter_map(|it| it.strip_prefix("+++ "));
+    let mut paths = headers.filter_map(|it| it.split_once('/'));
+    paths.any(|(_, path)| path.starts_with(folder))
+}
+
 /// Says which faults `patch` cures, leaves and brings in, and where it changes behaviour.
 pub fn check(run: &Run<'_>, patch: &str) -> Result<Findings> {
     run.lab.apply_patch(patch, true)?;
     let mut before = Side::new(run, "without the patch")?;
     let libraries = run.lab.libraries();
-    let is_patched = |it: &&crate::lab::Library| patch.contains(&format!("/{}src/", it.folder));
+    let is_patched = |it: &&crate::lab::Library| changes(patch, &format!("{}src/", it.folder));
     let library = libraries
         .iter()
         .find(is_patched)
@@ -287,4 +294,10 @@ fn calls(
     ));
     findings.notes.extend(examples);
     Ok(())
+}
+
+#[test]
+fn a_patch_to_a_member_is_none_to_the_root() {
+    let patch = "--- a/core/src/lib.rs\n+++ b/core/src/lib.rs\n+// See ./src/\n";
+    assert!(changes(patch, "core/src/") && !changes(patch, "src/"));
 }

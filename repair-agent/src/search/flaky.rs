@@ -5,10 +5,16 @@ use crate::lab::Suite;
 
 const SET_ASIDE: &str = "is flaky and was set aside: it both fails and passes on the same source";
 
-/// The names of the tests that have been set aside.
+/// The names of the tests that have been set aside. One with a steady namesake also has its binary's flag.
 pub fn names(suite: &Suite) -> Vec<String> {
-    let flaky = suite.ids().filter(|&it| suite.is_flaky(it));
-    flaky.map(|it| suite[it].name.clone()).collect()
+    let (flaky, steady): (Vec<_>, Vec<_>) = suite.ids().partition(|&it| suite.is_flaky(it));
+    let name = |test| match &suite[test].name {
+        name if steady.iter().any(|&it| suite[it].name == *name) => {
+            format!("{} {name}", suite.flag_of(test))
+        }
+        name => name.clone(),
+    };
+    flaky.into_iter().map(name).collect()
 }
 
 /// Notes the `flaky` tests, and takes them out of `findings` with the faults that only they showed.

@@ -12,7 +12,7 @@ use crate::patterns::Library;
 use crate::propose::angelic::{self, Constraint, Hole};
 use crate::propose::{self, Candidate, Context, Donors, Spot, Twins};
 use crate::rank;
-use crate::source::{Edit, FileId, SiteId, apply, syntax};
+use crate::source::{Edit, FileId, SiteId, apply, syntax, tokens};
 use crate::validate::edits_by_file;
 
 /// Holes are made at this many of the most suspect sites, and the likeliest of them are kept.
@@ -88,7 +88,7 @@ impl<'a> Queue<'a> {
             random: fastrand::Rng::with_seed(seed),
             seen: HashSet::new(),
             waiting: Vec::new(),
-            shard: Shard::of_candidates(),
+            shard: settings.shard,
             elsewhere: Vec::new(),
             diagnosis,
             patterns,
@@ -261,11 +261,8 @@ impl<'a> Queue<'a> {
             edits
                 .iter_mut()
                 .for_each(|it| it.range = it.range.start - start..it.range.end - start);
-            (
-                file,
-                start,
-                apply(around.text(), &edits).split_whitespace().collect(),
-            )
+            let text = apply(around.text(), &edits);
+            (file, start, tokens::spanned(&text).map(|it| it.1).collect())
         };
         files.map(of_file).collect()
     }

@@ -78,11 +78,13 @@ impl Program {
 
     /// The function of the test that libtest lists as `name`.
     pub fn test_named(&self, name: &str) -> Option<&Function> {
-        let name = name.rsplit("::").next()?;
-        self.items
-            .functions
-            .iter()
-            .find(|function| function.is_test && function.name == name)
+        let mut path = name.rsplit("::");
+        let name = path.next()?;
+        let functions = self.items.functions.iter();
+        let mut namesakes = functions.filter(|it| it.is_test && it.name == name);
+        let is_there = |it: &&Function| it.module.iter().skip(1).rev().eq(path.clone());
+        // A macro may put a test into a module that the source does not show.
+        namesakes.clone().find(is_there).or(namesakes.next())
     }
 
     /// Where in its file `site` is.
@@ -338,6 +340,22 @@ impl Program {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_test_is_told_from_its_namesake_by_its_module() {
+        let program =
+            Program::of("mod a { #[test] fn works() { 1 } } mod b { #[test] fn works() { 2 } }");
+        let body = |name| program.node(program.test_named(name).unwrap().body).text();
+        let bodies = ["a::works", "b::works", "made::works"].map(body);
+        assert_eq!(bodies, ["{ 1 }", "{ 2 }", "{ 1 }"]);
+    }
+
+    #[test]
+    fn only_a_mutable_borrow_is_a_write() {
+        let program = Program::of("fn f() { g(&mutex, &mut count) }");
+        let is_written = |name| crate::source::syntax::is_written(program.find(name));
+        assert_eq!(["mutex", "count"].map(is_written), [false, true]);
+    }
 
     #[test]
     fn ranges_survive_a_bom_a_shebang_crlf_and_accents() {
