@@ -123,3 +123,13 @@ pub fn before(index: i32) -> i32 {
     };
     assert!(added(&fault["fixes"][0]).contains("index < 0"));
 }
+
+#[test]
+fn a_test_that_fails_at_once_may_be_long_when_it_passes() {
+    let project = Project::library(
+        "pub fn is_adult(age: u32) -> bool {\n    age > 18\n}\n\
+         #[test] fn all() { (0..1_500_000).for_each(|it| assert_eq!(is_adult(it), it / 18 != 0)) }\n",
+    );
+    let run = project.repair(&["--format", "json", "--no-explore"]);
+    assert_eq!(added(&run.exits(3).faults()[0]["fixes"][0]), "age >= 18");
+}

@@ -23,4 +23,4 @@ pub use excuse::Excuse;
 pub use explorer::has_large_number;
 pub use force::{Force, force};
 pub use machine::Operation;
-pub use sites::{enter, hit, pick, state, step};
+pub use sites::{KEPT_ENTRIES, enter, hit, pick, state, step};

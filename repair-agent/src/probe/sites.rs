@@ -12,7 +12,8 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// A site's samples beyond this many replace the last one, which is then always the latest.
 const KEPT_SAMPLES: usize = 48;
-const KEPT_ENTRIES: usize = 200;
+/// Only the first so many calls that a test makes into the code are recorded.
+pub const KEPT_ENTRIES: usize = 200;
 const KEPT_STATES: usize = 20_000;
 const KEPT_PANICS: u64 = 64;
 const KEPT_FRAMES: usize = 64;

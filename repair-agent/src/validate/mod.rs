@@ -47,6 +47,8 @@ pub struct Judge<'a> {
     /// How long the doc tests may take.
     patience: Duration,
     refuters: Refuters,
+    /// How many long tries of a test are under way or have failed.
+    long_tries: AtomicUsize,
     original_docs: OnceLock<DocTests>,
     stand_ins: BTreeMap<String, String>,
     flaky_docs: Mutex<BTreeSet<String>>,
@@ -107,6 +109,7 @@ impl<'a> Judge<'a> {
             corpus,
             patience,
             refuters: Refuters::default(),
+            long_tries: AtomicUsize::new(0),
             original_docs: original.map_or_else(OnceLock::new, OnceLock::from),
             stand_ins: stand_ins.unwrap_or_default(),
             flaky_docs: Mutex::default(),

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use super::{Judge, Verdict};
 use crate::error::Result;
 use crate::lab::{Limits, TestId};
 use crate::observe::{Failure, Probing, Recording, Run, flaky};
-use crate::probe::Force;
+use crate::probe::{Force, KEPT_ENTRIES};
 use crate::propose::Candidate;
 
 /// Until a candidate has cured one fault, it is tried on this many.
@@ -17,6 +18,9 @@ const FIRST_FAULTS: usize = 3;
 
 /// A test that has refuted this many candidates, also when it ran alone, is believed at once.
 const REFUTATIONS_TO_TRUST: usize = 4;
+
+/// Each long try that fails costs seconds, so a search makes no more of them than this.
+const VAIN_LONG_TRIES: usize = 2;
 
 /// One build, and what is known of its tests with no candidate switched on.
 pub struct Trial<'a> {
@@ -115,7 +119,7 @@ impl<'a> Trial<'a> {
                     continue 'faults;
                 }
                 let (passes, recording) = self.run(test, arms, &[])?;
-                if !passes {
+                if !passes && !self.passes_at_length(test, arms, &recording)? {
                     let calls = idle
                         .recording
                         .as_ref()
@@ -129,6 +133,40 @@ impl<'a> Trial<'a> {
             cured.insert(fault);
         }
         Ok((cured, advance))
+    }
+
+    /// Whether a failing test that was stopped as endless, with `recording`, is only long.
+    ///
+    /// It may be if it is the test that loops, as one does that goes through a million inputs.
+    fn passes_at_length(
+        &self,
+        test: TestId,
+        arms: &[usize],
+        recording: &Recording,
+    ) -> Result<bool> {
+        let was_stopped = recording.stops.last().is_some_and(|it| it.line == 0);
+        let (tries, take) = (&self.judge.long_tries, |it| {
+            (it < VAIN_LONG_TRIES).then_some(it + 1)
+        });
+        if !was_stopped
+            || recording.entries.len() < KEPT_ENTRIES
+            || tries.fetch_update(Relaxed, Relaxed, take).is_err()
+        {
+            return Ok(false);
+        }
+        let limits = Limits::for_test(self.judge.evidence.runs[test.0].outcome.allowance());
+        let probing = Probing {
+            active: arms,
+            ..Probing::default()
+        };
+        let _turn = self.turn.read();
+        let passes = self
+            .judge
+            .suite
+            .run(test, &probing.variables(), limits)?
+            .passed();
+        tries.fetch_sub(usize::from(passes), Relaxed);
+        Ok(passes)
     }
 
     /// Whether `test` passes with `arms` on and their hole `forced`, and what was recorded.
