@@ -18,12 +18,13 @@ fn pages() -> Vec<(PathBuf, String)> {
 
 /// Asserts that `output` has the lines of the first block of output in `page`, in their order.
 ///
-/// Only the counts of generated calls may differ, as those go by the clock.
+/// Only counts of calls may differ, since the clock decides how many are generated.
 #[track_caller]
 pub fn assert_shows(page: &str, output: &str) {
     let text = fs::read_to_string(repository().join(page)).unwrap();
     let block = Regex::new(r"(?s)```(?:text|console)\n(.*?)```").unwrap();
-    let counts = Regex::new(r"\d+ (generated|distinct|recorded|passing)").unwrap();
+    let counts =
+        Regex::new(r"(?:\d+ of )?\d+ (generated|distinct|recorded|passing|failing)").unwrap();
     let [block, output] = [&block.captures(&text).unwrap()[1], output]
         .map(|it| counts.replace_all(it, "N $1").into_owned());
     let mut lines = output.lines();

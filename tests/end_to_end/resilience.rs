@@ -128,3 +128,12 @@ fn writes_that_fail_leave_the_sources_and_the_last_report_whole() {
     }
     assert_fixed(project.repair(&JSON));
 }
+
+#[test]
+fn a_build_that_runs_out_of_space_is_not_blamed_on_the_package() {
+    let project = Project::library("");
+    let script = "fn main() { std::fs::write(\"/dev/full\", \"x\").unwrap() }";
+    project.write("build.rs", script);
+    let run = project.repair(&[]).exits(1);
+    assert!(run.stderr.contains("no space is left"), "{}", run.stderr);
+}

@@ -159,6 +159,16 @@ impl Lab<'_> {
         errors
             .iter()
             .for_each(|error| log::trace!("{} {}", error.code, error.message));
+        // No fault of the package or of a candidate, though cargo reports it as one.
+        let placeless = errors.iter().filter(|it| it.spans.is_empty());
+        let words = placeless.map(|it| &it.rendered).join("") + &finished.stderr;
+        if !finished.passed() && words.contains("No space left on device") {
+            return Err(Error::Failed(format!(
+                "no space is left for a build in {} and {}",
+                self.target.display(),
+                std::env::temp_dir().display()
+            )));
+        }
         if errors.is_empty() && !finished.passed() {
             return Err(self.refusal(&finished));
         }
