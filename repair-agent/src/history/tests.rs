@@ -117,7 +117,7 @@ const SOURCES: [&str; 4] = [
     include_str!("../report/diff.rs"),
     include_str!("../probe/explorer.rs"),
     include_str!("../probe/sites.rs"),
-    include_str!("../../../tests/corpus/contracts/ring_queue/lib.rs"),
+    include_str!("../probe/shrink.rs"),
 ];
 
 /// Makes one edit as a system would, with `foreign` in place of an ingredient if there is one.
@@ -343,6 +343,7 @@ fn detected(system: &str, foreign: Option<&str>, count: usize) -> usize {
 #[test]
 fn recall_is_high_and_foreign_ingredients_are_refused() {
     let count = std::env::var("EDITS").map_or(20, |it| it.parse().unwrap());
+    let mut short = Vec::new();
     for Space { name, .. } in &SPACES {
         let found = detected(name, None, count);
         let needs_none = matches!(*name, "kali" | "jmutrepair");
@@ -355,9 +356,9 @@ fn recall_is_high_and_foreign_ingredients_are_refused() {
             "{name}: {found} of {count} found, {wrong} of {} near misses accepted",
             if needs_none { 0 } else { count / 4 }
         );
-        assert!(
-            found * 100 >= count * 95 && wrong == 0,
-            "{name}: {found} found, {wrong} wrong"
-        );
+        if found * 100 < count * 95 || wrong > 0 {
+            short.push(format!("{name}: {found} found, {wrong} wrong"));
+        }
     }
+    assert_eq!(short, [""; 0]);
 }
