@@ -1,5 +1,7 @@
 //! `cargo repair` as users run it, on copies of the examples and of small fixture trees.
 
+#![expect(clippy::disallowed_types, reason = "these tests start the binary")]
+
 mod bad_input;
 mod contracts;
 mod examples;
@@ -13,6 +15,5 @@ mod project;
 mod reports;
 #[cfg(target_os = "linux")]
 mod resilience;
-mod structure;
 mod traces;
 mod workspaces;

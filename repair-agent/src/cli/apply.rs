@@ -1,13 +1,13 @@
 //! `cargo repair apply`: write fixes of the last run, named or chosen one by one.
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
+
+use repair_lab::Workspace;
+use repair_model::error::{Error, Result};
+use repair_model::options::Selection;
 
 use super::status::Status;
 use super::{output, review};
-use crate::error::{Error, Result};
-use crate::lab::Workspace;
-use crate::options::Selection;
 use crate::report::{self, FaultEntry, FixEntry, Lock, Record, terminal};
 
 const EXAMPLES: &str = "\
@@ -40,7 +40,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         return Ok(Status::Success);
     }
     let faults = open_faults(&record, &workspace.root)?;
-    if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
+    if !(output::is_interactive()) {
         let first = Vec::from_iter(faults.iter().map(|fault| fault.fixes[0].id.as_str()));
         return Err(Error::Usage(format!(
             "reviewing fixes needs a terminal: name them instead, as in `{command} {}`",

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::job::Options;
+use repair_model::error::{Error, Result};
+
 use super::status::Status;
-use crate::error::{Error, Result};
-use crate::search::Request;
+use super::task::Options;
+use crate::flows::Request;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,10 +1,10 @@
 //! `cargo repair completions`: a script for the user's shell.
 
 use clap_complete::Shell;
+use repair_model::error::Result;
 
 use super::output;
 use super::status::Status;
-use crate::error::Result;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use repair_model::error::{Error, Result};
+use repair_model::options::{Settings, Shard};
 use serde::Deserialize;
 use serde_json::Value;
-
-use crate::error::{Error, Result};
-use crate::options::{Settings, Shard};
 
 const DEFAULT_BUDGET_SECONDS: u32 = 60;
 

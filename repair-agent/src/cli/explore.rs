@@ -1,11 +1,12 @@
 //! `cargo repair explore`: find faults with generated calls.
 
-use super::job::Options;
+use repair_model::error::Result;
+use repair_model::options::Shard;
+
 use super::status::Status;
-use crate::error::Result;
-use crate::options::Shard;
+use super::task::Options;
+use crate::flows::Request;
 use crate::report::{self, terminal};
-use crate::search::Request;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,11 +1,12 @@
 //! `cargo repair history`: which past commits a repair system could have made.
 
+use repair_model::error::Result;
+
 use super::config::Format;
 use super::output;
 use super::status::Status;
-use crate::error::Result;
+use crate::flows;
 use crate::report::{Progress, history};
-use crate::search;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +28,7 @@ pub struct Arguments {
 /// Runs the command.
 pub fn run(Arguments { range, format }: Arguments) -> Result<Status> {
     let progress = Progress::start();
-    let survey = search::scan(&range, &|event| progress.show(event))?;
+    let survey = flows::history::run(&range, &|event| progress.show(event))?;
     drop(progress);
     match format {
         Format::Human | Format::Sarif => output::print(&history::to_text(&survey))?,

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use repair_lab::Workspace;
+use repair_model::error::Result;
+use repair_model::options::Selection;
+
 use super::config::{Config, Format};
 use super::output;
 use super::status::Status;
-use crate::error::Result;
-use crate::lab::Workspace;
-use crate::options::Selection;
+use crate::flows;
 use crate::report::{Progress, inferred, terminal};
-use crate::search;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,7 +37,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let workspace = Workspace::locate(&arguments.selection)?;
     let config = arguments.config.with_defaults(workspace.configuration())?;
     let progress = Progress::start();
-    let inference = search::infer(
+    let inference = flows::infer::run(
         &workspace,
         &arguments.selection,
         &config.settings(),

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use repair_lab::Workspace;
+use repair_model::error::Result;
+use repair_model::options::Selection;
+
 use super::config::{Config, Format};
 use super::publish::Outlet;
 use super::status::Status;
-use crate::error::Result;
-use crate::lab::Workspace;
-use crate::options::Selection;
 use crate::report;
 
 const EXAMPLES: &str = "\

@@ -7,7 +7,6 @@ mod config;
 mod explore;
 mod history;
 mod infer;
-mod job;
 mod merge;
 mod output;
 mod panic;
@@ -15,6 +14,7 @@ mod publish;
 mod repair;
 mod review;
 mod status;
+mod task;
 mod trace;
 
 use std::env;

@@ -1,10 +1,12 @@
 //! The standard streams.
 
-use std::io::{self, Write};
+#![expect(clippy::disallowed_methods, reason = "this file prints")]
+
+use std::io::{self, IsTerminal, Write};
 
 use clap::ColorChoice;
+use repair_model::error::{Error, Result};
 
-use crate::error::{Error, Result};
 use crate::report::terminal;
 
 /// Sets the colours of both streams. `auto` heeds the terminal and `NO_COLOR`.
@@ -45,6 +47,11 @@ fn write(mut stream: impl Write, text: &str) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Whether someone can be asked a question.
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
 #[cfg(test)]

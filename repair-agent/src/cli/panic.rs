@@ -4,13 +4,14 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use super::job::Options;
+use repair_model::error::{Error, Result};
+use repair_syntax::panic_log::panics;
+
 use super::output;
 use super::status::Status;
-use crate::error::{Error, Result};
-use crate::lab;
+use super::task::Options;
+use crate::flows::Request;
 use crate::report::{self, terminal};
-use crate::search::{self, Request};
 
 /// A longer log is refused.
 const MOST_MIB: u64 = 256;
@@ -71,11 +72,13 @@ pub fn run(
 fn learn(before: &str, after: &str, log: Option<&str>, options: Options) -> Result<Status> {
     let (workspace, settings) = options.settle()?;
     // A question often quotes its panic.
-    let panic = lab::panics(log.unwrap_or(before))
+    let panic = panics(log.unwrap_or(before))
         .into_iter()
         .next()
         .map(|it| it.panic.message);
-    let lesson = search::library(&workspace, &settings)?.learn(before, after, panic.as_deref());
+    let lesson = workspace
+        .patterns(&settings)?
+        .learn(before, after, panic.as_deref());
     let lesson =
         lesson.map_err(|problem| Error::Usage(format!("nothing can be learned: {problem}")))?;
     let what = if lesson.is_new {

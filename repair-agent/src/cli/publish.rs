@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use repair_lab::{self, Workspace};
+use repair_model::error::Result;
+use repair_model::findings::Findings;
+
 use super::config::Format;
 use super::{apply, output};
-use crate::error::Result;
-use crate::findings::Findings;
-use crate::lab::{self, Workspace};
 use crate::report::{Record, html, sarif, terminal};
 
 /// Where findings go.
@@ -58,7 +59,7 @@ impl Outlet<'_> {
             .transpose()?
             .filter(|_| self.opens && !findings.is_interrupted);
         // The exit status is about the faults, which a missing browser does not change.
-        if let Some(Err(error)) = page.as_deref().map(lab::open_in_browser) {
+        if let Some(Err(error)) = page.as_deref().map(repair_lab::open_in_browser) {
             output::print_aside(&terminal::note(&error.to_string()));
         }
         Ok(record)

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use repair_core::trace_summary::Incident;
+use repair_lab::observe::trace;
+use repair_model::error::Result;
+use repair_model::options::Shard;
+
 use super::apply;
-use super::job::Options;
 use super::status::Status;
-use crate::digest::Incident;
-use crate::error::Result;
-use crate::observe::Trace;
-use crate::options::Shard;
-use crate::search::Request;
+use super::task::Options;
+use crate::flows::Request;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -28,7 +29,7 @@ pub struct Arguments {
 
 /// Runs the command.
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let trace = arguments.trace.as_deref().map(Trace::open).transpose()?;
+    let trace = arguments.trace.as_deref().map(trace::open).transpose()?;
     let incidents = trace.as_ref().map(Incident::all);
     let request = incidents
         .as_deref()

@@ -3,9 +3,10 @@
 use std::io;
 use std::path::Path;
 
+use repair_model::error::{Error, Result};
+use repair_model::findings::count;
+
 use super::output;
-use crate::error::{Error, Result};
-use crate::findings::count;
 use crate::report::{self, FaultEntry, FixEntry, Record, terminal};
 
 const HELP: &str = "\

@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use crate::error::Error;
-use crate::findings::Findings;
+use repair_model::error::Error;
+use repair_model::findings::Findings;
 
 /// How a command ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
+use repair_core::trace_summary::TraceSummary;
+use repair_lab::Workspace;
+use repair_lab::observe::trace;
+use repair_model::error::Result;
+use repair_model::evidence::Trace;
+use repair_model::options::Selection;
+
 use super::config::Config;
 use super::output;
 use super::status::Status;
-use crate::digest::Digest;
-use crate::error::Result;
-use crate::lab::Workspace;
-use crate::observe::Trace;
-use crate::options::Selection;
+use crate::flows;
 use crate::report::{self, Progress, terminal};
-use crate::search;
 
 /// The flags that say how to record, and so mean nothing beside a folder.
 const RECORDING: [&str; 12] = [
@@ -49,21 +51,21 @@ pub fn run(Arguments { folder, selection }: Arguments) -> Result<Status> {
     let (trace, notes, workspace) = match (folder, Workspace::locate(&selection)) {
         // A trace can be read anywhere, but a manifest that was asked for must be there.
         (_, Err(error)) if selection.manifest_path.is_some() => return Err(error),
-        (Some(folder), workspace) => (Trace::open(&folder)?, Vec::new(), workspace),
+        (Some(folder), workspace) => (trace::open(&folder)?, Vec::new(), workspace),
         (None, workspace) => {
             let workspace = workspace?;
             let (trace, notes) = record(&workspace, &selection)?;
             (trace, notes, Ok(workspace))
         }
     };
-    let digest = Digest::of(&trace);
-    output::print(&terminal::trace(&digest))?;
+    let summary = TraceSummary::of(&trace);
+    output::print(&terminal::trace(&summary))?;
     for note in &notes {
         output::print(&terminal::note(note))?;
     }
     match workspace {
         Ok(workspace) => {
-            for path in report::save_drawings(&workspace.output, &digest.machines)? {
+            for path in report::save_drawings(&workspace.output, &summary.machines)? {
                 let path = path.strip_prefix(&workspace.root).unwrap_or(&path);
                 output::print(&terminal::saved(&path.to_string_lossy()))?;
             }
@@ -80,7 +82,6 @@ pub fn run(Arguments { folder, selection }: Arguments) -> Result<Status> {
 fn record(workspace: &Workspace, selection: &Selection) -> Result<(Trace, Vec<String>)> {
     let config = Config::default().with_defaults(workspace.configuration())?;
     let progress = Progress::start();
-    search::record(workspace, selection, &config.settings(), &|event| {
-        progress.show(event)
-    })
+    let (settings, show) = (config.settings(), |event| progress.show(event));
+    flows::trace::run(&flows::open_lab(workspace, selection, &settings, &show)?)
 }

@@ -5,14 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use repair_model::error::{Error, IoContext, Result};
+use repair_syntax::source;
 
 use super::atomic::{self, Staged};
 use super::document::{Document, FaultEntry, FixEntry};
 use super::recognize::{Part, merge, recognize};
 use super::record::Record;
 use super::text::list;
-use crate::error::{Error, IoContext, Result};
-use crate::source;
 
 /// Applies the fixes named by `ids` to the workspace at `root`, all or none, and returns them.
 pub fn apply<'a>(record: &'a Record, root: &Path, ids: &[&str]) -> Result<Vec<&'a FixEntry>> {

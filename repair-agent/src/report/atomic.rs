@@ -4,9 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use repair_model::error::{IoContext, Result};
 use tempfile::NamedTempFile;
-
-use crate::error::{IoContext, Result};
 
 /// New contents that stand ready beside their file. Dropping them leaves no trace.
 pub struct Staged {

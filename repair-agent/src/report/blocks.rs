@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use repair_model::findings::Change;
+use repair_syntax::source::{self, Edit};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::text::{line_end, line_index, line_start};
-use crate::findings::Change;
-use crate::source::{self, Edit};
 
 /// A run of lines that gives way to others. One of the two sides may be empty.
 #[derive(Debug)]

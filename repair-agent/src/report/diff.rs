@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use repair_model::findings::Change;
+
 use super::blocks::{Block, blocks, lines};
-use crate::findings::Change;
 
 /// Unchanged lines on each side of a hunk, where there is room for them.
 const CONTEXT: usize = 3;
@@ -110,18 +111,18 @@ fn name(side: &str, path: &str) -> String {
 }
 
 #[cfg(test)]
+#[expect(clippy::disallowed_types, reason = "git judges the diffs")]
 mod tests {
-    use std::fs;
     use std::path::Path;
     use std::process::Command;
-    use std::slice;
+    use std::{fs, slice};
 
     use itertools::Itertools;
+    use repair_syntax::source::{self, Edit};
 
     use super::*;
     use crate::report::patch;
     use crate::report::samples::{change, tree};
-    use crate::source::{self, Edit};
 
     fn git(folder: &Path, arguments: &[&str]) {
         let mut git = Command::new("git");
@@ -140,7 +141,6 @@ mod tests {
                 let (earlier, later) = (&changes[..index], &changes[index + 1..]);
                 let neighbours = earlier.iter().chain(later).collect_vec();
                 let diff = unified(slice::from_ref(&changes[index]), &neighbours);
-                println!("{diff}");
                 let [read] = &patch::parse(&diff).unwrap()[..] else {
                     panic!("not one file")
                 };

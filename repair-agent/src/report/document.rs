@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 
+use repair_model::error::{Error, Result};
+use repair_model::findings::{Change, FaultKind, Finding, Findings, FixKind, Stats};
+use repair_model::options::Shard;
+use repair_model::rank::{Rank, Tier};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{diff, text};
-use crate::error::{Error, Result};
-use crate::findings::{Change, FaultKind, Finding, Findings, FixKind, Stats};
-use crate::options::Shard;
 
 /// The version that this program writes, and the newest that it reads.
 pub const VERSION: u64 = 1;
@@ -113,7 +114,7 @@ impl Document {
         let ties = faults
             .iter()
             .flat_map(|it| &it.fixes)
-            .map(|it| it.rank.ties);
+            .map(|it| [it.rank.size, it.rank.turn]);
         Self {
             version: VERSION,
             shard: findings.shard.map(|id| ShardEntry {
@@ -192,7 +193,7 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
         id: format!("{id}.{rank}"),
         kind: fix.kind,
         strategy: fix.strategy.clone(),
-        score: fix.rank.score,
+        score: score(fix.rank),
         summary: fix.summary.clone(),
         evidence: fix.evidence.clone(),
         diff: diff::unified(&fix.changes, &neighbours),
@@ -209,6 +210,33 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
         explanation: fault.explanation.clone(),
         link: fault.link.clone(),
         reproducer: fault.reproducer.as_ref().map(|it| it.text.clone()),
+    }
+}
+
+/// The whole part of a `score` is a position here.
+const TIERS: [Tier; 6] = [
+    Tier::Overruling,
+    Tier::Relaxation,
+    Tier::Doubtful,
+    Tier::Strengthening,
+    Tier::Code,
+    Tier::Widening,
+];
+
+/// `rank` as the one number that the report has for it.
+fn score(rank: Rank) -> f64 {
+    let whole = TIERS.iter().position(|&it| it == rank.tier).unwrap_or(0);
+    whole as f64 + rank.odds.min(0.999)
+}
+
+/// The rank that a report has written as `score` and `ties`.
+pub(super) fn rank(score: f64, [size, turn]: [usize; 2]) -> Rank {
+    let whole = (score as usize).min(TIERS.len() - 1);
+    Rank {
+        tier: TIERS[whole],
+        odds: score - whole as f64,
+        size,
+        turn,
     }
 }
 

@@ -8,12 +8,12 @@ use itertools::Itertools;
 use layout::backends::svg::SVGWriter;
 use layout::core::format::RenderBackend;
 use layout::gv::{DotParser, GraphBuilder};
+use repair_core::trace_summary::Machine;
+use repair_model::error::{IoContext, Result};
+use repair_model::findings::Diagram;
 
 use super::atomic;
 use super::text::one_line;
-use crate::digest::Machine;
-use crate::error::{IoContext, Result};
-use crate::findings::Diagram;
 
 const FOLDER: &str = "machines";
 const LONGEST_FILE_STEM: usize = 48;

@@ -2,13 +2,13 @@
 
 use annotate_snippets::renderer::{DEFAULT_EMPHASIS_STYLE as BOLD, DEFAULT_LINE_NUM_STYLE as HASH};
 use itertools::Itertools;
+use repair_core::history::{Detected, Reason, Survey};
+use repair_model::findings::count;
 use serde_json::{Map, json};
 
 use super::document::VERSION;
 use super::terminal::note;
 use super::text::one_line;
-use crate::findings::count;
-use crate::history::{Detected, Reason, Survey};
 
 const MOST_MISSES: usize = 10;
 

@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use repair_core::infer::{Inference, ProposedClause};
+use repair_model::error::{IoContext, Result, unless_absent};
 use serde_json::json;
 
 use super::document::VERSION;
 use super::{atomic, diff};
-use crate::error::{IoContext, Result, unless_absent};
-use crate::infer::{Inference, Proposal};
 
 const PATCH: &str = "infer.patch";
 
@@ -25,7 +25,7 @@ pub fn save(folder: &Path, inference: &Inference) -> Result<Option<PathBuf>> {
 
 /// The document that `--format json` prints.
 pub fn to_json(inference: &Inference) -> String {
-    let entry = |Proposal { clause, path, line }: &Proposal| {
+    let entry = |ProposedClause { clause, path, line }: &ProposedClause| {
         json!({
             "kind": clause.kind,
             "item": clause.item,

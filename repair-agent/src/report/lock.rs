@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use crate::error::{IoContext, Result};
+use repair_model::error::{IoContext, Result};
 
 /// The sole right to the record in a folder, until it is dropped or the process ends.
 ///

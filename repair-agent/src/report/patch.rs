@@ -3,9 +3,9 @@
 use std::iter::Peekable;
 
 use itertools::Itertools;
+use repair_syntax::source::Edit;
 
 use super::blocks::lines;
-use crate::source::Edit;
 
 /// What a diff does to one file.
 #[derive(Debug)]

@@ -1,14 +1,16 @@
 //! Progress on standard error: a bar on a terminal, cargo's status lines elsewhere.
 
+#![expect(clippy::disallowed_methods, reason = "this file prints")]
+
 use std::io::{self, Write};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
+use repair_model::findings::Event;
 
 use super::text::one_line;
-use crate::findings::Event;
 
 const VERB: Style = AnsiColor::BrightGreen.on_default().bold();
 const UNCOUNTED: &str = "{prefix} {elapsed:>3} {wide_msg}";

@@ -4,8 +4,7 @@
 //! applies its patch with git.
 
 use itertools::Itertools;
-
-use crate::source::{self, Edit};
+use repair_syntax::source::{self, Edit};
 
 /// What one fix does to one file.
 #[derive(Debug, Clone, Copy)]

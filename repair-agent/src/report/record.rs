@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use repair_model::error::{Error, IoContext, Result, unless_absent};
+use repair_model::findings::{Change, Findings};
+use repair_syntax::source::Edit;
 use serde::{Deserialize, Serialize};
 
 use super::atomic::Staged;
 use super::document::{Document, FixEntry, damaged, parse};
 use super::lock::Lock;
-use crate::error::{Error, IoContext, Result, unless_absent};
-use crate::findings::{Change, Findings};
-use crate::source::Edit;
 
 const REPORT: &str = "report.json";
 const PAGE: &str = "report.html";

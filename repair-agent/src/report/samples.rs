@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::path::Path;
 
 use itertools::Itertools;
+use repair_model::evidence::Trace;
+use repair_model::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Place};
+use repair_syntax::source::Edit;
 use tempfile::TempDir;
 use walkdir::WalkDir;
-
-use crate::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Place, Rank};
-use crate::source::Edit;
 
 /// A run of 14 tests that found `faults`.
 pub fn findings(faults: impl IntoIterator<Item = Finding>) -> Findings {
@@ -26,10 +26,7 @@ pub fn fault(text: &str, culprit: &str, changes: impl IntoIterator<Item = Change
     let fix = |change| Fix {
         kind: FixKind::Implementation,
         strategy: "operator".into(),
-        rank: Rank {
-            score: 4.5,
-            ties: [0, 0],
-        },
+        rank: super::document::rank(4.5, [0, 0]),
         summary: "change it".into(),
         evidence: vec!["passes 14 tests".into()],
         changes: vec![change],
@@ -86,4 +83,12 @@ pub fn files(root: &Path) -> BTreeMap<String, String> {
 fn find(text: &str, part: &str) -> Range<usize> {
     let start = text.find(part).unwrap();
     start..start + part.len()
+}
+
+/// A trace of version 1: a tank that overflows, runs dry and bursts.
+pub fn tank() -> Trace {
+    let text = include_str!("../../../contracts-runtime/tests/library/traces/version-1.jsonl");
+    let mut trace = Trace::default();
+    trace.add(text.as_bytes()).unwrap();
+    trace
 }

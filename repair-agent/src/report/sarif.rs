@@ -4,12 +4,12 @@ use std::path::Path;
 
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use repair_model::findings::{Change, FaultKind, Finding, Findings, Fix, Place};
 use serde_json::{Value, json};
 
 use super::blocks::{Block, blocks, lines};
 use super::text::{BOM, inert, position};
 use super::totals::remarks;
-use crate::findings::{Change, FaultKind, Finding, Findings, Fix, Place};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -144,9 +144,10 @@ fn message(text: &str) -> Value {
 
 #[cfg(test)]
 mod tests {
+    use repair_syntax::source::{Edit, apply};
+
     use super::*;
     use crate::report::samples::{change, fault, findings};
-    use crate::source::{Edit, apply};
 
     fn first_result(fault: Finding, folder: &str) -> Value {
         let log = to_json(&findings([fault]), Path::new(folder));

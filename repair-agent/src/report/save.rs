@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use repair_model::error::{IoContext, Result};
+use repair_model::findings::Reproducer;
+use repair_syntax::source::layout;
+
 use super::atomic;
-use crate::error::{IoContext, Result};
-use crate::findings::Reproducer;
-use crate::source::layout;
 
 /// Saves `reproducer` under `tests/`, never over another file, and gives its path from `root`.
 pub fn save_test(root: &Path, Reproducer { folder, name, text }: &Reproducer) -> Result<String> {

@@ -1,6 +1,6 @@
 //! What the terminal and the page say of a run as a whole.
 
-use crate::findings::{Findings, Job, count};
+use repair_model::findings::{Findings, TaskKind, count};
 
 /// The notes of `findings`, and that they are a shard's if so.
 pub fn remarks(findings: &Findings) -> Vec<String> {
@@ -17,24 +17,24 @@ pub fn totals(findings: &Findings) -> String {
     } else {
         count(faults.len(), "fault")
     };
-    match findings.job {
-        Job::Explore => return format!("{found} in {calls} generated calls, {seconds:.1} s."),
-        Job::Check => {
+    match findings.task {
+        TaskKind::Explore => return format!("{found} in {calls} generated calls, {seconds:.1} s."),
+        TaskKind::Check => {
             let tests = count(findings.tests, "test");
             return format!(
                 "{found} with the patch, in {tests} and {calls} generated calls, {seconds:.1} s."
             );
         }
-        Job::Panic if faults.is_empty() => return "the input holds no panic".to_owned(),
-        Job::Panic => {
+        TaskKind::Panic if faults.is_empty() => return "the input holds no panic".to_owned(),
+        TaskKind::Panic => {
             let suggestions = count(faults.iter().map(|it| it.fixes.len()).sum(), "suggestion");
             return format!(
                 "{}, {suggestions}, {seconds:.1} s.",
                 count(faults.len(), "panic")
             );
         }
-        Job::Merge if faults.is_empty() => return "no report holds a fault".to_owned(),
-        Job::Repair | Job::Merge => {}
+        TaskKind::Merge if faults.is_empty() => return "no report holds a fault".to_owned(),
+        TaskKind::Repair | TaskKind::Merge => {}
     }
     if faults.is_empty() {
         return match findings.tests {

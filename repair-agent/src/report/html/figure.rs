@@ -5,8 +5,8 @@ use askama::filters::HtmlSafe;
 use layout::core::format::{ClipHandle, RenderBackend};
 use layout::core::geometry::Point;
 use layout::core::style::StyleAttr;
+use repair_model::findings::{Arrow, Diagram};
 
-use crate::findings::{Arrow, Diagram};
 use crate::report::drawing;
 
 /// The layout takes each letter for a square of 14. The page's are narrower, and its lines higher.

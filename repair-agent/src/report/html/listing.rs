@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use repair_model::findings::{Finding, Place, Suspect};
+
 use super::spans::Spans;
-use crate::findings::{Finding, Place, Suspect};
 use crate::report::blocks::lines;
 use crate::report::patch::{self, Line};
 use crate::report::text::{BOM, line_index, line_start};

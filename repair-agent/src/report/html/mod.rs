@@ -10,6 +10,7 @@ mod tests;
 
 use askama::Template;
 use itertools::Itertools;
+use repair_model::findings::{Finding, Findings, FixKind, Insight, Reading, States, count};
 
 use self::figure::Figure;
 use self::listing::{Diff, Listing};
@@ -17,7 +18,6 @@ use self::spans::Spans;
 use super::document::{Document, FaultEntry, FixEntry};
 use super::text::{inert, is_web_address, line_index, one_line};
 use super::totals::{remarks, totals};
-use crate::findings::{Finding, Findings, FixKind, Insight, Reading, States, count};
 
 /// The page of a run in the workspace `name`. `apply_command` applies a fix, once its id is added.
 pub fn page(name: &str, findings: &Findings, document: &Document, apply_command: &str) -> String {

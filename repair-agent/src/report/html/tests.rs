@@ -1,8 +1,8 @@
 use itertools::Itertools;
 use regex::Regex;
+use repair_model::findings::{Arrow, Diagram, Place, Reading, Reproducer, Suspect};
 
 use super::*;
-use crate::findings::{Arrow, Diagram, Place, Reading, Reproducer, Suspect};
 use crate::report::samples::{change, fault, findings};
 
 fn html(findings: &Findings) -> String {

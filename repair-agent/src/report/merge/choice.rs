@@ -1,15 +1,16 @@
 //! Chooses among the fixes of all reports as one run would have, and groups the faults by them.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::convert::Infallible;
 
 use itertools::Itertools;
+use repair_core::rank::choose::{self, Choice};
+use repair_model::findings::{CONTRAST, Change, Finding, Fix, FixKind, Reproducer};
 
 use super::reports::Report;
 use super::sources::Sources;
-use crate::findings::{
-    CONTRAST, Change, Finding, Fix, LEAST_SHARE, MOST_FIXES, Rank, Reproducer, may_replace,
-};
-use crate::report::document::{FaultEntry, FixEntry};
+use crate::report::document::{self, FaultEntry, FixEntry};
 use crate::report::text::list;
 
 /// Failures by number. Reports group them into faults differently, each by the patches that it found.
@@ -30,6 +31,25 @@ struct Offer<'a> {
     fix: Fix,
 }
 
+impl Choice for Offer<'_> {
+    fn kind(&self) -> FixKind {
+        self.fix.kind
+    }
+
+    fn odds(&self) -> f64 {
+        self.fix.rank.odds
+    }
+
+    fn cures(&self) -> &Failures {
+        &self.sighting.failures
+    }
+
+    /// A report does not say how a fix behaves, so only its edits and its words can be compared.
+    fn covers(&self, worse: &Self) -> bool {
+        includes(&worse.fix, &self.fix) || worse.fix.summary == self.fix.summary
+    }
+}
+
 /// The faults with their fixes, and what a reader must know of the first ones.
 pub fn choose(reports: &[Report], sources: &Sources) -> (Vec<Finding>, Vec<String>) {
     let sightings = sightings(reports);
@@ -40,37 +60,21 @@ pub fn choose(reports: &[Report], sources: &Sources) -> (Vec<Finding>, Vec<Strin
             fix: fix(it, &reports[sighting.report], sources),
         })
     });
-    let offers = offers.sorted_by(|a, b| {
-        let (a, b) = (a.fix.rank, b.fix.rank);
-        b.score.total_cmp(&a.score).then(a.ties.cmp(&b.ties))
-    });
-    let offers = offers.collect_vec();
+    let offers = offers
+        .sorted_by_key(|it| Reverse(it.fix.rank))
+        .collect_vec();
 
-    let mut open: Failures = sightings
-        .iter()
-        .flat_map(|it| &it.failures)
-        .copied()
-        .collect();
-    let mut groups: Vec<(Failures, &Sighting, Vec<&Offer>)> = Vec::new();
+    let order = || 0..offers.len();
+    let picks = choose::firsts(Vec::new(), &offers, order(), |a, b| meet(&a.fix, &b.fix, 0));
     // A fix that clashes with a better one comes first only where its fault has no other.
-    for may_clash in [false, true] {
-        for offer in &offers {
-            let mut cured = &offer.sighting.failures & &open;
-            let clashes = groups
-                .iter()
-                .any(|(.., it)| meet(&it[0].fix, &offer.fix, 0));
-            if !cured.is_empty() && (may_clash || !clashes) {
-                open = &open - &cured;
-                let odds = |it: &Offer| (it.fix.kind, it.fix.rank.score.fract());
-                let needless = groups.extract_if(.., |(failures, _, shown)| {
-                    failures.is_subset(&offer.sighting.failures)
-                        && may_replace(odds(offer), odds(shown[0]))
-                });
-                cured.extend(needless.flat_map(|it| it.0));
-                let shown = with_alternatives(offer, &cured, &offers);
-                groups.push((cured, offer.sighting, shown));
-            }
-        }
+    let picks = choose::firsts(picks, &offers, order(), |_, _| false);
+    let all = sightings.iter().flat_map(|it| it.failures.clone());
+    let (mut open, mut groups): (Failures, _) = (all.collect(), Vec::new());
+    for pick in picks {
+        let accept = |it: usize| Ok::<_, Infallible>(Some(&offers[it]));
+        let Ok(shown) = choose::with_alternatives(&pick, &offers, order(), accept);
+        open = &open - &pick.faults;
+        groups.push((pick.faults, offers[pick.fix].sighting, shown));
     }
     for sighting in sightings
         .iter()
@@ -143,36 +147,6 @@ fn sightings(reports: &[Report]) -> Vec<Sighting<'_>> {
     sightings
 }
 
-/// `first`, and the best others that cure all of `failures`. Each kind of fix has a place kept for it.
-fn with_alternatives<'a>(
-    first: &'a Offer,
-    failures: &Failures,
-    offers: &'a [Offer],
-) -> Vec<&'a Offer<'a>> {
-    let mut worthy = vec![first];
-    for offer in offers
-        .iter()
-        .filter(|it| it.sighting.failures.is_superset(failures))
-    {
-        let outdoes = |better: &&Offer| {
-            let (better, fix) = (&better.fix, &offer.fix);
-            includes(fix, better)
-                || fix.summary == better.summary
-                || better.kind == fix.kind
-                    && fix.rank.score.fract() < better.rank.score.fract() * LEAST_SHARE
-        };
-        if !worthy.iter().any(outdoes) {
-            worthy.push(offer);
-        }
-    }
-    let best_of_kinds = (0..worthy.len()).unique_by(|&it| worthy[it].fix.kind);
-    let shown = best_of_kinds
-        .chain(0..worthy.len())
-        .unique()
-        .take(MOST_FIXES);
-    shown.sorted().map(|it| worthy[it]).collect()
-}
-
 fn finding(
     sighting: &Sighting,
     failures: &Failures,
@@ -224,10 +198,7 @@ fn fix(entry: &FixEntry, report: &Report, sources: &Sources) -> Fix {
         summary: entry.summary.clone(),
         evidence: entry.evidence.clone(),
         changes: sources.changes(&entry.diff),
-        rank: Rank {
-            score: entry.score,
-            ties: ties.copied().unwrap_or_default(),
-        },
+        rank: document::rank(entry.score, ties.copied().unwrap_or_default()),
     }
 }
 

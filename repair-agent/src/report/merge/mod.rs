@@ -8,10 +8,11 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+use repair_model::error::Result;
+use repair_model::findings::{Findings, Stats, TaskKind};
+
 use self::reports::Report;
 use self::sources::Sources;
-use crate::error::Result;
-use crate::findings::{Findings, Job, Stats};
 
 /// The result of a merge.
 #[derive(Debug)]
@@ -35,7 +36,7 @@ pub fn merge(paths: &[PathBuf], root: Option<&Path>) -> Result<Merged> {
     }));
     Ok(Merged {
         findings: Findings {
-            job: Job::Merge,
+            task: TaskKind::Merge,
             faults,
             notes,
             stats: stats(&reports),

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use repair_model::error::{Error, Result};
+use repair_model::options::Shard;
 
-use crate::error::{Error, Result};
-use crate::options::Shard;
 use crate::report::document::Document;
 use crate::report::text::list;
 

@@ -6,10 +6,10 @@ use std::path::{Component, Path};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use repair_model::error::Result;
+use repair_model::findings::{Change, Place, fingerprint};
 
 use super::reports::Report;
-use crate::error::Result;
-use crate::findings::{Change, Place, fingerprint};
 use crate::report::blocks::lines;
 use crate::report::document::{Location, damaged};
 use crate::report::patch;

@@ -3,11 +3,11 @@ use std::fs;
 use anstream::adapter::strip_str;
 use insta::assert_snapshot;
 use itertools::Itertools;
+use repair_model::error::Error;
+use repair_model::findings::{CONTRAST, Finding, FixKind, Reproducer, fingerprint};
 
 use super::*;
-use crate::error::Error;
-use crate::findings::{CONTRAST, Finding, FixKind, Reproducer, fingerprint};
-use crate::report::document::Document;
+use crate::report::document::{self, Document};
 use crate::report::samples::{change, fault, findings, tree};
 use crate::report::{Record, apply, terminal};
 
@@ -22,7 +22,7 @@ fn found(tests: &str, fixes: &[(&str, &str, f64)]) -> Finding {
     let mut fault = fault(TEXT, &tests[..1], changes);
     fault.tests = tests.split(' ').map_into().collect();
     for (fix, &(_, new, score)) in fault.fixes.iter_mut().zip(fixes) {
-        (fix.summary, fix.rank.score) = (new.into(), score);
+        (fix.summary, fix.rank) = (new.into(), document::rank(score, [0, 0]));
     }
     fault
 }
@@ -80,7 +80,7 @@ fn the_three_best_distinct_fixes_stay() {
 #[test]
 fn ties_long_odds_and_kinds_go_as_in_one_run() {
     let mut late = found("a", &[("a", "late", 4.5), ("b", "far", 4.01)]);
-    late.fixes[0].rank.ties = [1, 9];
+    late.fixes[0].rank.turn = 9;
     let mut early = found(
         "a",
         &[
@@ -89,7 +89,7 @@ fn ties_long_odds_and_kinds_go_as_in_one_run() {
             ("c", "clause", 3.01),
         ],
     );
-    early.fixes[0].rank.ties = [1, 2];
+    early.fixes[0].rank.turn = 2;
     early.fixes[2].kind = FixKind::Strengthen;
     assert_eq!(
         outline(&[shard("1/2", [late.clone()]), shard("2/2", [early])]),

@@ -5,8 +5,8 @@ use annotate_snippets::{
     Annotation, AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet, Title,
 };
 use itertools::Itertools;
+use repair_model::findings::{Finding, Findings, Place, TaskKind};
 
-use crate::findings::{Finding, Findings, Job, Place};
 use crate::report::document::FaultEntry;
 use crate::report::text::{BOM, inert, line_end, line_index, line_start, list, one_line, position};
 
@@ -24,10 +24,10 @@ pub fn fault(id: &str, finding: &Finding, run: &Findings) -> String {
         .map(|it| format!("this test shows it:\n{}", inert(it.text.trim_end())));
     let no_fix = Level::HELP.message("no fix was found for this fault");
     let Place { path, text, range } = &finding.place;
-    let source: Option<Element> = match run.job {
-        Job::Panic if text.is_empty() => None,
+    let source: Option<Element> = match run.task {
+        TaskKind::Panic if text.is_empty() => None,
         // Away from the source, a report gives no more than the position.
-        Job::Merge if range.is_empty() => {
+        TaskKind::Merge if range.is_empty() => {
             let (line, column) = position(text, range.start);
             Some(
                 Origin::path(one_line(path))

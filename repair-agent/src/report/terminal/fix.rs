@@ -7,8 +7,8 @@ use annotate_snippets::renderer::{
     DEFAULT_ADDITION_STYLE as ADDED, DEFAULT_EMPHASIS_STYLE as BOLD, DEFAULT_HELP_STYLE as TITLE,
     DEFAULT_LINE_NUM_STYLE as GUTTER, DEFAULT_REMOVAL_STYLE as REMOVED,
 };
+use repair_model::findings::Change;
 
-use crate::findings::Change;
 use crate::report::blocks::{blocks, lines};
 use crate::report::document::FixEntry;
 use crate::report::text::{BOM, inert, one_line};

@@ -5,10 +5,10 @@ use annotate_snippets::renderer::{
     DEFAULT_LINE_NUM_STYLE as GUTTER,
 };
 use itertools::Itertools;
+use repair_core::infer::{Inference, Kind, ProposedClause};
+use repair_model::findings::count;
 
 use super::note;
-use crate::findings::count;
-use crate::infer::{Inference, Kind, Proposal};
 use crate::report::text::inert;
 
 /// A whole run. `patch` is the path at which its patch was saved.
@@ -63,14 +63,14 @@ pub fn inferred(inference: &Inference, patch: Option<&str>) -> String {
     sections.join("\n")
 }
 
-fn item(proposals: &[Proposal]) -> String {
-    let Proposal { clause, path, line } = &proposals[0];
+fn item(proposals: &[ProposedClause]) -> String {
+    let ProposedClause { clause, path, line } = &proposals[0];
     let head = format!(
         "{BOLD}{}{BOLD:#} {GUTTER}-->{GUTTER:#} {}:{line}\n",
         inert(&clause.item),
         inert(path)
     );
-    let lines = proposals.iter().map(|Proposal { clause, .. }| {
+    let lines = proposals.iter().map(|ProposedClause { clause, .. }| {
         let attribute = inert(&clause.attribute(clause.name()));
         format!(
             "  {ADDED}{attribute}{ADDED:#}\n    {GUTTER}={GUTTER:#} {}\n",

@@ -19,12 +19,13 @@ pub use self::fault::heading;
 pub use self::fix::fix;
 pub use self::inferred::inferred;
 pub use self::trace::trace;
+use repair_model::error::Error;
+use repair_model::findings::Findings;
+
 use super::document::FixEntry;
 use super::record::Record;
 use super::text::{inert, list};
 use super::totals::{remarks, totals};
-use crate::error::Error;
-use crate::findings::Findings;
 
 /// A whole run: each fault with its fixes, then the totals.
 ///

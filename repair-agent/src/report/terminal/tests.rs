@@ -1,8 +1,8 @@
 use anstream::adapter::strip_str;
 use insta::assert_snapshot;
+use repair_model::findings::Finding;
 
 use super::*;
-use crate::findings::Finding;
 use crate::report::samples::{change, fault, findings};
 
 fn styled(findings: &Findings) -> String {

@@ -2,27 +2,27 @@
 
 use contracts_runtime::records::Clause;
 use itertools::Itertools;
+use repair_core::trace_summary::{Coverage, Incident, Machine, State, TraceSummary};
+use repair_model::findings::count;
 
 use super::{BOLD, ERROR, note};
-use crate::digest::{Coverage, Digest, Incident, Machine, State};
-use crate::findings::count;
 use crate::report::text::one_line;
 
 /// The whole of `digest`.
-pub fn trace(digest: &Digest) -> String {
-    let mut sections = digest.incidents.iter().map(incident).collect_vec();
+pub fn trace(summary: &TraceSummary) -> String {
+    let mut sections = summary.incidents.iter().map(incident).collect_vec();
     if sections.is_empty() {
         sections.push(section("no violation", []));
     }
-    sections.push(coverage(&digest.coverage));
-    sections.extend(digest.machines.iter().map(machine));
-    if digest.machines.is_empty() {
+    sections.push(coverage(&summary.coverage));
+    sections.extend(summary.machines.iter().map(machine));
+    if summary.machines.is_empty() {
         sections.push(section(
             "no state machine: no call has a boolean or enum `#[query]`",
             [],
         ));
     }
-    if digest.is_truncated {
+    if summary.is_truncated {
         sections.push(note(
             "the trace reached its size limit, so later calls are missing",
         ));
@@ -120,17 +120,17 @@ fn indented(lines: impl IntoIterator<Item = String>) -> String {
 #[cfg(test)]
 mod tests {
     use anstream::adapter::strip_str;
+    use repair_model::evidence::Trace;
 
     use super::*;
-    use crate::observe::Trace;
 
-    fn shown(digest: &Digest) -> String {
-        strip_str(&trace(digest)).to_string()
+    fn shown(summary: &TraceSummary) -> String {
+        strip_str(&trace(summary)).to_string()
     }
 
     #[test]
     fn a_trace_of_version_1() {
-        insta::assert_snapshot!(shown(&Digest::of(&Trace::of_tank())), @"
+        insta::assert_snapshot!(shown(&TraceSummary::of(&crate::report::samples::tank())), @"
         invariant violated in `Tank::fill`: within capacity
           src/main.rs:4: `self.litres <= 100` is false
           values: self.litres = 120
@@ -161,10 +161,10 @@ mod tests {
 
     #[test]
     fn a_big_machine_is_cut_short_and_its_text_is_inert() {
-        let mut digest = Digest::of(&Trace::default());
+        let mut summary = TraceSummary::of(&Trace::default());
         let states = (0..20).map(|it| format!("\x1b[2J{it}"));
-        digest.machines.push(Machine::complete("\x1b[2J", states));
-        let text = shown(&digest);
+        summary.machines.push(Machine::complete("\x1b[2J", states));
+        let text = shown(&summary);
         for expected in [
             "`␛[2J`: 20 states, 400 transitions",
             ": ␛[2J19",

@@ -1,0 +1,146 @@
+//! Picks from the evidence on a fault the little that a page can show. It runs nothing.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use repair_model::evidence::{Evidence, Run, Sample, Term};
+use repair_model::fault::Fault;
+use repair_model::findings::{Insight, Place, Reading, States, Suspect};
+use repair_syntax::source::{FunctionId, Program, SiteId, SiteKind};
+
+use super::Profiles;
+use crate::trace_summary::Machine;
+
+const MOST_FUNCTIONS: usize = 4;
+const MOST_MACHINES: usize = 2;
+const MOST_FAILING: usize = 3;
+const MOST_PASSING: usize = 4;
+
+/// What was seen of `fault`.
+pub fn of(program: &Program, evidence: &Evidence, fault: &Fault, profiles: &Profiles) -> Insight {
+    let functions = fault.by_suspicion().map(|site| program[site].function);
+    let suspects = functions.unique().take(MOST_FUNCTIONS);
+    let profiled = || fault.by_suspicion().filter(|it| profiles.contains_key(it));
+    // The site that the explanation speaks of; or else one at which some value tells the runs apart.
+    let explained = profiled().filter(|it| !profiles[it].causes.is_empty());
+    let at = |site| states(program, evidence, fault, site);
+    let states = explained.filter_map(at).next().or_else(|| {
+        profiled()
+            .filter_map(at)
+            .find_or_first(|it| it.readings[0].is_telling)
+    });
+    let traces = || evidence.runs.iter().map(|run| &run.trace);
+    let machines = fault
+        .runs(evidence)
+        .take(1)
+        .flat_map(|run| Machine::around(&run.trace, traces()));
+    Insight {
+        suspects: suspects.map(|it| suspect(program, fault, it)).collect(),
+        states,
+        machines: machines
+            .take(MOST_MACHINES)
+            .map(|it| it.small_diagram())
+            .collect(),
+    }
+}
+
+fn suspect(program: &Program, fault: &Fault, function: FunctionId) -> Suspect {
+    let node = program.node(program[function].node);
+    // The end of a block has no code to shade.
+    let sites = program
+        .sites_of(function)
+        .filter(|(_, it)| it.kind != SiteKind::End);
+    let sites =
+        sites.filter_map(|(site, _)| Some((program.offset(site), *fault.suspects.get(&site)?)));
+    Suspect {
+        title: program[function].title(),
+        place: Place::new(node.file, node.range()),
+        sites: sites.collect(),
+    }
+}
+
+/// The last state of each failing run at `site`, and the passing states that come nearest to the first.
+fn states(program: &Program, evidence: &Evidence, fault: &Fault, site: SiteId) -> Option<States> {
+    type State<'a> = (&'a str, &'a Sample);
+    fn named<'a>(runs: impl Iterator<Item = &'a Run>) -> impl Iterator<Item = (&'a str, &'a Run)> {
+        runs.map(|run| (run.name.as_str(), run))
+    }
+    let generated = |run| ("generated calls", run);
+
+    let failing = named(fault.runs(evidence)).chain(fault.generated_runs(evidence).map(generated));
+    let failing: Vec<State> = failing
+        .filter_map(|(name, run)| Some((name, run.samples(site).last()?)))
+        .collect();
+    let passing = named(evidence.passing()).chain(
+        evidence
+            .generated
+            .iter()
+            .filter(|it| !it.failed())
+            .map(generated),
+    );
+    let passing: Vec<State> = passing
+        .flat_map(|(name, run)| run.samples(site).iter().map(move |it| (name, it)))
+        .collect();
+
+    let first = &failing.first()?.1.values;
+    let distance = |(_, it): &&State| {
+        first
+            .iter()
+            .filter(|&(term, value)| it.values.get(term) != Some(value))
+            .count()
+    };
+    let shown_failing = failing
+        .iter()
+        .unique_by(|(_, it)| &it.values)
+        .take(MOST_FAILING)
+        .collect_vec();
+    let nearest = passing
+        .iter()
+        .unique_by(|(_, it)| &it.values)
+        .sorted_by_cached_key(distance);
+    let shown_passing = nearest.take(MOST_PASSING).collect_vec();
+
+    let terms = evidence.probes.terms(site).iter().enumerate();
+    let readings = terms
+        .filter(|(at, _)| first.contains_key(at))
+        .map(|(at, (term, _))| {
+            let seen = |states: &[State]| -> BTreeSet<i128> {
+                states
+                    .iter()
+                    .filter_map(|(_, it)| it.values.get(&at).copied())
+                    .collect()
+            };
+            let (bad, good) = (seen(&failing), seen(&passing));
+            let values = shown_failing
+                .iter()
+                .chain(&shown_passing)
+                .map(|(_, it)| it.values.get(&at));
+            Reading {
+                term: term.code.text.clone(),
+                values: values
+                    .map(|it| it.map(|&it| written(term, it)).unwrap_or_default())
+                    .collect(),
+                is_telling: !good.is_empty() && bad.is_disjoint(&good),
+            }
+        });
+    let names = |states: &[&State]| states.iter().map(|&&(name, _)| name.to_owned()).collect();
+    let (file, offset) = (program.node(program[site].node).file, program.offset(site));
+    let states = States {
+        place: Place::new(file, offset..offset),
+        readings: readings.sorted_by_key(|it| !it.is_telling).collect(),
+        failing: names(&shown_failing),
+        passing: names(&shown_passing),
+        recorded: passing.len(),
+    };
+    (!states.readings.is_empty()).then_some(states)
+}
+
+/// The probes record booleans and characters as numbers.
+fn written(term: &Term, value: i128) -> String {
+    let character = u32::try_from(value).ok().and_then(char::from_u32);
+    match (term.ty.peeled().as_str(), character) {
+        ("bool", _) => (value != 0).to_string(),
+        ("char", Some(it)) => format!("{it:?}"),
+        _ => value.to_string(),
+    }
+}

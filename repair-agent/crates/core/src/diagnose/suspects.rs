@@ -1,0 +1,215 @@
+//! Ranks the sites that a fault's tests reach, from coverage, the stack and contract blame.
+
+use std::collections::{BTreeMap, HashSet};
+
+use itertools::Itertools;
+use repair_model::evidence::{Evidence, Run, const_callees};
+use repair_model::fault::Symptom;
+use repair_syntax::source::{FunctionId, Kind, Node, Program, SiteId, expr};
+
+use super::flow;
+
+/// Each suspect costs a round of all strategies, and a fault of a large program can reach thousands.
+const MOST_SUSPECTS: usize = 500;
+/// Coarse evidence leaves time for a wave or two, and has types only where the suspects are.
+const MOST_COARSE_SUSPECTS: usize = 60;
+
+/// How suspect each site is, from 0 to 1.
+pub fn rank(
+    program: &Program,
+    evidence: &Evidence,
+    symptom: &Symptom,
+    runs: &[&Run],
+    generated: &[&Run],
+) -> BTreeMap<SiteId, f64> {
+    let Some(recording) = runs.iter().find_map(|run| run.recording.as_ref()) else {
+        return BTreeMap::new();
+    };
+    let by_recency = recording
+        .visits
+        .iter()
+        .sorted_by_key(|&(_, latest)| u64::MAX - latest);
+    let clues = Clues::new(program, symptom, runs[0]);
+    let mut suspects = BTreeMap::new();
+    for (age, (&site, _)) in by_recency.enumerate() {
+        let recency = 0.4 + 0.6 / (1.0 + age as f64 / 25.0);
+        let spectrum =
+            spectrum(evidence, runs, site) * generated_spectrum(evidence, generated, site);
+        let weight = spectrum * clues.nearness(site, recency);
+        suspects.insert(site, weight);
+        let callees = const_callees(program, site);
+        for (inner, _) in callees
+            .into_iter()
+            .flat_map(|callee| program.sites_of(callee))
+        {
+            let known = suspects.entry(inner).or_insert(0.0_f64);
+            *known = known.max(spectrum * clues.nearness(inner, recency) * 0.7);
+        }
+    }
+    let worst = suspects.values().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let most = if evidence.is_coarse {
+        MOST_COARSE_SUSPECTS
+    } else {
+        MOST_SUSPECTS
+    };
+    suspects
+        .into_iter()
+        .sorted_by(|a, b| b.1.total_cmp(&a.1))
+        .take(most)
+        .map(|(site, weight)| (site, weight / worst))
+        .collect()
+}
+
+/// Like Ochiai's measure, but passing tests count for less: a bug that lasted is one that they run.
+fn spectrum(evidence: &Evidence, runs: &[&Run], site: SiteId) -> f64 {
+    let passing = evidence.passing().filter(|run| run.visits(site)).count() as f64;
+    share(runs, site).powi(3) / (1.0 + passing).powf(0.35)
+}
+
+/// Generated sequences count for less than tests: one may fail alike for another reason, and one that
+/// passes may still be wrong.
+fn generated_spectrum(evidence: &Evidence, failing: &[&Run], site: SiteId) -> f64 {
+    let passing = evidence
+        .generated
+        .iter()
+        .filter(|run| !run.failed())
+        .collect_vec();
+    if failing.is_empty() {
+        1.0
+    } else {
+        (0.5 + 0.5 * share(failing, site)) * (1.0 - 0.2 * share(&passing, site))
+    }
+}
+
+/// The share of `runs` that visit `site`.
+fn share(runs: &[&Run], site: SiteId) -> f64 {
+    runs.iter().filter(|run| run.visits(site)).count() as f64 / runs.len().max(1) as f64
+}
+
+/// What the failure itself says of where the fault is.
+struct Clues<'a> {
+    program: &'a Program,
+    symptom: &'a Symptom,
+    /// The functions that the failing line of the test calls, or that the test is named after.
+    asserted: HashSet<&'a str>,
+    /// The functions that the test calls.
+    called: HashSet<&'a str>,
+    /// The functions that contracts call. To change one is to change the specification.
+    specifying: HashSet<&'a str>,
+    /// Whether `Debug` runs only to put a failed assertion into words, as the test formats nothing.
+    is_debug_idle: bool,
+    /// Where the values come from that the failing statements read.
+    sources: BTreeMap<SiteId, f64>,
+}
+
+impl<'a> Clues<'a> {
+    fn new(program: &'a Program, symptom: &'a Symptom, run: &'a Run) -> Self {
+        let callees = |node: Node<'a>| node.descendants().filter_map(expr::callee_name);
+        let test = program
+            .test_named(&run.name)
+            .map(|test| program.node(test.body));
+        let called: HashSet<_> = test.into_iter().flat_map(callees).collect();
+        let line = symptom
+            .place
+            .as_ref()
+            .map(|(file, range)| program[*file].covering(range));
+        let line = line.and_then(|node| {
+            node.ancestors()
+                .find(|it| matches!(it.kind(), Kind::Statement | Kind::Let))
+        });
+        let namesakes = called
+            .iter()
+            .copied()
+            .filter(|name| name.len() > 3 && run.name.contains(name));
+        let clauses = program
+            .files()
+            .flat_map(|file| file.root().descendants())
+            .filter(|it| it.kind() == Kind::Clause);
+        let mut sources = BTreeMap::new();
+        for (&frame, depth) in symptom.stack.iter().take(2).zip(0..) {
+            for (site, directness) in run
+                .recording
+                .iter()
+                .flat_map(|it| flow::sources(program, it, frame))
+            {
+                let known: &mut f64 = sources.entry(site).or_default();
+                *known = known.max(directness * 0.6_f64.powi(depth));
+            }
+        }
+        Self {
+            program,
+            symptom,
+            sources,
+            is_debug_idle: symptom.stack.is_empty()
+                && symptom.message.starts_with("assertion `left")
+                && !symptom.message.contains("left: \"")
+                && test.is_some_and(|it| !it.text().contains("?}")),
+            asserted: line
+                .into_iter()
+                .flat_map(callees)
+                .chain(namesakes)
+                .collect(),
+            specifying: clauses.flat_map(callees).collect(),
+            called,
+        }
+    }
+
+    fn nearness(&self, site: SiteId, recency: f64) -> f64 {
+        let function = self.program[site].function;
+        let name = self.program[function].name.as_str();
+        let blamed = self
+            .symptom
+            .breach
+            .as_ref()
+            .filter(|it| it.blames_body)
+            .map(|it| it.function);
+        let by_name = match () {
+            () if self.asserted.contains(name) => 1.0,
+            () if self.called.contains(name) => 0.7,
+            () => 0.5,
+        };
+        let nearness = if blamed == Some(function) {
+            1.0
+        } else if blamed.is_some() {
+            (0.15 * recency).max(0.3 * self.on_stack(site, function, recency))
+        } else if self.symptom.stack.is_empty() {
+            by_name * recency
+        } else {
+            let as_source = self.sources.get(&site).copied().unwrap_or(0.0);
+            (0.25 * by_name * recency)
+                .max(self.on_stack(site, function, recency))
+                .max(as_source)
+        };
+        let is_specification = self.specifying.contains(name) && blamed != Some(function);
+        let owner = self.program[function].owner.as_ref();
+        let is_debug =
+            owner.is_some_and(|it| it.of_trait.as_ref().is_some_and(|it| it.head() == "Debug"));
+        if is_debug && self.is_debug_idle {
+            0.02 * nearness
+        } else if is_specification {
+            0.2 * nearness
+        } else {
+            nearness
+        }
+    }
+
+    /// Most for the failing statement, less for the rest of its function, and less again outwards.
+    fn on_stack(&self, site: SiteId, function: FunctionId, recency: f64) -> f64 {
+        let node = |site: SiteId| self.program.node(self.program[site].node);
+        let within = |at: SiteId| match () {
+            () if at == site => 1.0,
+            () if node(at)
+                .ancestors()
+                .any(|it| it == node(site) && it.kind() != Kind::Block) =>
+            {
+                0.8
+            }
+            () => 0.4 + 0.35 * recency,
+        };
+        let frames = self.symptom.stack.iter().unique().zip(0..);
+        let weights = frames.filter(|(at, _)| self.program[**at].function == function);
+        weights
+            .map(|(&at, depth)| 0.6_f64.powi(depth) * within(at))
+            .fold(0.0, f64::max)
+    }
+}

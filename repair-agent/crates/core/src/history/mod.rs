@@ -1,0 +1,175 @@
+//! Says which past commits lie in the search space of which repair system, after RSCommitDetector.
+//!
+//! It judges one commit at a time, from text. It starts no process and builds nothing.
+
+mod ingredients;
+mod matching;
+mod misses;
+mod paths;
+mod sifting;
+mod spaces;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use serde::Serialize;
+
+pub use survey::{Detected, Survey};
+
+use repair_model::commit::Commit;
+use repair_model::error::Result;
+use repair_syntax::patterns::PatternSet;
+use repair_syntax::source::{Node, Production, Program, diff};
+
+use self::ingredients::Ingredients;
+use self::paths::Role;
+use self::spaces::{SPACES, Space};
+use crate::propose;
+
+/// The name of this tool's own search space.
+const OURS: &str = "cargo-repair";
+
+/// Gives a file's text by its hash, if that can be had.
+pub type Texts<'a> = &'a (dyn Fn(&str) -> Result<Option<String>> + Sync);
+
+/// What one commit is.
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    /// It is in no space, for a reason that takes no edit script.
+    Skipped(Reason),
+    /// It changes the code of one file.
+    Judged(Judgement),
+}
+
+/// Why a commit has no edit script.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    /// It has several parents.
+    Merge,
+    /// It has none: it is the first, or a shallow clone ends there.
+    Root,
+    /// It changes only tests, docs, manifests, comments and layout.
+    NoCode,
+    /// It changes a file that is neither Rust nor set aside, binary ones among them.
+    OtherFiles,
+    /// It adds, deletes or renames source.
+    MovesFiles,
+    /// It changes something outside the bodies of functions.
+    Declarations,
+    /// It changes several files of code, or writes more than any system.
+    Large,
+    /// A version of its file is absent, too long, not UTF-8, or not Rust.
+    Unreadable,
+}
+
+/// What the systems make of a change to one file.
+#[derive(Debug, Default, PartialEq)]
+pub struct Judgement {
+    path: String,
+    line: usize,
+    /// The systems whose space it is in, each with its pattern or strategy.
+    matches: Vec<(&'static str, &'static str)>,
+    /// What it does, if it is small and not in our own space.
+    missed: Option<String>,
+}
+
+/// The names of all systems.
+pub fn systems() -> impl Iterator<Item = &'static str> {
+    SPACES.iter().map(|it| it.name).chain([OURS])
+}
+
+/// Judges `commit`.
+pub fn judge(commit: &Commit, texts: Texts<'_>, patterns: &PatternSet) -> Result<Verdict> {
+    let skip = |reason| Ok(Verdict::Skipped(reason));
+    let is_aside = |path: &str| paths::role(path) == Role::Aside;
+    let files: Vec<_> = commit
+        .files
+        .iter()
+        .filter(|it| !(is_aside(&it.path) && it.renamed_from.as_deref().is_none_or(is_aside)))
+        .collect();
+    match commit.parents {
+        0 => return skip(Reason::Root),
+        2.. => return skip(Reason::Merge),
+        _ if files.iter().any(|it| paths::role(&it.path) == Role::Other) => {
+            return skip(Reason::OtherFiles);
+        }
+        _ if files
+            .iter()
+            .any(|it| it.renamed_from.is_some() || it.blobs.contains(&None)) =>
+        {
+            return skip(Reason::MovesFiles);
+        }
+        _ => {}
+    }
+    let mut changed = None;
+    for file in files {
+        let [before, after] = file
+            .blobs
+            .each_ref()
+            .map(|it| texts(it.as_deref().unwrap_or_default()));
+        let (Some(before), Some(after)) = (before?, after?) else {
+            return skip(Reason::Unreadable);
+        };
+        let [before, after] = [&before, &after].map(|it| Production::of(it));
+        let [old, new] = [&before, &after].map(Production::tokens);
+        if old != new {
+            if let Some(reason) = changed
+                .is_some()
+                .then_some(Reason::Large)
+                .or_else(|| sifting::obstacle(&old, &new))
+            {
+                return skip(reason);
+            }
+            changed = Some((&file.path, before.text(), after.text()));
+        }
+    }
+    Ok(
+        changed.map_or(Verdict::Skipped(Reason::NoCode), |(path, before, after)| {
+            judge_file(path, &before, &after, patterns)
+        }),
+    )
+}
+
+fn judge_file(path: &str, before: &str, after: &str, patterns: &PatternSet) -> Verdict {
+    let (Ok(before), Ok(after)) = (Program::lone(before), Program::lone(after)) else {
+        return Verdict::Skipped(Reason::Unreadable);
+    };
+    let [old, new] = [&before, &after].map(|it| it.files().next().expect("it has one file").root());
+    let Some(first) = diff::script(old, new).first().map(|it| it.place()) else {
+        return Verdict::Skipped(Reason::NoCode);
+    };
+    let ours = propose::covering(&before, patterns, old, new);
+
+    Verdict::Judged(Judgement {
+        path: path.to_owned(),
+        line: old.file.line_of(first.range().start),
+        matches: matches(&before, &after, old, new)
+            .into_iter()
+            .chain(ours.map(|it| (OURS, it)))
+            .collect(),
+        missed: ours.is_none().then(|| misses::name(old, new)).flatten(),
+    })
+}
+
+/// The eight systems that could turn `old`, the file of `before`, into `new`, each with its pattern.
+fn matches(
+    before: &Program,
+    after: &Program,
+    old: Node<'_>,
+    new: Node<'_>,
+) -> Vec<(&'static str, &'static str)> {
+    let (readings, ingredients) = (
+        matching::readings(old, new),
+        Ingredients::new(before, after, old),
+    );
+    let first_match = |Space { name, patterns }: &Space| {
+        let pattern = patterns.iter().find(|pattern| {
+            readings
+                .iter()
+                .any(|&it| matching::is_instance(pattern, it, &ingredients))
+        });
+        Some((*name, pattern?.0))
+    };
+    SPACES.iter().filter_map(first_match).collect()
+}

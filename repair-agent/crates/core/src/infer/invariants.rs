@@ -1,0 +1,290 @@
+//! Invariants: relations among a type's fields and queries that hold between its public calls.
+//!
+//! Code with no preconditions lets generated calls reach states that its author never meant. So an
+//! invariant of the tests alone is kept too, if those states are evidently wrong and preconditions
+//! can refuse exactly the calls that lead there.
+
+use itertools::Itertools;
+use repair_syntax::source::{self, Program, Reach};
+
+use super::calls::{Calls, Ending, Values};
+use super::expression::Expression;
+use super::knowledge::Knowledge;
+use super::sifting::{Invariant, Sifted, State, sift};
+use super::subjects::{Class, Subjects, Variable};
+use super::{Clause, Kind, distinct, preconditions};
+use crate::diagnose::definition;
+
+const MOST: usize = 4;
+/// With fewer distinct states than this, a relation may well be chance.
+const LEAST_STATES: usize = 6;
+/// How many distinct calls must have panicked in broken states, with none that returned.
+const LEAST_PANICS: usize = 3;
+
+/// The invariants that hold only once some calls are refused.
+#[derive(Debug, Default)]
+pub struct Guarded {
+    pub invariants: Vec<Invariant>,
+    guards: Vec<Guard>,
+}
+
+/// A precondition that keeps an invariant.
+#[derive(Debug)]
+pub struct Guard {
+    subject: usize,
+    pub condition: Expression,
+    pub refused: usize,
+    pub keeps: String,
+}
+
+impl Guarded {
+    pub fn guards_of(&self, subject: usize) -> impl Iterator<Item = &Guard> {
+        self.guards.iter().filter(move |it| it.subject == subject)
+    }
+}
+
+/// The invariants of the tests that generated calls break, and that are worth guarding.
+pub fn guarded(program: &Program, subjects: &Subjects, calls: &Calls) -> Guarded {
+    let (all, mut found) = (sift(subjects, calls, &[]), Guarded::default());
+    for (index, class) in subjects.classes.iter().enumerate() {
+        let states = &all.states[index];
+        let tested = states
+            .iter()
+            .copied()
+            .filter(|it| it.is_in_test)
+            .collect_vec();
+        for condition in candidates(class, &usable(program, class, states)) {
+            if support(subjects, &condition, &tested).is_none()
+                || !(keeps_its_sign(&condition, &tested) || is_needed(subjects, &condition, states))
+            {
+                continue;
+            }
+            let keeps = condition.text(&class.state, false);
+            found.invariants.push(Invariant {
+                class: index,
+                condition,
+            });
+            match guards(
+                program,
+                subjects,
+                &sift(subjects, calls, &found.invariants),
+                &keeps,
+            ) {
+                Some(guards) if !guards.is_empty() => found.guards.extend(guards),
+                _ => _ = found.invariants.pop(),
+            }
+        }
+    }
+    found
+}
+
+/// The strongest invariants of the class at `index`, the guarded ones first.
+pub fn of(
+    program: &Program,
+    subjects: &Subjects,
+    index: usize,
+    sifted: &Sifted<'_>,
+    Guarded {
+        invariants: guarded,
+        guards,
+    }: &mut Guarded,
+) -> Vec<Clause> {
+    let (class, states) = (&subjects.classes[index], &sifted.states[index]);
+    let Some(home) = class.home else {
+        return Vec::new();
+    };
+    let usable = usable(program, class, states);
+    let guarded = guarded
+        .iter()
+        .filter(|it| it.class == index)
+        .map(|it| it.condition.clone());
+    let guarded = guarded.collect_vec();
+    let supported = guarded
+        .iter()
+        .cloned()
+        .chain(candidates(class, &usable))
+        .filter_map(|it| {
+            let count = support(subjects, &it, states)?;
+            Some((it.text(&class.state, false), count))
+        });
+    let mut read = usable
+        .iter()
+        .copied()
+        .chain(guarded.iter().flat_map(Expression::variables))
+        .collect_vec();
+    read.sort_unstable();
+    let known = Knowledge::of_class(
+        program,
+        class,
+        &read
+            .iter()
+            .dedup()
+            .map(|&it| &class.state[it])
+            .collect_vec(),
+    );
+    let strongest = known.strongest(supported.collect(), MOST.max(guarded.len()));
+    // A stronger invariant may have taken the place of the one that a guard was found for.
+    for guard in guards
+        .iter_mut()
+        .filter(|it| subjects.functions[it.subject].class == Some(index))
+    {
+        let mut texts = strongest.iter().map(|(text, _)| text);
+        if let Some(heir) = texts.find(|it| known.implies(&[it], &guard.keeps)) {
+            guard.keeps.clone_from(heir);
+        }
+    }
+    let clause = |(text, count): (String, usize)| {
+        let evidence = format!("held in {}", distinct(count, "state"));
+        Clause::new(Kind::Invariant, home, &class.name, &text, evidence)
+    };
+    strongest.into_iter().map(clause).collect()
+}
+
+/// The variables that an invariant may speak of.
+fn usable(program: &Program, class: &Class, states: &[State<'_>]) -> Vec<usize> {
+    let is_usable = |&(position, variable): &(usize, &Variable)| {
+        let Some(query) = variable.query.map(|it| &program[it]) else {
+            // Anyone may assign to a public field.
+            return !variable.is_public;
+        };
+        let repeats = |earlier: usize| {
+            let mut pairs = states
+                .iter()
+                .filter_map(|it| it.values[earlier].zip(it.values[position]));
+            class.state[earlier].query.is_none() && pairs.all(|(a, b)| a == b)
+        };
+        // The type of `self.end - self.start` would seem to promise what the invariant has to.
+        let is_difference = variable.ty.is_unsigned()
+            && definition(program, query).is_some_and(|it| it.kind() == source::Kind::Binary);
+        let has_open_field = class
+            .state
+            .iter()
+            .any(|it| it.query.is_none() && it.is_public);
+        program.holder(query) == class.home
+            && !(variable.is_bool()
+                || is_difference
+                || has_open_field
+                || (0..position).any(repeats))
+    };
+    let usable = class.state.iter().enumerate().filter(is_usable);
+    usable
+        .filter(|_| class.home.is_some())
+        .map(|(position, _)| position)
+        .collect()
+}
+
+/// Equations first, then the simplest.
+fn candidates(class: &Class, usable: &[usize]) -> Vec<Expression> {
+    let variables = usable
+        .iter()
+        .map(|&it| (Expression::Variable(it), &class.state[it]));
+    let (truths, integers): (Vec<_>, Vec<_>) = variables.partition(|(_, it)| it.is_bool());
+    let (zero, one) = (Expression::Number(0), Expression::Number(1));
+    let pairs = integers
+        .iter()
+        .array_combinations()
+        .filter(|[a, b]| a.1.ty == b.1.ty);
+    let mut all = pairs
+        .clone()
+        .map(|[(x, _), (y, _)]| x.compared("==", y))
+        .collect_vec();
+    for [(x, first), (y, _)] in pairs.clone() {
+        for (z, _) in integers
+            .iter()
+            .filter(|(z, it)| it.ty == first.ty && z != x && z != y)
+        {
+            all.extend(["+", "*"].map(|it| x.combined(it, y, &first.ty).compared("==", z)));
+        }
+    }
+    let collections = truths
+        .into_iter()
+        .filter(|(_, it)| it.path.ends_with(".is_empty()"));
+    all.extend(collections.map(|(is_empty, _)| is_empty.negated()));
+    for (x, variable) in &integers {
+        all.extend(variable.query.is_none().then(|| x.compared(">", &zero)));
+        all.extend((!variable.ty.is_unsigned()).then(|| x.compared(">=", &zero)));
+    }
+    for [(x, first), (y, _)] in pairs.flat_map(|[a, b]| [[a, b], [b, a]]) {
+        let beyond = y.combined("+", &one, &first.ty);
+        all.extend([
+            x.compared("<", y),
+            x.compared("<=", y),
+            x.compared("<=", &beyond),
+        ]);
+    }
+    all
+}
+
+/// The number of distinct `states`, if `condition` holds in all and chance does not explain that.
+fn support(subjects: &Subjects, condition: &Expression, states: &[State<'_>]) -> Option<usize> {
+    let read = condition.variables();
+    let shown = states
+        .iter()
+        .filter(|it| it.shows(subjects, &read))
+        .map(|it| it.values);
+    if !shown.clone().all(|it| condition.holds(it)) {
+        return None;
+    }
+    let rows: Vec<&Values> = shown.unique().collect();
+    let is_varied = matches!(condition, Expression::Not(_)) || condition.varies(&rows, 3);
+    (rows.len() >= LEAST_STATES && is_varied && condition.touches(&rows, 0)).then_some(rows.len())
+}
+
+/// Whether it says that a number is not negative, where the tests do make others of its object so.
+fn keeps_its_sign(condition: &Expression, tested: &[State<'_>]) -> bool {
+    matches!(condition, Expression::Comparison(">=", _))
+        && tested
+            .iter()
+            .flat_map(|it| it.values)
+            .flatten()
+            .any(|&it| it < 0)
+}
+
+/// Whether some method works where `condition` holds, and always panics where it does not.
+fn is_needed(subjects: &Subjects, condition: &Expression, states: &[State<'_>]) -> bool {
+    let entries = states
+        .iter()
+        .filter(|it| it.is_at_entry && !it.call.is_extreme());
+    // For each function: returns in whole states, returns in broken ones, and panics in those.
+    let mut tallies = vec![[0; 3]; subjects.functions.len()];
+    for State { values, call, .. } in entries {
+        match (condition.refuses(values), call.ending) {
+            (is_broken, Ending::Returned) => tallies[call.subject][usize::from(is_broken)] += 1,
+            (true, Ending::Panicked) => tallies[call.subject][2] += 1,
+            _ => {}
+        }
+    }
+    tallies
+        .iter()
+        .any(|&[works, survives, panics]| works > 0 && survives == 0 && panics >= LEAST_PANICS)
+}
+
+/// The preconditions that refuse every call that broke the invariant and no other, if there are such.
+fn guards(
+    program: &Program,
+    subjects: &Subjects,
+    sifted: &Sifted<'_>,
+    keeps: &str,
+) -> Option<Vec<Guard>> {
+    let mut guards = Vec::new();
+    for (index, calls) in sifted
+        .functions
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| !it.broke.is_empty())
+    {
+        let subject = &subjects.functions[index];
+        let found = preconditions::separate(program, subject, &calls.allowed(), &calls.broke);
+        let refused: usize = found.iter().map(|(_, refused)| refused).sum();
+        if refused < calls.broke.len() || program[subject.function].reach != Reach::World {
+            return None;
+        }
+        guards.extend(found.into_iter().map(|(condition, refused)| Guard {
+            subject: index,
+            condition,
+            refused,
+            keeps: keeps.to_owned(),
+        }));
+    }
+    (!sifted.has_hidden_break).then_some(guards)
+}

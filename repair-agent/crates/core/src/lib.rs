@@ -1,0 +1,10 @@
+//! The reasoning: what is at fault, what might fix it, and which fix is likeliest. It does no I/O.
+//!
+//! This crate is an implementation detail of `cargo repair`. Any release may change its API.
+
+pub mod diagnose;
+pub mod history;
+pub mod infer;
+pub mod propose;
+pub mod rank;
+pub mod trace_summary;

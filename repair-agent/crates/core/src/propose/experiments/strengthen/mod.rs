@@ -1,0 +1,284 @@
+//! A missing precondition: the simplest condition that tells failing calls from passing ones at entry.
+
+mod entries;
+
+pub(super) use entries::{refusing, run, stack};
+
+use itertools::Itertools;
+use repair_model::candidate::{Candidate, Effect, Part};
+use repair_model::evidence::{Probes, Sample, Term};
+use repair_model::fault::Symptom;
+use repair_syntax::source::{
+    ClauseKind, Edit, Function, FunctionId, Kind, Node, Program, Reach, expr, imports, layout,
+};
+
+use crate::propose::context::quoted;
+use crate::propose::synthesis::table::{Condition, Table};
+
+/// One failing state can be told apart by chance in many ways, so it supports only what costs this.
+const COST_ON_ONE_STATE: f64 = 2.2;
+
+/// The states in which one function was entered.
+#[derive(Debug)]
+pub struct Entries {
+    /// The function.
+    pub function: FunctionId,
+    /// Whether a failing test called it. The others lie further down the stack.
+    pub is_outermost: bool,
+    /// Those of the calls that returned.
+    pub passing: Vec<Sample>,
+    /// Those of the calls that ended in the fault.
+    pub failing: Vec<Sample>,
+}
+
+/// Preconditions for the functions that the tests called, and for the public ones below them that have one.
+pub fn propose(
+    program: &Program,
+    probes: &Probes,
+    symptom: &Symptom,
+    stack: &[Entries],
+) -> Option<Candidate> {
+    let mut found = Vec::new();
+    for entries in stack.iter().sorted_by_key(|it| !it.is_outermost) {
+        let is_due = entries.is_outermost || program[entries.function].reach == Reach::World;
+        match is_due
+            .then(|| precondition(program, probes, symptom, entries))
+            .flatten()
+        {
+            Some(condition) => found.push((&program[entries.function], condition, entries)),
+            None if entries.is_outermost => return None,
+            None => {}
+        }
+    }
+    let (_, condition, first) = found.first()?;
+    let nodes = || {
+        found
+            .iter()
+            .map(|(function, ..)| program.node(function.node))
+    };
+    let imports = nodes().filter_map(|node| {
+        Some((
+            node.file.id,
+            imports::import_edit(node, &[attribute(node)])?,
+        ))
+    });
+    let clauses = nodes()
+        .zip(&found)
+        .map(|(node, (_, condition, _))| (node.file.id, clause(node, condition)));
+    let parts = imports.unique().chain(clauses).map(|(file, edit)| Part {
+        file,
+        edits: vec![edit],
+    });
+    let said = found
+        .iter()
+        .map(|(it, condition, _)| format!("{} in `{}`", quoted(&condition.code.text), it.title()));
+    let support = first.passing.len() as f64 / (first.passing.len() as f64 + 20.0);
+    Some(Candidate {
+        parts: parts.collect(),
+        site: program.entry(first.function)?,
+        effect: Effect::Refuses {
+            functions: found.iter().map(|(it, ..)| it.title()).collect(),
+            passing: found.iter().map(|(.., it)| it.passing.len()).sum(),
+            failing: found.iter().map(|(.., it)| it.failing.len()).sum(),
+        },
+        strategy: "strengthen",
+        prior: 0.3 * support * support / condition.cost,
+        summary: format!("require {}", said.format(" and ")),
+    })
+}
+
+fn precondition(
+    program: &Program,
+    probes: &Probes,
+    symptom: &Symptom,
+    entries: &Entries,
+) -> Option<Condition> {
+    let (function, terms) = (
+        &program[entries.function],
+        probes.terms(program.entry(entries.function)?),
+    );
+    let distinct =
+        |states| Itertools::unique_by(<[Sample]>::iter(states), |it| &it.values).collect_vec();
+    let (passing, failing) = (distinct(&entries.passing), distinct(&entries.failing));
+    if passing.is_empty() || failing.is_empty() {
+        return None;
+    }
+    let culprit = symptom
+        .place
+        .as_ref()
+        .map_or("", |(file, range)| &program[*file].text[range.clone()]);
+    let cost = |term: &Term| {
+        let is_named = expr::words(&term.code.text).all(|it| expr::words(culprit).contains(&it));
+        let cost = if term.depth == 0 { 0.9 } else { 1.0 };
+        is_checkable(program, function, terms, term).then_some(if is_named {
+            cost - 0.1
+        } else {
+            cost
+        })
+    };
+    let mut table = Table::new(terms, &[&passing[..], &failing].concat(), cost);
+    let constants = program.constants(function.node.file);
+    table.add_constants(constants.filter(|it| it.reach == Reach::World), 1.1);
+    let wanted = passing
+        .iter()
+        .map(|_| Some(true))
+        .chain(failing.iter().map(|_| Some(false)))
+        .collect_vec();
+    let simplest = table.separators(&wanted).into_iter().next();
+    simplest.filter(|it| it.cost <= COST_ON_ONE_STATE + (failing.len() - 1) as f64)
+}
+
+/// Whether a caller of `function` can evaluate `term`: an argument, or what one shows in public.
+fn is_checkable(
+    program: &Program,
+    function: &Function,
+    terms: &[(Term, bool)],
+    term: &Term,
+) -> bool {
+    let Some((base, last)) = term.code.text.rsplit_once('.') else {
+        return true;
+    };
+    let Some((base, _)) = terms.iter().find(|(it, _)| {
+        it.code.text == base.trim_start_matches("matches!(").trim_start_matches('*')
+    }) else {
+        return false;
+    };
+    let name = expr::words(last).next().unwrap_or_default();
+    let is_open =
+        |reach| reach == Reach::World || reach == function.reach || function.reach == Reach::Module;
+    let reach = if last.contains('(') {
+        program
+            .methods(&base.ty)
+            .find(|it| it.name == name)
+            .map(|it| it.reach)
+    } else {
+        program.reach_of_field(&base.ty, name)
+    };
+    reach.is_none_or(is_open) && is_checkable(program, function, terms, base)
+}
+
+/// The file's own spelling of the attribute.
+fn attribute(function: Node<'_>) -> &'static str {
+    let mut clauses = function
+        .file
+        .root()
+        .descendants()
+        .filter(|it| it.kind() == Kind::Clause);
+    if clauses.any(|it| it.label() == "requires") {
+        "requires"
+    } else {
+        "require"
+    }
+}
+
+/// Behind the other preconditions, which it may rely on, and in front of the postconditions.
+fn clause(function: Node<'_>, condition: &Condition) -> Edit {
+    let clauses = function
+        .children()
+        .filter(|it| it.kind() == Kind::Clause)
+        .collect_vec();
+    let last = clauses
+        .iter()
+        .rposition(|it| ClauseKind::named(it.label()) == Some(ClauseKind::Require));
+    let next = clauses
+        .get(last.map_or(0, |it| it + 1))
+        .map(|it| it.range().start);
+    let at = next.unwrap_or_else(|| layout::keyword(function));
+    layout::insert_line(
+        function.file,
+        at,
+        &format!("#[{}({})]", attribute(function), condition.code.text),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use repair_model::findings::FaultKind;
+
+    use super::*;
+    use crate::propose::testing::{entry_probes, patched, states};
+
+    const TAPE: &str = "use contracts_runtime::ensure;
+
+pub struct Tape { at: usize, hidden: usize }
+
+impl Tape {
+    pub fn at(&self) -> usize { self.at }
+    fn secret(&self) -> usize { self.hidden }
+
+    /// Goes back.
+    #[ensure(self.at() <= old(self.at()))]
+    pub fn back(&mut self, steps: usize) { self.at -= steps; }
+
+    #[inline]
+    pub fn undo(&mut self, edits: usize) { self.back(edits); }
+}
+";
+
+    /// The patched source, where the calls of `names`, innermost first, fail as `fails` says.
+    fn strengthened(names: &[(&str, &str)], fails: fn(i128, i128, i128) -> bool) -> Option<String> {
+        let program = Program::of(TAPE);
+        let probes = entry_probes(&program);
+        let entries = |&(name, argument): &(&str, &str)| {
+            let (function, _) = program.functions().find(|(_, it)| it.name == name).unwrap();
+            let side = |failing| {
+                let triples = itertools::iproduct!(0..4, 0..4, 0..4)
+                    .filter(|&(a, b, c)| fails(a, b, c) == failing);
+                let rows = triples.map(|(n, at, hidden)| {
+                    vec![
+                        (argument, n),
+                        ("self.at", at),
+                        ("self.at()", at),
+                        ("self.hidden", hidden),
+                        ("self.secret()", hidden),
+                    ]
+                });
+                states(probes.terms(program.entry(function).unwrap()), rows)
+            };
+            Entries {
+                function,
+                is_outermost: name == names[names.len() - 1].0,
+                passing: side(false),
+                failing: side(true),
+            }
+        };
+        let symptom = Symptom {
+            kind: FaultKind::Panic,
+            message: String::new(),
+            place: None,
+            stack: Vec::new(),
+            breach: None,
+        };
+        let candidate = propose(
+            &program,
+            &probes,
+            &symptom,
+            &names.iter().map(entries).collect_vec(),
+        )?;
+        Some(patched(&program, &candidate))
+    }
+
+    #[test]
+    fn the_precondition_is_carried_up_the_stack_with_its_import() {
+        let expected = TAPE
+            .replace("::ensure;", "::{ensure, require};")
+            .replace(
+                "    #[ensure",
+                "    #[require(steps <= self.at())]\n    #[ensure",
+            )
+            .replace(
+                "    pub fn undo",
+                "    #[require(edits <= self.at())]\n    pub fn undo",
+            );
+        let found = strengthened(&[("back", "steps"), ("undo", "edits")], |n, at, _| n > at);
+        assert_eq!(found.unwrap(), expected);
+    }
+
+    #[test]
+    fn what_a_caller_cannot_check_is_not_required() {
+        assert_eq!(
+            strengthened(&[("back", "steps")], |n, _, hidden| n > hidden),
+            None
+        );
+    }
+}

@@ -1,0 +1,306 @@
+//! A precondition that asks too much: the smallest widening that runs without it support.
+
+mod episodes;
+pub(crate) mod widenings;
+
+pub(super) use episodes::run;
+
+use itertools::Itertools;
+use repair_model::candidate::{Candidate, Effect};
+use repair_model::evidence::{Probes, Sample};
+use repair_model::fault::Breach;
+use repair_syntax::logic::{Formula, Sum, Theory};
+use repair_syntax::source::expr::{self, Code};
+use repair_syntax::source::{Node, Program};
+
+use crate::diagnose::Background;
+use crate::propose::synthesis::table::Table;
+
+/// A widening counts as supported once this many generated calls in it were fine.
+const LEAST_SUPPORT: usize = 3;
+/// Terms and comparisons of two may stand in a clause; sums are too easily a coincidence.
+const MOST_COST: f64 = 2.2;
+
+/// A test or a generated sequence, run with the clause switched off.
+#[derive(Debug)]
+pub struct Episode {
+    /// The states in which it entered the clause's function, each with who made the call.
+    pub calls: Vec<(Sample, Caller)>,
+    /// Whether it failed, or is a test that expects a refusal.
+    pub is_bad: bool,
+}
+
+/// Who made a call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    /// A failing test, itself or through the crate.
+    Test,
+    /// The crate's own code, within a generated call.
+    Crate,
+    /// The generator, or a test that means to be refused.
+    Stranger,
+}
+
+/// What the episodes say of a precondition.
+#[derive(Debug)]
+pub enum Weakening {
+    /// This cures the fault.
+    Whole(Candidate),
+    /// With this, some calls that the crate makes are still rightly refused.
+    Partial(Candidate),
+    /// No widening admits the calls that are needed and none that fail.
+    Refuted,
+    /// The clause speaks of values that were not recorded.
+    Unknown,
+}
+
+/// The calls that the clause forbade.
+struct Region {
+    /// For each call: its row in the table, its episode, and its caller.
+    calls: Vec<(usize, usize, Caller)>,
+    is_bad: Vec<bool>,
+}
+
+/// Judges the precondition of `breach` by `episodes`.
+pub fn propose(
+    program: &Program,
+    probes: &Probes,
+    breach: &Breach,
+    episodes: &[Episode],
+) -> Weakening {
+    let terms = program
+        .entry(breach.function)
+        .map_or(&[][..], |site| probes.terms(site));
+    let calls = episodes
+        .iter()
+        .enumerate()
+        .flat_map(|(at, it)| it.calls.iter().map(move |(state, by)| (state, at, *by)))
+        .collect_vec();
+    let rows = calls.iter().map(|&(state, ..)| state).collect_vec();
+    let mut table = Table::new(terms, &rows, |term| {
+        Some(if term.is_call || term.depth == 0 {
+            1.0
+        } else {
+            1.15
+        })
+    });
+    table.add_constants(program.constants(breach.conjunct.file), 1.1);
+    let background = Background::new(program, terms.iter().map(|(term, _)| term));
+    let truths = |code: &Code| {
+        let formula = background.read(&code.text);
+        (0..rows.len())
+            .map(|row| formula.evaluate(&|name| table.value(name, row)))
+            .collect::<Option<Vec<_>>>()
+    };
+    let conjunct = program.node(breach.conjunct);
+    let old = Code::of(conjunct);
+    let Some(allowed) = truths(&old).filter(|it| it.contains(&false)) else {
+        return Weakening::Unknown;
+    };
+    let forbidden = calls.iter().enumerate().filter(|&(row, _)| !allowed[row]);
+    let region = Region {
+        calls: forbidden
+            .map(|(row, &(_, episode, by))| (row, episode, by))
+            .collect(),
+        is_bad: episodes.iter().map(|it| it.is_bad).collect(),
+    };
+
+    let values = |operand: Node<'_>| {
+        region
+            .needed()
+            .filter_map(|row| table.value(&expr::one_line(operand.text()), row))
+            .collect()
+    };
+    let edits = widenings::of(conjunct, &values)
+        .into_iter()
+        .filter_map(|code| Some((truths(&code)?, code)));
+    let conditions = table
+        .conditions()
+        .into_iter()
+        .filter(|it| it.cost <= MOST_COST && region.admits(&it.holds))
+        .collect_vec();
+    let is_wider = |code: &Code| {
+        background
+            .theory
+            .implies(&background.read(&old.text), &background.read(&code.text))
+    };
+    let rewrites = conditions.iter().filter(|it| {
+        is_wider(&it.code) && !background.theory.decides(&background.read(&it.code.text))
+    });
+    let edits = edits.chain(rewrites.map(|it| (it.holds.clone(), it.code.clone())));
+    let edit = edits
+        .filter(|(holds, _)| region.admits(holds))
+        .min_by_key(|(holds, _)| region.fine(holds).count());
+    let disjunct = || {
+        conditions
+            .iter()
+            .find(|it| region.fine(&it.holds).count() < region.calls.len())
+    };
+    let (holds, weaker, is_singled_out) = match (edit, disjunct()) {
+        (Some((holds, code)), _) => (holds, code, true),
+        // Where no forbidden call fails, the clause is a matter of policy, and runs cannot say where it ends.
+        (None, Some(it)) => (
+            it.holds.clone(),
+            old.binary("||", &it.code),
+            region.failures().next().is_some(),
+        ),
+        (None, None) => return Weakening::Refuted,
+    };
+
+    let runs = region.fine(&holds).count();
+    let is_supported =
+        region.fine(&holds).filter(|&by| by != Caller::Test).count() >= LEAST_SUPPORT;
+    let (effect, prior) = if is_supported && is_singled_out {
+        (Effect::Admits { runs }, 0.5)
+    } else {
+        (Effect::Relaxes { runs }, 0.02)
+    };
+    let unsigned = terms.iter().filter(|(it, _)| it.ty.is_unsigned());
+    let types = Theory(
+        unsigned
+            .filter_map(|(it, _)| {
+                Formula::compare(&Sum::term(&it.code.text), ">=", &Sum::number(0))
+            })
+            .collect(),
+    );
+    let weaker = Some(&weaker).filter(|it| !types.decides(&background.read(&it.text)));
+    let is_partial = region
+        .failures()
+        .any(|calls| calls.iter().all(|&&(.., by)| by != Caller::Stranger));
+    match widenings::candidate(program, breach, weaker, effect, prior) {
+        Some(candidate) if is_partial => Weakening::Partial(candidate),
+        Some(candidate) => Weakening::Whole(candidate),
+        None => Weakening::Refuted,
+    }
+}
+
+impl Region {
+    /// The rows of the calls that the crate and its tests make, and that were fine.
+    fn needed(&self) -> impl Iterator<Item = usize> {
+        let own = self
+            .calls
+            .iter()
+            .filter(|&&(_, episode, by)| by != Caller::Stranger && !self.is_bad[episode]);
+        own.map(|&(row, ..)| row)
+    }
+
+    /// The calls of each bad episode, of which at least one is to blame.
+    fn failures(&self) -> impl Iterator<Item = Vec<&(usize, usize, Caller)>> {
+        self.calls
+            .chunk_by(|a, b| a.1 == b.1)
+            .filter(|calls| self.is_bad[calls[0].1])
+            .map(|calls| calls.iter().collect())
+    }
+
+    /// Whether a condition that `holds` so lets in all that is needed, and stops every bad episode.
+    fn admits(&self, holds: &[bool]) -> bool {
+        self.needed().next().is_some()
+            && self.needed().all(|row| holds[row])
+            && self
+                .failures()
+                .all(|calls| calls.iter().any(|&&(row, ..)| !holds[row]))
+    }
+
+    /// The callers of the fine calls that it lets in.
+    fn fine(&self, holds: &[bool]) -> impl Iterator<Item = Caller> {
+        self.calls
+            .iter()
+            .filter(move |&&(row, episode, _)| holds[row] && !self.is_bad[episode])
+            .map(|&(.., by)| by)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::propose::testing::{entry_probes, patched, states};
+
+    /// What becomes of `clause`, if the crate makes the calls `own`, and the body fails on `bad`.
+    fn weakened(clause: &str, own: fn(i128, i128) -> bool, bad: fn(i128, i128) -> bool) -> String {
+        let program = Program::of(&format!(
+            "use contracts_runtime::require;\n#[require({clause})]\nfn f(len: usize, n: usize) {{ g(); }}"
+        ));
+        let (probes, (function, _)) = (entry_probes(&program), program.functions().next().unwrap());
+        let episode = |(n, len)| {
+            let state = states(
+                probes.terms(program.entry(function).unwrap()),
+                [vec![("n", n), ("len", len)]],
+            )
+            .remove(0);
+            Episode {
+                calls: vec![(
+                    state,
+                    if own(n, len) {
+                        Caller::Crate
+                    } else {
+                        Caller::Stranger
+                    },
+                )],
+                is_bad: bad(n, len),
+            }
+        };
+        let episodes = itertools::iproduct!(0..6, 0..6).map(episode).collect_vec();
+        let clause = program.find(clause);
+        let conjunct = expr::chain(clause, "&&")[0].id();
+        let breach = Breach {
+            clause: clause.id(),
+            conjunct,
+            function,
+            blames_body: false,
+            call: None,
+        };
+        let shown = |it: &Candidate| {
+            let text = patched(&program, it).replace("use contracts_runtime::require;\n", "use; ");
+            let supported = if matches!(it.effect, Effect::Admits { .. }) {
+                ""
+            } else {
+                "unsupported "
+            };
+            format!("{supported}{}", text.split("fn f").next().unwrap().trim())
+        };
+        match propose(&program, &probes, &breach, &episodes) {
+            Weakening::Whole(it) => shown(&it),
+            Weakening::Partial(it) => format!("partial {}", shown(&it)),
+            other => format!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn an_edit_is_preferred_to_a_disjunct() {
+        assert_eq!(
+            weakened("n < len", |n, len| n == 0 && len == 0, |n, len| n > len),
+            "use; #[require(n <= len)]"
+        );
+        assert_eq!(
+            weakened("n < len", |n, _| n == 0, |n, len| n > 0 && n >= len),
+            "unsupported use; #[require(n < len || n == 0)]"
+        );
+    }
+
+    #[test]
+    fn what_the_type_guarantees_is_removed_with_its_import() {
+        assert_eq!(weakened("n >= 1", |n, _| n == 0, |_, _| false), "");
+        assert_eq!(
+            weakened("n > 0 && len < 9", |n, _| n == 0, |_, _| false),
+            "use; #[require(len < 9)]"
+        );
+    }
+
+    #[test]
+    fn a_clause_is_not_dropped_to_silence_it() {
+        assert_eq!(weakened("n != len", |_, _| true, |_, _| false), "Refuted");
+        assert_eq!(
+            weakened("n < len", |n, len| n == len, |n, len| n >= len),
+            "Refuted"
+        );
+        assert_eq!(weakened("is_even(n)", |_, _| true, |_, _| false), "Unknown");
+    }
+
+    #[test]
+    fn calls_of_the_crate_that_fail_without_the_clause_stay_refused() {
+        assert_eq!(
+            weakened("n < len", |_, _| true, |n, len| n > len),
+            "partial use; #[require(n <= len)]"
+        );
+    }
+}

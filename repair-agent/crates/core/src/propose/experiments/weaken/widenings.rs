@@ -1,0 +1,184 @@
+//! The ways to make one part of a clause say less, as far as its text suggests them.
+
+use itertools::Itertools;
+use repair_model::candidate::{Candidate, Effect, Part};
+use repair_model::fault::Breach;
+use repair_syntax::source::expr::{self, Code};
+use repair_syntax::source::{Edit, Kind, Node, Program, imports, layout};
+
+use crate::propose::context::quoted;
+
+/// Weaker forms of the comparison `conjunct`, the slightest first. `values` are those that an operand must reach.
+pub fn of(conjunct: Node<'_>, values: &dyn Fn(Node<'_>) -> Vec<i128>) -> Vec<Code> {
+    let conjunct = expr::unparenthesised(conjunct);
+    if let (Some("implies"), Some(consequent)) = (expr::callee_name(conjunct), conjunct.child(2)) {
+        let within = |weaker: Code| {
+            Code::rewritten(conjunct, &|it| (it == consequent).then(|| weaker.clone()))
+        };
+        return of(consequent, values).into_iter().map(within).collect();
+    }
+    let Some((left, right)) = conjunct
+        .operands()
+        .filter(|_| conjunct.kind() == Kind::Binary)
+    else {
+        return Vec::new();
+    };
+    let (a, b, operator) = (Code::of(left), Code::of(right), conjunct.label());
+    let mut weaker = match operator {
+        "<" => vec![a.binary("<=", &b)],
+        ">" => vec![a.binary(">=", &b)],
+        "==" => return vec![a.binary("<=", &b), a.binary(">=", &b)],
+        "<=" | ">=" => Vec::new(),
+        _ => return Vec::new(),
+    };
+    let is_upper = operator.starts_with('<');
+    if let Some(bound) = expr::integer(right.text()) {
+        let needed = values(left).into_iter();
+        let extreme = if is_upper {
+            needed.max().map(|it| it + i128::from(operator == "<"))
+        } else {
+            needed.min().map(|it| it - i128::from(operator == ">"))
+        };
+        let bounds = [bound + if is_upper { 1 } else { -1 }]
+            .into_iter()
+            .chain(extreme);
+        weaker.extend(bounds.map(|it| a.binary(operator, &Code::atom(it.to_string()))));
+        return weaker;
+    }
+    let without = |side: Node<'_>, sign| {
+        let (rest, offset) = side
+            .operands()
+            .filter(|_| side.kind() == Kind::Binary && side.label() == sign)?;
+        (offset.kind() == Kind::Literal).then(|| Code::of(rest))
+    };
+    let (lower, higher) = if is_upper {
+        (left, right)
+    } else {
+        (right, left)
+    };
+    let (low, high) = (Code::of(lower), Code::of(higher));
+    let shifted = match (without(lower, "+"), without(higher, "-")) {
+        (Some(low), _) => (low, high),
+        (_, Some(high)) => (low, high),
+        _ => (low, high.binary("+", &Code::atom("1"))),
+    };
+    let (a, b) = if is_upper {
+        shifted
+    } else {
+        (shifted.1, shifted.0)
+    };
+    weaker.push(a.binary(operator, &b));
+    weaker
+}
+
+/// Weakenings that no recorded values can judge, so that each must meet the tests and the generated calls.
+pub fn untested(program: &Program, breach: &Breach) -> Vec<Candidate> {
+    let weaker = of(program.node(breach.conjunct), &|_| Vec::new())
+        .into_iter()
+        .zip(1..);
+    let candidate = |(code, rank)| {
+        candidate(
+            program,
+            breach,
+            Some(&code),
+            Effect::Relaxes { runs: 0 },
+            0.02 / f64::from(rank),
+        )
+    };
+    weaker.filter_map(candidate).collect()
+}
+
+/// Writes `weaker` in place of the conjunct, or removes that if there is nothing left to say.
+pub(crate) fn candidate(
+    program: &Program,
+    breach: &Breach,
+    weaker: Option<&Code>,
+    effect: Effect,
+    prior: f64,
+) -> Option<Candidate> {
+    let (clause, conjunct) = (program.node(breach.clause), program.node(breach.conjunct));
+    let (old, owner) = (quoted(conjunct.text()), program[breach.function].title());
+    let (edits, summary) = match weaker {
+        Some(code) => (
+            vec![code.replacing(conjunct)],
+            format!(
+                "relax {old} to {} in the contract of `{owner}`",
+                quoted(&code.text)
+            ),
+        ),
+        None => (
+            removal(clause, conjunct)?,
+            format!(
+                "remove {old} from the contract of `{owner}`, as the type says all that is needed"
+            ),
+        ),
+    };
+    Some(Candidate {
+        parts: edits
+            .into_iter()
+            .map(|edit| Part {
+                file: clause.file.id,
+                edits: vec![edit],
+            })
+            .collect(),
+        site: program.entry(breach.function)?,
+        effect,
+        strategy: "weaken",
+        prior,
+        summary,
+    })
+}
+
+fn removal(clause: Node<'_>, conjunct: Node<'_>) -> Option<Vec<Edit>> {
+    let parts = expr::chain(clause, "&&");
+    let position = parts.iter().position(|&it| it == conjunct)?;
+    let range = match (position.checked_sub(1), parts.get(position + 1)) {
+        (_, Some(next)) => conjunct.range().start..next.range().start,
+        (Some(previous), None) => parts[previous].range().end..conjunct.range().end,
+        (None, None) => {
+            let attribute = clause.parent()?;
+            let alike = clause
+                .file
+                .root()
+                .descendants()
+                .filter(|it| it.kind() == Kind::Clause && it.label() == attribute.label());
+            let import = alike
+                .exactly_one()
+                .ok()
+                .and_then(|it| imports::removal(it, it.label()));
+            return Some(
+                import
+                    .into_iter()
+                    .chain([layout::remove(attribute)])
+                    .collect(),
+            );
+        }
+    };
+    Some(vec![Edit::replace(range, "")])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comparisons_widen_by_the_least_step_first() {
+        for (clause, expected) in [
+            ("n < len", "n <= len; n < len + 1"),
+            ("len >= n + 1", "len >= n"),
+            ("n <= len - 1", "n <= len"),
+            ("n >= 4", "n >= 3; n >= 2"),
+            ("n < 4", "n <= 4; n < 5; n < 10"),
+            (
+                "implies(ok, ret == n)",
+                "implies(ok, ret <= n); implies(ok, ret >= n)",
+            ),
+            ("n != 0", ""),
+            ("self.is_open()", ""),
+        ] {
+            let program = Program::of(&format!("#[require({clause})] fn f() {{}}"));
+            let weaker = of(program.find(clause), &|_| vec![2, 9]);
+            assert_eq!(weaker.iter().map(|it| &it.text).join("; "), expected);
+        }
+    }
+}

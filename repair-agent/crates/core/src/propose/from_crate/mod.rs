@@ -1,0 +1,7 @@
+//! Fixes whose material is the crate's own code.
+
+pub mod donors;
+pub mod lookups;
+pub mod reuse;
+pub mod stale;
+pub mod twins;

@@ -1,0 +1,221 @@
+//! The same mistake in several places: repeats a candidate's edits in code that reads alike.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::{Captures, Regex};
+use repair_model::candidate::{Candidate, Part};
+use repair_model::findings::count;
+use repair_syntax::source::{Edit, Kind, Node, Program, SiteId, expr, scope};
+
+/// Shorter code is alike by chance.
+const LEAST_TOKENS: usize = 5;
+const MOST_TWINS: usize = 3;
+
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\w+|\S").expect("the pattern is valid"));
+
+/// The one-line expressions and statements at some sites, by their number of tokens.
+#[derive(Debug)]
+pub struct Twins<'a> {
+    program: &'a Program,
+    by_length: BTreeMap<usize, Vec<Tokens<'a>>>,
+}
+
+#[derive(Debug)]
+struct Tokens<'a> {
+    node: Node<'a>,
+    ranges: Vec<Range<usize>>,
+}
+
+impl<'a> Twins<'a> {
+    /// Looks for twins at `sites` only.
+    pub fn new(program: &'a Program, sites: impl Iterator<Item = SiteId>) -> Self {
+        let mut by_length: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for tokens in sites
+            .flat_map(|site| program.own_nodes(site))
+            .filter_map(Tokens::of)
+        {
+            by_length
+                .entry(tokens.ranges.len())
+                .or_default()
+                .push(tokens);
+        }
+        Self { program, by_length }
+    }
+
+    /// `candidate` with its edits made in the twins of the code that it changes, if that has any.
+    pub fn extend(&self, candidate: &Candidate) -> Option<Candidate> {
+        let [Part { file, edits }] = &candidate.parts[..] else {
+            return None;
+        };
+        let (site, extent) = (
+            self.program.node(self.program[candidate.site].node),
+            expr::extent(edits),
+        );
+        let innermost = Some(self.program[*file].covering(&extent))
+            .filter(|it| it.kind() != Kind::Block)
+            .unwrap_or(site);
+        let own = innermost
+            .ancestors()
+            .take_while(|it| it.kind() != Kind::Block)
+            .find_map(Tokens::of)?;
+        let others = self.by_length.get(&own.ranges.len())?.iter();
+        let others = others.filter(|it| it.node.kind() == own.node.kind() && it.node != own.node);
+        let twins = others
+            .filter_map(|other| Some((other.node, own.carry(edits, other)?)))
+            .collect_vec();
+        let statement = |node: Node<'a>| self.program.site_around(node);
+        let likeness = match () {
+            () if twins.is_empty() || twins.len() > MOST_TWINS => return None,
+            // Who is wrong about one half of a condition is wrong about the other.
+            () if twins
+                .iter()
+                .all(|&(it, _)| statement(it) == statement(own.node)) =>
+            {
+                1.1
+            }
+            () => 0.5,
+        };
+        let added = twins.iter().map(|(node, edits)| Part {
+            file: node.file.id,
+            edits: edits.clone(),
+        });
+        Some(Candidate {
+            parts: candidate.parts.iter().cloned().chain(added).collect(),
+            prior: candidate.prior * likeness,
+            summary: format!(
+                "{}, and likewise in {}",
+                candidate.summary,
+                count(twins.len(), "other place")
+            ),
+            ..candidate.clone()
+        })
+    }
+}
+
+impl<'a> Tokens<'a> {
+    fn of(node: Node<'a>) -> Option<Self> {
+        let start = node.range().start;
+        let text = Some(node.text()).filter(|it| !it.contains('\n'))?;
+        let ranges = TOKEN
+            .find_iter(text)
+            .map(|it| start + it.start()..start + it.end())
+            .collect_vec();
+        (ranges.len() >= LEAST_TOKENS).then_some(Self { node, ranges })
+    }
+
+    fn words(&self) -> impl Iterator<Item = &'a str> {
+        self.ranges
+            .iter()
+            .map(|it| &self.node.file.text[it.clone()])
+    }
+
+    /// `edits` as they are in `other`, if that is the same code with at most two names changed throughout.
+    fn carry(&self, edits: &[Edit], other: &Self) -> Option<Vec<Edit>> {
+        let pairs = self.words().zip(other.words()).unique().collect_vec();
+        let renamed: BTreeMap<_, _> = pairs.iter().copied().filter(|(a, b)| a != b).collect();
+        let is_name = |word: &str| word.starts_with(char::is_alphabetic);
+        let names = pairs.iter().filter(|(it, _)| is_name(it)).count();
+        let is_twin = pairs.iter().map(|(it, _)| it).all_unique()
+            && renamed.len() <= 2.min(names / 2)
+            && renamed.iter().all(|(a, b)| is_name(a) && is_name(b));
+        let offset = |at: usize| {
+            let (start, theirs) = (self.node.range().start, other.node.range().start);
+            // An insertion in front of a statement stands at the start of its line.
+            if let Some(indent) = self.node.file.text.get(at..start) {
+                return other.node.file.text[..theirs]
+                    .ends_with(indent)
+                    .then(|| theirs - indent.len());
+            }
+            let mut pairs = self.ranges.iter().zip(&other.ranges);
+            pairs.find_map(|(a, b)| {
+                (a.start == at)
+                    .then_some(b.start)
+                    .or((a.end == at).then_some(b.end))
+            })
+        };
+        let carry = |edit: &Edit| {
+            let text = TOKEN.replace_all(&edit.text, |word: &Captures<'_>| {
+                renamed
+                    .get(&word[0])
+                    .copied()
+                    .unwrap_or(&word[0])
+                    .to_owned()
+            });
+            Some(Edit::replace(
+                offset(edit.range.start)?..offset(edit.range.end)?,
+                text,
+            ))
+        };
+        let carried: Vec<_> = edits
+            .iter()
+            .filter(|_| is_twin)
+            .map(carry)
+            .collect::<Option<_>>()?;
+        let names_at = |node| {
+            scope::before(node)
+                .into_iter()
+                .map(Node::label)
+                .collect_vec()
+        };
+        let (ours, theirs) = (names_at(self.node), names_at(other.node));
+        let mut words = carried.iter().flat_map(|it| expr::words(&it.text));
+        (is_twin && words.all(|it| theirs.contains(&it) || !ours.contains(&it)))
+            .then_some(carried.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use repair_model::candidate::Effect;
+    use repair_syntax::source::layout;
+
+    use super::*;
+    use crate::propose::testing::patched;
+
+    fn extended(text: &str, at: &str, edit: impl Fn(Node<'_>) -> Edit) -> Option<String> {
+        let program = Program::of(text);
+        let node = program.find(at);
+        let candidate = Candidate {
+            parts: vec![Part {
+                file: node.file.id,
+                edits: vec![edit(node)],
+            }],
+            site: program.site_around(node).unwrap(),
+            effect: Effect::Code,
+            strategy: "test",
+            prior: 1.0,
+            summary: String::new(),
+        };
+        let twins = Twins::new(&program, program.sites().map(|(site, _)| site));
+        twins.extend(&candidate).map(|it| patched(&program, &it))
+    }
+
+    #[test]
+    fn an_operator_changes_in_both_halves_and_in_nothing_less_alike() {
+        let text = "fn f() -> bool { a.x < b.x && a.y < b.y && a.z < c.w }";
+        let found = extended(text, "a.x < b.x", |it| {
+            Edit::replace(it.label_range(), "<=")
+        });
+        assert_eq!(
+            found.unwrap(),
+            "fn f() -> bool { a.x <= b.x && a.y <= b.y && a.z < c.w }"
+        );
+    }
+
+    #[test]
+    fn a_guard_takes_the_names_of_the_twin() {
+        let text = "fn f() {\n    total.x /= rows;\n}\nfn g() {\n    total.x /= cols;\n}";
+        let found = extended(text, "total.x /= rows;", |it| {
+            layout::insert_before(it, "assert!(rows > 0);")
+        });
+        assert!(
+            found
+                .unwrap()
+                .ends_with("    assert!(cols > 0);\n    total.x /= cols;\n}")
+        );
+    }
+}

@@ -1,0 +1,7 @@
+//! Fixes that the failure suggests: a violated clause, a fault profile, or a known way to panic.
+
+pub mod extremes;
+pub mod guards;
+pub mod missing_calls;
+pub mod patterns;
+pub mod promises;

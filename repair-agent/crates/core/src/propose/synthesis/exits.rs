@@ -1,0 +1,223 @@
+//! The ways to leave a site early, each with a value that fits.
+
+use itertools::Itertools;
+use repair_syntax::source::expr::{self, Code};
+use repair_syntax::source::{Function, Kind, Node, Ty, scope};
+
+use crate::propose::context::quoted;
+use crate::propose::{Proposal, SiteContext};
+
+/// The most errors that are borrowed from the code around a site.
+const MOST_ERRORS: usize = 6;
+
+/// Statements that leave `spot`, without their `;`, each with how likely it is to be the one meant.
+pub fn from(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
+    let is_boundary = |it: &Node<'_>| matches!(it.kind(), Kind::Closure | Kind::Function);
+    let mut around = ctx
+        .node
+        .ancestors()
+        .skip(1)
+        .take_while(|it| !is_boundary(it));
+    let in_loop = around.any(expr::is_loop);
+    let jumps = [("break", 0.25), ("continue", 0.15)]
+        .into_iter()
+        .filter(|_| in_loop);
+    let mut exits: Vec<_> = jumps
+        .map(|(jump, share)| (jump.to_owned(), share))
+        .collect();
+    let returns = match ctx
+        .node
+        .ancestors()
+        .find(is_boundary)
+        .filter(|it| it.kind() == Kind::Closure)
+    {
+        // What a closure gives shows only in what it is given to.
+        Some(closure) => match closure.parent().map_or("", Node::label) {
+            "filter_map" | "find_map" | "map_while" | "and_then" => neutral(&Ty::new("Option")),
+            "for_each" => neutral(&Ty::new("()")),
+            _ => Vec::new(),
+        },
+        None => values(ctx),
+    };
+    exits.extend(
+        returns
+            .into_iter()
+            .map(|(value, share)| (format!("return {value}").trim_end().to_owned(), share)),
+    );
+    exits
+}
+
+/// The idea of leaving `spot` by `exit` when `condition` holds.
+pub(crate) fn guard(
+    ctx: &SiteContext<'_>,
+    condition: &Code,
+    exit: &str,
+    prior: f64,
+) -> Option<Proposal> {
+    let edits = ctx.insertion(&format!("if {} {{\n\t{exit};\n}}", condition.text))?;
+    let summary = format!("{} when {}", quoted(exit), quoted(&condition.text));
+    let is_idle = ctx.would_idle(condition) && !reports_failure(exit);
+    Some(Proposal::new(edits, prior, summary).idle_if(is_idle))
+}
+
+/// Whether `exit` tells the caller that something could not be done.
+pub fn reports_failure(exit: &str) -> bool {
+    matches!(expr::words(exit).nth(1), Some("None" | "Err" | "false"))
+}
+
+fn values(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
+    let (output, body) = (&ctx.function.output, ctx.body());
+    // The compiler may spell the type otherwise than the signature does.
+    let last = body
+        .children()
+        .last()
+        .filter(|it| !it.text().ends_with(';'))
+        .and_then(|it| ctx.ty(it.child(0)?));
+    let is_output = |ty: &Ty| !ty.is("()") && !ty.is("bool") && (ty == output || Some(ty) == last);
+    let is_result = |node: &Node<'_>| match node.parent_kind() {
+        Some(Kind::Return) => true,
+        Some(Kind::Arm | Kind::Statement) => {
+            node.next().is_none() && node.text().contains(output.head())
+        }
+        _ => false,
+    };
+    let results = body
+        .descendants()
+        .filter(|it| matches!(it.kind(), Kind::Path | Kind::Call) && is_result(it));
+    let results =
+        results.filter(|&it| is_portable(ctx, it) && expr::callee_name(it) != Some("Err"));
+    let unchanged = ctx
+        .terms
+        .iter()
+        .filter(|it| it.depth == 0 && is_output(&it.ty));
+    // A question about two numbers often has its own answer where one of them is 0.
+    let zeros = ctx
+        .terms
+        .iter()
+        .filter(|it| output.is("bool") && it.depth == 0 && it.ty.is_integer());
+    let errors = errors(ctx)
+        .into_iter()
+        .zip(1..)
+        .map(|(error, rank)| (format!("Err({error})"), 0.8 / f64::from(rank)));
+    let values = (neutral(output).into_iter())
+        .chain(errors)
+        .chain(results.map(|it| (expr::one_line(it.text()), 0.25)))
+        .chain(unchanged.map(|it| {
+            (
+                it.code.text.clone(),
+                if it.code.text == "self" { 0.08 } else { 0.15 },
+            )
+        }))
+        .chain(zeros.map(|it| (format!("{} == 0", it.code.text), 0.05)));
+    values.unique_by(|(it, _)| it.clone()).collect()
+}
+
+/// What a function that gives a `ty` says when there is nothing to say.
+fn neutral(ty: &Ty) -> Vec<(String, f64)> {
+    let values: &[(&str, f64)] = match ty.head() {
+        "()" => &[("", 0.3)],
+        "Option" => &[("None", 1.0)],
+        "bool" => &[("false", 0.5), ("true", 0.3)],
+        "Ordering" => &[("Ordering::Equal", 0.4)],
+        "String" => &[("String::new()", 0.3)],
+        "Vec" => &[("Vec::new()", 0.3)],
+        "str" => &[("\"\"", 0.3)],
+        "f32" | "f64" => &[("0.0", 0.3)],
+        "Result" => {
+            let inner =
+                neutral(&ty.arguments().into_iter().next().unwrap_or(Ty::new("()"))).into_iter();
+            return inner
+                .map(|(it, share)| {
+                    (
+                        format!("Ok({})", if it.is_empty() { "()" } else { &it }),
+                        0.6 * share,
+                    )
+                })
+                .collect();
+        }
+        head if head.starts_with('[') && ty.referent().is_some() => &[("&[]", 0.3)],
+        _ if ty.is_integer() => &[("0", 0.3), ("1", 0.05)],
+        _ => &[],
+    };
+    values
+        .iter()
+        .map(|&(value, share)| (value.to_owned(), share))
+        .collect()
+}
+
+fn is_portable(ctx: &SiteContext<'_>, node: Node<'_>) -> bool {
+    let in_scope = ctx.program.scope(ctx.site);
+    scope::free(node).iter().all(|it| in_scope.contains(it))
+}
+
+/// The errors of this function and of those that fail alike, nearest first, then the other plain variants.
+fn errors(ctx: &SiteContext<'_>) -> Vec<String> {
+    let (program, own) = (ctx.program, ctx.function);
+    let fails_alike = |other: &Function| {
+        other.output.head() == own.output.head()
+            && other.output.arguments().get(1) == own.output.arguments().get(1)
+    };
+    let peers = program
+        .functions()
+        .map(|(_, it)| it)
+        .filter(|it| it.node.file == own.node.file && !it.is_test);
+    let calls = peers
+        .filter(|it| fails_alike(it))
+        .flat_map(|it| program.node(it.body).descendants());
+    let ty = own
+        .output
+        .arguments()
+        .into_iter()
+        .nth(1)
+        .filter(|_| own.output.head() == "Result");
+    let variants = ty.iter().flat_map(|ty| {
+        program
+            .variants(ty)
+            .iter()
+            .filter(|it| it.fields.is_empty())
+            .map(move |it| format!("{}::{}", ty.head(), it.name))
+    });
+    let here = program.offset(ctx.site);
+    calls
+        .filter(|&node| matches!(expr::callee_name(node), Some("Err" | "ok_or")))
+        .filter_map(|node| node.child(1))
+        .filter(|&error| is_portable(ctx, error))
+        .sorted_by_key(|it| {
+            (
+                !program.node(own.body).holds(&it.range()),
+                it.range().start.abs_diff(here),
+            )
+        })
+        .map(|error| expr::one_line(error.text()))
+        .chain(variants)
+        .unique()
+        .take(MOST_ERRORS)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::propose::from_failure::guards;
+    use crate::propose::testing::{offers, results_after_panic};
+
+    fn guards(text: &str) -> Vec<String> {
+        results_after_panic(guards::propose, text, "g(", "v[0]", "index out of bounds")
+    }
+
+    #[test]
+    fn an_error_is_borrowed_from_a_function_that_fails_alike() {
+        let found = guards(
+            "fn a() -> Result<(), E> { let n = 1; h(Err(E::At(n))); Err(E::Empty) }
+             fn b() -> Result<u8, Other> { Err(Other) }
+             fn f(v: &[u8]) -> Result<u8, E> { g(v[0]) }",
+        );
+        assert!(found[0].contains("if v.is_empty() { return Err(E::Empty); }"));
+        assert!(!offers(&found, "return Err(Other)") && !offers(&found, "return Err(E::At"));
+    }
+
+    #[test]
+    fn a_closure_leaves_neither_its_function_nor_a_loop_outside_it() {
+        let found = guards("fn f(v: &[u8]) -> Option<u8> { loop { h(|| { g(v[0]); }); } }");
+        assert!(!offers(&found, "return") && !offers(&found, "break"));
+    }
+}

@@ -1,0 +1,349 @@
+//! The one ranking of candidates that pass the tests, whichever strategy proposed them.
+//!
+//! `docs/ranking.md` describes it.
+
+pub mod choose;
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use repair_model::candidate::{Candidate, Effect};
+use repair_model::fault::Fault;
+use repair_model::findings::{FaultKind, FixKind, count};
+use repair_model::generated::{Comparison, Difference};
+use repair_model::rank::{Rank, Tier};
+use repair_model::verdict::Verdict;
+use repair_probe::excuse::PanicDocStatus;
+
+use self::choose::Choice;
+use crate::propose::Entry;
+
+/// Below these odds a patch is more likely to mislead than to help, and is not shown.
+pub const LEAST_ODDS: f64 = 0.002;
+/// Below these odds a patch is shown with a warning.
+const WEAK_ODDS: f64 = 0.01;
+
+/// What the tests that a patch cures were asking for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum TestExpectation {
+    /// Only that a call does not fail. Calls that passed should do as before.
+    NoCrash,
+    /// The same, and they go on to check what the call did.
+    Work,
+    /// Another result, which other calls will then give too.
+    OtherResult,
+    /// A panic, which other calls may then raise too.
+    Panic,
+}
+
+impl TestExpectation {
+    /// What the tests of `fault` ask for.
+    fn of(fault: &Fault) -> Self {
+        match fault.symptom.kind {
+            _ if fault.symptom.wants_panic() => Self::Panic,
+            FaultKind::Assertion => Self::OtherResult,
+            _ if fault.is_checked_later => Self::Work,
+            _ => Self::NoCrash,
+        }
+    }
+}
+
+/// A candidate that cures a fault and breaks no test.
+#[derive(Debug, Clone)]
+pub struct ScoredFix {
+    /// The change.
+    pub candidate: Candidate,
+    /// What the tests said.
+    pub verdict: Verdict,
+    /// The higher, the likelier to be right.
+    pub odds: f64,
+    tier: Tier,
+    turn: usize,
+}
+
+impl ScoredFix {
+    /// Weighs the candidate of `entry`, which has `verdict` for some of `faults`.
+    pub fn new(entry: Entry, verdict: Verdict, faults: &[Fault]) -> Self {
+        let Entry {
+            candidate,
+            weight,
+            turn,
+        } = entry;
+        let is_code = candidate.effect.kind() == FixKind::Implementation;
+        let is_touched = |it: &&Fault| is_code && it.suspects.contains_key(&candidate.site);
+        let touched = faults.iter().filter(is_touched).count();
+        let cured = verdict.cured.iter().map(|&it| &faults[it]);
+        let expectation = cured.map(TestExpectation::of).max();
+        let expectation = expectation.unwrap_or(TestExpectation::NoCrash);
+        // Tests that run the changed code and still fail hint at a fix for one input only.
+        let completeness = if verdict.cured.len() < touched {
+            0.15 * verdict.cured.len() as f64 / touched as f64
+        } else {
+            1.0
+        };
+        let steadiness = 1.0 / (1.0 + (verdict.distance as f64).ln_1p());
+        let support = verdict.generated.as_ref().map_or(1.0, |it| {
+            support(it, expectation, candidate.effect == Effect::State)
+        });
+        let odds = weight * completeness * steadiness * support;
+        let tier = match candidate.effect {
+            Effect::Admits { .. } => Tier::Widening,
+            Effect::Relaxes { .. } => Tier::Relaxation,
+            Effect::Refuses { .. } if expectation > TestExpectation::NoCrash && verdict.refuses => {
+                Tier::Overruling
+            }
+            Effect::Refuses { .. } => Tier::Strengthening,
+            Effect::Code | Effect::State if odds >= WEAK_ODDS => Tier::Code,
+            _ if expectation > TestExpectation::NoCrash => Tier::Code,
+            _ => Tier::Doubtful,
+        };
+        Self {
+            candidate,
+            verdict,
+            odds,
+            tier,
+            turn,
+        }
+    }
+
+    /// The least weight with which a change of the code could come before it.
+    pub fn weight_to_beat(&self) -> f64 {
+        match self.tier {
+            Tier::Widening => f64::INFINITY,
+            Tier::Code | Tier::Doubtful => self.odds,
+            _ => 0.0,
+        }
+    }
+
+    /// Whether it goes against what a test asserts.
+    pub fn overrules(&self) -> bool {
+        self.tier == Tier::Overruling
+    }
+
+    /// Whether the fault that it is for still shows on a generated call.
+    fn leaves_open(&self) -> bool {
+        self.verdict
+            .generated
+            .as_ref()
+            .is_some_and(|it| !it.open.is_empty())
+    }
+
+    /// A generated call on which it does something else than `other`.
+    pub fn apart_from(&self, other: &Self) -> Option<Difference> {
+        self.verdict
+            .generated
+            .as_ref()?
+            .apart_from(other.verdict.generated.as_ref()?)
+    }
+
+    /// Whether, for all that was seen, it does the same as `other`.
+    fn behaves_like(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.candidate, &other.candidate);
+        // Calls on which a patch makes no difference at all cannot show that two are alike.
+        let is_exercised = self
+            .verdict
+            .generated
+            .as_ref()
+            .is_some_and(|it| it.cured + it.changed.len() > 0);
+        self.kind() == other.kind()
+            && self.apart_from(other).is_none()
+            && self.verdict.changed == other.verdict.changed
+            && (is_exercised
+                || (ours.site, ours.strategy) == (theirs.site, theirs.strategy)
+                || ours.summary == theirs.summary)
+    }
+
+    /// Both as one fix.
+    pub fn joined(mut self, other: Self) -> Self {
+        self.candidate = self.candidate.joined(other.candidate);
+        self.verdict.distance += other.verdict.distance;
+        self.verdict.cured.extend(other.verdict.cured);
+        self.verdict.changed.extend(other.verdict.changed);
+        Self {
+            odds: self.odds.min(other.odds),
+            ..self
+        }
+    }
+
+    /// What speaks for and against it, beyond the tests that it passes.
+    pub fn remarks(&self) -> Vec<String> {
+        let generated = self.verdict.generated.as_deref();
+        let changed = self.verdict.changed.len() + generated.map_or(0, |it| it.changed.len());
+        let state = match self.candidate.effect {
+            Effect::Admits { runs } | Effect::Relaxes { runs } => {
+                let runs = runs + generated.map_or(0, |it| it.cured + self.verdict.cured.len());
+                format!(
+                    "supported by {} that the old clause stopped",
+                    count(runs, "run")
+                )
+            }
+            Effect::Refuses {
+                passing, failing, ..
+            } => {
+                format!(
+                    "supported by {} that it lets in and {} that it refuses",
+                    count(passing, "passing call"),
+                    count(failing, "failing one")
+                )
+            }
+            _ if changed == 0 => "changes no passing run".to_owned(),
+            _ => format!("changes {}", count(changed, "passing run")),
+        };
+        let warning = (self.odds < WEAK_ODDS || self.overrules())
+            .then(|| "the evidence is weak: read it with care".to_owned());
+        [state].into_iter().chain(warning).collect()
+    }
+}
+
+impl Choice for ScoredFix {
+    fn kind(&self) -> FixKind {
+        self.candidate.effect.kind()
+    }
+
+    fn odds(&self) -> f64 {
+        self.odds
+    }
+
+    fn cures(&self) -> &BTreeSet<usize> {
+        &self.verdict.cured
+    }
+
+    fn covers(&self, worse: &Self) -> bool {
+        let (ours, theirs) = (&self.candidate.parts, &worse.candidate.parts);
+        ours.iter().all(|part| theirs.contains(part))
+            || self.behaves_like(worse)
+            || (worse.leaves_open() && !self.leaves_open())
+    }
+}
+
+/// How far generated calls bear a patch out: 0 if they refute it. It `stores` if it changes what later calls find.
+fn support(comparison: &Comparison, expectation: TestExpectation, stores: bool) -> f64 {
+    let doubt = |differences: &[Difference], for_panic: f64| {
+        let crashes = differences
+            .iter()
+            .filter_map(|it| Some((it.crash()?, it.before.is_none())));
+        let factors = crashes.map(|(crash, is_beyond)| match crash.doc_status {
+            _ if crash.is_violation() => 0.0,
+            // The original never got this far, and may have had the same panic in store.
+            PanicDocStatus::Undocumented if is_beyond => for_panic.max(0.3),
+            PanicDocStatus::Undocumented => for_panic,
+            _ => 0.7,
+        });
+        factors.fold(1.0, f64::min)
+    };
+    let rate = comparison.changed.len() as f64 / comparison.passing.max(1) as f64;
+    let is_thorough = stores
+        && comparison.open.is_empty()
+        && comparison.cured >= 10 * comparison.broken.len().max(1);
+    let change = match expectation {
+        _ if comparison.changed.is_empty() => 1.0,
+        // A wrong state shows in wrong results too, so what removes every crash may rightly change some.
+        TestExpectation::NoCrash | TestExpectation::Work if is_thorough => {
+            (1.0 / (2.0 + 300.0 * rate)).max(0.15)
+        }
+        TestExpectation::NoCrash | TestExpectation::Work => 1.0 / (2.0 + 300.0 * rate),
+        TestExpectation::OtherResult | TestExpectation::Panic => {
+            1.0 / (1.0
+                + rate
+                + 15.0 * comparison.changed_calls as f64 / comparison.calls.max(1) as f64)
+        }
+    };
+    let new_panic = match expectation {
+        TestExpectation::Panic => 1.0,
+        // Where there is one fault there are others, and a patch may lead a few calls to those.
+        _ if is_thorough => 0.4,
+        _ => 0.0,
+    };
+    // With no contract to say which calls are legal, the same panic may be right for another input.
+    let share = comparison.cured as f64 / (comparison.cured + comparison.open.len()).max(1) as f64;
+    doubt(&comparison.broken, new_panic)
+        * doubt(&comparison.open, 0.08 + 0.25 * share * share)
+        * change
+}
+
+/// Those of `fixes` that are worth showing for one of `faults`, best first: each one's position and rank.
+pub fn order(fixes: &[ScoredFix], faults: &BTreeSet<usize>) -> Vec<(usize, Rank)> {
+    let is_useful = |fix: &ScoredFix| fix.odds >= LEAST_ODDS && !fix.cures().is_disjoint(faults);
+    let useful = || fixes.iter().enumerate().filter(|(_, it)| is_useful(it));
+    let has_strengthening = useful().any(|(_, it)| it.tier == Tier::Strengthening);
+    let rank = |fix: &ScoredFix| Rank {
+        tier: match fix.tier {
+            // With no strengthening to yield to, a doubtful change is a change like any other.
+            Tier::Doubtful if !has_strengthening => Tier::Code,
+            tier => tier,
+        },
+        odds: fix.odds,
+        size: fix.candidate.size(),
+        turn: fix.turn,
+    };
+    let ranked = useful().map(|(position, it)| (position, rank(it)));
+    ranked.sorted_by_key(|&(_, rank)| Reverse(rank)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use repair_syntax::source::{Program, SiteId};
+
+    use super::*;
+
+    /// The order of fixes for two faults, each given by its effect, weight, cures and state distance.
+    fn ordered(is_checked_later: bool, fixes: &[(Effect, f64, &[usize], usize)]) -> Vec<usize> {
+        let faults = [(); 2].map(|()| Fault {
+            is_checked_later,
+            ..Fault::at(SiteId(0))
+        });
+        let score = |&(ref effect, weight, cured, distance): &(Effect, f64, &[usize], usize)| {
+            let mut candidate = Candidate::replacing(&Program::of("fn f() { a }"), "a", "b");
+            candidate.effect = effect.clone();
+            let verdict = Verdict {
+                cured: cured.iter().copied().collect(),
+                distance,
+                refuses: true,
+                ..Verdict::default()
+            };
+            ScoredFix::new(
+                Entry {
+                    candidate,
+                    weight,
+                    turn: 0,
+                },
+                verdict,
+                &faults,
+            )
+        };
+        let order = order(&fixes.iter().map(score).collect_vec(), &[0, 1].into());
+        order.into_iter().map(|(position, _)| position).collect()
+    }
+
+    #[test]
+    fn a_whole_cure_that_leaves_passing_runs_alone_comes_first_and_an_unlikely_one_nowhere() {
+        let fixes: [(_, _, &[usize], _); 4] = [
+            (Effect::Code, 0.3, &[0], 0),
+            (Effect::Code, 0.2, &[0, 1], 4),
+            (Effect::Code, 0.1, &[0, 1], 0),
+            (Effect::Code, LEAST_ODDS / 2.0, &[0, 1], 0),
+        ];
+        assert_eq!(ordered(false, &fixes), [2, 1, 0]);
+    }
+
+    #[test]
+    fn the_kinds_of_fix_stand_in_their_order_whatever_their_odds() {
+        let refuses = Effect::Refuses {
+            functions: Vec::new(),
+            passing: 9,
+            failing: 9,
+        };
+        let effects = [
+            (Effect::Relaxes { runs: 1 }, 0.9),
+            (Effect::Idle, 0.8),
+            (refuses, 0.7),
+            (Effect::Code, 0.1),
+            (Effect::Admits { runs: 9 }, 0.05),
+        ];
+        let fixes = effects.map(|(effect, weight)| (effect, weight, &[0, 1][..], 0));
+        assert_eq!(ordered(false, &fixes), [4, 3, 2, 1, 0]);
+        // The test's assertion speaks for a call that does nothing, and against refusing it.
+        assert_eq!(ordered(true, &fixes), [4, 1, 3, 0, 2]);
+    }
+}

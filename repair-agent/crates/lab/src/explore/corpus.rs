@@ -1,0 +1,184 @@
+//! The generated sequences of one run, and watching them as tests are watched.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use repair_model::error::Result;
+use repair_model::evidence::{Failure, Run, TestId, TestOutcome};
+use repair_model::generated::{BaselineOutcomes, Difference, Sequence, Signature};
+use repair_probe::wire::{CallOutcome, Crash, ENDLESS};
+use repair_syntax::panic_log::Panic;
+use repair_syntax::source::Program;
+
+use super::{Api, Driver, Exploration};
+use crate::Lab;
+use crate::observe::Probing;
+
+/// Sequences that patches must face, and what they do without one.
+#[derive(Debug)]
+pub struct Corpus {
+    /// The operations that they call.
+    pub api: Api,
+    /// The sequences; the shrunk failing ones come first.
+    pub sequences: Vec<Sequence>,
+    /// What they do on the user's source.
+    pub baseline: BaselineOutcomes,
+}
+
+impl Corpus {
+    /// Replays what `exploration` found and sampled, twice, on the `driver` of the user's source.
+    pub fn new(
+        program: &Program,
+        api: Api,
+        driver: &Driver<'_>,
+        exploration: Exploration,
+    ) -> Result<Self> {
+        let known: BTreeSet<_> = exploration
+            .found
+            .values()
+            .map(|it| Signature::of(program, &it.crash))
+            .collect();
+        let sequences = exploration.into_sequences();
+        let (first, second) = rayon::join(
+            || driver.replay(&sequences, &[]),
+            || driver.replay(&sequences, &[]),
+        );
+        Ok(Self {
+            baseline: BaselineOutcomes::new(program, &sequences, [first?, second?], known),
+            api,
+            sequences,
+        })
+    }
+
+    /// Says that some calls give one thing, and not another.
+    pub fn contrast(&self, difference: &Difference) -> String {
+        let say = |outcome: &CallOutcome| match outcome {
+            CallOutcome::Returned(value) if value.is_empty() => "a normal return".to_owned(),
+            CallOutcome::Returned(value) if value.chars().count() > 60 => {
+                format!("`{}…`", value.chars().take(60).collect::<String>())
+            }
+            CallOutcome::Returned(value) => format!("`{value}`"),
+            CallOutcome::Invalid => "a refusal".to_owned(),
+            CallOutcome::Failed(_) => "a panic".to_owned(),
+        };
+        let calls = self.api.phrase(difference.steps(&self.sequences));
+        let before = difference
+            .before
+            .iter()
+            .map(|it| format!(", not {}", say(it)))
+            .join("");
+        format!("`{calls}` gives {}{before}", say(&difference.after))
+    }
+
+    /// Watches the first `passing` sequences that pass, and the first `failing` with one of `targets`.
+    pub fn watch(
+        &self,
+        lab: &Lab<'_>,
+        program: &Program,
+        driver: &Driver<'_>,
+        targets: &[Signature],
+        [passing, failing]: [usize; 2],
+    ) -> Result<Vec<Run>> {
+        let runs = || {
+            self.sequences
+                .iter()
+                .enumerate()
+                .filter_map(|(at, steps)| Some((steps, self.baseline.outcomes(at)?)))
+        };
+        let is_target = |crash: &Crash| {
+            Signature::of(program, crash).is_among(targets)
+                && crash.doc_status == Default::default()
+        };
+        let passes = runs()
+            .filter(|(_, it)| !matches!(it.last(), Some(CallOutcome::Failed(_))))
+            .take(passing);
+        let fails = runs()
+            .filter(|(_, it)| matches!(it.last(), Some(CallOutcome::Failed(it)) if is_target(it)))
+            .take(failing);
+        // The trace takes a backtrace at each violation, which costs more than all the rest of a run.
+        // So refused calls are left out, and failing runs go untraced.
+        let watch = |(steps, outcomes): (&Sequence, &[CallOutcome])| {
+            let valid = steps
+                .iter()
+                .zip(outcomes)
+                .filter(|(_, it)| **it != CallOutcome::Invalid);
+            let is_traced = !matches!(outcomes.last(), Some(CallOutcome::Failed(_)));
+            watch(
+                lab,
+                program,
+                driver,
+                &valid.map(|(step, _)| step.clone()).collect(),
+                is_traced,
+            )
+        };
+        passes
+            .chain(fails)
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .map(watch)
+            .collect()
+    }
+}
+
+/// Runs one sequence with the probes on, and the trace too if it `is_traced`.
+pub fn watch(
+    lab: &Lab<'_>,
+    program: &Program,
+    driver: &Driver<'_>,
+    steps: &Sequence,
+    is_traced: bool,
+) -> Result<Run> {
+    let replay = |variables: &[_]| {
+        Ok(driver
+            .replay(std::slice::from_ref(steps), variables)?
+            .concat()
+            .pop())
+    };
+    let probing = Probing::everything(program, 2_000);
+    let (ending, recording, trace) = if is_traced {
+        probing.trace(lab, replay)?
+    } else {
+        probing
+            .record(lab, replay)
+            .map(|(ending, recording)| (ending, recording, Default::default()))?
+    };
+    let failure = match ending {
+        Some(CallOutcome::Failed(crash)) => Some(failure(lab, crash)),
+        _ => None,
+    };
+    let outcome = TestOutcome {
+        time: Duration::ZERO,
+        failure,
+    };
+    Ok(Run {
+        test: TestId(0),
+        name: String::new(),
+        outcome,
+        recording: Some(recording),
+        trace,
+    })
+}
+
+fn failure(
+    lab: &Lab<'_>,
+    Crash {
+        message,
+        file,
+        line,
+        ..
+    }: Crash,
+) -> Failure {
+    match message.as_str() {
+        ENDLESS => Failure::Timeout(None),
+        _ if line == 0 => Failure::Abort(message),
+        // Probes shift the columns of a line, but not the lines.
+        _ => Failure::Panic(Panic {
+            file: lab.name_of(&file).unwrap_or(file),
+            line,
+            column: None,
+            message,
+        }),
+    }
+}

@@ -1,0 +1,368 @@
+//! Builds a driver and runs it, starting it again whenever a call kills it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use repair_model::compiler::Texts;
+use repair_model::error::{Error, IoContext, Result};
+use repair_model::evidence::Probes;
+use repair_model::generated::Sequence;
+use repair_model::options::Settings;
+use repair_probe::wire::{CallOutcome, Crash, ENDLESS, Wire};
+use repair_probe::{self, shrink};
+use repair_syntax::source::{Node, Program, SiteId};
+
+use super::literals::Literals;
+use super::{Api, Exploration, Found};
+use crate::{Ending, Finished, Lab, Limits, interrupt};
+
+/// Arguments are leaked, so no one process explores for longer than this.
+const LONGEST_ROUND: Duration = Duration::from_secs(15);
+const MOST_SEEDS: usize = 300;
+/// A replay that has died this often gives no outcome for its remaining sequences.
+const MOST_DEATHS: usize = 3;
+
+/// A built driver.
+pub struct Driver<'a> {
+    lab: &'a Lab<'a>,
+    program: PathBuf,
+    variables: Vec<(&'static str, OsString)>,
+}
+
+/// How to explore.
+#[derive(Debug, Clone)]
+pub struct Effort<'a> {
+    /// Decides everything that is drawn.
+    pub seed: u64,
+    /// It stops after this long.
+    pub time: Duration,
+    /// It stops after this many calls.
+    pub calls: u64,
+    /// Whether to leave out large numbers, on which even right code may fail.
+    pub is_tame: bool,
+    /// Sequences that run one of these sites are favoured, and sampled.
+    pub focus: &'a [SiteId],
+    /// How many passing sequences to sample.
+    pub samples: usize,
+    /// The tests to start from, whose literals are favoured too; if none, all tests.
+    pub examples: &'a [Node<'a>],
+}
+
+impl<'a> Effort<'a> {
+    /// A short exploration of the code at `focus`. Its count of calls, unlike a time, is the same on every machine.
+    pub fn focused(settings: &Settings, focus: &'a [SiteId]) -> Self {
+        Self {
+            seed: settings.seed,
+            time: (settings.budget / 12).max(Duration::from_secs(1)),
+            calls: 20_000,
+            is_tame: true,
+            focus,
+            samples: 200,
+            examples: &[],
+        }
+    }
+}
+
+impl<'a> Driver<'a> {
+    /// Builds a driver on source that counts its visits.
+    pub fn counting(lab: &'a Lab<'a>, program: &Program, api: &mut Api) -> Result<Option<Self>> {
+        let mut probes = Probes::counting(program, program.functions().map(|(id, _)| id));
+        probes.build(program, &|texts| lab.build_library(&api.library, texts))?;
+        Self::build(lab, api, &probes.texts(program))
+    }
+
+    /// Builds a driver on `texts`. Operations that the compiler refuses go to `api.skipped`.
+    ///
+    /// `None` if nothing is left to call.
+    pub fn build(lab: &'a Lab<'a>, api: &mut Api, texts: &Texts) -> Result<Option<Self>> {
+        while api.size() > 0 {
+            let (source, before) = (api.source(), api.size());
+            let errors = match lab.build_driver(&api.library, &source, texts)? {
+                Ok(program) => {
+                    return Ok(Some(Self {
+                        lab,
+                        program,
+                        variables: Vec::new(),
+                    }));
+                }
+                Err(errors) => errors,
+            };
+            for error in errors {
+                let mut spans = error
+                    .spans
+                    .iter()
+                    .filter(|span| span.path == api.library.driver_path());
+                let position = spans.find_map(|span| api.operation_at(&source, span.offset));
+                if let Some(operation) = position
+                    .map(|it| &mut api.operations[it])
+                    .filter(|it| it.compiles)
+                {
+                    operation.compiles = false;
+                    api.skipped.push((
+                        operation.title.clone(),
+                        format!("the call does not compile: {}", error.message),
+                    ));
+                }
+            }
+            if api.size() == before {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// The same driver, with `variables` in its environment.
+    pub fn with_variables(&self, variables: &[(&'static str, OsString)]) -> Self {
+        Self {
+            lab: self.lab,
+            program: self.program.clone(),
+            variables: variables.to_vec(),
+        }
+    }
+
+    /// Two explorations side by side, with different seeds.
+    pub fn explore_twice(
+        &self,
+        program: &Program,
+        api: &Api,
+        effort: &Effort<'_>,
+    ) -> Result<Exploration> {
+        let other = Effort {
+            seed: !effort.seed,
+            ..*effort
+        };
+        let explore = |effort| self.explore(program, api, effort);
+        let (first, second) = rayon::join(|| explore(effort), || explore(&other));
+        Ok(first?.merge(second?))
+    }
+
+    /// Grows sequences at random.
+    pub fn explore(
+        &self,
+        program: &Program,
+        api: &Api,
+        effort: &Effort<'_>,
+    ) -> Result<Exploration> {
+        let Literals { numbers, texts } =
+            Literals::of(program, &api.library.folder, effort.examples);
+        let tests = program
+            .functions()
+            .map(|(_, it)| it)
+            .filter(|it| it.is_test && effort.examples.is_empty());
+        let tests = tests
+            .map(|test| program.node(test.body))
+            .chain(effort.examples.iter().copied());
+        let seeds = tests
+            .map(|body| api.seed(body))
+            .filter(|it| !it.is_empty())
+            .take(MOST_SEEDS);
+        let fixed = (numbers.iter().map(|it| format!("number {it}\n")))
+            .chain(texts.iter().map(|it| format!("text {}\n", it.encode())))
+            .chain(seeds.map(|it| format!("start {}\n", it.encode())))
+            .chain(effort.focus.iter().map(|it| format!("focus {}\n", it.0)))
+            .join("");
+        let tame = api
+            .titles()
+            .filter(|_| effort.is_tame)
+            .map(|(position, _)| position)
+            .collect();
+        let (mut exploration, start) = (
+            Exploration {
+                tame,
+                ..Exploration::default()
+            },
+            Instant::now(),
+        );
+        let variables = [(
+            "CARGO_REPAIR_SITES",
+            program.sites().count().to_string().into(),
+        )];
+        let mut deaths = 0;
+        for round in 0_u64.. {
+            let time = effort
+                .time
+                .saturating_sub(start.elapsed())
+                .min(LONGEST_ROUND);
+            if time.is_zero()
+                || exploration.is_saturated
+                || exploration.calls >= effort.calls
+                || (effort.is_tame && deaths > MOST_DEATHS)
+            {
+                break;
+            }
+            let journal = self.file("journal");
+            let orders = format!(
+                "journal {}\nseed {}\nmillis {}\ncalls {}\nsamples {}\n{fixed}{}{}",
+                journal.file_name().unwrap_or_default().display(),
+                effort.seed.wrapping_add(round << 32),
+                time.as_millis(),
+                effort.calls - exploration.calls,
+                effort.samples.saturating_sub(exploration.samples.len()),
+                exploration
+                    .tame
+                    .iter()
+                    .map(|it| format!("tame {it}\n"))
+                    .join(""),
+                exploration
+                    .found
+                    .keys()
+                    .map(|key| format!("known {}\n", key.encode()))
+                    .join(""),
+            );
+            let (finished, answers) = self.run(&orders, &variables, time)?;
+            answers.iter().for_each(|line| _ = exploration.read(line));
+            let Some(finished) = finished else { break };
+            let last = fs::read_to_string(&journal)
+                .ok()
+                .and_then(|text| Vec::decode(text.lines().next()?));
+            match last.filter(|_| !finished.passed()) {
+                Some(steps) => self.examine_death(api, steps, &finished, &mut exploration)?,
+                None if exploration.calls == 0 || !finished.passed() => break,
+                None => {}
+            }
+            deaths += usize::from(!finished.passed());
+        }
+        Ok(exploration)
+    }
+
+    /// The outcomes of each sequence, up to its first failure; none for one that was not reached.
+    pub fn replay(
+        &self,
+        sequences: &[Sequence],
+        variables: &[(&str, OsString)],
+    ) -> Result<Vec<Vec<CallOutcome>>> {
+        let mut outcomes = Vec::new();
+        for _ in 0..MOST_DEATHS {
+            let orders = sequences[outcomes.len()..]
+                .iter()
+                .map(|it| format!("replay {}\n", it.encode()))
+                .join("");
+            let (finished, answers) = self.run(&orders, variables, Duration::from_secs(10))?;
+            let finished = finished.ok_or(Error::Interrupted)?;
+            outcomes.extend(
+                answers
+                    .iter()
+                    .filter_map(|line| Vec::decode(line.strip_prefix("outcomes ")?)),
+            );
+            if outcomes.len() < sequences.len() {
+                outcomes.push(vec![CallOutcome::Failed(death(&finished))]);
+            }
+            if outcomes.len() >= sequences.len() {
+                break;
+            }
+        }
+        outcomes.resize(sequences.len(), Vec::new());
+        Ok(outcomes)
+    }
+
+    /// A death through a large number only tames its operation. Any other is a fault, if it recurs.
+    fn examine_death(
+        &self,
+        api: &Api,
+        steps: Sequence,
+        finished: &Finished,
+        exploration: &mut Exploration,
+    ) -> Result<()> {
+        let large = steps
+            .iter()
+            .filter(|it| repair_probe::has_large_number(it))
+            .map(|it| it.operation)
+            .collect_vec();
+        let name = steps.last().map_or("", |step| api.title(step.operation));
+        let crash = Crash {
+            file: name.to_owned(),
+            ..death(finished)
+        };
+        exploration.tame.extend(&large);
+        if exploration.found.contains_key(&crash.key())
+            || (!large.is_empty() && crash.message == ENDLESS)
+        {
+            return Ok(());
+        }
+        if crash.is_exhaustion() {
+            exploration.add(Found { steps, crash });
+            return Ok(());
+        }
+        let mut error = Ok(());
+        let mut dies = |steps: &[_]| match self.replay(&[steps.to_vec()], &[]) {
+            Ok(outcomes) => {
+                matches!(&outcomes[0][..], [CallOutcome::Failed(it)] if it.file.is_empty())
+            }
+            Err(cause) => {
+                error = Err(cause);
+                false
+            }
+        };
+        if dies(&steps) {
+            let attempts = if crash.message == ENDLESS { 2 } else { 40 };
+            let without_steps = |smaller: &[_]| {
+                (smaller.len() < steps.len() && dies(smaller)).then(|| smaller.to_vec())
+            };
+            exploration.add(Found {
+                steps: shrink::shrink(steps.clone(), attempts, without_steps),
+                crash,
+            });
+        }
+        error
+    }
+
+    /// How the driver ended, unless Ctrl-C ended it, and what it had answered by then.
+    fn run(
+        &self,
+        orders: &str,
+        variables: &[(&str, OsString)],
+        time: Duration,
+    ) -> Result<(Option<Finished>, Vec<String>)> {
+        let (input, output) = (self.file("orders"), self.file("answers"));
+        fs::write(&input, orders).during("write", &input)?;
+        let limits = Limits {
+            memory: Some(2 << 30),
+            ..Limits::for_test(time + Duration::from_secs(5))
+        };
+        let finished = self.lab.run_driver(
+            &self.program,
+            [input.as_os_str(), output.as_os_str()],
+            &[variables, &self.variables].concat(),
+            limits,
+        );
+        let finished = interrupt::survive(finished)?;
+        let answers = fs::read_to_string(&output).unwrap_or_default();
+        let _ = [input, output].map(fs::remove_file);
+        Ok((
+            finished,
+            answers
+                .split_inclusive('\n')
+                .filter_map(|line| line.strip_suffix('\n'))
+                .map(str::to_owned)
+                .collect(),
+        ))
+    }
+
+    fn file(&self, role: &str) -> PathBuf {
+        static FILES: AtomicUsize = AtomicUsize::new(0);
+        self.lab
+            .temporary()
+            .join(format!("{role}-{}", FILES.fetch_add(1, Ordering::Relaxed)))
+    }
+}
+
+/// Why a driver died.
+fn death(finished: &Finished) -> Crash {
+    let allocation = finished
+        .stderr
+        .lines()
+        .rfind(|line| line.starts_with("memory allocation of"));
+    let message = match finished.ending {
+        Ending::TimedOut | Ending::Exited(repair_probe::HUNG) => ENDLESS,
+        _ if finished.stderr.contains("overflowed its stack") => "the call overflows its stack",
+        _ => allocation.unwrap_or("the call ends the process"),
+    };
+    Crash {
+        message: message.to_owned(),
+        ..Crash::default()
+    }
+}

@@ -1,0 +1,138 @@
+//! Finds the functions that may reach files, processes, the network or foreign code.
+//!
+//! Calls are followed by name, which errs on the side of leaving a function out.
+
+use std::collections::{HashMap, HashSet};
+
+use repair_syntax::source::{Function, FunctionId, Kind, Node, Program, expr};
+
+const MODULES: [&str; 6] = ["fs", "process", "libc", "os", "nix", "winapi"];
+const NAMES: [&str; 15] = [
+    "File",
+    "OpenOptions",
+    "Command",
+    "TcpStream",
+    "TcpListener",
+    "UdpSocket",
+    "UnixStream",
+    "UnixListener",
+    "to_socket_addrs",
+    "stdin",
+    "sleep",
+    "set_var",
+    "remove_var",
+    "set_current_dir",
+    "asm",
+];
+
+/// The functions with such an effect, each with the name through which it has it.
+pub fn find(program: &Program) -> HashMap<FunctionId, String> {
+    let is_marked = |segment: &str| MODULES.contains(&segment) || segment.ends_with("_sys");
+    let imports = program.imports().iter().filter(|import| {
+        import
+            .path
+            .iter()
+            .any(|it| is_marked(it) || NAMES.contains(&it.as_str()))
+    });
+    let imported: HashSet<_> = imports
+        .filter_map(|import| import.name.as_deref())
+        .collect();
+    let is_effect = |node: &Node<'_>| {
+        let is_call = node.parent_kind() == Some(Kind::Call) || node.text().contains("::");
+        let mut segments = node.text().split("::");
+        match node.kind() {
+            Kind::Path if is_call => segments.any(|it| {
+                is_marked(it)
+                    || NAMES.contains(&it)
+                    || imported.contains(it)
+                    || program.is_foreign(it)
+            }),
+            Kind::MethodCall | Kind::Macro => NAMES.contains(&node.label()),
+            _ => false,
+        }
+    };
+    let functions: Vec<_> = program.functions().filter(|(_, it)| !it.is_test).collect();
+    let nodes = |function: &Function| program.node(function.body).descendants();
+    let direct = functions
+        .iter()
+        .filter_map(|&(id, it)| Some((id, expr::one_line(nodes(it).find(is_effect)?.text()))));
+    let mut found: HashMap<_, _> = direct.collect();
+    let mut fresh: Vec<_> = functions
+        .iter()
+        .map(|&(id, _)| id)
+        .filter(|id| found.contains_key(id))
+        .collect();
+    while let Some(callee) = fresh.pop() {
+        for &(id, function) in &functions {
+            if !found.contains_key(&id)
+                && nodes(function).any(|node| may_call(node, function, &program[callee]))
+            {
+                found.insert(id, found[&callee].clone());
+                fresh.push(id);
+            }
+        }
+    }
+    // To drop an object is a call too.
+    let drops = found
+        .iter()
+        .filter(|(id, _)| program[**id].name == "drop")
+        .map(|(&id, why)| (program[id].owner_name(), why.clone()));
+    for (owner, why) in drops.collect::<Vec<_>>() {
+        let makes = |it: &Function| owner.is_some_and(|name| it.output.as_str().contains(name));
+        found.extend(
+            functions
+                .iter()
+                .filter(|(_, it)| makes(it))
+                .map(|&(id, _)| (id, why.clone())),
+        );
+    }
+    found
+}
+
+fn may_call(node: Node<'_>, caller: &Function, callee: &Function) -> bool {
+    let mut segments = node
+        .text()
+        .rsplit("::")
+        .filter(|segment| !segment.starts_with('<'));
+    match (node.kind(), callee.owner_name()) {
+        (Kind::MethodCall, _) => callee.receiver.is_some() && node.label() == callee.name,
+        (Kind::Path, _) if segments.next() != Some(&callee.name) => false,
+        (Kind::Path, None) => true,
+        (Kind::Path, owner) => segments.next().is_some_and(|ty| {
+            Some(ty) == owner
+                || (ty == "Self" && caller.owner_name() == owner)
+                || callee
+                    .owner
+                    .as_ref()
+                    .is_some_and(|it| it.of_trait.is_some())
+        }),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn effects_are_followed_through_imports_calls_and_drops() {
+        let program = Program::of(
+            r#"use std::fs::remove_file as erase;
+               extern "C" { fn abs(n: i32) -> i32; }
+               fn direct() { std::process::exit(1) }
+               fn renamed(p: &str) { erase(p); }
+               fn foreign() { unsafe { abs(1) }; }
+               fn passed(v: &[&str]) { v.iter().for_each(renamed) }
+               fn pure(process: u8) -> Vec<u8> { Vec::new() }
+               impl Log { fn new() -> Self { Log } fn save(&self) { File::create("x"); } fn end(&self) { self.save() } }
+               impl Drop for Log { fn drop(&mut self) { self.end() } }"#,
+        );
+        let found = find(&program);
+        let clean: Vec<_> = program
+            .functions()
+            .filter(|(id, _)| !found.contains_key(id))
+            .map(|(_, it)| it.title())
+            .collect();
+        assert_eq!(clean, ["pure"]);
+    }
+}

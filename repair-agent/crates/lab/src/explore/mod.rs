@@ -1,0 +1,26 @@
+//! Generated calls: reads a library's public API, builds a driver for it, and runs call sequences.
+//!
+//! It knows nothing of fixes, and reads the user's tests only for seeds.
+
+mod api;
+mod corpus;
+mod driver;
+mod effects;
+mod exploration;
+mod generate;
+mod instances;
+mod literals;
+mod operation;
+mod panics;
+mod reproducer;
+mod seeds;
+mod shape;
+mod shaper;
+mod state_samples;
+
+pub use api::Api;
+pub use corpus::{Corpus, watch};
+pub use driver::{Driver, Effort};
+pub use exploration::{Exploration, Found};
+pub use reproducer::Reproducers;
+pub use state_samples::state_samples;

@@ -1,0 +1,55 @@
+//! Replays sequences, and tells in which states each call came to some sites.
+
+use itertools::Itertools;
+use repair_model::error::Result;
+use repair_model::generated::{SampledCall, Sequence};
+use repair_probe::wire::CallOutcome;
+use repair_syntax::source::{Program, SiteId};
+
+use super::{Api, Driver};
+use crate::Lab;
+use crate::observe::Probing;
+
+/// The calls of each of `sequences`, up to its first failure. There are none if one kills the driver.
+pub fn state_samples(
+    lab: &Lab<'_>,
+    program: &Program,
+    api: &Api,
+    driver: &Driver<'_>,
+    sequences: &[Sequence],
+    sites: &[SiteId],
+) -> Result<Vec<Vec<SampledCall>>> {
+    let probing = Probing {
+        watched: sites,
+        ..Probing::everything(program, 0)
+    };
+    let (outcomes, recording) =
+        probing.record(lab, |variables| driver.replay(sequences, variables))?;
+    // States are matched to calls by counting, and a new process counts anew.
+    if outcomes
+        .iter()
+        .flatten()
+        .any(|it| matches!(it, CallOutcome::Failed(crash) if crash.file.is_empty()))
+    {
+        return Ok(Vec::new());
+    }
+    let (mut states, mut number) = (
+        recording
+            .states
+            .into_iter()
+            .into_group_map_by(|(_, it)| it.step),
+        0,
+    );
+    let calls = sequences.iter().zip(outcomes).map(|(steps, outcomes)| {
+        let calls = steps.iter().zip(outcomes).map(|(step, outcome)| {
+            number += 1;
+            SampledCall {
+                title: api.title(step.operation).to_owned(),
+                outcome,
+                states: states.remove(&number).unwrap_or_default(),
+            }
+        });
+        calls.collect()
+    });
+    Ok(calls.collect())
+}

@@ -1,0 +1,208 @@
+//! Reads a repository's history with the `git` program: no checkout, and nothing kept in memory.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use repair_model::commit::{Commit, Touched};
+use repair_model::error::{Error, IoContext, Result};
+
+use crate::process::{self, Limits};
+
+/// The repository around the working folder.
+#[derive(Debug)]
+pub struct Repository {
+    /// Whether its history is cut off.
+    pub is_shallow: bool,
+}
+
+/// The commits of a range, newest first.
+#[derive(Debug)]
+pub struct Log(Stream);
+
+/// Gives the contents of files by their hashes.
+#[derive(Debug)]
+pub struct Blobs(Stream);
+
+#[derive(Debug)]
+struct Stream {
+    child: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl Repository {
+    /// Finds it as git does.
+    pub fn open() -> Result<Self> {
+        let is_shallow = answer(&["rev-parse", "--is-shallow-repository"])?;
+        let is_shallow = is_shallow.map_err(|complaint| {
+            Error::Usage(format!("`history` needs a git repository: {complaint}"))
+        })?;
+        Ok(Self {
+            is_shallow: is_shallow == "true",
+        })
+    }
+
+    /// How many commits `range` has; `None` if it is `HEAD` and nothing has been committed.
+    pub fn count(&self, range: &str) -> Result<Option<usize>> {
+        match answer(&["rev-list", "--count", "--end-of-options", range, "--"])? {
+            Ok(count) => Ok(count.parse().ok()),
+            Err(_) if range == "HEAD" && answer(&["rev-parse", "--verify", "HEAD"])?.is_err() => {
+                Ok(None)
+            }
+            Err(complaint) => Err(Error::Usage(format!(
+                "`{range}` is no range of commits: {complaint}"
+            ))),
+        }
+    }
+
+    /// Walks `range`.
+    pub fn log(&self, range: &str) -> Result<Log> {
+        let format = [
+            "log",
+            "-z",
+            "--raw",
+            "--no-abbrev",
+            "--format=%H %P%x00%s",
+            "--find-renames",
+        ];
+        // The user's configuration may say otherwise.
+        let plain = [
+            "--root",
+            "--no-relative",
+            "--no-show-signature",
+            "--no-color",
+            "--encoding=UTF-8",
+            "--ignore-submodules=none",
+        ];
+        Stream::start(&[&format[..], &plain, &["--end-of-options", range, "--"]].concat()).map(Log)
+    }
+
+    /// Starts a reader of contents.
+    pub fn blobs(&self) -> Result<Blobs> {
+        Stream::start(&["cat-file", "--batch"]).map(Blobs)
+    }
+}
+
+impl Log {
+    /// The next commit, until there is none.
+    pub fn next(&mut self) -> Result<Option<Commit>> {
+        let commit = read_commit(&mut self.0.output).during("read from", "git")?;
+        if commit.is_none() && !self.0.child.wait().during("wait for", "git")?.success() {
+            return Err(Error::Failed(
+                "git could not read the whole history; `git fsck` may say why".to_owned(),
+            ));
+        }
+        Ok(commit)
+    }
+}
+
+impl Blobs {
+    /// The contents with the hash `id`; `None` if the clone lacks them, or they have more than `most` bytes.
+    pub fn read(&mut self, id: &str, most: usize) -> Result<Option<Vec<u8>>> {
+        let Stream { child, output } = &mut self.0;
+        let mut exchange = || {
+            child
+                .stdin
+                .as_mut()
+                .expect("the input is piped")
+                .write_all(format!("{id}\n").as_bytes())?;
+            let header = field(output, b'\n')?;
+            let Some(length) = header
+                .split(' ')
+                .nth(2)
+                .and_then(|it| it.parse::<usize>().ok())
+            else {
+                return Ok(None);
+            };
+            let (mut contents, mut bytes) = (output.by_ref().take(length as u64), Vec::new());
+            if length <= most {
+                contents.read_to_end(&mut bytes)?;
+            }
+            io::copy(&mut contents, &mut io::sink())?;
+            field(output, b'\n').map(|_| (length <= most).then_some(bytes))
+        };
+        exchange().during("read from", "git")
+    }
+}
+
+impl Stream {
+    fn start(arguments: &[&str]) -> Result<Self> {
+        let mut command = git(arguments);
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .during("run", "git")?;
+        let output = BufReader::new(child.stdout.take().expect("the output is piped"));
+        Ok(Self { child, output })
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn git(arguments: &[&str]) -> Command {
+    let mut command = Command::new("git");
+    // A partial clone would go to the network for each file that it lacks.
+    command.args(arguments).env("GIT_NO_LAZY_FETCH", "1");
+    command
+}
+
+/// What git prints, or else its complaint.
+fn answer(arguments: &[&str]) -> Result<Result<String, String>> {
+    let finished = process::capture(git(arguments), Limits::NONE)?;
+    let complaint = finished
+        .stderr
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches("fatal: ");
+    Ok(if finished.passed() {
+        Ok(finished.stdout.trim().to_owned())
+    } else {
+        Err(complaint.to_owned())
+    })
+}
+
+/// Reads the hashes, the subject, and then one `:mode mode hash hash status` with its paths for each file.
+fn read_commit(input: &mut impl BufRead) -> io::Result<Option<Commit>> {
+    let header = field(input, 0)?;
+    let mut hashes = header.split_whitespace();
+    let Some(id) = hashes.next() else {
+        return Ok(None);
+    };
+    let mut commit = Commit {
+        id: id.to_owned(),
+        parents: hashes.count(),
+        subject: field(input, 0)?,
+        files: Vec::new(),
+    };
+    while matches!(input.fill_buf()?.first(), Some(b'\n' | b':')) {
+        let entry = field(input, 0)?;
+        let words: Vec<_> = entry.split_whitespace().collect();
+        let blob = |at: usize| {
+            words
+                .get(at)
+                .filter(|it| it.contains(|c| c != '0'))
+                .map(|it| (*it).to_owned())
+        };
+        let is_renamed = words.get(4).is_some_and(|it| it.starts_with('R'));
+        let renamed_from = is_renamed.then(|| field(input, 0)).transpose()?;
+        commit.files.push(Touched {
+            renamed_from,
+            path: field(input, 0)?,
+            blobs: [blob(2), blob(3)],
+        });
+    }
+    Ok(Some(commit))
+}
+
+fn field(input: &mut impl BufRead, end: u8) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    input.read_until(end, &mut bytes)?;
+    Ok(String::from_utf8_lossy(bytes.strip_suffix(&[end]).unwrap_or(&bytes)).into_owned())
+}

@@ -1,0 +1,152 @@
+//! Where code is built and run: a scratch copy of the workspace, with a target folder of its own.
+//!
+//! Only this crate starts processes. It knows no strategy and no ranking, and it never writes to the
+//! user's sources or build.
+//!
+//! This crate is an implementation detail of `cargo repair`. Any release may change its API.
+
+mod browser;
+mod cargo;
+mod doc_tests;
+pub mod explore;
+mod git;
+pub mod interrupt;
+pub mod observe;
+mod process;
+mod suite;
+pub mod validate;
+mod workspace;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use repair_model::compiler::{Diagnostic, Texts, must_build};
+use repair_model::error::Result;
+use repair_model::findings::{Event, Events};
+use repair_model::options::{Selection, Settings};
+use repair_syntax::patterns::PatternSet;
+
+use crate::cargo::probe_crate::ProbeCrate;
+use crate::process::platform;
+use crate::process::sandbox::Sandbox;
+use crate::workspace::lock::WorkspaceLock;
+use crate::workspace::scratch::{self, Scratch};
+
+pub use browser::open_in_browser;
+pub use cargo::Mode;
+pub use cargo::helper::act_as_helper;
+pub use doc_tests::{DocTests, StandIns};
+pub use git::Repository;
+pub use process::{Ending, Finished, Limits};
+pub use suite::{Suite, Target};
+pub use workspace::Workspace;
+pub use workspace::additions::LibraryTarget;
+
+/// A scratch copy of one workspace, for the length of one run.
+pub struct Lab<'a> {
+    /// What is copied.
+    pub workspace: &'a Workspace,
+    /// How the run searches.
+    pub settings: &'a Settings,
+    /// The built-in panic patterns, and the workspace's.
+    pub patterns: PatternSet,
+    /// Hears of progress.
+    pub events: Events<'a>,
+    selection: &'a Selection,
+    scratch: Scratch,
+    probe: ProbeCrate,
+    /// Kept between runs, so that dependencies are built once.
+    target: PathBuf,
+    builds: AtomicUsize,
+    /// The files of the tests that were added to the copy.
+    added_tests: Mutex<BTreeSet<String>>,
+    /// The code of the doc tests that do not compile as stand-ins.
+    misfits: Mutex<HashSet<String>>,
+    _lock: WorkspaceLock,
+}
+
+impl<'a> Lab<'a> {
+    /// Copies the workspace. While another run works on it, waits.
+    pub fn open(
+        workspace: &'a Workspace,
+        selection: &'a Selection,
+        settings: &'a Settings,
+        events: Events<'a>,
+    ) -> Result<Self> {
+        interrupt::catch()?;
+        let patterns = workspace.patterns(settings)?;
+        let on_wait = || {
+            events(Event::Stage(
+                "Waiting",
+                "for another run in this workspace".into(),
+            ))
+        };
+        let lock = WorkspaceLock::take(&workspace.output, on_wait)?;
+        let target = workspace.output.join("build");
+        if !target.exists() {
+            scratch::seed_target(workspace, &target)?;
+        }
+        let scratch = Scratch::copy(workspace, lock.scratch_folder()?)?;
+        let probe = ProbeCrate::locate(&target)?;
+        Ok(Self {
+            workspace,
+            settings,
+            patterns,
+            events,
+            selection,
+            scratch,
+            probe,
+            target,
+            builds: AtomicUsize::new(0),
+            added_tests: Mutex::default(),
+            misfits: Mutex::default(),
+            _lock: lock,
+        })
+    }
+
+    /// Says that a stage begins: a `verb` such as "Building", and what it works on.
+    pub fn announce(&self, verb: &'static str, subject: impl Into<String>) {
+        (self.events)(Event::Stage(verb, subject.into()));
+    }
+
+    /// Does `build`, which must succeed, and compiles the probe crate meanwhile.
+    pub fn first_build(&self, build: impl FnOnce() -> Result<Vec<Diagnostic>>) -> Result<()> {
+        self.announce("Building", "in a scratch copy");
+        let errors = std::thread::scope(|scope| {
+            let probe = scope.spawn(|| self.probe.install(self.temporary()));
+            let errors = build();
+            let installed = probe.join().expect("installing the probe does not panic");
+            installed.and(errors)
+        })?;
+        must_build(&errors)
+    }
+
+    /// Builds the tests, and lists them.
+    pub fn build_suite(&self) -> Result<Suite> {
+        self.first_build(|| self.build_all(&Texts::new()))?;
+        self.suite()
+    }
+
+    /// A folder that is removed when the run ends.
+    pub fn temporary(&self) -> &Path {
+        self.scratch.temporary()
+    }
+
+    /// How often cargo has been asked to build.
+    pub fn builds(&self) -> usize {
+        self.builds.load(Ordering::Relaxed)
+    }
+
+    fn sandbox(&self, is_for_tests: bool) -> Sandbox {
+        let own = [self.temporary().to_owned(), platform::DEVICES.into()];
+        let shared = [std::env::temp_dir(), self.target.clone()]
+            .into_iter()
+            .filter(|_| is_for_tests);
+        Sandbox {
+            writable: (!self.selection.no_sandbox).then(|| own.into_iter().chain(shared).collect()),
+            has_tcp: is_for_tests,
+        }
+    }
+}

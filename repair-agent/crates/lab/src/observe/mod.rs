@@ -1,0 +1,223 @@
+//! Watches the tests run: coverage, values, call stacks, static types and the contract trace.
+//!
+//! It gathers `Evidence` and draws no conclusion from it.
+
+pub mod baseline;
+pub mod flaky;
+mod probing;
+pub mod trace;
+mod types;
+mod waivers;
+mod watching;
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use repair_model::evidence::{
+    Evidence, Probes, Run, TestOutcome, Trace, const_callees, terms, violated,
+};
+
+pub use probing::Probing;
+pub use watching::watch_again;
+
+use repair_model::error::Result;
+use repair_model::evidence::TestId;
+use repair_syntax::source::{FunctionId, Program, SiteId};
+
+use crate::{Lab, Mode, Suite};
+
+/// A program with more sites than this is large: its builds may take much of the budget.
+const LARGE: usize = 2_500;
+/// A thorough search takes about as long as this many builds with probes in all functions.
+const THOROUGH_BUILDS: u32 = 24;
+/// The passing tests of a large program are watched for one such part of the time left.
+const WATCHING_PARTS: u32 = 12;
+
+/// Value probes cost build time, so the functions furthest from a failure go without.
+const MOST_VALUE_PROBES: usize = 2_000;
+const MOST_COMMANDS: usize = 12;
+
+/// Watches the failing tests to learn what code matters, then all tests in that code.
+///
+/// Where that would leave too little of the time until `deadline`, the evidence is coarse.
+pub fn gather(
+    lab: &Lab<'_>,
+    program: &Program,
+    suite: &Suite,
+    outcomes: &[TestOutcome],
+    deadline: Instant,
+) -> Result<Evidence> {
+    let failing: Vec<_> = suite
+        .ids()
+        .filter(|test| outcomes[test.0].failure.is_some())
+        .collect();
+    let targets = suite.targets_of(failing.iter().copied());
+    let watch = |test: TestId, has_values| {
+        watching::watch(lab, program, suite, (test, &outcomes[test.0]), has_values)
+    };
+    let watch_all = |tests: Vec<TestId>| -> Result<Vec<Run>> {
+        tests.into_par_iter().map(|it| watch(it, true)).collect()
+    };
+
+    let start = Instant::now();
+    let mut counting = Probes::counting(program, program.functions().map(|(id, _)| id));
+    counting.build(program, &|texts| lab.build(texts, Mode::Woven, &targets))?;
+    let is_coarse =
+        program.sites().count() > LARGE && start + start.elapsed() * THOROUGH_BUILDS > deadline;
+    let first = watch_all(failing)?;
+    let mut reached = reached_functions(program, &first);
+    let nearby = |reached: &BTreeSet<FunctionId>| {
+        let file = |function: &FunctionId| program[*function].node.file;
+        let files: BTreeSet<_> = reached.iter().map(file).collect();
+        let counted = counting.functions.iter().copied();
+        Probes::counting(program, counted.filter(|it| files.contains(&file(it))))
+    };
+    if is_coarse {
+        let mut evidence = Evidence {
+            probes: nearby(&reached),
+            is_coarse,
+            ..unwatched(suite, outcomes)
+        };
+        let now = Instant::now();
+        let end = now + deadline.saturating_duration_since(now) / WATCHING_PARTS;
+        let is_built = |run: &&Run| first.iter().any(|it| suite.share_target(it.test, run.test));
+        let quickest = evidence.passing().filter(is_built);
+        let quickest = quickest.sorted_by_key(|run| run.outcome.time);
+        let due = quickest.take_while(|run| Instant::now() + run.outcome.time * 4 < end);
+        let passing = due.par_bridge().map(|run| watch(run.test, false));
+        for run in passing
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .chain(first)
+        {
+            let position = run.test.0;
+            evidence.runs[position] = run;
+        }
+        return Ok(evidence);
+    }
+    // The behavioural model needs the commands of the same types, which the failing tests may not call.
+    let owners: BTreeSet<_> = reached
+        .iter()
+        .filter_map(|&it| program[it].owner_name())
+        .collect();
+    let commands = program.functions().filter(|(_, it)| {
+        terms::is_command(it) && it.owner_name().is_some_and(|it| owners.contains(it))
+    });
+    let commands = commands.map(|(id, _)| id).take(MOST_COMMANDS).collect_vec();
+    let violations = first.iter().filter_map(|run| run.trace.violations.last());
+    let waived = violations
+        .filter_map(|it| violated(program, it))
+        .filter(|&(clause, _)| waivers::may_waive(program, clause));
+    let waived = waived.map(|(_, conjunct)| conjunct).collect_vec();
+    // A function that refused the call has not run, but will once its clause is off.
+    let refusing = waived
+        .iter()
+        .filter_map(|&it| program.function_around(it))
+        .collect_vec();
+    reached.extend(commands.iter().chain(&refusing));
+    let types = types::ask(lab, program, &reached, &targets)?;
+
+    let mut probes = nearby(&reached);
+    waived.iter().for_each(|it| probes.allow_waiving(it.id()));
+    for function in refusing
+        .into_iter()
+        .chain(by_nearness(program, &first))
+        .chain(commands)
+        .unique()
+    {
+        if probes.values() >= MOST_VALUE_PROBES {
+            break;
+        }
+        for (site, _) in program.sites_of(function) {
+            probes.record(program, site, terms::at(program, &types, site));
+        }
+    }
+    probes.build(program, &|texts| {
+        lab.build(texts, Mode::Woven, &suite.targets_of(suite.ids()))
+    })?;
+    let mut runs = watch_all(suite.ids().collect())?;
+    // Where calling queries has disturbed a failing test, its bare coverage still holds.
+    for run in first.into_iter().filter(|it| !suite.is_flaky(it.test)) {
+        let second = &mut runs[run.test.0];
+        if second.recording.is_none() {
+            *second = run;
+        } else {
+            // These quote their clauses as written, with no waiver woven in.
+            second.trace.violations = run.trace.violations;
+        }
+    }
+    Ok(Evidence {
+        runs,
+        generated: Vec::new(),
+        types,
+        probes,
+        is_coarse,
+    })
+}
+
+/// Adds the types in `functions` to coarse evidence.
+pub fn ask_types(
+    evidence: &mut Evidence,
+    lab: &Lab<'_>,
+    program: &Program,
+    suite: &Suite,
+    functions: &BTreeSet<FunctionId>,
+) -> Result<()> {
+    let targets = suite.targets_of(evidence.failing().map(|run| run.test));
+    evidence.types = types::ask(lab, program, functions, &targets)?;
+    Ok(())
+}
+
+/// No more than `outcome` tells; for a flaky test, not even that.
+fn unwatched_run(suite: &Suite, test: TestId, outcome: &TestOutcome) -> Run {
+    Run {
+        test,
+        name: suite[test].name.clone(),
+        outcome: TestOutcome {
+            failure: outcome.failure.clone().filter(|_| !suite.is_flaky(test)),
+            ..*outcome
+        },
+        recording: None,
+        trace: Trace::default(),
+    }
+}
+
+/// No more than the `outcomes` tell.
+pub fn unwatched(suite: &Suite, outcomes: &[TestOutcome]) -> Evidence {
+    let run = |test: TestId| unwatched_run(suite, test, &outcomes[test.0]);
+    Evidence {
+        runs: suite.ids().map(run).collect(),
+        ..Evidence::default()
+    }
+}
+
+fn reached_functions(program: &Program, runs: &[Run]) -> BTreeSet<FunctionId> {
+    let sites: BTreeSet<_> = runs
+        .iter()
+        .flat_map(|run| &run.recording)
+        .flat_map(|it| it.visits.keys())
+        .collect();
+    let with_callees = |&site: &SiteId| {
+        const_callees(program, site)
+            .into_iter()
+            .chain([program[site].function])
+    };
+    sites.into_iter().flat_map(with_callees).collect()
+}
+
+/// The functions that `runs` reach: those on the stack at a failure, then the latest to run.
+fn by_nearness(program: &Program, runs: &[Run]) -> Vec<FunctionId> {
+    let recordings = || runs.iter().flat_map(|run| &run.recording);
+    let stacks = recordings()
+        .flat_map(|it| it.stops.last())
+        .flat_map(|stop| &stop.stack);
+    let ages = recordings().flat_map(|it| {
+        it.visits
+            .iter()
+            .map(|(site, latest)| (it.steps - latest, site))
+    });
+    let sites = stacks.chain(ages.sorted().map(|(_, site)| site));
+    sites.map(|&site| program[site].function).unique().collect()
+}

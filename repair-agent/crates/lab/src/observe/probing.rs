@@ -1,0 +1,116 @@
+//! Tells the probes what to do in one run, and reads back what they wrote.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use itertools::Itertools;
+use repair_model::error::{IoContext, Result};
+use repair_model::evidence::{Recording, Trace};
+use repair_probe::Force;
+use repair_syntax::source::{Program, SiteId};
+
+use crate::Lab;
+
+/// An environment variable.
+type Variable = (&'static str, OsString);
+
+/// What the probes are to do in one run.
+#[derive(Debug, Clone, Default)]
+pub struct Probing<'a> {
+    /// The arms of the schema to switch on.
+    pub active: &'a [usize],
+    /// The number of steps after which the run is stopped.
+    pub fuel: Option<u64>,
+    /// The number of sites in the program, if visits are to be counted.
+    pub sites: usize,
+    /// How many visits of each site to sample.
+    pub samples: u64,
+    /// The sites whose visits are all recorded, as states.
+    pub watched: &'a [SiteId],
+    /// What becomes of the evaluations of a hole.
+    pub forced: &'a [Force],
+}
+
+impl Probing<'_> {
+    /// Counts all visits, and records the values at the first `samples` of each site.
+    pub fn everything(program: &Program, samples: u64) -> Self {
+        Self {
+            sites: program.sites().count(),
+            samples,
+            ..Self::default()
+        }
+    }
+
+    /// Calls `run` with the environment for a recorded process.
+    pub fn record<T>(
+        &self,
+        lab: &Lab<'_>,
+        run: impl FnOnce(&[Variable]) -> Result<T>,
+    ) -> Result<(T, Recording)> {
+        let path = fresh_path(lab);
+        let result = run(&[
+            self.variables(),
+            vec![("CARGO_REPAIR_OUTPUT", path.clone().into())],
+        ]
+        .concat())?;
+        // A test that reaches no probe leaves no file.
+        let text = fs::read_to_string(&path).unwrap_or_default();
+        let _ = fs::remove_file(&path);
+        Ok((result, Recording::parse(&text)))
+    }
+
+    /// The same, with the contracts' trace on.
+    pub fn trace<T>(
+        &self,
+        lab: &Lab<'_>,
+        run: impl FnOnce(&[Variable]) -> Result<T>,
+    ) -> Result<(T, Recording, Trace)> {
+        let folder = fresh_path(lab);
+        fs::create_dir(&folder).during("create", &folder)?;
+        let (result, recording) = self.record(lab, |variables| {
+            // The probes keep the stack, at no cost.
+            let tracing = [
+                ("CONTRACTS_TRACE", folder.clone().into()),
+                ("RUST_LIB_BACKTRACE", "0".into()),
+            ];
+            run(&[variables, &tracing].concat())
+        })?;
+        Ok((result, recording, super::trace::read(&folder)?))
+    }
+
+    /// The variable that switches the arms `active` on.
+    pub fn switch(active: &[usize]) -> Variable {
+        ("CARGO_REPAIR_ACTIVE", active.iter().join(",").into())
+    }
+
+    /// The environment that tells the probes so.
+    pub fn variables(&self) -> Vec<Variable> {
+        vec![
+            Self::switch(self.active),
+            (
+                "CARGO_REPAIR_FUEL",
+                self.fuel.unwrap_or(0).to_string().into(),
+            ),
+            ("CARGO_REPAIR_SITES", self.sites.to_string().into()),
+            ("CARGO_REPAIR_SAMPLES", self.samples.to_string().into()),
+            (
+                "CARGO_REPAIR_WATCHED",
+                self.watched.iter().map(|it| it.0).join(",").into(),
+            ),
+            (
+                "CARGO_REPAIR_FORCED",
+                self.forced.iter().map(Force::encode).join(",").into(),
+            ),
+            // Without optimisation, a frame holds the locals of all its arms and probes.
+            ("RUST_MIN_STACK", (32 << 20).to_string().into()),
+        ]
+    }
+}
+
+fn fresh_path(lab: &Lab<'_>) -> PathBuf {
+    static RUNS: AtomicUsize = AtomicUsize::new(0);
+    lab.temporary()
+        .join(format!("run-{}", RUNS.fetch_add(1, Ordering::Relaxed)))
+}

@@ -1,0 +1,137 @@
+//! The slow and sure compile filter: each candidate in a copy of its function that nothing calls.
+//!
+//! Within one function rustc reports only the first of some errors, such as a `return` of the wrong type,
+//! so a schema may need a build for each. Copies show them all at once.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use repair_model::candidate::Part;
+use repair_model::error::Result;
+use repair_syntax::source::{Edit, FunctionId, Program, Weave, apply, layout};
+
+use super::filter::{CompileFilter, LiveCandidates};
+use super::schema;
+
+/// What rustc says of a method that its trait does not have. It checks the body all the same.
+const NOT_IN_TRAIT: &str = "E0407";
+
+/// Copies with up to this many nodes in all are checked sooner than a schema would fail twice.
+const CHEAP_NODES: usize = 25_000;
+
+/// A late error, so that a build in which all copies compile stops before it generates code.
+const STOP: &str = "{ let __a = &mut 0; let __b = &mut *__a; *__a = 1; *__b = 2; }";
+
+impl CompileFilter<'_> {
+    /// The shortest functions with candidates in `live`, as far as all their copies are cheap to check.
+    pub(super) fn cheap_to_clone(&self, live: &LiveCandidates<'_>) -> BTreeSet<FunctionId> {
+        let counts = live.values().counts_by(|(it, _)| self.function_of(it));
+        let size = |function: FunctionId| {
+            self.program
+                .node(self.program[function].body)
+                .descendants()
+                .count()
+        };
+        let mut total = 0;
+        let by_size = counts
+            .into_iter()
+            .sorted_by_key(|&(function, _)| (size(function), function));
+        let cheap = by_size.take_while(|&(function, count)| {
+            total += size(function) * count;
+            total <= CHEAP_NODES
+        });
+        cheap.map(|(function, _)| function).collect()
+    }
+
+    /// Takes the candidates that do not compile, in one of `functions`, out of `live`.
+    pub(super) fn sift_by_clones(
+        &self,
+        live: &mut LiveCandidates<'_>,
+        functions: &BTreeSet<FunctionId>,
+    ) -> Result<()> {
+        let Some(&first) = functions.first() else {
+            return Ok(());
+        };
+        let mut weave = Weave::new(self.program);
+        weave.prefix(
+            self.program.node(self.program[first].body),
+            vec![(STOP.to_owned(), None)],
+        );
+
+        for (&key, (candidate, _)) in live.iter() {
+            for (function, part) in schema::by_function(self.program, candidate) {
+                if let Some(function) = function.filter(|it| functions.contains(it)) {
+                    let end = self.program.node(self.program[function].node).range().end;
+                    let copy =
+                        clone(self.program, function, &part, key).map(|text| (text, Some(key)));
+                    weave.wrap(part.file, end..end, Vec::from_iter(copy), Vec::new());
+                }
+            }
+        }
+        let woven = weave.finish();
+        for error in (self.build)(&woven.texts)?
+            .iter()
+            .filter(|it| it.code != NOT_IN_TRAIT)
+        {
+            if let Some(key) = error
+                .spans
+                .iter()
+                .find_map(|span| woven.tag(&span.path, span.offset))
+            {
+                live.remove(key);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `function` with `part` applied, under another name and without its attributes.
+fn clone(program: &Program, function: FunctionId, part: &Part, key: usize) -> Option<String> {
+    let node = program.node(program[function].node);
+    let (start, name) = (layout::keyword(node), node.label_range());
+    // A private method takes no check of the invariant, which is slow to expand.
+    let start = start
+        + if node.file.text[start..].starts_with("pub ") {
+            4
+        } else {
+            0
+        };
+    // A copy would also be compiled where the original is not.
+    if node.file.text[node.range().start..start].contains("#[cfg") {
+        return None;
+    }
+    let renamed = Edit::replace(name.clone(), format!("__{key}_{}", name.start));
+    let edits = [renamed].into_iter().chain(part.edits.iter().cloned());
+    let shifted = edits.map(|it| {
+        Some(Edit::replace(
+            it.range.start.checked_sub(start)?..it.range.end - start,
+            it.text,
+        ))
+    });
+    Some(format!(
+        " {}",
+        apply(
+            &node.file.text[start..node.range().end],
+            &shifted.collect::<Option<Vec<_>>>()?
+        )
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_has_the_edit_and_a_name_of_its_own() {
+        let program = Program::of("/// Docs.\n#[require(n > 0)]\npub fn f(n: u8) -> u8 { n - 1 }");
+        let (function, node) = (program.functions().next().unwrap().0, program.find("n - 1"));
+        let part = Part {
+            file: node.file.id,
+            edits: vec![Edit::replace(node.label_range(), "+")],
+        };
+        assert_eq!(
+            clone(&program, function, &part, 7).unwrap(),
+            " fn __7_35(n: u8) -> u8 { n + 1 }"
+        );
+    }
+}

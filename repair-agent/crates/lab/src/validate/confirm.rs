@@ -1,0 +1,222 @@
+//! The last word on a fix: the user's own build and all their tests, with the fix as plain source.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use repair_model::candidate::{Candidate, Effect, texts};
+use repair_model::compiler::Texts;
+use repair_model::error::Result;
+use repair_model::evidence::Run;
+use repair_model::verdict::Confirmation;
+use repair_syntax::source::expr;
+
+use super::Validator;
+use crate::observe::flaky;
+use crate::{DocTests, Ending, Limits};
+
+/// A cured test that is quicker than this runs three times, so that luck does not confirm a fix.
+const QUICK: Duration = Duration::from_millis(50);
+
+/// The doc tests that are known to fail on the user's source.
+#[derive(Debug)]
+pub struct Documented {
+    /// How all doc tests fare there.
+    pub original: DocTests,
+    /// The name of each test that stands in for one of them, with the name of that.
+    pub stand_ins: BTreeMap<String, String>,
+}
+
+/// How one test fares with a fix.
+enum Met {
+    Passed,
+    /// A new precondition refuses its call.
+    Refused,
+    Failed(Ending),
+}
+
+impl Validator<'_> {
+    /// Whether `candidates` build under the user's lints, cure the faults `cured` and break no test.
+    pub(super) fn confirm_plainly(
+        &self,
+        candidates: &[&Candidate],
+        cured: &BTreeSet<usize>,
+    ) -> Result<Option<Confirmation>> {
+        let parts: Vec<_> = candidates.iter().flat_map(|it| &it.parts).collect();
+        let still_failing = self
+            .faults
+            .iter()
+            .enumerate()
+            .filter(|(fault, _)| !cured.contains(fault));
+        let excused: BTreeSet<_> = still_failing.flat_map(|(_, fault)| &fault.tests).collect();
+        let runs: Vec<_> = self
+            .evidence
+            .runs
+            .iter()
+            .filter(|run| !excused.contains(&run.test))
+            .collect();
+        let refusals = candidates.iter().flat_map(|it| match &it.effect {
+            Effect::Refuses { functions, .. } => &functions[..],
+            _ => &[],
+        });
+        let refusals: Vec<_> = refusals
+            .map(|it| format!("precondition violated in `{it}`"))
+            .collect();
+        let Some(refused) = self.meet_tests(
+            &texts(self.program, parts.iter().copied()),
+            &runs,
+            &refusals,
+        )?
+        else {
+            return Ok(None);
+        };
+        let changed = parts
+            .iter()
+            .map(|it| self.program[it.file].covering(&expr::extent(&it.edits)));
+        let functions: Option<Vec<_>> =
+            changed.map(|it| self.program.function_around(it)).collect();
+        let names = functions.and_then(|it| self.program.names_leading_to(it));
+        let doc_test = |run: &&Run| self.stand_ins.get(&run.name).cloned();
+        let promised = runs.iter().filter_map(doc_test).collect_vec();
+        let docs = (self.lab).doc_tests_with(
+            names.as_ref(),
+            &promised,
+            self.lab.settings.doc_test_time(),
+        )?;
+        (self.flaky_docs.lock())
+            .expect("no holder of the lock panics")
+            .extend(docs.flaky.iter().cloned());
+        if docs.cut_short {
+            return Ok(None);
+        }
+        if !docs.failed.is_empty() {
+            let mut expected = self.original_docs()?.clone();
+            expected.failed.retain(|it| !promised.contains(it));
+            expected.failed.extend(expected.flaky.clone());
+            if docs.regresses_from(&expected) {
+                return Ok(None);
+            }
+        }
+        let leaves_no_failure = excused.iter().all(|&&it| self.suite.is_flaky(it))
+            && refused.is_empty()
+            && docs.failed.is_empty();
+        let counted = runs.iter().filter(|run| {
+            !self.suite.is_flaky(run.test)
+                && doc_test(run).is_none()
+                && !refused.contains(&run.name)
+        });
+        Ok(Some(Confirmation {
+            passed: counted.count() + docs.passed,
+            refused,
+            leaves_no_failure,
+        }))
+    }
+
+    /// How the doc tests fare on the user's source, if a confirmation had to find that out.
+    pub fn known_docs(&self) -> Option<&DocTests> {
+        self.original_docs.get()
+    }
+
+    /// The names of the doc tests that have failed and then passed in a confirmation.
+    pub fn flaky_docs(&self) -> BTreeSet<String> {
+        let flaky = self.flaky_docs.lock();
+        flaky.expect("no holder of the lock panics").clone()
+    }
+
+    /// Builds `texts`. If all `runs` pass or meet one of `refusals`, gives the names of the latter.
+    fn meet_tests(
+        &self,
+        texts: &Texts,
+        runs: &[&Run],
+        refusals: &[String],
+    ) -> Result<Option<Vec<String>>> {
+        let mut failures = Vec::new();
+        while self.lab.build_all(texts)?.is_empty() {
+            let mut refused = Vec::new();
+            if failures.is_empty() {
+                for (run, met) in self.round(runs, refusals)? {
+                    match met {
+                        Met::Passed => {}
+                        Met::Refused => refused.push(run.name.clone()),
+                        Met::Failed(ending) => failures.push((run, ending)),
+                    }
+                }
+            }
+            let Some((run, ending)) = failures.pop() else {
+                return Ok(Some(refused.into_iter().sorted().collect()));
+            };
+            if !self.is_flaky(run, ending)? {
+                break;
+            }
+            self.suite.set_aside(run.test);
+        }
+        Ok(None)
+    }
+
+    /// Runs the steady ones of `runs`. None starts after a failure, and those under way are still heard.
+    fn round<'r>(&self, runs: &[&'r Run], refusals: &[String]) -> Result<Vec<(&'r Run, Met)>> {
+        let has_failed = AtomicBool::new(false);
+        let is_due =
+            |run: &&&Run| !has_failed.load(Ordering::Relaxed) && !self.suite.is_flaky(run.test);
+        let meet = |&run: &&'r Run| {
+            let met = self.meet(run, refusals)?;
+            has_failed.fetch_or(matches!(met, Met::Failed(_)), Ordering::Relaxed);
+            Ok((run, met))
+        };
+        runs.par_iter().filter(is_due).map(meet).collect()
+    }
+
+    fn meet(&self, run: &Run, refusals: &[String]) -> Result<Met> {
+        let limits = Limits::for_test(run.outcome.allowance());
+        let finished = self.suite.capture(run.test, &[], limits)?;
+        let is_lucky = || flaky::ever(2, || Ok(!self.passes(run)?));
+        Ok(match () {
+            () if !finished.passed()
+                && run.failed()
+                && refusals.iter().any(|it| finished.stderr.contains(it)) =>
+            {
+                Met::Refused
+            }
+            () if !finished.passed() || (run.failed() && finished.time < QUICK && is_lucky()?) => {
+                Met::Failed(finished.ending)
+            }
+            () => Met::Passed,
+        })
+    }
+
+    /// Whether the test of `run`, which has just failed with a fix, does so for no fault of that fix.
+    ///
+    /// A wrong fix can also fail a test now and then, one of random inputs for instance. Only a build of
+    /// the user's source tells the two apart, so this may leave another build than it found.
+    fn is_flaky(&self, run: &Run, ending: Ending) -> Result<bool> {
+        let wavers = ending != Ending::TimedOut && flaky::ever(flaky::FEW, || self.passes(run))?;
+        if wavers && !run.failed() && !flaky::ever(flaky::MANY, || Ok(!self.passes(run)?))? {
+            return Ok(true);
+        }
+        // A test that has ended alike twice needs no third run on the user's source.
+        let is_doubtful = wavers || (!run.failed() && run.recording.is_none());
+        if !is_doubtful || !self.refuters.first_doubt(run.test) {
+            return Ok(false);
+        }
+        self.lab.build_all(&Texts::new())?;
+        flaky::ever(flaky::MANY, || Ok(self.passes(run)? == run.failed()))
+    }
+
+    fn passes(&self, run: &Run) -> Result<bool> {
+        let limits = Limits::for_test(run.outcome.allowance());
+        Ok(self.suite.run(run.test, &[], limits)?.passed())
+    }
+
+    /// Doc tests are slow, so they run on the user's source only once one has failed with a fix.
+    fn original_docs(&self) -> Result<&DocTests> {
+        if let Some(docs) = self.original_docs.get() {
+            return Ok(docs);
+        }
+        let docs = self
+            .lab
+            .original_doc_tests(self.lab.settings.doc_test_time())?;
+        Ok(self.original_docs.get_or_init(|| docs))
+    }
+}

@@ -1,0 +1,295 @@
+//! The compile filter: builds a schema, and takes out of it what the compiler refuses.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use repair_model::candidate::Candidate;
+use repair_model::compiler::{Diagnostic, Texts};
+use repair_model::error::Result;
+use repair_model::evidence::Probes;
+use repair_syntax::source::{FunctionId, Program};
+
+use super::schema::{self, Schema, Width};
+
+/// Some errors hide others. After this many builds with type errors, candidates are checked in copies.
+const PATIENT_ROUNDS: usize = 3;
+
+/// The candidates that are still in, by their keys.
+pub type LiveCandidates<'a> = BTreeMap<usize, (&'a Candidate, Width)>;
+
+/// What the errors of one build point at.
+#[derive(Debug, Default)]
+struct Blame {
+    /// Arms with an error in them.
+    refused: BTreeSet<usize>,
+    /// Arms of another type than the original, which may yet be right for the code after them.
+    retyped: BTreeSet<usize>,
+    /// Functions with an error that no one arm answers for.
+    tangled: BTreeSet<FunctionId>,
+    /// Those of them where it is a type error. An arm may have changed a variable's type for all the others.
+    poisoned: BTreeSet<FunctionId>,
+}
+
+/// Compiles the workspace with these texts, and gives the errors.
+type Build<'a> = &'a dyn Fn(&Texts) -> Result<Vec<Diagnostic>>;
+
+/// Finds out which candidates compile, in as few builds as it can.
+pub struct CompileFilter<'a> {
+    pub program: &'a Program,
+    probes: &'a Probes,
+    pub build: Build<'a>,
+}
+
+/// Gives each of `candidates` its position as a key, and the narrowest switch that can hold it.
+pub fn enter<'a>(
+    program: &Program,
+    candidates: impl Iterator<Item = &'a Candidate>,
+) -> LiveCandidates<'a> {
+    let entries = candidates.map(|it| (it, schema::least_width(program, it)));
+    entries.enumerate().collect()
+}
+
+impl<'a> CompileFilter<'a> {
+    pub fn new(program: &'a Program, probes: &'a Probes, build: Build<'a>) -> Self {
+        Self {
+            program,
+            probes,
+            build,
+        }
+    }
+
+    /// Builds a schema of `live`, which loses the candidates that do not compile.
+    ///
+    /// Those that no switch can hold stay in `live`, but not in the schema. No build starts after
+    /// `deadline`, when no arm would be tried: the schema is then empty.
+    pub fn run(&self, live: &mut LiveCandidates<'_>, deadline: Instant) -> Result<Schema> {
+        let short = self.cheap_to_clone(live);
+        self.sift_by_clones(live, &short)?;
+        self.settle(live, short, Some(deadline))
+    }
+
+    /// Builds schemas of `live` until one compiles. The functions `cloned` have been checked in copies.
+    pub fn settle(
+        &self,
+        live: &mut LiveCandidates<'_>,
+        mut cloned: BTreeSet<FunctionId>,
+        deadline: Option<Instant>,
+    ) -> Result<Schema> {
+        let mut rounds = 0;
+        loop {
+            let is_due = deadline.is_none_or(|it| Instant::now() < it);
+            let held = live
+                .iter()
+                .filter(|_| is_due)
+                .map(|(&key, &(candidate, width))| (key, candidate, width));
+            let schema = schema::weave(self.program, self.probes, held);
+            if schema.arms.is_empty() {
+                return Ok(schema);
+            }
+            let errors = (self.build)(&schema.woven.texts)?;
+            if errors.is_empty() {
+                return Ok(schema);
+            }
+            rounds += usize::from(!errors.iter().all(is_borrow_error));
+            let Blame {
+                mut refused,
+                retyped,
+                mut tangled,
+                poisoned,
+            } = self.blame(&schema, &errors);
+            let is_unsure = |it: &Candidate| {
+                poisoned.contains(&self.function_of(it)) && !cloned.contains(&self.function_of(it))
+            };
+            refused.retain(|key| !is_unsure(live[key].0));
+            let blamed: BTreeSet<_> = refused
+                .iter()
+                .chain(&retyped)
+                .map(|key| self.function_of(live[key].0))
+                .collect();
+            // An error outside all arms mostly follows from one inside, and goes when that does.
+            tangled.retain(|function| {
+                !blamed.contains(function)
+                    || (poisoned.contains(function) && !cloned.contains(function))
+            });
+            let before = measure(live);
+            live.retain(|key, _| !refused.contains(key));
+            self.widen_retyped(live, &retyped, rounds > 1);
+
+            let stubborn = tangled
+                .iter()
+                .chain(blamed.iter().filter(|_| rounds >= PATIENT_ROUNDS));
+            let fresh: BTreeSet<_> = stubborn.copied().filter(|&it| cloned.insert(it)).collect();
+            self.sift_by_clones(live, &fresh)?;
+            if measure(live) == before {
+                // Each compiles by itself, so they must be kept further apart; or else a schema cannot be had.
+                let is_involved = |it: &Candidate| tangled.contains(&self.function_of(it));
+                let has_culprits = live
+                    .values()
+                    .any(|&(it, width)| is_involved(it) && width != Width::Alone);
+                for (_, width) in live
+                    .values_mut()
+                    .filter(|(it, _)| !has_culprits || is_involved(it))
+                {
+                    *width = if has_culprits && *width == Width::Narrow {
+                        Width::Body
+                    } else {
+                        Width::Alone
+                    };
+                }
+            }
+        }
+    }
+
+    fn blame(&self, schema: &Schema, errors: &[Diagnostic]) -> Blame {
+        let mut blame = Blame::default();
+        for error in errors {
+            let spans = || error.spans.iter();
+            let mut arms = spans().filter_map(|span| schema.woven.tag(&span.path, span.offset));
+            // A value that one arm moves and a later one uses says nothing against either alone.
+            match arms
+                .next()
+                .filter(|&first| !is_borrow_error(error) || arms.all(|it| it == first))
+            {
+                Some(&key) if error.message.contains("arms have incompatible types") => {
+                    _ = blame.retyped.insert(key)
+                }
+                Some(&key) => _ = blame.refused.insert(key),
+                None => {
+                    let mut near = spans().filter_map(|span| {
+                        schema.woven.origin(self.program, &span.path, span.offset)
+                    });
+                    let function = near.find_map(|node| self.program.function_around(node));
+                    blame.tangled.extend(function);
+                    blame
+                        .poisoned
+                        .extend(function.filter(|_| !is_borrow_error(error)));
+                }
+            }
+        }
+        blame
+    }
+
+    /// Gives the arms `retyped` their function's whole body, where only the signature binds their type.
+    ///
+    /// Only the first such arm of a switch is reported, and where the type is a closure's, all differ. So
+    /// `with_neighbours`, the other arms at their sites go too.
+    fn widen_retyped(
+        &self,
+        live: &mut LiveCandidates<'_>,
+        retyped: &BTreeSet<usize>,
+        with_neighbours: bool,
+    ) {
+        let narrow = retyped
+            .iter()
+            .filter_map(|key| live.get(key))
+            .filter(|(_, width)| *width == Width::Narrow);
+        let sites: BTreeSet<_> = narrow
+            .filter(|_| with_neighbours)
+            .map(|(it, _)| it.site)
+            .collect();
+        live.retain(|key, (candidate, width)| match *width {
+            Width::Narrow if retyped.contains(key) || sites.contains(&candidate.site) => {
+                *width = Width::Body;
+                true
+            }
+            Width::Body if retyped.contains(key) => {
+                *width = Width::Alone;
+                self.program[self.function_of(candidate)]
+                    .output
+                    .as_str()
+                    .contains("impl ")
+            }
+            _ => true,
+        });
+    }
+
+    pub(super) fn function_of(&self, candidate: &Candidate) -> FunctionId {
+        self.program[candidate.site].function
+    }
+}
+
+/// Changes whenever a candidate leaves `live` or widens.
+fn measure(live: &LiveCandidates<'_>) -> Vec<Width> {
+    live.values().map(|&(_, width)| width).collect()
+}
+
+/// Whether the borrow checker raised `error`. It reports all that it finds, once the types are right.
+fn is_borrow_error(error: &Diagnostic) -> bool {
+    let codes = [
+        "E0381", "E0382", "E0384", "E0499", "E0502", "E0503", "E0505", "E0506", "E0507", "E0515",
+        "E0594", "E0596", "E0597", "E0621", "E0716",
+    ];
+    codes.contains(&error.code.as_str()) || error.message.starts_with("lifetime may not")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use repair_model::compiler::Span;
+
+    use super::*;
+
+    /// Filters one candidate for each of `names`, with a compiler that has `message` for the first word `bad…`,
+    /// or for `anywhere`. Gives the widths of those that are left, and the number of builds.
+    fn filter(
+        names: &[&str],
+        message: &str,
+        anywhere: fn(&str) -> bool,
+    ) -> (Vec<(usize, Width)>, usize) {
+        let program = Program::of("fn f() { let x = old; g(x); }");
+        let candidate = |name: &&str| Candidate::replacing(&program, "old", name);
+        let builds = Cell::new(0);
+        let build = |texts: &Texts| {
+            builds.set(builds.get() + 1);
+            let (path, text) = texts.first_key_value().unwrap();
+            let offset = text
+                .find("bad")
+                .or(text.find("g(x)").filter(|_| anywhere(text)));
+            let error = |offset| Diagnostic {
+                code: String::new(),
+                message: message.to_owned(),
+                rendered: String::new(),
+                spans: vec![Span {
+                    path: path.clone(),
+                    offset,
+                }],
+            };
+            Ok(Vec::from_iter(offset.map(error)))
+        };
+        let candidates: Vec<_> = names.iter().map(candidate).collect();
+        let (mut live, probes) = (enter(&program, candidates.iter()), Probes::default());
+        let filter = CompileFilter::new(&program, &probes, &build);
+        filter.settle(&mut live, BTreeSet::new(), None).unwrap();
+        (
+            live.iter().map(|(&key, it)| (key, it.1)).collect(),
+            builds.get(),
+        )
+    }
+
+    #[test]
+    fn an_error_in_an_arm_drops_that_candidate_alone() {
+        let left = vec![(0, Width::Narrow), (2, Width::Narrow)];
+        assert_eq!(
+            filter(&["a", "bad", "c"], "no such value", |_| false),
+            (left, 2)
+        );
+    }
+
+    #[test]
+    fn an_arm_of_another_type_gets_the_whole_body_before_it_is_dropped() {
+        let message = "`match` arms have incompatible types";
+        assert_eq!(
+            filter(&["a", "bad"], message, |_| false),
+            (vec![(0, Width::Narrow)], 3)
+        );
+    }
+
+    #[test]
+    fn candidates_that_compile_only_apart_get_a_build_each() {
+        let (left, _) = filter(&["a", "b"], "mismatched types", |text| {
+            text.contains("pick(")
+        });
+        assert_eq!(left, [(0, Width::Alone), (1, Width::Alone)]);
+    }
+}

@@ -1,0 +1,351 @@
+//! Runs the tests of one build with one candidate switched on.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
+use std::time::Duration;
+
+use repair_model::candidate::Candidate;
+use repair_model::error::Result;
+use repair_model::evidence::{Failure, Recording, Run, TestId};
+use repair_model::verdict::Verdict;
+use repair_probe::{Force, KEPT_ENTRIES};
+
+use super::Validator;
+use crate::Limits;
+use crate::observe::{Probing, flaky};
+
+/// Until a candidate has cured one fault, it is tried on this many.
+const FIRST_FAULTS: usize = 3;
+
+/// A test that has refuted this many candidates, also when it ran alone, is believed at once.
+const REFUTATIONS_TO_TRUST: usize = 4;
+
+/// Each long try that fails costs seconds, so a search makes no more of them than this.
+const VAIN_LONG_TRIES: usize = 2;
+
+/// One build, and what is known of its tests with no candidate switched on.
+pub struct TestRunner<'a> {
+    validator: &'a Validator<'a>,
+    /// Whether the build is a schema. A plain build has no idle state.
+    is_schema: bool,
+    idle: Vec<OnceLock<Idle>>,
+    /// Held for writing by a run that must be the only one.
+    turn: RwLock<()>,
+}
+
+/// One test in a schema with no candidate switched on.
+#[derive(Debug, Clone)]
+struct Idle {
+    /// Whether it ends as it does on the user's source. If not, it says nothing of a candidate.
+    is_faithful: bool,
+    time: Duration,
+    steps: u64,
+    /// `None` if two runs differ, as they do where a hash seed or the clock gets in.
+    recording: Option<Recording>,
+}
+
+/// The tests that have refuted a candidate, and how often. They run first.
+#[derive(Debug, Default)]
+pub struct Refuters(Mutex<BTreeMap<TestId, Record>>);
+
+#[derive(Debug, Default)]
+struct Record {
+    refuted: usize,
+    /// Whether it has failed beside other runs, and then passed alone.
+    is_touchy: bool,
+    /// Whether it has been tried for flakiness. The lock is held while it is.
+    is_vetted: Arc<Mutex<bool>>,
+    /// Whether that has been done on a plain build of the user's source.
+    was_doubted: bool,
+}
+
+impl Refuters {
+    /// Notes that `test` is in doubt, and says whether it is so for the first time.
+    pub fn first_doubt(&self, test: TestId) -> bool {
+        self.record(test, |it| !std::mem::replace(&mut it.was_doubted, true))
+    }
+
+    fn record<T>(&self, test: TestId, with: impl FnOnce(&mut Record) -> T) -> T {
+        let mut records = self.0.lock().expect("no holder of the lock panics");
+        with(records.entry(test).or_default())
+    }
+}
+
+impl Record {
+    fn is_trusted(&self) -> bool {
+        !self.is_touchy && self.refuted >= REFUTATIONS_TO_TRUST
+    }
+}
+
+impl<'a> TestRunner<'a> {
+    pub fn new(validator: &'a Validator<'a>, is_schema: bool) -> Self {
+        Self {
+            validator,
+            is_schema,
+            turn: RwLock::default(),
+            idle: validator
+                .evidence
+                .runs
+                .iter()
+                .map(|_| OnceLock::new())
+                .collect(),
+        }
+    }
+
+    /// The faults, by position, whose tests all pass with `arms` on; and how many more tests pass, and
+    /// calls are made, in the others.
+    pub fn cured(&self, candidate: &Candidate, arms: &[usize]) -> Result<(BTreeSet<usize>, usize)> {
+        let suspicion = |fault: usize| {
+            self.validator.faults[fault]
+                .suspects
+                .get(&candidate.site)
+                .copied()
+        };
+        let mut faults: Vec<_> = (0..self.validator.faults.len())
+            .filter(|&it| self.validator.touches(candidate, it))
+            .collect();
+        faults.sort_by(|&a, &b| {
+            suspicion(b)
+                .unwrap_or(0.0)
+                .total_cmp(&suspicion(a).unwrap_or(0.0))
+        });
+        let (mut cured, mut advance) = (BTreeSet::new(), 0);
+        'faults: for (position, fault) in faults.into_iter().enumerate() {
+            if position >= FIRST_FAULTS && cured.is_empty() {
+                break;
+            }
+            for (passed, &test) in self.validator.faults[fault].tests.iter().enumerate() {
+                let idle = self.idle(test)?;
+                if !idle.is_faithful {
+                    continue 'faults;
+                }
+                let (passes, recording) = self.run(test, arms, &[])?;
+                if !passes && !self.passes_at_length(test, arms, &recording)? {
+                    let calls = idle
+                        .recording
+                        .as_ref()
+                        .map_or(usize::MAX, |it| it.entries.len());
+                    // An endless run makes many calls, and gets nowhere.
+                    let is_stuck = recording.stops.last().is_none_or(|it| it.line == 0);
+                    advance += passed + usize::from(!is_stuck && recording.entries.len() > calls);
+                    continue 'faults;
+                }
+            }
+            cured.insert(fault);
+        }
+        Ok((cured, advance))
+    }
+
+    /// Whether a failing test that was stopped as endless, with `recording`, is only long.
+    ///
+    /// It may be if it is the test that loops, as one does that goes through a million inputs.
+    fn passes_at_length(
+        &self,
+        test: TestId,
+        arms: &[usize],
+        recording: &Recording,
+    ) -> Result<bool> {
+        let was_stopped = recording.stops.last().is_some_and(|it| it.line == 0);
+        let (tries, take) = (&self.validator.long_tries, |it| {
+            (it < VAIN_LONG_TRIES).then_some(it + 1)
+        });
+        if !was_stopped
+            || recording.entries.len() < KEPT_ENTRIES
+            || tries.fetch_update(Relaxed, Relaxed, take).is_err()
+        {
+            return Ok(false);
+        }
+        let limits = Limits::for_test(self.validator.evidence.runs[test.0].outcome.allowance());
+        let probing = Probing {
+            active: arms,
+            ..Probing::default()
+        };
+        let _turn = self.turn.read();
+        let passes = self
+            .validator
+            .suite
+            .run(test, &probing.variables(), limits)?
+            .passed();
+        tries.fetch_sub(usize::from(passes), Relaxed);
+        Ok(passes)
+    }
+
+    /// Whether `test` passes with `arms` on and their hole `forced`, and what was recorded.
+    pub fn run(&self, test: TestId, arms: &[usize], forced: &[Force]) -> Result<(bool, Recording)> {
+        // This takes a turn of its own.
+        self.idle(test)?;
+        let _turn = self.turn.read();
+        self.start(test, arms, forced)
+    }
+
+    /// The same for a test that passed before. It may share a file with its other runs, so a panic
+    /// counts only if it also comes when the test runs alone.
+    fn run_passing(&self, test: TestId, arms: &[usize]) -> Result<(bool, Recording)> {
+        let (passes, recording) = self.run(test, arms, &[])?;
+        let is_stuck = recording.stops.iter().any(|it| it.line == 0);
+        if passes || is_stuck || self.validator.refuters.record(test, |it| it.is_trusted()) {
+            return Ok((passes, recording));
+        }
+        let turn = self.turn.write();
+        let (mut passes, recording) = self.start(test, arms, &[])?;
+        // A plain build has no idle state in which to vet a test. Confirmation will.
+        if !self.is_schema && !passes {
+            passes = flaky::ever(flaky::FEW, || Ok(self.start(test, arms, &[])?.0))?;
+        }
+        drop(turn);
+        let is_vetted = self.validator.refuters.record(test, |it| {
+            it.is_touchy |= passes;
+            Arc::clone(&it.is_vetted)
+        });
+        // Others wait for the answer, or a flaky test would refute their candidates meanwhile.
+        let mut is_vetted = is_vetted.lock().expect("no holder of the lock panics");
+        if self.is_schema && !std::mem::replace(&mut *is_vetted, true) {
+            self.vet(test)?;
+        }
+        Ok((passes, recording))
+    }
+
+    /// Sets `test` aside if it can fail with no candidate on, also when it runs alone.
+    fn vet(&self, test: TestId) -> Result<()> {
+        if flaky::ever(flaky::FEW, || Ok(!self.run(test, &[], &[])?.0))? {
+            let _turn = self.turn.write();
+            if flaky::ever(flaky::MANY, || Ok(!self.start(test, &[], &[])?.0))? {
+                self.validator.suite.set_aside(test);
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&self, test: TestId, arms: &[usize], forced: &[Force]) -> Result<(bool, Recording)> {
+        let (probing, limits) = self.allowance(test, arms)?;
+        let run = |variables: &[_]| self.validator.suite.run(test, variables, limits);
+        let (finished, recording) =
+            Probing { forced, ..probing }.record(self.validator.lab, run)?;
+        Ok((finished.passed(), recording))
+    }
+
+    /// Runs the passing tests that reach `candidate`. It has a verdict if they all still pass.
+    pub fn verdict(
+        &self,
+        candidate: &Candidate,
+        arms: &[usize],
+        cured: BTreeSet<usize>,
+    ) -> Result<Option<Verdict>> {
+        let Validator {
+            evidence,
+            refuters,
+            suite,
+            ..
+        } = self.validator;
+        let mut runs: Vec<&Run> = evidence
+            .passing()
+            .filter(|run| self.validator.reaches(run, candidate))
+            .collect();
+        runs.sort_by_cached_key(|run| {
+            (
+                Reverse(refuters.record(run.test, |it| it.refuted)),
+                run.outcome.time,
+            )
+        });
+        let mut verdict = Verdict {
+            cured,
+            ..Verdict::default()
+        };
+        let tests = runs.into_iter().map(|run| run.test);
+        for test in tests.filter(|&it| !suite.is_flaky(it)) {
+            let idle = self.idle(test)?;
+            if !idle.is_faithful {
+                continue;
+            }
+            let (passes, recording) = self.run_passing(test, arms)?;
+            if suite.is_flaky(test) {
+                continue;
+            }
+            if !passes {
+                log::trace!(
+                    "`{}` refutes: {}",
+                    evidence.runs[test.0].name,
+                    candidate.summary
+                );
+                refuters.record(test, |it| it.refuted += 1);
+                return Ok(None);
+            }
+            let distance = idle
+                .recording
+                .as_ref()
+                .map_or(0, |idle| idle.distance(&recording));
+            verdict.changed.extend((distance > 0).then_some(test));
+            verdict.distance += distance;
+        }
+        Ok(Some(verdict))
+    }
+
+    /// Limits that a right candidate stays well within. Steps stop most endless loops at once, and
+    /// do so alike on every machine; time is the backstop.
+    fn allowance<'b>(&self, test: TestId, arms: &'b [usize]) -> Result<(Probing<'b>, Limits)> {
+        let (idle, run) = (self.idle(test)?, &self.validator.evidence.runs[test.0]);
+        // A failing test has shown only the first part of its length.
+        let (factor, least) = if run.failed() {
+            (100, 2_000_000)
+        } else {
+            (20, 200_000)
+        };
+        let probing = Probing {
+            active: arms,
+            fuel: Some(idle.steps * factor + least),
+            ..Probing::default()
+        };
+        Ok((
+            probing,
+            Limits::for_test(
+                idle.time * 8 + Duration::from_millis(if run.failed() { 700 } else { 500 }),
+            ),
+        ))
+    }
+
+    fn idle(&self, test: TestId) -> Result<&Idle> {
+        if let Some(idle) = self.idle[test.0].get() {
+            return Ok(idle);
+        }
+        let Validator {
+            evidence,
+            lab,
+            suite,
+            ..
+        } = self.validator;
+        let outcome = &evidence.runs[test.0].outcome;
+        let idle = if matches!(
+            outcome.failure,
+            Some(Failure::Timeout(_) | Failure::Abort(_))
+        ) {
+            Idle {
+                is_faithful: true,
+                time: Duration::from_millis(50),
+                steps: 0,
+                recording: None,
+            }
+        } else if self.is_schema {
+            let limits = Limits::for_test(outcome.time * 20 + Duration::from_secs(3));
+            let _turn = self.turn.read();
+            let record =
+                || Probing::default().record(lab, |variables| suite.run(test, variables, limits));
+            let ((finished, recording), (_, again)) = (record()?, record()?);
+            Idle {
+                is_faithful: finished.passed() == outcome.failure.is_none(),
+                time: finished.time,
+                steps: recording.steps,
+                recording: (recording.entries == again.entries).then_some(recording),
+            }
+        } else {
+            Idle {
+                is_faithful: true,
+                time: outcome.time,
+                steps: 0,
+                recording: None,
+            }
+        };
+        Ok(self.idle[test.0].get_or_init(|| idle))
+    }
+}

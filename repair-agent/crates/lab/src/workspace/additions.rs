@@ -1,0 +1,241 @@
+//! Additions to the scratch copy that last for the run: a driver, generated tests, someone's patch.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::Ordering;
+
+use repair_model::compiler::{Diagnostic, Texts};
+use repair_model::error::{Error, IoContext, Result};
+use toml_edit::{ArrayOfTables, Item, Table, value};
+
+use super::scratch;
+use crate::cargo::helper::PROBE_CRATE;
+use crate::process::{self, Finished, Limits};
+use crate::{Lab, Mode};
+
+/// The kinds of target that are added to a package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Addition {
+    /// Tests that join the suite.
+    Test,
+    /// Tests that are built only on request.
+    Screen,
+    /// A program that is built only on request.
+    Driver,
+}
+
+impl Addition {
+    /// What selects the target `name` on cargo's command line.
+    pub fn flag(self, name: &str) -> String {
+        format!("--{}={name}", self.table())
+    }
+
+    /// `cargo test` leaves benchmarks alone.
+    fn table(self) -> &'static str {
+        if self == Self::Test { "test" } else { "bench" }
+    }
+}
+
+/// A library whose API can be explored.
+#[derive(Debug, Clone)]
+pub struct LibraryTarget {
+    /// The name by which code calls it.
+    pub name: String,
+    /// Its package's folder, from the workspace root: empty, or ending in `/`.
+    pub folder: String,
+    /// Whether its users need `extern crate`.
+    pub is_2015: bool,
+}
+
+impl LibraryTarget {
+    /// The file that holds its driver.
+    pub fn driver_path(&self) -> String {
+        format!("{}{}.rs", self.folder, self.driver_name())
+    }
+
+    fn driver_name(&self) -> String {
+        format!("{PROBE_CRATE}_driver_{}", self.name)
+    }
+}
+
+impl Lab<'_> {
+    /// The libraries of the selected packages.
+    pub fn libraries(&self) -> Vec<LibraryTarget> {
+        let library = |package: &cargo_metadata::Package| {
+            let target = package
+                .targets
+                .iter()
+                .find(|it| it.is_lib() || it.is_rlib())?;
+            let manifest = self
+                .workspace
+                .relative(package.manifest_path.as_std_path())?;
+            let folder = manifest.strip_suffix("Cargo.toml")?.to_owned();
+            // What is added to a folder that a link leads out to would land among the user's files.
+            self.name_of(&folder)?;
+            Some(LibraryTarget {
+                name: target.name.replace('-', "_"),
+                folder,
+                is_2015: package.edition.as_str() == "2015",
+            })
+        };
+        self.workspace.selected().filter_map(library).collect()
+    }
+
+    /// Whether the package that holds the file at `path` may state contracts.
+    pub fn has_runtime(&self, path: &str) -> bool {
+        let mut dependencies = self
+            .workspace
+            .package_of(path)
+            .into_iter()
+            .flat_map(|it| &it.dependencies);
+        dependencies.any(|it| {
+            it.name == "contracts-runtime" && it.kind == cargo_metadata::DependencyKind::Normal
+        })
+    }
+
+    /// Builds `source` as a program that uses `library`, with `texts` in place. Later builds leave it be.
+    pub fn build_driver(
+        &self,
+        library: &LibraryTarget,
+        source: &str,
+        texts: &Texts,
+    ) -> Result<Result<PathBuf, Vec<Diagnostic>>> {
+        let name = self.add_driver(library, source)?;
+        let (errors, programs) =
+            self.build_with(texts, Mode::Woven, [Addition::Driver.flag(&name)])?;
+        let built = programs.into_iter().find(|path| {
+            path.file_name()
+                .is_some_and(|it| it.to_string_lossy().starts_with(&name))
+        });
+        let Some(built) = built.filter(|_| errors.is_empty()) else {
+            return Ok(Err(errors));
+        };
+        let kept = self
+            .temporary()
+            .join(format!("driver-{}", self.builds.load(Ordering::Relaxed)));
+        fs::rename(&built, &kept)
+            .or_else(|_| fs::copy(&built, &kept).map(drop))
+            .during("copy", &built)?;
+        Ok(Ok(kept))
+    }
+
+    /// Builds `library` alone, with `texts` in place. No errors means success.
+    pub fn build_library(&self, library: &LibraryTarget, texts: &Texts) -> Result<Vec<Diagnostic>> {
+        // Through a driver, it gets the features that it will have then.
+        let name = self.add_driver(library, "fn main() {}")?;
+        Ok(self
+            .build_with(
+                texts,
+                if texts.is_empty() {
+                    Mode::Plain
+                } else {
+                    Mode::Woven
+                },
+                [Addition::Driver.flag(&name)],
+            )?
+            .0)
+    }
+
+    /// Runs a driver, which may write nowhere but in the run's own folder, and has no TCP.
+    pub fn run_driver(
+        &self,
+        program: &Path,
+        arguments: [&OsStr; 2],
+        variables: &[(&str, OsString)],
+        limits: Limits,
+    ) -> Result<Finished> {
+        let mut command = Command::new(program);
+        command
+            .args(arguments)
+            .current_dir(self.temporary())
+            .env_remove("CONTRACTS_TRACE");
+        command
+            .envs([("RUST_BACKTRACE", "0"), ("CONTRACTS_POLICY", "panic")])
+            .envs(variables.iter().map(|(name, value)| (name, value)));
+        self.sandbox(false)
+            .confine(|| process::capture_errors(command, limits))
+    }
+
+    /// Adds an integration test to the package of `library`.
+    pub fn add_test(&self, library: &LibraryTarget, name: &str, source: &str) -> Result<()> {
+        self.add_target(library, Addition::Test, name, source)
+    }
+
+    /// Applies `patch` to the copy, or with `only_check` sees that it could.
+    pub fn apply_patch(&self, patch: &str, only_check: bool) -> Result<()> {
+        self.scratch.lay_out(&Texts::new())?;
+        let path = self.temporary().join("given.patch");
+        fs::write(&path, patch).during("write", &path)?;
+        let mut command = Command::new("git");
+        command
+            .args(["apply", "--ignore-whitespace"])
+            .args(only_check.then_some("--check"))
+            .arg(&path);
+        // Outside a repository, git takes paths from the working folder and touches no index.
+        command
+            .current_dir(&self.scratch.root)
+            .env("GIT_DIR", self.temporary().join("no-repository"));
+        let finished = process::capture(command, Limits::NONE)?;
+        if finished.passed() {
+            return Ok(());
+        }
+        Err(Error::Usage(format!(
+            "the patch does not apply at the workspace root:\n{}",
+            finished.stderr.trim_end()
+        )))
+    }
+
+    /// Gives the name of the driver's target.
+    fn add_driver(&self, library: &LibraryTarget, source: &str) -> Result<String> {
+        let name = library.driver_name();
+        self.add_target(library, Addition::Driver, &name, source)
+            .map(|()| name)
+    }
+
+    /// Gives the package of `library` a target `name`, with `source` in a file of that name.
+    pub(crate) fn add_target(
+        &self,
+        library: &LibraryTarget,
+        addition: Addition,
+        name: &str,
+        source: &str,
+    ) -> Result<()> {
+        let (kind, file) = (addition.table(), &format!("{name}.rs"));
+        let folder = self.scratch.root.join(&library.folder);
+        if fs::read_to_string(folder.join(file)).ok().as_deref() != Some(source) {
+            scratch::replace(&folder.join(file), source.as_bytes())?;
+        }
+        if addition == Addition::Test {
+            self.added_tests
+                .lock()
+                .expect("no holder of the lock panics")
+                .insert(format!("{}{file}", library.folder));
+        }
+        let path = folder.join("Cargo.toml");
+        let mut manifest = scratch::read_manifest(&path)
+            .ok_or_else(|| Error::Failed(format!("cannot read `{}Cargo.toml`", library.folder)))?;
+        let listed = manifest.remove(kind).map(Item::into_array_of_tables);
+        // In the 2015 edition, to list one target stops the search for the others.
+        if listed.is_none() && kind == "test" && manifest["package"].get("autotests").is_none() {
+            manifest["package"]["autotests"] = value(true);
+        }
+        let mut targets = listed
+            .and_then(Result::ok)
+            .unwrap_or_else(ArrayOfTables::new);
+        if targets
+            .iter()
+            .any(|target| target.get("name").and_then(Item::as_str) == Some(name))
+        {
+            return Ok(());
+        }
+        targets.push(Table::from_iter([
+            ("name", value(name)),
+            ("path", value(file)),
+            ("harness", value(addition != Addition::Driver)),
+        ]));
+        manifest.insert(kind, Item::ArrayOfTables(targets));
+        scratch::replace(&path, manifest.to_string().as_bytes())
+    }
+}

@@ -1,0 +1,112 @@
+//! What was seen of the tests: coverage, values, call stacks, static types and the contract trace.
+
+mod outcome;
+mod probes;
+mod recording;
+pub mod terms;
+mod trace;
+mod types;
+
+use repair_syntax::source::{FunctionId, Program, SiteId, expr};
+
+pub use outcome::{Failure, TestId, TestOutcome};
+pub use probes::Probes;
+pub use recording::{Evaluation, Recording, Sample, Stop};
+pub use terms::Term;
+pub use trace::{Trace, violated};
+pub use types::{Types, is_worth_asking};
+
+/// All that was seen of the tests on the user's source.
+#[derive(Debug, Default)]
+pub struct Evidence {
+    /// One for each test of the suite, in its order.
+    pub runs: Vec<Run>,
+    /// Generated sequences that reach the suspect code: passing ones, and those that fail as a test does.
+    pub generated: Vec<Run>,
+    /// The types in the functions that failing tests reach.
+    pub types: Types,
+    /// What was recorded where.
+    pub probes: Probes,
+    /// Whether time was too short for more than coverage. Then no types have been asked for either.
+    pub is_coarse: bool,
+}
+
+/// One test or generated sequence on the user's source.
+#[derive(Debug)]
+pub struct Run {
+    /// Which test; of no meaning for a generated sequence.
+    pub test: TestId,
+    /// Its name.
+    pub name: String,
+    /// How it ended.
+    pub outcome: TestOutcome,
+    /// What the probes saw; `None` if it ended otherwise when it was watched.
+    pub recording: Option<Recording>,
+    /// What its contracts recorded.
+    pub trace: Trace,
+}
+
+impl Run {
+    /// Whether it failed.
+    pub fn failed(&self) -> bool {
+        self.outcome.failure.is_some()
+    }
+
+    /// Whether anything in it panicked, as something does in a passing test that expects it.
+    pub fn panics(&self) -> bool {
+        self.recording
+            .as_ref()
+            .is_some_and(|it| !it.stops.is_empty())
+    }
+
+    /// Whether it was seen at `site`.
+    pub fn visits(&self, site: SiteId) -> bool {
+        self.recording
+            .as_ref()
+            .is_some_and(|it| it.visits.contains_key(&site))
+    }
+
+    /// The values that were recorded at `site`, in order.
+    pub fn samples(&self, site: SiteId) -> &[Sample] {
+        self.recording
+            .as_ref()
+            .and_then(|it| it.samples.get(&site))
+            .map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Evidence {
+    /// The runs that passed.
+    pub fn passing(&self) -> impl Iterator<Item = &Run> {
+        self.runs.iter().filter(|run| !run.failed())
+    }
+
+    /// The runs that failed.
+    pub fn failing(&self) -> impl Iterator<Item = &Run> {
+        self.runs.iter().filter(|run| run.failed())
+    }
+
+    /// Whether `run` may evaluate `site`: it was seen to, or nothing was watching.
+    ///
+    /// A passing test that failed when it was watched is too fickle to judge a candidate.
+    pub fn may_reach(&self, program: &Program, run: &Run, site: SiteId) -> bool {
+        run.visits(site)
+            || (run.failed() && run.recording.is_none())
+            || !self.probes.functions.contains(&program[site].function)
+    }
+}
+
+/// The `const fn`s that `site` names. They take no probes, so they count as reached with it.
+pub fn const_callees(program: &Program, site: SiteId) -> Vec<FunctionId> {
+    let names: Vec<_> = program
+        .own_nodes(site)
+        .filter_map(expr::callee_name)
+        .collect();
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let callees = program
+        .functions()
+        .filter(|(_, it)| it.is_const && names.contains(&it.name.as_str()));
+    callees.map(|(id, _)| id).collect()
+}

@@ -1,0 +1,296 @@
+//! Weaves probes into the source, and drops those that the compiler refuses.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use repair_syntax::source::{
+    FunctionId, Kind, Node, NodeId, Program, SiteId, SiteKind, Weave, Woven, expr,
+};
+
+use super::Term;
+use crate::compiler::{Diagnostic, Texts};
+use crate::error::{Error, Result};
+
+/// After this many builds, a function that still has an error loses all its value probes.
+const PATIENT_ROUNDS: usize = 4;
+
+/// Which functions count their visits, and which values they record.
+#[derive(Debug, Clone, Default)]
+pub struct Probes {
+    /// The functions whose sites are counted.
+    pub functions: BTreeSet<FunctionId>,
+    /// For each site, its terms and whether each is recorded.
+    values: BTreeMap<SiteId, Vec<(Term, bool)>>,
+    /// The parts of clauses that can be switched off.
+    waivers: Vec<NodeId>,
+}
+
+impl Probes {
+    /// Counts visits in those of `functions` that can call a probe.
+    pub fn counting(program: &Program, functions: impl IntoIterator<Item = FunctionId>) -> Self {
+        let functions = functions
+            .into_iter()
+            .filter(|&id| !program[id].is_const && !program[id].is_test);
+        Self {
+            functions: functions.collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Also records the scalars among `terms` at `site`.
+    pub fn record(&mut self, program: &Program, site: SiteId, terms: Vec<Term>) {
+        let probed = terms.into_iter().map(|term| {
+            let is_probed = term.ty.is_scalar() && is_alive(program, &term, site);
+            (term, is_probed)
+        });
+        self.values.insert(site, probed.collect());
+    }
+
+    /// Lets runs switch off `conjunct`, a part of a clause.
+    pub fn allow_waiving(&mut self, conjunct: NodeId) {
+        if !self.waivers.contains(&conjunct) {
+            self.waivers.push(conjunct);
+        }
+    }
+
+    /// The arm that switches `conjunct` off, if there is one.
+    pub fn waiver(&self, conjunct: NodeId) -> Option<usize> {
+        self.waivers
+            .iter()
+            .position(|&it| it == conjunct)
+            .map(|it| it + 1)
+    }
+
+    /// The terms at `site`, each with whether its value is recorded. Samples use their positions.
+    pub fn terms(&self, site: SiteId) -> &[(Term, bool)] {
+        self.values.get(&site).map_or(&[], Vec::as_slice)
+    }
+
+    /// How many values are recorded.
+    pub fn values(&self) -> usize {
+        self.values
+            .values()
+            .flatten()
+            .filter(|(_, is_probed)| *is_probed)
+            .count()
+    }
+
+    /// The source with the probes in it.
+    pub fn texts(&self, program: &Program) -> Texts {
+        self.weave(program).texts
+    }
+
+    /// Calls `build` until it succeeds, with as many of the probes as will compile.
+    pub fn build(
+        &mut self,
+        program: &Program,
+        build: &dyn Fn(&Texts) -> Result<Vec<Diagnostic>>,
+    ) -> Result<()> {
+        for round in 1.. {
+            let woven = self.weave(program);
+            let errors = build(&woven.texts)?;
+            let Some(first) = errors.first() else { break };
+            if !self.retreat(program, &woven, &errors, round) {
+                return Err(Error::Failed(format!(
+                    "the package does not build with probes in it:\n{}",
+                    first.rendered
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Weaves what a schema needs of `function`: a frame, the state in which a test calls it, and a
+    /// step for each round of a loop.
+    pub fn weave_entry<T: Clone>(
+        &self,
+        program: &Program,
+        function: FunctionId,
+        weave: &mut Weave<'_, T>,
+    ) {
+        let body = program.node(program[function].body);
+        if let Some(site) = program
+            .entry(function)
+            .filter(|_| !program[function].is_async)
+        {
+            let values: String = self.value_probes(site).map(|(text, _)| text).collect();
+            let record = format!(
+                "if let Some(mut __sample) = __frame.entry({}) {{ {values} }};",
+                site.0
+            );
+            weave.prefix(body, vec![(frame(site) + &record, None)]);
+        }
+        let loops = body.descendants().filter(|&it| expr::is_loop(it));
+        for block in loops
+            .filter(|&it| program.function_around(it) == Some(function))
+            .filter_map(|it| it.children().last())
+        {
+            weave.prefix(block, vec![("__repair::step();".to_owned(), None)]);
+        }
+    }
+
+    /// An `i128` that is `original` unless a run forces it. Each evaluation is recorded, with the values at `site`.
+    pub fn forced(&self, site: SiteId, original: &str) -> String {
+        let values: String = self.value_probes(site).map(|(text, _)| text).collect();
+        let record = format!(
+            "if let Some(mut __sample) = __repair::state({}) {{ {values} }};",
+            site.0
+        );
+        format!("__repair::force({{ {record} ({original}) as i128 }})")
+    }
+
+    fn weave(&self, program: &Program) -> Woven<(SiteId, usize)> {
+        let mut weave = Weave::new(program);
+        for (&conjunct, arm) in self.waivers.iter().zip(1..) {
+            let open = format!("(__repair::pick({arm}, {arm}) != 0 || ");
+            weave.wrap(
+                conjunct.file,
+                program.node(conjunct).range(),
+                vec![(open, None)],
+                vec![(")".to_owned(), None)],
+            );
+        }
+        for &function in &self.functions {
+            let mut opened = BTreeSet::new();
+            for (site, at) in program.sites_of(function) {
+                // A frame that lived across an `await` would not nest with the others.
+                let body =
+                    body_around(program.node(at.node)).filter(|_| !program[function].is_async);
+                if let Some(body) = body.filter(|body| opened.insert(body.id())) {
+                    weave.prefix(body, vec![(frame(site), None)]);
+                }
+                let mut pieces = vec![(
+                    format!("if let Some(mut __sample) = __repair::hit({}) {{", site.0),
+                    None,
+                )];
+                pieces.extend(
+                    self.value_probes(site)
+                        .map(|(text, index)| (text, Some((site, index)))),
+                );
+                pieces.push(("};".to_owned(), None));
+                weave.at_site(site, pieces);
+            }
+        }
+        weave.finish()
+    }
+
+    fn value_probes(&self, site: SiteId) -> impl Iterator<Item = (String, usize)> {
+        let probed = self
+            .terms(site)
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, is_probed))| *is_probed);
+        probed.map(|(index, (term, _))| {
+            let (verb, closure) = if term.is_call {
+                ("ask", "&|| ")
+            } else {
+                ("put", "")
+            };
+            (
+                format!(
+                    "__sample.{verb}({index}, {closure}{} as i128);",
+                    term.code.text
+                ),
+                index,
+            )
+        })
+    }
+
+    /// Drops what `errors` speak against, and says whether there was anything to drop.
+    fn retreat(
+        &mut self,
+        program: &Program,
+        woven: &Woven<(SiteId, usize)>,
+        errors: &[Diagnostic],
+        round: usize,
+    ) -> bool {
+        let (mut dropped, mut suspects) = (false, BTreeSet::new());
+        for error in errors {
+            let blamed = error
+                .spans
+                .iter()
+                .find_map(|span| woven.tag(&span.path, span.offset));
+            if let Some(&(site, index)) = blamed.filter(|_| round <= PATIENT_ROUNDS) {
+                self.drop_value(program, site, index, &error.code);
+                dropped = true;
+            } else {
+                let near = error
+                    .spans
+                    .iter()
+                    .filter_map(|span| woven.origin(program, &span.path, span.offset));
+                suspects.extend(
+                    near.filter_map(|node| program.function_around(node))
+                        .take(1),
+                );
+            }
+        }
+        for function in suspects {
+            let probes = self
+                .values
+                .iter_mut()
+                .filter(|(site, _)| program[**site].function == function);
+            let had_values = probes
+                .flat_map(|(_, terms)| terms)
+                .fold(false, |any, (_, on)| std::mem::take(on) || any);
+            dropped |= had_values || self.functions.remove(&function);
+        }
+        dropped || !std::mem::take(&mut self.waivers).is_empty()
+    }
+
+    /// The compiler reports only the first use of a moved value, and each bad term once per site.
+    fn drop_value(&mut self, program: &Program, site: SiteId, index: usize, code: &str) {
+        let culprit = self.terms(site)[index].0.clone();
+        let is_gone = matches!(
+            code,
+            "E0282" | "E0381" | "E0382" | "E0499" | "E0505" | "E0506" | "E0597" | "E0716"
+        );
+        let later = self
+            .values
+            .range_mut(site..)
+            .take_while(|(it, _)| program[**it].function == program[site].function);
+        for (&at, terms) in later {
+            for (term, is_probed) in terms
+                .iter_mut()
+                .filter(|(term, _)| term.root == culprit.root)
+            {
+                *is_probed &= !(is_gone || (at == site && term.code == culprit.code));
+            }
+        }
+    }
+}
+
+fn frame(site: SiteId) -> String {
+    format!("let __frame = __repair::enter({});", site.0)
+}
+
+/// The body of the innermost function or closure around `node`.
+fn body_around(node: Node<'_>) -> Option<Node<'_>> {
+    let owner = node
+        .ancestors()
+        .skip(1)
+        .find(|it| matches!(it.kind(), Kind::Function | Kind::Closure));
+    owner?.children().last()
+}
+
+/// Whether reading `term` at `site` is unlikely to use a moved value or to stretch a borrow.
+fn is_alive(program: &Program, term: &Term, site: SiteId) -> bool {
+    let (root, node) = (program.node(term.root), program.node(program[site].node));
+    let in_closure = body_around(node) != body_around(root);
+    let is_mention = |it: &Node<'_>| it.kind() == Kind::Path && it.text() == root.label();
+    if in_closure {
+        // A probe must not make a closure capture more than it did.
+        let mut closure = body_around(node).into_iter().flat_map(Node::descendants);
+        return closure.any(|it| it.text() == term.code.text);
+    }
+    let parameter_type = root.next().map_or(root.text(), Node::text);
+    let is_lent = root.parent().and_then(Node::parent_kind) == Some(Kind::Function)
+        && parameter_type.starts_with('&');
+    let here = if program[site].kind == SiteKind::End {
+        node.range().end
+    } else {
+        node.range().start
+    };
+    let mut body = body_around(node).into_iter().flat_map(Node::descendants);
+    is_lent
+        || term.code.text == root.label()
+        || body.any(|it| is_mention(&it) && it.range().start >= here)
+}

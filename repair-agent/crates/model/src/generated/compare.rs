@@ -1,0 +1,368 @@
+//! Compares what the same call sequences do before and after a patch.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use repair_probe::excuse::PanicDocStatus;
+use repair_probe::wire::{CallOutcome, Crash, Step};
+use repair_syntax::source::Program;
+
+use super::{Sequence, Signature};
+
+/// What the sequences do on the user's source.
+#[derive(Debug, Clone)]
+pub struct BaselineOutcomes {
+    /// `None` for a sequence whose outcomes differ from run to run.
+    outcomes: Vec<Option<Vec<CallOutcome>>>,
+    /// The faults that show without any patch.
+    known: BTreeSet<Signature>,
+    /// For each sequence, the steps whose results are not compared.
+    fickle: Vec<Vec<usize>>,
+}
+
+/// One step of one sequence.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Difference {
+    /// The sequence's position.
+    pub sequence: usize,
+    /// The step's.
+    pub step: usize,
+    /// What it did on the side that is compared against.
+    pub before: Option<CallOutcome>,
+    /// What it does with the patch.
+    pub after: CallOutcome,
+}
+
+/// What a patch does to the sequences.
+#[derive(Debug, Clone, Default)]
+pub struct Comparison {
+    /// How many calls ran with it.
+    pub calls: usize,
+    /// How many sequences passed without it.
+    pub passing: usize,
+    /// How many calls of those give another result with it.
+    pub changed_calls: usize,
+    /// How many failed without it, and pass with it.
+    pub cured: usize,
+    /// The first difference in each of those that now give another result.
+    pub changed: Vec<Difference>,
+    /// The failures that it brings in.
+    pub broken: Vec<Difference>,
+    /// Where the fault that it is meant to cure still shows, or shows in a new form.
+    pub open: Vec<Difference>,
+    outcomes: Vec<Option<Vec<CallOutcome>>>,
+}
+
+impl BaselineOutcomes {
+    /// From two replays on the user's source, and the other faults that are known there.
+    pub fn new(
+        program: &Program,
+        sequences: &[Sequence],
+        [mut first, mut second]: [Vec<Vec<CallOutcome>>; 2],
+        mut known: BTreeSet<Signature>,
+    ) -> Self {
+        known.extend(
+            first
+                .iter()
+                .flatten()
+                .filter_map(crash)
+                .map(|it| Signature::of(program, it)),
+        );
+        // What shows a hash order or the clock in one call may do so in any, and agree twice by chance.
+        let runs = sequences.iter().zip(first.iter().zip(&second));
+        let differing = runs
+            .filter_map(|(steps, (a, b))| steps.get(a.iter().zip(b).position(|(a, b)| a != b)?));
+        let operations: BTreeSet<_> = differing.map(|step| step.operation).collect();
+        let fickle = sequences
+            .iter()
+            .map(|steps| {
+                steps
+                    .iter()
+                    .positions(|it| operations.contains(&it.operation))
+                    .collect_vec()
+            })
+            .collect_vec();
+        hide(&fickle, &mut first);
+        hide(&fickle, &mut second);
+        Self {
+            fickle,
+            outcomes: first
+                .into_iter()
+                .zip(second)
+                .map(|(a, b)| (a == b && !a.is_empty()).then_some(a))
+                .collect(),
+            known,
+        }
+    }
+
+    /// The same, without the sequences that go otherwise in another build of the same code, given its `outcomes`.
+    ///
+    /// Builds count steps differently, so that a long call may end in one and be stopped in another.
+    pub fn agreeing_with(&self, mut outcomes: Vec<Vec<CallOutcome>>) -> Self {
+        hide(&self.fickle, &mut outcomes);
+        let agrees = |ours: &[CallOutcome], theirs: &[CallOutcome]| {
+            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| is_alike(a, b))
+        };
+        let pairs = self.outcomes.iter().zip(outcomes);
+        Self {
+            outcomes: pairs
+                .map(|(ours, theirs)| ours.clone().filter(|it| agrees(it, &theirs)))
+                .collect(),
+            ..self.clone()
+        }
+    }
+
+    /// Whether a failure with `signature` shows without any patch.
+    pub fn knows(&self, signature: &Signature) -> bool {
+        signature.is_among(&self.known)
+    }
+
+    /// What the sequence at `position` does, if it always does the same.
+    pub fn outcomes(&self, position: usize) -> Option<&[CallOutcome]> {
+        self.outcomes[position].as_deref()
+    }
+
+    /// Judges the outcomes with a patch that is meant to cure `targets`. `program` has the patched build's sites.
+    pub fn compare(
+        &self,
+        program: &Program,
+        mut patched: Vec<Vec<CallOutcome>>,
+        targets: &[Signature],
+    ) -> Comparison {
+        hide(&self.fickle, &mut patched);
+        let mut comparison = Comparison::default();
+        for (sequence, (before, after)) in self.outcomes.iter().zip(patched).enumerate() {
+            if let Some(before) = before {
+                comparison.calls += after
+                    .iter()
+                    .filter(|it| **it != CallOutcome::Invalid)
+                    .count();
+                let difference = |step: usize| Difference {
+                    sequence,
+                    step,
+                    before: before.get(step).cloned(),
+                    after: after[step].clone(),
+                };
+                let failed_before = before.last().and_then(crash).is_some();
+                let differs = before
+                    .iter()
+                    .zip(&after)
+                    .position(|(a, b)| a != b && crash(a).is_none());
+                comparison.passing += usize::from(!failed_before);
+                comparison.changed_calls += before
+                    .iter()
+                    .zip(&after)
+                    .filter(|(a, b)| !failed_before && a != b)
+                    .count();
+                let failure = after
+                    .last()
+                    .and_then(crash)
+                    .filter(|it| it.doc_status != PanicDocStatus::Excused && !it.is_exhaustion());
+                let step = after.len().saturating_sub(1);
+                let failed_here = failed_before && before.len() == after.len();
+                match failure.map(|it| Signature::of(program, it)) {
+                    Some(signature) if signature.is_among(targets) => {
+                        comparison.open.push(difference(step))
+                    }
+                    // The original's other faults are not this patch's doing, once the two runs have parted.
+                    Some(signature)
+                        if self.knows(&signature)
+                            && (failed_before || differs.is_some_and(|at| at < step)) => {}
+                    Some(_) if failed_here => comparison.open.push(difference(step)),
+                    Some(_) => comparison.broken.push(difference(step)),
+                    None => {
+                        comparison.cured += usize::from(
+                            failed_before && after.last().is_some_and(|it| crash(it).is_none()),
+                        )
+                    }
+                }
+                comparison
+                    .changed
+                    .extend(differs.filter(|_| !failed_before).map(difference));
+            }
+            comparison.outcomes.push(before.as_ref().map(|_| after));
+        }
+        for differences in [
+            &mut comparison.changed,
+            &mut comparison.broken,
+            &mut comparison.open,
+        ] {
+            differences.sort_by_key(|it| it.step);
+        }
+        comparison
+    }
+}
+
+impl Comparison {
+    /// The earliest step at which `other` does something else; `before` is what `other` does.
+    pub fn apart_from(&self, other: &Self) -> Option<Difference> {
+        let pairs = self.outcomes.iter().zip(&other.outcomes).enumerate();
+        let differences = pairs.filter_map(|(sequence, (ours, theirs))| {
+            let (ours, theirs) = ours.as_ref().zip(theirs.as_ref())?;
+            let step = ours.iter().zip(theirs).position(|(a, b)| !is_alike(a, b))?;
+            Some(Difference {
+                sequence,
+                step,
+                before: Some(theirs[step].clone()),
+                after: ours[step].clone(),
+            })
+        });
+        differences.min_by_key(|it| it.step)
+    }
+}
+
+impl Difference {
+    /// The calls up to this one, of the `sequences` that were compared.
+    pub fn steps<'a>(&self, sequences: &'a [Sequence]) -> &'a [Step] {
+        let steps = &sequences[self.sequence];
+        // A death is reported as the only outcome of its sequence.
+        if self.crash().is_some_and(|it| it.file.is_empty()) {
+            steps
+        } else {
+            &steps[..=self.step]
+        }
+    }
+
+    /// How the step fails with the patch, if it does.
+    pub fn crash(&self) -> Option<&Crash> {
+        crash(&self.after)
+    }
+}
+
+/// Lines and sites differ from build to build, so any two failures are alike.
+fn is_alike(a: &CallOutcome, b: &CallOutcome) -> bool {
+    a == b || crash(a).zip(crash(b)).is_some()
+}
+
+fn hide(fickle: &[Vec<usize>], outcomes: &mut [Vec<CallOutcome>]) {
+    for (steps, outcomes) in fickle.iter().zip(outcomes) {
+        for &step in steps {
+            if let Some(CallOutcome::Returned(value)) = outcomes.get_mut(step) {
+                value.clear();
+            }
+        }
+    }
+}
+
+fn crash(outcome: &CallOutcome) -> Option<&Crash> {
+    if let CallOutcome::Failed(crash) = outcome {
+        Some(crash)
+    } else {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `!name` is a panic, `?name` one that the docs excuse, and any other word a result.
+    fn outcomes(text: &str) -> Vec<Vec<CallOutcome>> {
+        let crash = |message: &str, doc_status| {
+            CallOutcome::Failed(Crash {
+                message: message.into(),
+                doc_status,
+                ..Crash::default()
+            })
+        };
+        let outcome = |word: &str| match word.split_at(1) {
+            ("!", name) => crash(name, PanicDocStatus::Undocumented),
+            ("?", name) => crash(name, PanicDocStatus::Excused),
+            _ => CallOutcome::Returned(word.into()),
+        };
+        vec![text.split(' ').map(outcome).collect()]
+    }
+
+    #[test]
+    fn each_pair_of_runs_is_changed_broken_open_or_fine() {
+        let program = Program::default();
+        let signatures = |name| [Signature::new(&program, name, None)];
+        for (before, after, expected) in [
+            ("a b", "a b", [0, 0, 0]),
+            ("a b", "a c", [1, 0, 0]),
+            ("a b", "a !new", [1, 1, 0]),
+            ("a b", "a ?new", [1, 0, 0]),
+            ("a b", "c !other", [1, 0, 0]),
+            ("a b", "a !other", [1, 1, 0]),
+            ("a !target", "a b c", [0, 0, 0]),
+            ("a !target", "a !target", [0, 0, 1]),
+            ("a !target", "a !new", [0, 0, 1]),
+            ("a !target", "a b !new", [0, 1, 0]),
+            ("a !other", "a !other", [0, 0, 0]),
+        ] {
+            let baseline = BaselineOutcomes::new(
+                &program,
+                &[],
+                [outcomes(before), outcomes(before)],
+                signatures("other").into(),
+            );
+            let it = baseline.compare(&program, outcomes(after), &signatures("target"));
+            assert_eq!(
+                [it.changed.len(), it.broken.len(), it.open.len()],
+                expected,
+                "{before} → {after}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_function_whose_result_varies_once_is_never_compared() {
+        let program = Program::default();
+        let step = |operation| Step {
+            id: 0,
+            operation,
+            tokens: Vec::new(),
+        };
+        let sequences = [vec![step(7)], vec![step(7), step(8)]];
+        let runs = |first, second| [outcomes(first), outcomes(second)].concat();
+        let baseline = BaselineOutcomes::new(
+            &program,
+            &sequences,
+            [runs("a", "a b"), runs("x", "a b")],
+            BTreeSet::new(),
+        );
+        let changed = |second| {
+            baseline
+                .compare(&program, runs("a", second), &[])
+                .changed
+                .len()
+        };
+        assert_eq!((changed("x b"), changed("a x")), (0, 1));
+    }
+
+    #[test]
+    fn what_another_build_does_by_itself_is_not_held_against_a_patch() {
+        let program = Program::default();
+        let baseline = BaselineOutcomes::new(
+            &program,
+            &[],
+            [outcomes("a b"), outcomes("a b")],
+            BTreeSet::new(),
+        );
+        let broken = |idle| {
+            baseline
+                .agreeing_with(outcomes(idle))
+                .compare(&program, outcomes("a !slow"), &[])
+                .broken
+                .len()
+        };
+        assert_eq!((broken("a !slow"), broken("a b")), (0, 1));
+    }
+
+    #[test]
+    fn a_sequence_that_varies_by_itself_proves_nothing() {
+        let program = Program::default();
+        let baseline = BaselineOutcomes::new(
+            &program,
+            &[],
+            [outcomes("a"), outcomes("b")],
+            BTreeSet::new(),
+        );
+        assert!(
+            baseline
+                .compare(&program, outcomes("!new"), &[])
+                .broken
+                .is_empty()
+        );
+    }
+}

@@ -1,0 +1,35 @@
+//! What woven code and drivers call as `__repair`.
+//!
+//! The agent carries these files as text and compiles them with the user's toolchain, so they use the
+//! standard library alone. It links to them too, to share `wire`, `excuse` and `shrink`.
+//!
+//! This crate is an implementation detail of `cargo repair`. Any release may change its API.
+
+mod arguments;
+pub mod calls;
+mod driver;
+pub mod excuse;
+mod explorer;
+mod force;
+mod machine;
+mod random;
+pub mod shrink;
+mod sites;
+pub mod wire;
+
+pub use arguments::{Arguments, Hidden, Shown, Visible, leak};
+pub use driver::{HUNG, drive};
+pub use excuse::Excuse;
+pub use explorer::has_large_number;
+pub use force::{Force, force};
+pub use machine::Operation;
+pub use sites::{KEPT_ENTRIES, enter, hit, pick, state, step};
+
+macro_rules! files {
+    ($($name:literal)*) => { &[$(($name, include_str!($name))),*] };
+}
+
+/// The name and the text of each file of this crate.
+pub const SOURCE: &[(&str, &str)] = files! {
+    "lib.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "explorer.rs" "force.rs" "machine.rs" "random.rs" "shrink.rs" "sites.rs" "wire.rs"
+};

@@ -1,0 +1,348 @@
+//! What woven code calls: visits, values, the call stack, and the switches of a schema.
+//!
+//! `Recording::parse` reads the lines that it writes.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+/// A site's samples beyond this many replace the last one, which is then always the latest.
+const KEPT_SAMPLES: usize = 48;
+/// Only the first so many calls that a test makes into the code are recorded.
+pub const KEPT_ENTRIES: usize = 200;
+const KEPT_STATES: usize = 20_000;
+const KEPT_PANICS: u64 = 64;
+const KEPT_FRAMES: usize = 64;
+
+struct Settings {
+    output: Option<std::ffi::OsString>,
+    /// The arms of a schema that take the place of the original code.
+    active: Vec<u32>,
+    /// The sites of which every visit is written down, with the call of the driver that it lies in.
+    watched: Vec<usize>,
+    /// The number of steps after which the test counts as endless.
+    fuel: u64,
+    /// How many visits of each site are sampled.
+    samples: u64,
+    /// For each site: its visits, and the step of the latest.
+    sites: Vec<[AtomicU64; 2]>,
+}
+
+struct Log {
+    visited: Vec<usize>,
+    samples: BTreeMap<usize, Vec<String>>,
+    entries: usize,
+    states: usize,
+    lines: String,
+}
+
+static STEPS: AtomicU64 = AtomicU64::new(0);
+/// The step at which a driver's current call is unwound.
+static LAST_STEP: AtomicU64 = AtomicU64::new(0);
+/// Which sites have followed which, hashed; how many such pairs there are; and the latest site.
+static EDGES: [AtomicBool; 1 << 16] = [const { AtomicBool::new(false) }; 1 << 16];
+static EDGE_COUNT: AtomicUsize = AtomicUsize::new(0);
+static PREVIOUS: AtomicUsize = AtomicUsize::new(0);
+static LOG: Mutex<Log> = Mutex::new(Log {
+    visited: Vec::new(),
+    samples: BTreeMap::new(),
+    entries: 0,
+    states: 0,
+    lines: String::new(),
+});
+
+thread_local! {
+    /// Set while a probe calls the user's code, which must then leave no mark.
+    pub(super) static PROBING: Cell<bool> = const { Cell::new(false) };
+    /// The site that each open frame is at, outermost first.
+    static STACK: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Stands for a running function or closure.
+pub struct Frame(usize);
+
+/// Opens a frame that is at `site`.
+pub fn enter(site: usize) -> Frame {
+    step();
+    Frame(with_stack(|stack| {
+        stack.push(site);
+        stack.len() - 1
+    }))
+}
+
+impl Frame {
+    /// Asks for the state in which a test calls into the code, which is when this frame is the first.
+    pub fn entry(&self, site: usize) -> Option<Sample> {
+        (self.0 == 0 && !PROBING.get() && log().entries < KEPT_ENTRIES)
+            .then(|| Sample::new(site, Role::Entry))
+    }
+}
+
+impl Drop for Frame {
+    fn drop(&mut self) {
+        with_stack(|stack| stack.truncate(self.0));
+    }
+}
+
+/// Counts a visit of `site`, and asks for its values if they are wanted.
+pub fn hit(site: usize) -> Option<Sample> {
+    if PROBING.get() {
+        return None;
+    }
+    with_stack(|stack| stack.last_mut().map(|top| *top = site).is_some());
+    let now = step();
+    let [visits, latest] = settings().sites.get(site)?;
+    let earlier = count(visits) - 1;
+    let edge = &EDGES[(PREVIOUS.load(Relaxed) * 251 + site) % EDGES.len()];
+    PREVIOUS.store(site + 1, Relaxed);
+    if !edge.load(Relaxed) {
+        edge.store(true, Relaxed);
+        EDGE_COUNT.fetch_add(1, Relaxed);
+    }
+    latest.store(now, Relaxed);
+    if earlier == 0 {
+        log().visited.push(site);
+    }
+    // A process that is killed, or overflows its stack, cannot write at its end.
+    if now >= 256 && now.is_power_of_two() {
+        flush();
+    }
+    if settings().watched.contains(&site) {
+        return state(site);
+    }
+    (earlier < settings().samples).then(|| Sample::new(site, Role::Visit(now)))
+}
+
+/// Asks for the values at `site`, however often it has been visited.
+pub fn state(site: usize) -> Option<Sample> {
+    (!PROBING.get() && log().states < KEPT_STATES).then(|| Sample::new(site, Role::State))
+}
+
+/// Records what became of the expression whose state was recorded last.
+pub(super) fn record_forced(original: i128, value: i128) {
+    let mut log = log();
+    if log.states < KEPT_STATES {
+        let _ = writeln!(log.lines, "forced 0 0 0={original} 1={value}");
+    }
+}
+
+/// The active arm among `first..=last`, or 0 for the original code.
+pub fn pick(first: u32, last: u32) -> u32 {
+    step();
+    settings()
+        .active
+        .iter()
+        .copied()
+        .find(|arm| (first..=last).contains(arm))
+        .unwrap_or(0)
+}
+
+/// The values at one visit of a site. Dropping it records them.
+pub struct Sample {
+    site: usize,
+    role: Role,
+    values: String,
+}
+
+enum Role {
+    /// One of a site's samples, at this step.
+    Visit(u64),
+    /// The state in which a test calls into the code.
+    Entry,
+    /// A visit of a watched site.
+    State,
+}
+
+impl Sample {
+    fn new(site: usize, role: Role) -> Self {
+        PROBING.set(true);
+        Self {
+            site,
+            role,
+            values: String::new(),
+        }
+    }
+
+    /// Records the value of a place.
+    pub fn put(&mut self, term: usize, value: i128) {
+        let _ = write!(self.values, " {term}={value}");
+    }
+
+    /// Records the result of a call, unless it panics in this state.
+    pub fn ask(&mut self, term: usize, call: &dyn Fn() -> i128) {
+        if !std::thread::panicking() {
+            panic::catch_unwind(AssertUnwindSafe(call))
+                .into_iter()
+                .for_each(|value| self.put(term, value));
+        }
+    }
+}
+
+impl Drop for Sample {
+    fn drop(&mut self) {
+        PROBING.set(false);
+        let (mut log, site, values) = (log(), self.site, &self.values);
+        match self.role {
+            Role::Visit(step) => {
+                let samples = log.samples.entry(site).or_default();
+                samples.truncate(KEPT_SAMPLES - 1);
+                samples.push(format!("sample {site} {step}{values}\n"));
+            }
+            Role::Entry => {
+                log.entries += 1;
+                let _ = writeln!(log.lines, "entry {site} 0{values}");
+            }
+            Role::State => {
+                log.states += 1;
+                let call = crate::machine::CALLS.load(Relaxed);
+                let _ = writeln!(log.lines, "state {site} {call}{values}");
+            }
+        }
+    }
+}
+
+/// Counts a step, and stops a test that has used up its fuel.
+pub fn step() -> u64 {
+    if PROBING.get() {
+        return 0;
+    }
+    let now = count(&STEPS);
+    if now == LAST_STEP.load(Relaxed) && !std::thread::panicking() {
+        panic!("{}", crate::wire::ENDLESS);
+    }
+    if now == settings().fuel {
+        record_stack("endless", 0);
+        flush();
+        std::process::abort();
+    }
+    now
+}
+
+/// Makes the code panic once it has taken `steps` more.
+pub(super) fn allow_steps(steps: u64) {
+    LAST_STEP.store(STEPS.load(Relaxed) + steps, Relaxed);
+    PREVIOUS.store(0, Relaxed);
+}
+
+/// The steps so far.
+pub(super) fn steps() -> u64 {
+    STEPS.load(Relaxed)
+}
+
+/// The site that the innermost frame is at.
+pub(super) fn current() -> Option<usize> {
+    with_stack(|stack| stack.last().copied())
+}
+
+/// Grows whenever one site follows another for the first time.
+pub(super) fn edges() -> usize {
+    EDGE_COUNT.load(Relaxed)
+}
+
+/// The visits of all `sites` so far.
+pub(super) fn visits(sites: &[usize]) -> u64 {
+    sites
+        .iter()
+        .filter_map(|&site| settings().sites.get(site))
+        .map(|[visits, _]| visits.load(Relaxed))
+        .sum()
+}
+
+/// Adds one. Threads may lose a count, which matters less than the cost of a locked addition.
+fn count(counter: &AtomicU64) -> u64 {
+    let count = counter.load(Relaxed) + 1;
+    counter.store(count, Relaxed);
+    count
+}
+
+fn settings() -> &'static Settings {
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    SETTINGS.get_or_init(|| {
+        let text = |name: &str| std::env::var(format!("CARGO_REPAIR_{name}")).unwrap_or_default();
+        let number = |name: &str| text(name).parse().unwrap_or(0);
+        install_hooks();
+        Settings {
+            output: std::env::var_os("CARGO_REPAIR_OUTPUT"),
+            active: list(&text("ACTIVE")),
+            watched: list(&text("WATCHED")),
+            fuel: number("FUEL"),
+            samples: number("SAMPLES"),
+            sites: (0..number("SITES")).map(|_| Default::default()).collect(),
+        }
+    })
+}
+
+fn list<T: std::str::FromStr>(text: &str) -> Vec<T> {
+    text.split(',').filter_map(|it| it.parse().ok()).collect()
+}
+
+fn install_hooks() {
+    unsafe extern "C" {
+        safe fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
+    }
+    extern "C" fn at_exit() {
+        flush();
+    }
+    static PANICS: AtomicU64 = AtomicU64::new(0);
+
+    atexit(at_exit);
+    if std::thread::panicking() {
+        return;
+    }
+    let standard = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        if !PROBING.get() {
+            if PANICS.fetch_add(1, Relaxed) < KEPT_PANICS {
+                record_stack("panic", info.location().map_or(0, panic::Location::line));
+                flush();
+            }
+            standard(info);
+        }
+    }));
+}
+
+fn record_stack(cause: &str, line: u32) {
+    let sites: String = with_stack(|stack| {
+        stack
+            .iter()
+            .rev()
+            .take(KEPT_FRAMES)
+            .map(|site| format!(" {site}"))
+            .collect()
+    });
+    let _ = writeln!(log().lines, "{cause} {line} {}{sites}", STEPS.load(Relaxed));
+}
+
+/// Appends what has happened since the last call.
+fn flush() {
+    let (mut log, settings) = (log(), settings());
+    let Some(path) = &settings.output else { return };
+    let mut text = std::mem::take(&mut log.lines);
+    text.extend(std::mem::take(&mut log.samples).into_values().flatten());
+    for &site in &log.visited {
+        let [_, latest] = &settings.sites[site];
+        let _ = writeln!(text, "visited {site} {}", latest.load(Relaxed));
+    }
+    let _ = writeln!(text, "steps 0 {}", STEPS.load(Relaxed));
+    let file = std::fs::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(path);
+    let _ = file.and_then(|mut file| file.write_all(text.as_bytes()));
+}
+
+fn with_stack<T: Default>(action: impl FnOnce(&mut Vec<usize>) -> T) -> T {
+    // The stack is gone while a thread's last destructors run.
+    STACK
+        .try_with(|stack| action(&mut stack.borrow_mut()))
+        .unwrap_or_default()
+}
+
+fn log() -> MutexGuard<'static, Log> {
+    LOG.lock().unwrap_or_else(PoisonError::into_inner)
+}

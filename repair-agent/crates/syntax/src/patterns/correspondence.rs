@@ -1,0 +1,122 @@
+//! Which part of the user's code each part of an example stands for.
+//!
+//! The pattern matches both, and so ties them together. From there the tie extends outwards, for as long
+//! as both are built alike.
+
+use itertools::Itertools;
+
+use super::shape::{Match, spelling};
+use crate::source::{Kind, Node, expr, tokens};
+
+/// Pairs of a node of the example's `before` and one of the user's code.
+#[derive(Debug)]
+pub struct Correspondence<'a> {
+    pairs: Vec<(Node<'a>, Node<'a>)>,
+    /// The same for the statements around the shapes, the operation's first. These may differ in all else.
+    statements: Vec<(Node<'a>, Node<'a>)>,
+    /// The operation that panics, in both.
+    pub operation: (Node<'a>, Node<'a>),
+}
+
+impl<'a> Correspondence<'a> {
+    /// Ties two matches of one shape.
+    pub fn new(example: &Match<'a>, user: &Match<'a>) -> Self {
+        let mut pairs = example
+            .nodes
+            .iter()
+            .filter_map(|(key, &ours)| Some((ours, *user.nodes.get(key)?)))
+            .collect_vec();
+        let roots = || {
+            example
+                .roots
+                .iter()
+                .copied()
+                .zip(user.roots.iter().copied())
+        };
+        for (mut ours, mut theirs) in roots().filter(|(ours, theirs)| ours.kind() == theirs.kind())
+        {
+            while let Some(parents) = alike_parents(ours, theirs) {
+                pairs.push(parents);
+                let children = parents.0.children().zip(parents.1.children());
+                pairs.extend(
+                    children.map(|(a, b)| (expr::unparenthesised(a), expr::unparenthesised(b))),
+                );
+                (ours, theirs) = parents;
+            }
+        }
+        Self {
+            pairs,
+            statements: roots()
+                .filter_map(|(ours, theirs)| statement_around(ours).zip(statement_around(theirs)))
+                .collect(),
+            operation: (example.roots[0], user.roots[0]),
+        }
+    }
+
+    /// What `node` of the example stands for.
+    pub fn of(&self, node: Node<'_>) -> Option<Node<'a>> {
+        let node = expr::unparenthesised(node);
+        self.pairs
+            .iter()
+            .find(|(ours, _)| *ours == node)
+            .map(|&(_, theirs)| theirs)
+    }
+
+    /// What `statement` of the example stands for: a statement, or the whole body of an arm or a closure.
+    pub fn of_statement(&self, statement: Node<'_>) -> Option<Node<'a>> {
+        self.statements
+            .iter()
+            .find(|(ours, _)| *ours == statement)
+            .map(|&(_, theirs)| theirs)
+    }
+
+    /// The statement that panics, in both.
+    pub fn failing_statement(&self) -> Option<(Node<'a>, Node<'a>)> {
+        self.statements.first().copied()
+    }
+
+    /// The pair whose first is the same code as `node`, which may come from the example's `after`.
+    pub fn like(&self, node: Node<'_>) -> Option<(Node<'a>, Node<'a>)> {
+        self.pairs
+            .iter()
+            .copied()
+            .find(|&(ours, _)| tokens::same(spelling(ours), spelling(node)))
+    }
+
+    /// Whether `node` of the example is, holds or lies in code that the pattern speaks of.
+    pub fn concerns(&self, node: Node<'_>) -> bool {
+        self.of(node).is_some()
+            || self
+                .statements
+                .iter()
+                .any(|(ours, _)| *ours == node || statement_around(node) == Some(*ours))
+    }
+}
+
+/// The statement that evaluates `node`, or the body of an arm or a closure if that is nearer.
+fn statement_around(node: Node<'_>) -> Option<Node<'_>> {
+    node.ancestors().find(|it| match it.parent_kind() {
+        Some(Kind::Block) => true,
+        Some(Kind::Arm | Kind::Closure) => it.next().is_none(),
+        _ => false,
+    })
+}
+
+fn alike_parents<'a>(ours: Node<'a>, theirs: Node<'a>) -> Option<(Node<'a>, Node<'a>)> {
+    let above = |node: Node<'a>| {
+        let outer = expr::with_parentheses(node).last()?;
+        let parent = outer.parent().filter(|it| {
+            !matches!(
+                it.kind(),
+                Kind::Block | Kind::Arm | Kind::Closure | Kind::Function
+            )
+        })?;
+        Some((parent, parent.children().position(|it| it == outer)))
+    };
+    let ((ours, position), (theirs, other)) = (above(ours)?, above(theirs)?);
+    let is_alike = ours.kind() == theirs.kind()
+        && position == other
+        && expr::callee_name(ours) == expr::callee_name(theirs)
+        && tokens::own(ours) == tokens::own(theirs);
+    is_alike.then_some((ours, theirs))
+}

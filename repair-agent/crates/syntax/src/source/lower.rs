@@ -1,0 +1,468 @@
+//! Lowers `syn`'s tree into ours, and collects the file's items on the way.
+
+use std::ops::Range;
+
+use proc_macro2::{Span, TokenStream};
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+use syn::{Attribute, BinOp, Block, Expr, ImplItem, Item, Meta, Pat, Signature, Stmt, Visibility};
+
+use super::declared::{self, Generic};
+use super::items::{self, Constant, Context, Items, Owner};
+use super::modules::Submodule;
+use super::tree::NodeData;
+use super::{ClauseKind, FileId, Function, Kind, NodeId, Ty, limits, macros};
+
+/// Parses `text`, adds what it declares to `items`, and gives its nodes and submodules.
+pub fn lower(
+    file: FileId,
+    text: &str,
+    mut context: Context,
+    items: &mut Items,
+) -> syn::Result<(Vec<NodeData>, Vec<Submodule>)> {
+    limits::check(text).map_err(|cause| syn::Error::new(Span::call_site(), cause))?;
+    let parsed = syn::parse_file(text).or_else(|error| {
+        let tokens = text
+            .trim_start_matches('\u{feff}')
+            .parse()
+            .map(super::old::modernised);
+        tokens.ok().and_then(|it| syn::parse2(it).ok()).ok_or(error)
+    })?;
+    let bom = text.len() - text.trim_start_matches('\u{feff}').len();
+    context.is_test |= items::mark_test_code(&parsed.attrs);
+    let mut lowering = Lowering {
+        file,
+        // `syn` counts from behind a BOM and a shebang.
+        shift: bom + parsed.shebang.as_ref().map_or(0, String::len),
+        nodes: Vec::new(),
+        open: None,
+        items,
+        submodules: Vec::new(),
+        modules: Vec::new(),
+        context,
+    };
+    lowering.node_at(Kind::File, 0..text.len(), 0..0, |this| {
+        parsed.items.iter().for_each(|item| this.visit_item(item));
+    });
+    Ok((lowering.nodes, lowering.submodules))
+}
+
+struct Lowering<'a> {
+    file: FileId,
+    shift: usize,
+    nodes: Vec<NodeData>,
+    open: Option<usize>,
+    items: &'a mut Items,
+    submodules: Vec<Submodule>,
+    /// The folders of the inline modules that are open.
+    modules: Vec<String>,
+    context: Context,
+}
+
+impl Lowering<'_> {
+    fn node(
+        &mut self,
+        kind: Kind,
+        span: Span,
+        label: Option<Span>,
+        children: impl FnOnce(&mut Self),
+    ) -> NodeId {
+        let bytes = |span: Span| {
+            let Range { start, end } = span.byte_range();
+            start + self.shift..end + self.shift
+        };
+        self.node_at(kind, bytes(span), label.map_or(0..0, bytes), children)
+    }
+
+    fn node_at(
+        &mut self,
+        kind: Kind,
+        range: Range<usize>,
+        label: Range<usize>,
+        children: impl FnOnce(&mut Self),
+    ) -> NodeId {
+        let index = self.nodes.len();
+        let parent = self.open.replace(index);
+        self.nodes.push(NodeData {
+            kind,
+            range,
+            label,
+            parent,
+            end: 0,
+        });
+        children(self);
+        self.nodes[index].end = self.nodes.len();
+        self.open = parent;
+        NodeId {
+            file: self.file,
+            index,
+        }
+    }
+
+    /// Runs `inner` with the context that `attributes` and `owner` give it.
+    fn within(
+        &mut self,
+        attributes: &[Attribute],
+        owner: Option<Owner>,
+        inner: impl FnOnce(&mut Self),
+    ) {
+        let outer = self.context.clone();
+        self.context.owner = owner;
+        self.context.is_test |= items::mark_test_code(attributes);
+        inner(self);
+        self.context = outer;
+    }
+
+    fn clauses(&mut self, attributes: &[Attribute]) -> Vec<NodeId> {
+        let clause = |attribute: &Attribute| {
+            ClauseKind::named(&items::name_of(attribute))?;
+            let Meta::List(list) = &attribute.meta else {
+                return None;
+            };
+            let condition = macros::arguments(&list.tokens).into_iter().next()?;
+            let name = list.path.segments.last().map(Spanned::span);
+            Some(self.node(Kind::Clause, attribute.span(), name, |this| {
+                this.visit_expr(&condition)
+            }))
+        };
+        attributes.iter().filter_map(clause).collect()
+    }
+
+    fn function(
+        &mut self,
+        span: Span,
+        attributes: &[Attribute],
+        vis: &Visibility,
+        sig: &Signature,
+        block: &Block,
+    ) {
+        let (context, mut body) = (self.context.clone(), 0);
+        self.within(attributes, None, |this| {
+            let node = this.node(Kind::Function, span, Some(sig.ident.span()), |this| {
+                this.clauses(attributes);
+                for input in &sig.inputs {
+                    this.node(Kind::Pattern, input.span(), None, |this| {
+                        this.visit_fn_arg(input)
+                    });
+                }
+                body = this.nodes.len();
+                this.visit_block(block);
+            });
+            let nodes = [
+                node,
+                NodeId {
+                    index: body,
+                    ..node
+                },
+            ];
+            this.items
+                .functions
+                .push(Function::new(nodes, attributes, vis, sig, &context));
+        });
+    }
+
+    fn module(&mut self, module: &syn::ItemMod) {
+        let name = syn::ext::IdentExt::unraw(&module.ident).to_string();
+        let path = items::strings_of(&module.attrs, "path").next();
+        match &module.content {
+            Some((_, content)) => {
+                self.context.module.push(name.clone());
+                self.modules.push(path.unwrap_or(name));
+                content.iter().for_each(|item| self.visit_item(item));
+                self.modules.pop();
+            }
+            None => {
+                let (within, is_test) = (self.modules.clone(), self.context.is_test);
+                let module = [&self.context.module[..], std::slice::from_ref(&name)].concat();
+                self.submodules.push(Submodule {
+                    within,
+                    name,
+                    module,
+                    path,
+                    is_test,
+                });
+            }
+        }
+    }
+
+    /// The functions in the body of a macro, which may be meant for a module or for an impl.
+    fn transcriber(&mut self, tokens: &TokenStream) {
+        if let Some(content) = macros::sequence::<Item>(tokens) {
+            content.iter().for_each(|item| self.visit_item(item));
+        } else if let Some(content) = macros::sequence::<ImplItem>(tokens) {
+            content.iter().for_each(|item| self.visit_impl_item(item));
+        }
+    }
+
+    fn declaration(&mut self, item: &Item) {
+        match item {
+            Item::Mod(module) => self.within(&module.attrs, None, |this| this.module(module)),
+            Item::Trait(declared) => {
+                let ty = Ty::new(&declared.ident.to_string());
+                let owner = Owner {
+                    of_trait: Some(ty.clone()),
+                    ty,
+                    generics: Vec::new(),
+                };
+                self.within(&declared.attrs, Some(owner), |this| {
+                    declared
+                        .items
+                        .iter()
+                        .for_each(|item| this.visit_trait_item(item));
+                });
+            }
+            Item::Macro(rules) if rules.ident.is_some() => {
+                self.within(&rules.attrs, None, |this| {
+                    macros::transcribers(&rules.mac.tokens)
+                        .iter()
+                        .for_each(|it| this.transcriber(it));
+                })
+            }
+            _ => {}
+        }
+    }
+
+    fn pattern(&mut self, pattern: &Pat) {
+        self.node(Kind::Pattern, pattern.span(), None, |this| {
+            visit::visit_pat(this, pattern)
+        });
+    }
+
+    fn in_pattern(&self) -> bool {
+        self.open
+            .is_some_and(|open| matches!(self.nodes[open].kind, Kind::Pattern | Kind::Binding))
+    }
+}
+
+impl<'ast> Visit<'ast> for Lowering<'_> {
+    fn visit_item(&mut self, item: &'ast Item) {
+        if !self.context.is_test {
+            declared::collect(item, self.file, &self.context.module, self.items);
+        }
+        match item {
+            Item::Fn(it) => self.function(it.span(), &it.attrs, &it.vis, &it.sig, &it.block),
+            Item::Impl(block) => {
+                let of_trait = block.trait_.as_ref().map(|(path, _)| Ty::of(path));
+                let owner = Owner {
+                    ty: Ty::of(&block.self_ty),
+                    of_trait,
+                    generics: Generic::all(&block.generics),
+                };
+                if owner.of_trait.is_some() && !self.context.is_test {
+                    self.items.impls.push(owner.clone());
+                }
+                self.node(Kind::Impl, block.span(), None, |this| {
+                    for clause in this.clauses(&block.attrs) {
+                        this.items
+                            .invariants
+                            .push((owner.ty.head().to_owned(), clause));
+                    }
+                    this.within(&block.attrs, Some(owner), |this| {
+                        block
+                            .items
+                            .iter()
+                            .for_each(|item| this.visit_impl_item(item));
+                    });
+                });
+            }
+            other => {
+                let node = self.node(Kind::Item, other.span(), None, |this| {
+                    this.declaration(other)
+                });
+                if let (Item::Const(it), false) = (other, self.context.is_test) {
+                    let (name, ty) = (it.ident.to_string(), Ty::of(&it.ty));
+                    let value = super::expr::integer(
+                        &quote::ToTokens::to_token_stream(&it.expr).to_string(),
+                    );
+                    let reach = super::Reach::of(&it.vis);
+                    self.items.constants.push(Constant {
+                        node,
+                        name,
+                        ty,
+                        value,
+                        reach,
+                    });
+                }
+            }
+        }
+    }
+
+    fn visit_impl_item(&mut self, item: &'ast ImplItem) {
+        if let ImplItem::Fn(it) = item {
+            self.function(it.span(), &it.attrs, &it.vis, &it.sig, &it.block);
+        }
+    }
+
+    fn visit_trait_item(&mut self, item: &'ast syn::TraitItem) {
+        if let syn::TraitItem::Fn(it) = item
+            && let Some(block) = &it.default
+        {
+            self.function(it.span(), &it.attrs, &Visibility::Inherited, &it.sig, block);
+        }
+    }
+
+    fn visit_block(&mut self, block: &'ast Block) {
+        let span = block.brace_token.span.join();
+        self.node(Kind::Block, span, None, |this| {
+            visit::visit_block(this, block)
+        });
+    }
+
+    fn visit_stmt(&mut self, statement: &'ast Stmt) {
+        let kind = match statement {
+            Stmt::Item(item) => return self.visit_item(item),
+            Stmt::Local(_) => Kind::Let,
+            Stmt::Expr(..) | Stmt::Macro(_) => Kind::Statement,
+        };
+        self.node(kind, statement.span(), None, |this| {
+            visit::visit_stmt(this, statement)
+        });
+    }
+
+    fn visit_expr(&mut self, expr: &'ast Expr) {
+        match expr {
+            Expr::Block(it) if it.label.is_none() => self.visit_block(&it.block),
+            Expr::Macro(it) => self.visit_macro(&it.mac),
+            Expr::Repeat(it) => {
+                self.node(Kind::Other, it.span(), None, |this| {
+                    this.visit_expr(&it.expr);
+                    this.node(Kind::Constant, it.len.span(), None, |_| {});
+                });
+            }
+            _ => {
+                let (kind, label) = classify(expr);
+                self.node(kind, expr.span(), label, |this| match expr {
+                    Expr::Path(_) | Expr::Const(_) => {}
+                    _ => visit::visit_expr(this, expr),
+                });
+            }
+        }
+    }
+
+    fn visit_macro(&mut self, call: &'ast syn::Macro) {
+        let name = call.path.segments.last().map(|last| &last.ident);
+        self.node(
+            Kind::Macro,
+            call.span(),
+            name.map(syn::Ident::span),
+            |this| {
+                let mut arguments = macros::arguments(&call.tokens);
+                if name.is_some_and(|name| name.to_string().ends_with("matches")) {
+                    arguments.truncate(1);
+                }
+                arguments
+                    .iter()
+                    .for_each(|argument| this.visit_expr(argument));
+            },
+        );
+    }
+
+    fn visit_arm(&mut self, arm: &'ast syn::Arm) {
+        self.node(Kind::Arm, arm.span(), None, |this| {
+            match &arm.pat {
+                Pat::Guard(guarded) => {
+                    this.pattern(&guarded.pat);
+                    this.visit_expr(&guarded.guard);
+                }
+                plain => this.pattern(plain),
+            }
+            this.visit_expr(&arm.body);
+        });
+    }
+
+    fn visit_field_value(&mut self, field: &'ast syn::FieldValue) {
+        let name = Some(field.member.span());
+        self.node(Kind::FieldValue, field.span(), name, |this| {
+            this.visit_expr(&field.expr)
+        });
+    }
+
+    fn visit_pat(&mut self, pattern: &'ast Pat) {
+        if self.in_pattern() {
+            visit::visit_pat(self, pattern)
+        } else {
+            self.pattern(pattern)
+        }
+    }
+
+    fn visit_pat_ident(&mut self, binding: &'ast syn::PatIdent) {
+        // Only names can tell a unit variant or a constant from a new variable.
+        if !binding.ident.to_string().starts_with(char::is_uppercase) {
+            self.node(
+                Kind::Binding,
+                binding.span(),
+                Some(binding.ident.span()),
+                |this| {
+                    visit::visit_pat_ident(this, binding);
+                },
+            );
+        }
+    }
+
+    fn visit_receiver(&mut self, receiver: &'ast syn::Receiver) {
+        self.node(
+            Kind::Binding,
+            receiver.span(),
+            Some(receiver.self_token.span),
+            |_| {},
+        );
+    }
+
+    fn visit_type(&mut self, ty: &'ast syn::Type) {
+        self.node(Kind::Type, ty.span(), None, |_| {});
+    }
+
+    // What stands in these is no operand of the node around them.
+    fn visit_attribute(&mut self, _: &'ast Attribute) {}
+    fn visit_path(&mut self, _: &'ast syn::Path) {}
+    fn visit_return_type(&mut self, _: &'ast syn::ReturnType) {}
+    fn visit_angle_bracketed_generic_arguments(
+        &mut self,
+        _: &'ast syn::AngleBracketedGenericArguments,
+    ) {
+    }
+}
+
+fn classify(expr: &Expr) -> (Kind, Option<Span>) {
+    let kind = match expr {
+        Expr::Assign(it) => return (Kind::Assign, Some(it.eq_token.span)),
+        Expr::Binary(it) if assigns(it.op) => return (Kind::Assign, Some(it.op.span())),
+        Expr::Binary(it) => return (Kind::Binary, Some(it.op.span())),
+        Expr::Field(it) => return (Kind::Field, Some(it.member.span())),
+        Expr::MethodCall(it) => return (Kind::MethodCall, Some(it.method.span())),
+        Expr::Range(it) => return (Kind::Range, Some(it.limits.span())),
+        Expr::Unary(it) => return (Kind::Unary, Some(it.op.span())),
+        Expr::Break(_) => Kind::Break,
+        Expr::Call(_) => Kind::Call,
+        Expr::Cast(_) => Kind::Cast,
+        Expr::Closure(_) => Kind::Closure,
+        Expr::Const(_) => Kind::Constant,
+        Expr::Continue(_) => Kind::Continue,
+        Expr::ForLoop(_) => Kind::For,
+        Expr::If(_) => Kind::If,
+        Expr::Index(_) => Kind::Index,
+        Expr::Let(_) => Kind::Matches,
+        Expr::Lit(_) => Kind::Literal,
+        Expr::Loop(_) => Kind::Loop,
+        Expr::Match(_) => Kind::Match,
+        Expr::Paren(_) => Kind::Paren,
+        Expr::Path(_) => Kind::Path,
+        Expr::Reference(_) => Kind::Reference,
+        Expr::Return(_) => Kind::Return,
+        Expr::Struct(_) => Kind::Struct,
+        Expr::Try(_) => Kind::Try,
+        Expr::Tuple(_) => Kind::Tuple,
+        Expr::While(_) => Kind::While,
+        _ => Kind::Other,
+    };
+    (kind, None)
+}
+
+fn assigns(op: BinOp) -> bool {
+    use BinOp::*;
+    matches!(
+        op,
+        AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_)
+    ) || matches!(op, BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_))
+        || matches!(op, ShlAssign(_) | ShrAssign(_))
+}

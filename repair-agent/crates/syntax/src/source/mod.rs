@@ -1,0 +1,40 @@
+//! The user's code as data: syntax trees, items, sites, scopes and edits.
+//!
+//! Nothing here reads a file or runs a test.
+
+mod code;
+mod declared;
+pub mod diff;
+mod edit;
+mod exports;
+pub mod expr;
+pub mod imports;
+mod items;
+pub mod layout;
+pub mod limits;
+mod lower;
+mod macros;
+mod modules;
+mod old;
+mod production;
+mod program;
+pub mod scope;
+mod sites;
+pub mod tokens;
+mod tree;
+mod ty;
+mod typing;
+mod users;
+mod weave;
+
+pub use declared::{Declared, Generic, Variant};
+pub use edit::{Edit, apply};
+pub use items::{ClauseKind, Constant, Function, Owner, Reach, Receiver};
+pub use modules::Origin;
+pub use production::Production;
+pub use program::{FunctionId, Program};
+pub use sites::{Site, SiteId, SiteKind};
+pub use tree::{File, FileId, Kind, Node, NodeId};
+pub use ty::Ty;
+pub use typing::type_of;
+pub use weave::{Weave, Woven};

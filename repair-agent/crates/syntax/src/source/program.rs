@@ -1,0 +1,404 @@
+//! All parsed files of a workspace, and the ways to look things up in them.
+
+use std::collections::HashMap;
+use std::ops::Index;
+
+use super::items::{Constant, Context, Items, Reach};
+use super::lower::lower;
+use super::modules::{Origin, locate};
+use super::{
+    ClauseKind, File, FileId, Function, Kind, Node, NodeId, Site, SiteId, SiteKind, Ty, Variant,
+    scope, sites,
+};
+
+/// A function's place in its `Program`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(usize);
+
+/// The parsed source of a workspace.
+#[derive(Debug, Default)]
+pub struct Program {
+    files: Vec<File>,
+    pub(super) items: Items,
+    sites: Vec<Site>,
+    function_at: HashMap<NodeId, FunctionId>,
+    site_at: HashMap<NodeId, SiteId>,
+}
+
+impl Program {
+    /// A library whose only file is `text`.
+    pub fn lone(text: &str) -> syn::Result<Self> {
+        let mut program = Self::default();
+        let origin = Origin {
+            paths: Vec::new(),
+            module: vec!["subject".to_owned()],
+            is_test: false,
+            owns_folder: true,
+        };
+        program.add("src/lib.rs", text, &origin).map(|_| program)
+    }
+
+    /// Parses one more file, and says where its submodules are.
+    pub fn add(&mut self, path: &str, text: &str, origin: &Origin) -> syn::Result<Vec<Origin>> {
+        let (id, known) = (FileId(self.files.len()), self.items.functions.len());
+        let (nodes, submodules) = lower(
+            id,
+            text,
+            Context {
+                owner: None,
+                module: origin.module.clone(),
+                is_test: origin.is_test,
+            },
+            &mut self.items,
+        )?;
+        self.files.push(File {
+            id,
+            path: path.to_owned(),
+            text: text.into(),
+            nodes,
+        });
+        for (index, function) in self.items.functions.iter().enumerate().skip(known) {
+            self.function_at.insert(function.node, FunctionId(index));
+            let body = self.files[id.0].node(function.body.index);
+            for site in sites::of(FunctionId(index), function, body) {
+                self.site_at.insert(site.node, SiteId(self.sites.len()));
+                self.sites.push(site);
+            }
+        }
+        Ok(submodules
+            .iter()
+            .map(|module| locate(module, path, origin))
+            .collect())
+    }
+
+    /// All files.
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.files.iter()
+    }
+
+    /// The function of the test that libtest lists as `name`.
+    pub fn test_named(&self, name: &str) -> Option<&Function> {
+        let mut path = name.rsplit("::");
+        let name = path.next()?;
+        let functions = self.items.functions.iter();
+        let mut namesakes = functions.filter(|it| it.is_test && it.name == name);
+        let is_there = |it: &&Function| it.module.iter().skip(1).rev().eq(path.clone());
+        // A macro may put a test into a module that the source does not show.
+        namesakes.clone().find(is_there).or(namesakes.next())
+    }
+
+    /// Where in its file `site` is.
+    pub fn offset(&self, site: SiteId) -> usize {
+        let range = self.node(self[site].node).range();
+        if self[site].kind == SiteKind::End {
+            range.end - 1
+        } else {
+            range.start
+        }
+    }
+
+    /// The file at `path`.
+    pub fn file(&self, path: &str) -> Option<&File> {
+        self.files.iter().find(|file| file.path == path)
+    }
+
+    /// The node that `id` names.
+    pub fn node(&self, id: NodeId) -> Node<'_> {
+        self[id.file].node(id.index)
+    }
+
+    /// All functions, tests included.
+    pub fn functions(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.items
+            .functions
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (FunctionId(index), it))
+    }
+
+    /// The innermost function around `node`.
+    pub fn function_around(&self, node: Node<'_>) -> Option<FunctionId> {
+        let function = node.ancestors().find(|it| it.kind() == Kind::Function)?;
+        self.function_at.get(&function.id()).copied()
+    }
+
+    /// What `function` stands in: for a method, its impl.
+    pub fn holder(&self, function: &Function) -> Option<NodeId> {
+        self.node(function.node).parent().map(Node::id)
+    }
+
+    /// The methods of the type that `ty` is or refers to.
+    pub fn methods(&self, ty: &Ty) -> impl Iterator<Item = &Function> {
+        let functions = self.items.functions.iter();
+        functions.filter(|function| !function.is_test && function.owner_name() == Some(ty.head()))
+    }
+
+    /// `part`, a type in the signature of `method`, as it is when called on a `ty`.
+    pub fn instantiate(&self, part: &Ty, method: &Function, ty: &Ty) -> Ty {
+        match &method.owner {
+            Some(owner) => self.resolve(part, &owner.ty, ty),
+            None => self.resolve(part, ty, ty),
+        }
+    }
+
+    /// The fields of the struct or tuple that `ty` is or refers to, as far as `file` may use them.
+    pub fn fields(&self, ty: &Ty, file: FileId) -> Vec<(String, Ty)> {
+        if ty.head().starts_with('(') {
+            let elements = ty.arguments().into_iter().enumerate();
+            return elements
+                .map(|(index, ty)| (index.to_string(), ty))
+                .collect();
+        }
+        let named = self
+            .items
+            .types
+            .iter()
+            .filter(|it| !it.is_enum)
+            .filter(|it| it.ty.head() == ty.head());
+        let Some(declared) = named.min_by_key(|it| it.file != file) else {
+            return Vec::new();
+        };
+        let fields = declared.variants[0]
+            .fields
+            .iter()
+            .filter(|it| self.may_use(file, it.reach, declared.file));
+        fields
+            .map(|it| (it.name.clone(), self.resolve(&it.ty, &declared.ty, ty)))
+            .collect()
+    }
+
+    /// Who may use the field `name` of the struct that `ty` is or refers to.
+    pub fn reach_of_field(&self, ty: &Ty, name: &str) -> Option<Reach> {
+        let declared = self
+            .items
+            .types
+            .iter()
+            .find(|it| !it.is_enum && it.ty.head() == ty.head())?;
+        declared.variants[0]
+            .fields
+            .iter()
+            .find(|it| it.name == name)
+            .map(|it| it.reach)
+    }
+
+    /// Whether code in `user` seems free to use an item of `reach` that stands in `home`.
+    pub fn may_use(&self, user: FileId, reach: Reach, home: FileId) -> bool {
+        let home = self[home].path.trim_end_matches(".rs");
+        let roots = ["/mod", "/lib", "/main"]
+            .iter()
+            .find_map(|root| home.strip_suffix(root));
+        let inner = self[user].path.strip_prefix(roots.unwrap_or(home));
+        reach != Reach::Module || inner.is_some_and(|rest| rest == ".rs" || rest.starts_with('/'))
+    }
+
+    /// The constants that `file` declares.
+    pub fn constants(&self, file: FileId) -> impl Iterator<Item = &Constant> {
+        self.items
+            .constants
+            .iter()
+            .filter(move |constant| constant.node.file == file)
+    }
+
+    /// The conditions of the invariants of the type called `name`.
+    pub fn invariants(&self, name: &str) -> impl Iterator<Item = Node<'_>> {
+        let stated = self
+            .items
+            .invariants
+            .iter()
+            .filter(move |(owner, _)| owner == name);
+        stated.filter_map(|&(_, clause)| self.node(clause).child(0))
+    }
+
+    /// The conditions of the clauses of one `kind` on `function`.
+    pub fn clauses(&self, function: &Function, kind: ClauseKind) -> impl Iterator<Item = Node<'_>> {
+        let clauses = self
+            .node(function.node)
+            .children()
+            .filter(|it| it.kind() == Kind::Clause);
+        clauses
+            .filter(move |it| ClauseKind::named(it.label()) == Some(kind))
+            .filter_map(|it| it.child(0))
+    }
+
+    /// Whether statements can be added at the end of `block`, as it gives no value.
+    pub fn has_end_site(&self, block: Node<'_>) -> bool {
+        self.site_at(block).is_some()
+    }
+
+    /// The variants of the enum that `ty` is or refers to.
+    pub fn variants(&self, ty: &Ty) -> &[Variant] {
+        let declared = self
+            .items
+            .types
+            .iter()
+            .find(|it| it.is_enum && it.ty.head() == ty.head());
+        declared.map_or(&[], |it| &it.variants)
+    }
+
+    /// All sites, grouped by function.
+    pub fn sites(&self) -> impl Iterator<Item = (SiteId, &Site)> {
+        self.sites
+            .iter()
+            .enumerate()
+            .map(|(index, site)| (SiteId(index), site))
+    }
+
+    /// The sites of one function, in the order of the source.
+    pub fn sites_of(&self, function: FunctionId) -> impl Iterator<Item = (SiteId, &Site)> {
+        let first = self.sites.partition_point(|site| site.function < function);
+        self.sites()
+            .skip(first)
+            .take_while(move |(_, site)| site.function == function)
+    }
+
+    /// The site that every call of `function` comes to first. A test has none.
+    pub fn entry(&self, function: FunctionId) -> Option<SiteId> {
+        self.sites_of(function).next().map(|(site, _)| site)
+    }
+
+    /// The site that `node` is; for a block, the one at its end.
+    pub fn site_at(&self, node: Node<'_>) -> Option<SiteId> {
+        self.site_at.get(&node.id()).copied()
+    }
+
+    /// The site that evaluates `node`.
+    pub fn site_around(&self, node: Node<'_>) -> Option<SiteId> {
+        let own = node
+            .ancestors()
+            .take_while(|it| it.kind() != Kind::Function);
+        own.filter(|it| it.kind() != Kind::Block)
+            .find_map(|it| self.site_at.get(&it.id()).copied())
+    }
+
+    /// The bindings in scope at `site`, nearest first.
+    pub fn scope(&self, site: SiteId) -> Vec<Node<'_>> {
+        let node = self.node(self[site].node);
+        if self[site].kind == SiteKind::End {
+            scope::at_end(node)
+        } else {
+            scope::before(node)
+        }
+    }
+
+    /// The nodes that a site evaluates itself, leaving out those of the sites inside it.
+    pub fn own_nodes(&self, site: SiteId) -> impl Iterator<Item = Node<'_>> {
+        let nodes = self.node(self[site].node).descendants();
+        nodes.filter(move |&node| self.site_around(node) == Some(site))
+    }
+
+    fn resolve(&self, part: &Ty, generic: &Ty, concrete: &Ty) -> Ty {
+        let parameters = generic.arguments().into_iter().zip(concrete.arguments());
+        part.substitute(
+            &parameters
+                .chain(self.items.aliases.iter().cloned())
+                .collect::<Vec<_>>(),
+        )
+    }
+}
+
+impl Index<FileId> for Program {
+    type Output = File;
+
+    fn index(&self, id: FileId) -> &File {
+        &self.files[id.0]
+    }
+}
+
+impl Index<FunctionId> for Program {
+    type Output = Function;
+
+    fn index(&self, id: FunctionId) -> &Function {
+        &self.items.functions[id.0]
+    }
+}
+
+impl Index<SiteId> for Program {
+    type Output = Site;
+
+    fn index(&self, id: SiteId) -> &Site {
+        &self.sites[id.0]
+    }
+}
+
+/// For the tests of all crates.
+impl Program {
+    /// A library of one file.
+    pub fn of(text: &str) -> Self {
+        Self::lone(text).unwrap()
+    }
+
+    /// The innermost node around the last place where `text` stands.
+    pub fn find(&self, text: &str) -> Node<'_> {
+        let start = self.files[0]
+            .text
+            .rfind(text)
+            .unwrap_or_else(|| panic!("no `{text}`"));
+        self.files[0].covering(&(start..start + text.len()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_is_told_from_its_namesake_by_its_module() {
+        let program =
+            Program::of("mod a { #[test] fn works() { 1 } } mod b { #[test] fn works() { 2 } }");
+        let body = |name| program.node(program.test_named(name).unwrap().body).text();
+        let bodies = ["a::works", "b::works", "made::works"].map(body);
+        assert_eq!(bodies, ["{ 1 }", "{ 2 }", "{ 1 }"]);
+    }
+
+    #[test]
+    fn only_a_mutable_borrow_is_a_write() {
+        let program = Program::of("fn f() { g(&mutex, &mut count) }");
+        let is_written = |name| crate::source::expr::is_written(program.find(name));
+        assert_eq!(["mutex", "count"].map(is_written), [false, true]);
+    }
+
+    #[test]
+    fn ranges_survive_a_bom_a_shebang_crlf_and_accents() {
+        for head in ["", "\u{feff}", "#!/bin/run\r\n", "\u{feff}// é\r\n"] {
+            let program = Program::of(&format!("{head}fn f(é: u8) -> u8 {{\r\n    é + 1\r\n}}"));
+            let sum = program.find("é + 1");
+            assert_eq!((sum.kind(), sum.label()), (Kind::Binary, "+"));
+            let line = sum.file.line_of(sum.range().start);
+            assert_eq!(sum.file.offset_of(line, 7), Some(sum.label_range().start));
+        }
+    }
+
+    #[test]
+    fn test_code_has_no_sites() {
+        let program = Program::of(
+            "#[cfg(not(test))] fn a() { 1; } #[test] fn b() { 2; }
+             #[cfg(all(unix, test))] mod m { fn c() { 3; } }",
+        );
+        assert!(program.site_around(program.find("1")).is_some());
+        assert!(program.site_around(program.find("2")).is_none());
+        assert!(program.site_around(program.find("3")).is_none());
+    }
+
+    #[test]
+    fn functions_inside_macro_rules_have_sites() {
+        let program = Program::of(
+            "macro_rules! m { ($($t:ty),*) => { $(impl T for $t { fn f(&self) -> $t { $t::MAX - 1 } })* } }",
+        );
+        let difference = program.find("$t::MAX - 1");
+        assert_eq!(difference.kind(), Kind::Binary);
+        assert!(program.site_around(difference).is_some());
+    }
+
+    #[test]
+    fn fields_take_the_type_arguments_and_aliases() {
+        let program = Program::of("type Id = u32; struct S<'a, T> { items: Vec<&'a T>, id: Id }");
+        let fields = program.fields(&Ty::new("&mut S<'_, char>"), FileId(0));
+        assert_eq!(
+            fields,
+            [
+                ("items".into(), Ty::new("Vec<&char>")),
+                ("id".into(), Ty::new("u32"))
+            ]
+        );
+    }
+}

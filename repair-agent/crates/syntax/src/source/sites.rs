@@ -1,0 +1,91 @@
+//! Sites: the points of a function at which runs are observed and fixes are proposed.
+
+use super::{Function, FunctionId, Kind, Node, NodeId, expr};
+
+/// A site's place in its `Program`, and its number in probes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SiteId(pub usize);
+
+/// A point in a function.
+#[derive(Debug, Clone, Copy)]
+pub struct Site {
+    /// The statement, the expression, or the block whose end this is.
+    pub node: NodeId,
+    /// Which of those it is.
+    pub kind: SiteKind,
+    /// The function that it lies in.
+    pub function: FunctionId,
+}
+
+/// What stands at a site.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SiteKind {
+    /// A statement, or the last expression of a block.
+    Statement,
+    /// An expression that runs apart from its statement: the body of an arm or a closure, a guard,
+    /// a loop's condition, or an `else if`.
+    Expression,
+    /// The end of a block that gives no value.
+    End,
+}
+
+/// The sites in `body`, in the order of the source. Tests have none, so no fix can edit one.
+pub(super) fn of(id: FunctionId, function: &Function, body: Node<'_>) -> Vec<Site> {
+    if function.is_test {
+        return Vec::new();
+    }
+    let is_own = |node: &Node<'_>| {
+        let mut around = node.ancestors().take_while(|&it| it != body);
+        around.all(|it| !matches!(it.kind(), Kind::Function | Kind::Item | Kind::Impl))
+    };
+    let sites = body.descendants().filter(is_own).filter_map(|node| {
+        let kind = kind_of(node, function)?;
+        let at = if kind == SiteKind::End {
+            node.range().end - 1
+        } else {
+            node.range().start
+        };
+        Some((
+            at,
+            Site {
+                node: node.id(),
+                kind,
+                function: id,
+            },
+        ))
+    });
+    let mut sites: Vec<_> = sites.collect();
+    sites.sort_by_key(|&(at, _)| at);
+    sites.into_iter().map(|(_, site)| site).collect()
+}
+
+fn kind_of(node: Node<'_>, function: &Function) -> Option<SiteKind> {
+    let runs_apart = match (node.parent_kind()?, node.kind()) {
+        (_, Kind::Let | Kind::Statement) => return Some(SiteKind::Statement),
+        (_, Kind::Block) => return gives_no_value(node, function).then_some(SiteKind::End),
+        (_, Kind::Pattern) => false,
+        (Kind::Arm | Kind::While, _) => !expr::binds(node),
+        (Kind::Closure, _) => true,
+        (Kind::If, Kind::If) => node.previous().is_some(),
+        _ => false,
+    };
+    runs_apart.then_some(SiteKind::Expression)
+}
+
+fn gives_no_value(block: Node<'_>, function: &Function) -> bool {
+    let last = block.children().last();
+    if last.is_some_and(expr::diverges) {
+        return false;
+    }
+    let is_plain = |node: Node<'_>| match node.kind() {
+        Kind::For | Kind::While | Kind::Assign => true,
+        Kind::If => node.child(2).is_none(),
+        _ => false,
+    };
+    last.is_none_or(|last| last.text().ends_with(';') || last.child(0).is_some_and(is_plain))
+        || block
+            .parent()
+            .is_some_and(|parent| is_plain(parent) || parent.kind() == Kind::Loop)
+            && block.parent_kind() != Some(Kind::Assign)
+        || (block.id() == function.body && function.output.is("()"))
+}

@@ -1,0 +1,101 @@
+//! What the commands that build and run code share: their options, and a run from them to its report.
+
+use repair_lab::Workspace;
+use repair_model::error::{Error, Result};
+use repair_model::findings::Findings;
+use repair_model::options::{Selection, Settings, Shard};
+
+use super::config::{Config, Format};
+use super::output;
+use super::publish::Outlet;
+use crate::flows::{self, Request};
+use crate::report::{Progress, Record};
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    config: Config,
+    /// Open target/repair/report.html in a browser
+    #[arg(long)]
+    open: bool,
+    #[arg(skip)]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+/// A run that has been reported.
+pub struct Done {
+    pub workspace: Workspace,
+    pub findings: Findings,
+    pub record: Record,
+    format: Format,
+}
+
+impl Options {
+    /// The same, for one of several jobs.
+    pub fn sharded(self, shard: Option<Shard>) -> Self {
+        Self { shard, ..self }
+    }
+
+    /// The workspace, and the settings with its defaults.
+    pub fn settle(self) -> Result<(Workspace, Settings)> {
+        let workspace = Workspace::locate(&self.selection)?;
+        let settings = self
+            .config
+            .with_defaults(workspace.configuration())?
+            .settings();
+        Ok((workspace, settings))
+    }
+
+    /// Carries out `request`, then saves and prints what it found. `suggests` adds how to apply the fixes.
+    pub fn run(self, request: Request<'_>, suggests: bool) -> Result<Done> {
+        let workspace = Workspace::locate(&self.selection)?;
+        let config = self.config.with_defaults(workspace.configuration())?;
+        let mut settings = config.settings();
+        match (self.shard, request) {
+            // Each job finds faults of its own, so it must try all candidates for them.
+            (Some(shard), Request::Explore { .. }) => {
+                settings.seed = settings.seed.wrapping_add(u64::from(shard.number) - 1);
+            }
+            (Some(shard), _) => settings.shard = shard,
+            (None, _) => {}
+        }
+
+        let progress = Progress::start();
+        let show = |event| progress.show(event);
+        let mut findings = flows::run(request, &workspace, &self.selection, &settings, &show)?;
+        drop(progress);
+        findings.shard = self.shard;
+
+        let outlet = Outlet {
+            workspace: Some(&workspace),
+            manifest_path: self.selection.manifest_path.as_deref(),
+            format: config.format(),
+            saves: true,
+            suggests,
+            opens: self.open,
+        };
+        let record = outlet.publish(&findings)?;
+        if findings.is_interrupted {
+            return Err(Error::Interrupted);
+        }
+        Ok(Done {
+            workspace,
+            findings,
+            record,
+            format: config.format(),
+        })
+    }
+}
+
+impl Done {
+    /// Prints `lines` behind the result, where they do not spoil its format.
+    pub fn add(&self, lines: &str) -> Result<()> {
+        match self.format {
+            Format::Human => output::print(lines)?,
+            Format::Json | Format::Sarif => output::print_aside(lines),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! One flow for each command: it takes the stages in turn, from the first build to the result.
+//!
+//! Only a flow knows both the core and the lab, and only a flow owns the budget.
+
+mod check;
+mod explore;
+pub mod history;
+pub mod infer;
+mod panic;
+mod repair;
+pub mod trace;
+
+use std::num::NonZeroUsize;
+use std::time::Instant;
+
+use repair_core::trace_summary::Incident;
+use repair_lab::{Lab, Workspace, interrupt};
+use repair_model::error::{Error, Result};
+use repair_model::findings::{Events, Findings};
+use repair_model::options::{Selection, Settings};
+use repair_syntax::source::limits;
+
+/// What a command asks for.
+#[derive(Debug, Clone, Copy)]
+pub enum Request<'a> {
+    /// Run the tests, explain each fault and search for its fixes.
+    Repair,
+    /// The same, with these incidents of a trace as further faults.
+    RepairRecorded(&'a [Incident]),
+    /// Find faults with generated calls.
+    Explore {
+        /// Whether to go on and repair them.
+        fixes: bool,
+    },
+    /// Judge this patch.
+    Check(&'a str),
+    /// Suggest patches for the panics in a log.
+    Panic {
+        /// Its text.
+        log: &'a str,
+        /// Whether to compile each patch first.
+        compiles: bool,
+    },
+}
+
+/// Carries out `request` in a scratch copy of `workspace`.
+pub fn run(
+    request: Request<'_>,
+    workspace: &Workspace,
+    selection: &Selection,
+    settings: &Settings,
+    events: Events<'_>,
+) -> Result<Findings> {
+    let start = Instant::now();
+    let in_lab = |flow: &dyn Fn(&Lab<'_>) -> Result<Findings>| {
+        let lab = open_lab(workspace, selection, settings, events)?;
+        let mut findings = flow(&lab)?;
+        findings.stats.builds = lab.builds();
+        Ok(findings)
+    };
+    let mut findings = match request {
+        Request::Repair => {
+            in_lab(&|lab| repair::run(lab, &lab.build_suite()?, Instant::now() + settings.budget))
+        }
+        Request::RepairRecorded(incidents) => {
+            in_lab(&|lab| repair::from_trace::run(lab, incidents))
+        }
+        Request::Explore { fixes } => in_lab(&|lab| explore::run(lab, fixes)),
+        Request::Check(patch) => in_lab(&|lab| check::run(lab, patch)),
+        Request::Panic { log, compiles } if compiles => {
+            in_lab(&|lab| panic::run(workspace, &lab.patterns, log, Some(lab)))
+        }
+        Request::Panic { log, .. } => {
+            panic::run(workspace, &workspace.patterns(settings)?, log, None)
+        }
+    }?;
+    findings.is_interrupted = interrupt::has_come();
+    findings.stats.seconds = start.elapsed().as_secs_f64();
+    Ok(findings)
+}
+
+/// Readies the workers and the scratch copy.
+pub fn open_lab<'a>(
+    workspace: &'a Workspace,
+    selection: &'a Selection,
+    settings: &'a Settings,
+    events: Events<'a>,
+) -> Result<Lab<'a>> {
+    start_threads(selection.jobs)?;
+    Lab::open(workspace, selection, settings, events)
+}
+
+/// Starts so many workers, or one for each core, with stacks that hold the deepest source.
+fn start_threads(jobs: Option<NonZeroUsize>) -> Result<()> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs.map_or(0, usize::from))
+        .stack_size(limits::STACK)
+        .build_global()
+        .map_err(|error| Error::Failed(format!("cannot start threads: {error}")))
+}

@@ -1,0 +1,131 @@
+//! Turns the outcome of a search into plain findings.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use repair_core::diagnose::Diagnosis;
+use repair_core::rank::ScoredFix;
+use repair_core::rank::choose::Choice;
+use repair_lab::explore::Corpus;
+use repair_lab::interrupt;
+use repair_model::findings::{
+    CONTRAST, Finding, Findings, Fix, FixKind, TaskKind, count, fingerprints,
+};
+use repair_syntax::source::Program;
+
+use super::search::SearchResult;
+use super::shortlist::Confirmed;
+
+/// One finding for each group of faults that one patch cures, and one for each fault with no fix.
+pub fn of(
+    diagnosis: &Diagnosis<'_>,
+    corpus: Option<&Corpus>,
+    result: SearchResult,
+    mut notes: Vec<String>,
+) -> Findings {
+    let (program, evidence, faults) = (diagnosis.program, diagnosis.evidence, &diagnosis.faults);
+    let mut groups = result.chosen.groups;
+    let fixed: BTreeSet<_> = groups
+        .iter()
+        .flat_map(|(group, _)| group)
+        .copied()
+        .collect();
+    groups.extend(
+        (0..faults.len())
+            .filter(|it| !fixed.contains(it))
+            .map(|it| (BTreeSet::from([it]), Vec::new())),
+    );
+    groups.sort_by(|a, b| a.0.cmp(&b.0));
+    let mut insights = BTreeMap::new();
+    let findings = groups.iter().map(|(group, fixes)| {
+        // A contract or a panic says more than an assertion that follows from it.
+        let chief = group
+            .iter()
+            .min_by_key(|&&fault| faults[fault].symptom.kind);
+        let &chief = chief.expect("no group is empty");
+        let runs = group.iter().flat_map(|&fault| faults[fault].runs(evidence));
+        let tests = runs.map(|run| run.name.clone()).collect_vec();
+        // Tests of two binaries may share a name, and neither fault may get the other's evidence.
+        insights
+            .entry(tests[0].clone())
+            .and_modify(|it| *it = Default::default())
+            .or_insert_with(|| diagnosis.insight(chief));
+        Finding {
+            tests,
+            explanation: diagnosis.explanation(chief),
+            fixes: fixes
+                .iter()
+                .map(|confirmed| fix(program, corpus, confirmed, &fixes[0].0))
+                .collect(),
+            ..Finding::of(program, &faults[chief].symptom)
+        }
+    });
+    if interrupt::has_come() {
+        notes.push("the search was interrupted, so there may be better fixes".to_owned());
+    } else if result.untried > 0 {
+        notes.push(format!(
+            "the budget ran out with {} untried; `--budget` raises it",
+            count(result.untried, "candidate")
+        ));
+    }
+    Findings {
+        task: TaskKind::Repair,
+        faults: findings.collect(),
+        tests: evidence.runs.len(),
+        notes,
+        cures_all: result.chosen.cures_all,
+        stats: result.stats,
+        insights,
+        sources: fingerprints(program),
+        ..Findings::default()
+    }
+}
+
+fn fix(
+    program: &Program,
+    corpus: Option<&Corpus>,
+    (scored, confirmation, rank): &Confirmed,
+    first: &ScoredFix,
+) -> Fix {
+    let candidate = &scored.candidate;
+
+    let generated = scored.verdict.generated.as_deref();
+    let calls = generated
+        .map(|it| format!(" and meets {}", count(it.calls, "generated call")))
+        .unwrap_or_default();
+    let passes = format!("passes {}{calls}", count(confirmation.passed, "test"));
+    let failure = generated.and_then(|it| it.broken.iter().chain(&it.open).next());
+    let failure = corpus.zip(failure).map(|(corpus, it)| {
+        format!(
+            "`{}` panics with it",
+            corpus.api.phrase(it.steps(&corpus.sequences))
+        )
+    });
+    let contrast = corpus
+        .zip(scored.apart_from(first))
+        .map(|(corpus, it)| format!("{CONTRAST}, {}", corpus.contrast(&it)));
+    let refused = confirmation
+        .refused
+        .iter()
+        .map(|it| format!("`{it}`"))
+        .join(", ");
+    let misuse = (scored.kind() == FixKind::Strengthen).then(|| match confirmation.refused.len() {
+        0 => "narrows the API".to_owned(),
+        1 => format!("narrows the API: {refused} now misuses it, and must change"),
+        _ => format!("narrows the API: {refused} now misuse it, and must change"),
+    });
+    Fix {
+        kind: scored.kind(),
+        strategy: candidate.strategy.to_owned(),
+        summary: candidate.summary.clone(),
+        evidence: [passes]
+            .into_iter()
+            .chain(scored.remarks())
+            .chain(misuse)
+            .chain(failure)
+            .chain(contrast)
+            .collect(),
+        changes: candidate.changes(program),
+        rank: *rank,
+    }
+}

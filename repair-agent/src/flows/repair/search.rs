@@ -1,0 +1,218 @@
+//! Judges candidates in waves until more search is unlikely to change the first fixes.
+
+use std::time::Instant;
+
+use itertools::Itertools;
+use repair_core::propose::experiments::Lead;
+use repair_core::propose::{Entry, Queue};
+use repair_core::rank::ScoredFix;
+use repair_lab::interrupt;
+use repair_model::candidate::Candidate;
+use repair_model::error::Result;
+use repair_model::fault::Fault;
+use repair_model::findings::{Event, Events, Stats, count};
+use repair_model::verdict::{Judge, Verdict};
+use repair_syntax::source::Program;
+
+use super::shortlist::{Chosen, Shortlist};
+
+const FIRST_WAVE: usize = 320;
+const LARGEST_WAVE: usize = 1200;
+/// Second edits are built on this many first ones, and weigh this share of the lighter of the two.
+const MOST_BASES: usize = 3;
+const SECOND_EDIT: f64 = 0.2;
+
+/// Makes experiments, given the weight that their candidates must beat and a deadline.
+type Experiments<'a> = &'a dyn Fn(f64, Instant) -> Result<Vec<Lead>>;
+
+/// What a search came to.
+#[derive(Debug)]
+pub struct SearchResult {
+    pub chosen: Chosen,
+    pub stats: Stats,
+    /// How many candidates the budget left untried, though they could have come first.
+    pub untried: usize,
+}
+
+/// A search for the fixes of some faults.
+pub struct Search<'a> {
+    faults: &'a [Fault],
+    judge: &'a dyn Judge,
+    events: Events<'a>,
+    deadline: Instant,
+    /// No candidate is started after this.
+    last_wave: Instant,
+    queue: Queue<'a>,
+    shortlist: Shortlist<'a>,
+    /// The candidates so far that cured no fault, heaviest first, each with how far it took the tests.
+    tried: Vec<(Entry, usize)>,
+    last_resorts: Vec<Entry>,
+    stats: Stats,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        program: &'a Program,
+        faults: &'a [Fault],
+        queue: Queue<'a>,
+        judge: &'a dyn Judge,
+        events: Events<'a>,
+        deadline: Instant,
+    ) -> Self {
+        Self {
+            faults,
+            judge,
+            events,
+            deadline,
+            // The rest of the budget is for confirming what was found.
+            last_wave: deadline - deadline.saturating_duration_since(Instant::now()) / 5,
+            queue,
+            shortlist: Shortlist::new(program, judge, faults.len(), events),
+            tried: Vec::new(),
+            last_resorts: Vec::new(),
+            stats: Stats::default(),
+        }
+    }
+
+    /// Judges the queue, the `leads` of earlier experiments, and those of the `later` ones.
+    pub fn run(mut self, leads: Vec<Lead>, later: Experiments<'_>) -> Result<SearchResult> {
+        log::debug!("{} candidates are worth trying", self.queue.total());
+        let chosen = match interrupt::survive(self.search(leads, later))? {
+            Some(chosen) => chosen,
+            None => {
+                interrupt::heed();
+                let subject = "with the best fixes so far; Ctrl-C again drops them";
+                (self.events)(Event::Stage("Stopping", subject.into()));
+                interrupt::survive(self.shortlist.finish(Instant::now()))?.unwrap_or_default()
+            }
+        };
+        self.stats.candidates += self.queue.total();
+        Ok(SearchResult {
+            chosen,
+            stats: self.stats,
+            untried: self.rivals(),
+        })
+    }
+
+    fn search(&mut self, leads: Vec<Lead>, later: Experiments<'_>) -> Result<Chosen> {
+        if !self.is_late() {
+            let first = self.queue.take(FIRST_WAVE);
+            self.wave(first)?;
+        }
+        // Contract fixes join after one wave, so that a change of the code can stand beside them.
+        self.follow(leads);
+        if !self.is_late() {
+            let soon =
+                Instant::now() + self.last_wave.saturating_duration_since(Instant::now()) / 3;
+            self.follow(later(self.shortlist.weight_to_beat(), soon)?);
+        }
+        self.drain()?;
+        if !self.shortlist.is_content() {
+            self.build_on_advances();
+            self.drain()?;
+        }
+        if !self.shortlist.is_content() {
+            let mut entries = std::mem::take(&mut self.last_resorts);
+            entries.retain(|it| self.queue.owns(&it.candidate));
+            self.stats.candidates += entries.len();
+            self.wave(entries)?;
+        }
+        self.shortlist.finish(self.deadline)
+    }
+
+    fn follow(&mut self, leads: Vec<Lead>) {
+        let mut untried = Vec::new();
+        for (turn, lead) in leads.into_iter().enumerate() {
+            let entry = |candidate: Candidate| Entry {
+                weight: candidate.prior,
+                candidate,
+                turn,
+            };
+            match lead {
+                Lead::Untried(weight, candidate) => untried.push((weight, candidate)),
+                Lead::LastResort(candidate) => self.last_resorts.push(entry(candidate)),
+                // Every shard takes these: they cost nothing more, and bear on the rank of the others.
+                Lead::Judged(candidate, verdict) => {
+                    self.stats.candidates += usize::from(self.queue.owns(&candidate));
+                    self.add(entry(candidate), verdict);
+                }
+            }
+        }
+        self.queue.extend(untried);
+    }
+
+    /// How many waiting candidates could come first for some fault.
+    fn rivals(&self) -> usize {
+        self.queue.above(self.shortlist.weight_to_beat())
+    }
+
+    fn is_late(&self) -> bool {
+        Instant::now() >= self.last_wave
+    }
+
+    /// Judges waves until the first fixes are confirmed, and nothing that waits could beat them.
+    fn drain(&mut self) -> Result<()> {
+        let mut size = FIRST_WAVE;
+        loop {
+            if self.rivals() == 0 || self.is_late() {
+                self.shortlist.confirm_firsts(self.deadline)?;
+                if self.rivals() == 0 || self.is_late() {
+                    return Ok(());
+                }
+            }
+            size = (size * 2).min(LARGEST_WAVE);
+            let entries = self.queue.take(self.rivals().clamp(FIRST_WAVE, size));
+            self.wave(entries)?;
+        }
+    }
+
+    /// Queues a second edit for each of the candidates that took the tests furthest.
+    fn build_on_advances(&mut self) {
+        let advanced = self.tried.iter().filter(|(_, advance)| *advance > 0);
+        let merit = |(entry, advance): &(Entry, usize)| entry.weight * *advance as f64;
+        let bases = advanced
+            .sorted_by(|a, b| merit(b).total_cmp(&merit(a)))
+            .take(MOST_BASES);
+        let pairs = bases.flat_map(|(base, _)| {
+            // The first edit decides which shard has a pair, so the second may be any shard's.
+            let seconds = (self.tried.iter().map(|(entry, _)| entry))
+                .merge_by(self.queue.elsewhere(), |ours, theirs| {
+                    ours.weight >= theirs.weight
+                })
+                .filter(|entry| !entry.candidate.overlaps(&base.candidate));
+            seconds.take(FIRST_WAVE).map(|second| {
+                let pair = base.candidate.clone().joined(second.candidate.clone());
+                (SECOND_EDIT * base.weight.min(second.weight), pair)
+            })
+        });
+        self.queue.extend(pairs.collect());
+    }
+
+    fn wave(&mut self, entries: Vec<Entry>) -> Result<()> {
+        if entries.is_empty() || self.is_late() {
+            return Ok(());
+        }
+        (self.events)(Event::Stage("Trying", count(entries.len(), "candidate")));
+        let start = Instant::now();
+        let candidates = entries.iter().map(|entry| &entry.candidate).collect_vec();
+        let mut wave = self.judge.wave(&candidates, self.last_wave)?;
+        self.stats.compiled += wave.compiled;
+        self.stats.tested += wave.tested;
+        self.stats.candidates_judged += wave.tested + wave.refused;
+        self.stats.judging_seconds += start.elapsed().as_secs_f64();
+        for (position, entry) in entries.into_iter().enumerate() {
+            log::trace!("{:.4} tried: {}", entry.weight, entry.candidate.summary);
+            let advance = wave.advances.get(&position).copied().unwrap_or(0);
+            match wave.verdicts.remove(&position) {
+                Some(verdict) => self.add(entry, verdict),
+                None => self.tried.push((entry, advance)),
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, entry: Entry, verdict: Verdict) {
+        let fix = ScoredFix::new(entry, verdict, self.faults);
+        self.shortlist.add(fix);
+    }
+}

@@ -1,0 +1,181 @@
+//! The decisions of a search, with a judge that reads the edits and builds nothing.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use repair_core::propose::Queue;
+use repair_core::propose::experiments::Lead;
+use repair_model::candidate::Candidate;
+use repair_model::error::Result;
+use repair_model::fault::Fault;
+use repair_model::options::Shard;
+use repair_model::verdict::{Confirmation, Judge, Verdict, Wave};
+use repair_syntax::source::{Program, SiteId};
+
+use super::search::{Search, SearchResult};
+
+/// Each edit renames one call. Only `a` and `b` stand on neighbouring lines.
+const TEXT: &str = "fn f() {\n a();\n b();\n\n c();\n\n d();\n}";
+const MINUTE: Duration = Duration::from_secs(60);
+
+/// Judges a new name by its words. `cures0` cures fault 0, and so does `left` with `right`.
+/// `unsound` fails its confirmation, and `jealous` does so beside another fix.
+#[derive(Default)]
+struct ByName {
+    tried: RefCell<usize>,
+    confirmed: RefCell<usize>,
+}
+
+impl Judge for ByName {
+    fn wave(&self, candidates: &[&Candidate], _: Instant) -> Result<Wave> {
+        let mut wave = Wave::default();
+        *self.tried.borrow_mut() += candidates.len();
+        for (position, Candidate { summary, .. }) in candidates.iter().enumerate() {
+            let is_whole = summary.contains("left") && summary.contains("right");
+            let cures = |fault: &usize| is_whole || summary.contains(&format!("cures{fault}"));
+            let cured: BTreeSet<_> = (0..if is_whole { 1 } else { 2 }).filter(cures).collect();
+            if !cured.is_empty() {
+                wave.verdicts.insert(position, curing(cured));
+            } else if summary.contains("left") {
+                wave.advances.insert(position, 1);
+            }
+        }
+        Ok(wave)
+    }
+
+    fn confirm(&self, fixes: &[&Candidate], _: &BTreeSet<usize>) -> Result<Option<Confirmation>> {
+        *self.confirmed.borrow_mut() += 1;
+        let has = |word| fixes.iter().any(|fix| fix.summary.contains(word));
+        let fails = has("unsound") || (fixes.len() > 1 && has("jealous"));
+        Ok((!fails).then_some(Confirmation {
+            refused: Vec::new(),
+            passed: 1,
+            leaves_no_failure: true,
+        }))
+    }
+}
+
+fn curing(cured: BTreeSet<usize>) -> Verdict {
+    Verdict {
+        cured,
+        ..Verdict::default()
+    }
+}
+
+/// The candidate that writes `name` for its own first letter.
+fn candidate(name: &str) -> Candidate {
+    Candidate::replacing(&Program::of(TEXT), &name[..1], name)
+}
+
+fn search(
+    faults: usize,
+    named: &[(&str, f64)],
+    leads: Vec<Lead>,
+    time: Duration,
+) -> (SearchResult, ByName) {
+    let (program, judge) = (Program::of(TEXT), ByName::default());
+    let faults = vec![Fault::at(SiteId(99)); faults];
+    let weighed = named
+        .iter()
+        .map(|&(name, weight)| (weight, candidate(name)));
+    let queue = Queue::new(&program, weighed.collect(), 0, Shard::ONLY);
+    let search = Search::new(
+        &program,
+        &faults,
+        queue,
+        &judge,
+        &drop,
+        Instant::now() + time,
+    );
+    (search.run(leads, &|_, _| Ok(Vec::new())).unwrap(), judge)
+}
+
+/// The fixes of each group of faults, with `|` between the groups.
+fn shown(SearchResult { chosen, .. }: &SearchResult) -> String {
+    let names = |fixes: &Vec<super::shortlist::Confirmed>| {
+        fixes.iter().map(|fix| &fix.0.candidate.summary).join(" ")
+    };
+    chosen
+        .groups
+        .iter()
+        .map(|(_, fixes)| names(fixes))
+        .join(" | ")
+}
+
+#[test]
+fn the_fixes_shown_are_the_likeliest_that_are_confirmed_alone_and_together() {
+    let cases: [(_, &[_], _); 7] = [
+        // An alternative needs a tenth of the odds, and another behaviour.
+        (
+            1,
+            &[("a_cures0", 0.5), ("c_cures0", 0.1), ("d_cures0", 0.04)],
+            "a_cures0 c_cures0",
+        ),
+        (1, &[("a_cures0", 0.5), ("a_cures0_too", 0.4)], "a_cures0"),
+        (
+            1,
+            &[("a_cures0_unsound", 0.5), ("c_cures0", 0.01)],
+            "c_cures0",
+        ),
+        (
+            2,
+            &[
+                ("a_cures0", 0.5),
+                ("c_cures1_jealous", 0.4),
+                ("d_cures1", 0.01),
+            ],
+            "a_cures0 | d_cures1",
+        ),
+        (
+            2,
+            &[("a_cures0", 0.5), ("c_cures0_cures1", 0.1)],
+            "c_cures0_cures1",
+        ),
+        (
+            2,
+            &[("a_cures0", 0.5), ("b_cures1", 0.4)],
+            "a_cures0, and b_cures1",
+        ),
+        (
+            1,
+            &[("a_left", 0.5), ("c_right", 0.4)],
+            "a_left, and c_right",
+        ),
+    ];
+    for (faults, named, expected) in cases {
+        assert_eq!(
+            shown(&search(faults, named, Vec::new(), MINUTE).0),
+            expected
+        );
+    }
+}
+
+#[test]
+fn the_search_goes_on_only_while_a_waiting_candidate_could_come_first() {
+    let names = (0..500).map(|it| format!("d{it}")).collect_vec();
+    for (weight, tried) in [(0.5, 320), (0.05, 501)] {
+        let mut named = names.iter().map(|it| (it.as_str(), 0.1)).collect_vec();
+        named.push(("a_cures0", weight));
+        let (result, judge) = search(1, &named, Vec::new(), MINUTE);
+        assert_eq!((&*shown(&result), judge.tried.take()), ("a_cures0", tried));
+    }
+}
+
+#[test]
+fn a_last_resort_is_tried_only_for_a_fault_with_no_fix() {
+    for (name, expected) in [("a_cures0", "a_cures0"), ("a_vain", "c_cures0")] {
+        let leads = vec![Lead::LastResort(candidate("c_cures0"))];
+        assert_eq!(shown(&search(1, &[(name, 0.5)], leads, MINUTE).0), expected);
+    }
+}
+
+#[test]
+fn a_spent_budget_starts_no_wave_and_gives_up_on_failing_confirmations() {
+    let names = ["a_unsound", "b_unsound", "c_unsound", "d_unsound"];
+    let leads = names.map(|it| Lead::Judged(candidate(it), curing([0].into())));
+    let (result, judge) = search(1, &[("a_cures0", 0.9)], leads.into(), Duration::ZERO);
+    assert_eq!((&*shown(&result), result.untried), ("", 1));
+    assert_eq!((judge.tried.take(), judge.confirmed.take()), (0, 2));
+}
