@@ -16,17 +16,28 @@ fn pages() -> Vec<(PathBuf, String)> {
     pages.map(|(text, path)| (path, text)).collect()
 }
 
-/// Asserts that `output` has the lines of the first block of output in `page`, in their order.
+/// The code blocks of `page` whose language matches the pattern `language`.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(repository().join(page)).unwrap();
+    let block = Regex::new(&format!(r"(?s)```(?:{language})\n(.*?)```")).unwrap();
+    let found = block.captures_iter(&text);
+    found.map(|it| it[1].to_owned()).collect()
+}
+
+/// Asserts that `output` has the lines of the first block of output in `page`.
+#[track_caller]
+pub fn assert_shows(page: &str, output: &str) {
+    assert_has_lines(&blocks(page, "text|console")[0], output);
+}
+
+/// Asserts that `output` has the lines of `block`, in their order.
 ///
 /// Only counts of calls may differ, since the clock decides how many are generated.
 #[track_caller]
-pub fn assert_shows(page: &str, output: &str) {
-    let text = fs::read_to_string(repository().join(page)).unwrap();
-    let block = Regex::new(r"(?s)```(?:text|console)\n(.*?)```").unwrap();
+fn assert_has_lines(block: &str, output: &str) {
     let counts =
         Regex::new(r"(?:\d+ of )?\d+ (generated|distinct|recorded|passing|failing)").unwrap();
-    let [block, output] = [&block.captures(&text).unwrap()[1], output]
-        .map(|it| counts.replace_all(it, "N $1").into_owned());
+    let [block, output] = [block, output].map(|it| counts.replace_all(it, "N $1").into_owned());
     let mut lines = output.lines();
     for line in block.lines().filter(|it| !it.starts_with(['$', '…'])) {
         assert!(lines.any(|it| it == line), "no `{line}` in:\n{output}");
@@ -98,6 +109,24 @@ fn every_link_leads_to_a_file_and_a_heading() {
 fn the_readme_shows_a_real_run() {
     let run = Project::copy_of("examples/sorted-set").repair(&[]).exits(3);
     assert_shows("README.md", &run.stdout);
+}
+
+#[test]
+fn the_tutorial_can_be_followed() {
+    let [code, toml, shown] = ["rust", "toml", "text"].map(|it| blocks("docs/tutorial.md", it));
+    let project = Project::library(&code[0]);
+    let run = project.repair(&[]).exits(3);
+    assert_has_lines(&shown[0], &run.stdout);
+    assert_has_lines(&shown[1], &run.stdout);
+    project.git(&["apply", "target/repair/patches/2.1.patch"]);
+
+    let runtime = format!("'{}'", repository().join("contracts-runtime").display());
+    let dependency = toml[0].replace("\"../cargo-repair/contracts-runtime\"", &runtime);
+    project.write("Cargo.toml", &(project.read("Cargo.toml") + &dependency));
+    let source = project.read("src/lib.rs");
+    project.write("src/lib.rs", &source.replace("impl Tank {\n", &code[1]));
+    let run = project.repair(&[]).exits(3);
+    assert_has_lines(&shown[2], &run.stdout);
 }
 
 #[test]
