@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use repair_model::options::Settings;
-use repair_syntax::source::{Function, Owner, Program, Reach, Ty};
+use repair_syntax::source::{Function, Program, Reach, Ty};
 
 use super::effects;
 use super::instances::{Bindings, Instances};
 use super::operation::{Operation, derived, operation};
-use super::shape::Shape;
+use super::shape::ValueShape;
 use crate::LibraryTarget;
 
 /// The traits whose methods are not called by name.
@@ -32,69 +32,43 @@ impl Api {
             program,
             library: &library.name,
         };
-        let mut api = Self {
-            library: library.clone(),
-            skipped: Vec::new(),
-            operations: Vec::new(),
-        };
         let effects = effects::find(program);
-        let is_public = |it: &Function| {
-            !it.is_test && it.reach == Reach::World && it.module.first() == Some(&library.name)
-        };
-        for (id, function) in program.functions().filter(|(_, it)| is_public(it)) {
-            let (title, owners) = (function.title(), owners(instances, function));
-            let is_listed = |list: &[String]| {
-                list.iter()
-                    .any(|it| *it == title || Some(it.as_str()) == function.owner_name())
-            };
-            let refusal = match effects.get(&id) {
-                _ if is_listed(&settings.ignored) => {
-                    Some("the configuration ignores it".to_owned())
-                }
-                _ if function.is_async => Some("it is async".to_owned()),
-                _ if is_listed(&settings.allowed) => None,
-                _ if function.is_unsafe => Some("it is unsafe".to_owned()),
-                effect => {
-                    effect.map(|name| format!("it may reach outside the program, through `{name}`"))
-                }
-            };
-            for bindings in owners {
-                match refusal
-                    .clone()
-                    .map_or_else(|| operation(instances, function, bindings), Err)
-                {
-                    Ok(operation) => api.operations.push(operation),
-                    Err(reason) => api.skipped.push((title.clone(), reason)),
+        let public = program.functions().filter(|(_, function)| {
+            let is_ours = function.module.first() == Some(&library.name);
+            is_ours && !function.is_test && function.reach == Reach::World
+        });
+        let (mut operations, mut skipped) = (Vec::new(), Vec::new());
+        for (id, function) in public {
+            let refusal = refusal(function, effects.get(&id), settings);
+            for bindings in owners(instances, function) {
+                let callable = || operation(instances, function, bindings);
+                match refusal.clone().map_or_else(callable, Err) {
+                    Ok(operation) => operations.push(operation),
+                    Err(reason) => skipped.push((function.title(), reason)),
                 }
             }
         }
-        api.operations
-            .extend(derived(instances).into_iter().filter(|it| {
-                let owner = it.title.split("::").next().unwrap_or_default();
-                !settings
-                    .ignored
-                    .iter()
-                    .any(|name| *name == it.title || name == owner)
-                    && effects
-                        .keys()
-                        .all(|&id| program[id].title() != format!("{owner}::drop"))
-            }));
-        api.operations = api
-            .operations
-            .into_iter()
-            .unique_by(|it| {
-                (
-                    it.call.clone(),
-                    it.parameters.iter().map(Shape::reader).join(""),
-                )
-            })
-            .collect();
-        api
+        let is_allowed = |Operation { title, .. }: &Operation| {
+            let owner = title.split("::").next().unwrap_or_default();
+            let destructor = format!("{owner}::drop");
+            !is_listed(&settings.ignored, title, Some(owner))
+                && effects.keys().all(|&id| program[id].title() != destructor)
+        };
+        operations.extend(derived(instances).into_iter().filter(is_allowed));
+        let code = |operation: &Operation| {
+            let readers = operation.parameters.iter().map(ValueShape::reader).join("");
+            (operation.call.clone(), readers)
+        };
+        Self {
+            library: library.clone(),
+            skipped,
+            operations: operations.into_iter().unique_by(code).collect(),
+        }
     }
 
     /// How many operations there are.
     pub fn size(&self) -> usize {
-        self.operations.iter().filter(|it| it.compiles).count()
+        self.titles().count()
     }
 
     /// The title of the function that the operation at `position` calls.
@@ -104,46 +78,60 @@ impl Api {
 
     /// The titles of all operations, by position.
     pub fn titles(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.operations
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.compiles)
-            .map(|(position, it)| (position, it.title.as_str()))
+        let all = self.operations.iter().enumerate();
+        all.filter_map(|(position, it)| it.compiles.then_some((position, &*it.title)))
     }
+
+    /// Takes the operation at `position` out, for the compiler's `message`. It keeps its place.
+    pub(super) fn refuse(&mut self, position: usize, message: &str) {
+        let operation = &mut self.operations[position];
+        if std::mem::take(&mut operation.compiles) {
+            let reason = format!("the call does not compile: {message}");
+            self.skipped.push((operation.title.clone(), reason));
+        }
+    }
+}
+
+/// Why `function` must not be called. Its `effect` is the name through which it leaves the program.
+fn refusal(function: &Function, effect: Option<&String>, settings: &Settings) -> Option<String> {
+    let is_in = |list| is_listed(list, &function.title(), function.owner_name());
+    match effect {
+        _ if is_in(&settings.ignored) => Some("the configuration ignores it".to_owned()),
+        _ if function.is_async => Some("it is async".to_owned()),
+        _ if is_in(&settings.allowed) => None,
+        _ if function.is_unsafe => Some("it is unsafe".to_owned()),
+        _ => effect.map(|name| format!("it may reach outside the program, through `{name}`")),
+    }
+}
+
+/// Whether `list` names a function, by its `title` or by its `owner`.
+fn is_listed(list: &[String], title: &str, owner: Option<&str>) -> bool {
+    list.iter().any(|it| it == title || Some(&**it) == owner)
 }
 
 /// For each instance of the function's impl that a user can name: `Self` and the impl's parameters.
 fn owners(instances: Instances<'_>, function: &Function) -> Vec<Bindings> {
-    let Some(Owner {
-        ty,
-        of_trait,
-        generics,
-    }) = &function.owner
-    else {
+    let Some(owner) = &function.owner else {
         let path = instances.program.public_path(&function.path());
-        return path.map(|_| Vec::new()).into_iter().collect();
+        return Vec::from_iter(path.map(|_| Vec::new()));
     };
-    let is_callable = |it: &Ty| {
-        it.head() == "Display"
-            || (!UNCALLED.contains(&it.head()) && instances.spell(&Ty::new(it.head())).is_ok())
+    let ty = &owner.ty;
+    let is_callable = |name: &str| {
+        name == "Display" || (!UNCALLED.contains(&name) && instances.spell(&Ty::new(name)).is_ok())
     };
-    let choices = match of_trait {
-        Some(of_trait) if !is_callable(of_trait) => Vec::new(),
+    let bound_to = |chosen| vec![(ty.clone(), chosen)];
+    let choices = match &owner.of_trait {
+        Some(of_trait) if !is_callable(of_trait.head()) => Vec::new(),
         // A macro's parameter is most often an integer type.
-        _ if ty.as_str().starts_with('_') => ["i32", "u64"]
-            .map(|it| vec![(ty.clone(), Ty::new(it))])
-            .into(),
-        Some(of_trait) if of_trait == ty => instances
-            .implementor(ty.head())
-            .map(|it| vec![(ty.clone(), it)])
-            .into_iter()
-            .collect(),
+        _ if ty.as_str().starts_with('_') => ["i32", "u64"].map(Ty::new).map(bound_to).into(),
+        Some(of_trait) if of_trait == ty => {
+            Vec::from_iter(instances.implementor(ty.head()).map(bound_to))
+        }
         _ => vec![Vec::new()],
     };
-    let bound = choices
+    choices
         .into_iter()
-        .map(|bindings| instances.bind(generics, &[ty], bindings));
-    bound
+        .map(|bindings| instances.bind(&owner.generics, &[ty], bindings))
         .filter(|bindings| instances.spell(&instances.concrete(ty, bindings)).is_ok())
         .collect()
 }
@@ -184,20 +172,15 @@ mod tests {
         );
         let calls: Vec<_> = api.operations.iter().map(|it| it.call.as_str()).collect();
         let pile = "subject::Pile::<[i32; 4], std::collections::hash_map::RandomState>::default()";
-        assert_eq!(
-            calls,
-            [
-                "<[i32; 4] as subject::Store>::size($0)",
-                "$0.keep($1)",
-                "subject::parse::<i32>($0)",
-                pile
-            ]
-        );
-        assert!(
-            api.operations[1].parameters[1]
-                .reader()
-                .contains("(|x| *x % 2 == 0) as fn(&i32) -> bool")
-        );
+        let expected = [
+            "<[i32; 4] as subject::Store>::size($0)",
+            "$0.keep($1)",
+            "subject::parse::<i32>($0)",
+            pile,
+        ];
+        assert_eq!(calls, expected);
+        let closures = api.operations[1].parameters[1].reader();
+        assert!(closures.contains("(|x| *x % 2 == 0) as fn(&i32) -> bool"));
     }
 
     #[test]
@@ -206,21 +189,15 @@ mod tests {
             "pub unsafe fn raw() {} pub unsafe fn chosen() {} pub fn dull() {} pub async fn later() {} fn private() {}
              pub fn save() { std::fs::write(1) } pub fn odd(it: &dyn Any) {}",
         );
-        let skipped: Vec<_> = api
-            .skipped
-            .iter()
-            .map(|(title, reason)| format!("{title}: {reason}"))
-            .collect();
-        assert_eq!(
-            skipped,
-            [
-                "raw: it is unsafe",
-                "dull: the configuration ignores it",
-                "later: it is async",
-                "save: it may reach outside the program, through `std::fs::write`",
-                "odd: no value of `dyn Any` can be made"
-            ]
-        );
+        let say = |(title, reason): &(String, String)| format!("{title}: {reason}");
+        let expected = [
+            "raw: it is unsafe",
+            "dull: the configuration ignores it",
+            "later: it is async",
+            "save: it may reach outside the program, through `std::fs::write`",
+            "odd: no value of `dyn Any` can be made",
+        ];
+        assert_eq!(api.skipped.iter().map(say).collect_vec(), expected);
         assert_eq!(api.titles().collect_vec(), [(0, "chosen")]);
     }
 }

@@ -1,12 +1,13 @@
 //! The generated sequences of one run, and watching them as tests are watched.
 
 use std::collections::BTreeSet;
+use std::iter::zip;
 use std::time::Duration;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use repair_model::error::Result;
-use repair_model::evidence::{Failure, Run, TestId, TestOutcome};
+use repair_model::evidence::{Failure, Run, TestId, TestOutcome, Trace};
 use repair_model::generated::{BaselineOutcomes, Difference, Sequence, Signature};
 use repair_probe::wire::{CallOutcome, Crash, ENDLESS};
 use repair_syntax::panic_log::Panic;
@@ -35,16 +36,11 @@ impl Corpus {
         driver: &Driver<'_>,
         exploration: Exploration,
     ) -> Result<Self> {
-        let known: BTreeSet<_> = exploration
-            .found
-            .values()
-            .map(|it| Signature::of(program, &it.crash))
-            .collect();
+        let crashes = exploration.found.values().map(|found| &found.crash);
+        let known: BTreeSet<_> = crashes.map(|it| Signature::of(program, it)).collect();
         let sequences = exploration.into_sequences();
-        let (first, second) = rayon::join(
-            || driver.replay(&sequences, &[]),
-            || driver.replay(&sequences, &[]),
-        );
+        let replay = || driver.replay(&sequences, &[]);
+        let (first, second) = rayon::join(replay, replay);
         Ok(Self {
             baseline: BaselineOutcomes::new(program, &sequences, [first?, second?], known),
             api,
@@ -64,11 +60,8 @@ impl Corpus {
             CallOutcome::Failed(_) => "a panic".to_owned(),
         };
         let calls = self.api.phrase(difference.steps(&self.sequences));
-        let before = difference
-            .before
-            .iter()
-            .map(|it| format!(", not {}", say(it)))
-            .join("");
+        let before = difference.before.iter();
+        let before = before.map(|it| format!(", not {}", say(it))).join("");
         format!("`{calls}` gives {}{before}", say(&difference.after))
     }
 
@@ -81,44 +74,32 @@ impl Corpus {
         targets: &[Signature],
         [passing, failing]: [usize; 2],
     ) -> Result<Vec<Run>> {
-        let runs = || {
-            self.sequences
-                .iter()
-                .enumerate()
-                .filter_map(|(at, steps)| Some((steps, self.baseline.outcomes(at)?)))
-        };
+        let sequences = self.sequences.iter().enumerate();
+        let runs = sequences.filter_map(|(at, steps)| Some((steps, self.baseline.outcomes(at)?)));
         let is_target = |crash: &Crash| {
             Signature::of(program, crash).is_among(targets)
                 && crash.doc_status == Default::default()
         };
-        let passes = runs()
-            .filter(|(_, it)| !matches!(it.last(), Some(CallOutcome::Failed(_))))
-            .take(passing);
-        let fails = runs()
-            .filter(|(_, it)| matches!(it.last(), Some(CallOutcome::Failed(it)) if is_target(it)))
-            .take(failing);
+        let passes = runs.clone().filter(|(_, it)| crash(it).is_none());
+        let fails = runs.filter(|(_, outcomes)| crash(outcomes).is_some_and(is_target));
+        let chosen = passes.take(passing).chain(fails.take(failing));
         // The trace takes a backtrace at each violation, which costs more than all the rest of a run.
         // So refused calls are left out, and failing runs go untraced.
         let watch = |(steps, outcomes): (&Sequence, &[CallOutcome])| {
-            let valid = steps
-                .iter()
-                .zip(outcomes)
-                .filter(|(_, it)| **it != CallOutcome::Invalid);
-            let is_traced = !matches!(outcomes.last(), Some(CallOutcome::Failed(_)));
-            watch(
-                lab,
-                program,
-                driver,
-                &valid.map(|(step, _)| step.clone()).collect(),
-                is_traced,
-            )
+            let valid =
+                zip(steps, outcomes).filter(|&(_, outcome)| *outcome != CallOutcome::Invalid);
+            let valid = valid.map(|(step, _)| step.clone()).collect();
+            watch(lab, program, driver, &valid, crash(outcomes).is_none())
         };
-        passes
-            .chain(fails)
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .map(watch)
-            .collect()
+        chosen.collect_vec().into_par_iter().map(watch).collect()
+    }
+}
+
+/// How a sequence with these `outcomes` fails, if it does.
+fn crash(outcomes: &[CallOutcome]) -> Option<&Crash> {
+    match outcomes.last()? {
+        CallOutcome::Failed(crash) => Some(crash),
+        _ => None,
     }
 }
 
@@ -130,27 +111,17 @@ pub fn watch(
     steps: &Sequence,
     is_traced: bool,
 ) -> Result<Run> {
-    let replay = |variables: &[_]| {
-        Ok(driver
-            .replay(std::slice::from_ref(steps), variables)?
-            .concat()
-            .pop())
-    };
+    let replay = |variables: &[_]| driver.replay(std::slice::from_ref(steps), variables);
     let probing = Probing::everything(program, 2_000);
-    let (ending, recording, trace) = if is_traced {
+    let (outcomes, recording, trace) = if is_traced {
         probing.trace(lab, replay)?
     } else {
-        probing
-            .record(lab, replay)
-            .map(|(ending, recording)| (ending, recording, Default::default()))?
-    };
-    let failure = match ending {
-        Some(CallOutcome::Failed(crash)) => Some(failure(lab, crash)),
-        _ => None,
+        let (outcomes, recording) = probing.record(lab, replay)?;
+        (outcomes, recording, Trace::default())
     };
     let outcome = TestOutcome {
         time: Duration::ZERO,
-        failure,
+        failure: crash(&outcomes.concat()).map(|crash| failure(lab, crash.clone())),
     };
     Ok(Run {
         test: TestId(0),
@@ -161,24 +132,16 @@ pub fn watch(
     })
 }
 
-fn failure(
-    lab: &Lab<'_>,
-    Crash {
-        message,
-        file,
-        line,
-        ..
-    }: Crash,
-) -> Failure {
-    match message.as_str() {
+fn failure(lab: &Lab<'_>, crash: Crash) -> Failure {
+    match crash.message.as_str() {
         ENDLESS => Failure::Timeout(None),
-        _ if line == 0 => Failure::Abort(message),
+        _ if crash.line == 0 => Failure::Abort(crash.message),
         // Probes shift the columns of a line, but not the lines.
         _ => Failure::Panic(Panic {
-            file: lab.name_of(&file).unwrap_or(file),
-            line,
+            file: lab.name_of(&crash.file).unwrap_or(crash.file),
+            line: crash.line,
             column: None,
-            message,
+            message: crash.message,
         }),
     }
 }

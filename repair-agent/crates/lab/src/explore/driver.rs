@@ -1,6 +1,7 @@
 //! Builds a driver and runs it, starting it again whenever a call kills it.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,8 +13,8 @@ use repair_model::error::{Error, IoContext, Result};
 use repair_model::evidence::Probes;
 use repair_model::generated::Sequence;
 use repair_model::options::Settings;
-use repair_probe::wire::{CallOutcome, Crash, ENDLESS, Wire};
-use repair_probe::{self, shrink};
+use repair_probe::wire::{CallOutcome, Crash, ENDLESS, Step, Wire};
+use repair_probe::{has_large_number, shrink};
 use repair_syntax::source::{Node, Program, SiteId};
 
 use super::literals::Literals;
@@ -91,21 +92,13 @@ impl<'a> Driver<'a> {
                 }
                 Err(errors) => errors,
             };
+            let path = api.library.driver_path();
             for error in errors {
-                let mut spans = error
-                    .spans
-                    .iter()
-                    .filter(|span| span.path == api.library.driver_path());
-                let position = spans.find_map(|span| api.operation_at(&source, span.offset));
-                if let Some(operation) = position
-                    .map(|it| &mut api.operations[it])
-                    .filter(|it| it.compiles)
+                let mut spans = error.spans.iter().filter(|span| span.path == path);
+                if let Some(position) =
+                    spans.find_map(|span| api.operation_at(&source, span.offset))
                 {
-                    operation.compiles = false;
-                    api.skipped.push((
-                        operation.title.clone(),
-                        format!("the call does not compile: {}", error.message),
-                    ));
+                    api.refuse(position, &error.message);
                 }
             }
             if api.size() == before {
@@ -147,46 +140,17 @@ impl<'a> Driver<'a> {
         api: &Api,
         effort: &Effort<'_>,
     ) -> Result<Exploration> {
-        let Literals { numbers, texts } =
-            Literals::of(program, &api.library.folder, effort.examples);
-        let tests = program
-            .functions()
-            .map(|(_, it)| it)
-            .filter(|it| it.is_test && effort.examples.is_empty());
-        let tests = tests
-            .map(|test| program.node(test.body))
-            .chain(effort.examples.iter().copied());
-        let seeds = tests
-            .map(|body| api.seed(body))
-            .filter(|it| !it.is_empty())
-            .take(MOST_SEEDS);
-        let fixed = (numbers.iter().map(|it| format!("number {it}\n")))
-            .chain(texts.iter().map(|it| format!("text {}\n", it.encode())))
-            .chain(seeds.map(|it| format!("start {}\n", it.encode())))
-            .chain(effort.focus.iter().map(|it| format!("focus {}\n", it.0)))
-            .join("");
-        let tame = api
-            .titles()
-            .filter(|_| effort.is_tame)
-            .map(|(position, _)| position)
-            .collect();
-        let (mut exploration, start) = (
-            Exploration {
-                tame,
-                ..Exploration::default()
-            },
-            Instant::now(),
-        );
-        let variables = [(
-            "CARGO_REPAIR_SITES",
-            program.sites().count().to_string().into(),
-        )];
+        let fixed = fixed_orders(program, api, effort);
+        let mut exploration = Exploration::default();
+        if effort.is_tame {
+            exploration.tame = api.titles().map(|(position, _)| position).collect();
+        }
+        let start = Instant::now();
+        let sites = program.sites().count().to_string();
+        let variables = [("CARGO_REPAIR_SITES", sites.into())];
         let mut deaths = 0;
         for round in 0_u64.. {
-            let time = effort
-                .time
-                .saturating_sub(start.elapsed())
-                .min(LONGEST_ROUND);
+            let time = LONGEST_ROUND.min(effort.time.saturating_sub(start.elapsed()));
             if time.is_zero()
                 || exploration.is_saturated
                 || exploration.calls >= effort.calls
@@ -202,23 +166,14 @@ impl<'a> Driver<'a> {
                 time.as_millis(),
                 effort.calls - exploration.calls,
                 effort.samples.saturating_sub(exploration.samples.len()),
-                exploration
-                    .tame
-                    .iter()
-                    .map(|it| format!("tame {it}\n"))
-                    .join(""),
-                exploration
-                    .found
-                    .keys()
-                    .map(|key| format!("known {}\n", key.encode()))
-                    .join(""),
+                order_each("tame", &exploration.tame),
+                order_each("known", exploration.found.keys().map(Wire::encode)),
             );
             let (finished, answers) = self.run(&orders, &variables, time)?;
             answers.iter().for_each(|line| _ = exploration.read(line));
             let Some(finished) = finished else { break };
-            let last = fs::read_to_string(&journal)
-                .ok()
-                .and_then(|text| Vec::decode(text.lines().next()?));
+            let journal = fs::read_to_string(&journal).unwrap_or_default();
+            let last = journal.lines().next().and_then(Vec::decode);
             match last.filter(|_| !finished.passed()) {
                 Some(steps) => self.examine_death(api, steps, &finished, &mut exploration)?,
                 None if exploration.calls == 0 || !finished.passed() => break,
@@ -237,17 +192,12 @@ impl<'a> Driver<'a> {
     ) -> Result<Vec<Vec<CallOutcome>>> {
         let mut outcomes = Vec::new();
         for _ in 0..MOST_DEATHS {
-            let orders = sequences[outcomes.len()..]
-                .iter()
-                .map(|it| format!("replay {}\n", it.encode()))
-                .join("");
+            let remaining = &sequences[outcomes.len()..];
+            let orders = order_each("replay", remaining.iter().map(Wire::encode));
             let (finished, answers) = self.run(&orders, variables, Duration::from_secs(10))?;
             let finished = finished.ok_or(Error::Interrupted)?;
-            outcomes.extend(
-                answers
-                    .iter()
-                    .filter_map(|line| Vec::decode(line.strip_prefix("outcomes ")?)),
-            );
+            let replayed = answers.iter().filter_map(|it| it.strip_prefix("outcomes "));
+            outcomes.extend(replayed.filter_map(Vec::decode));
             if outcomes.len() < sequences.len() {
                 outcomes.push(vec![CallOutcome::Failed(death(&finished))]);
             }
@@ -267,11 +217,8 @@ impl<'a> Driver<'a> {
         finished: &Finished,
         exploration: &mut Exploration,
     ) -> Result<()> {
-        let large = steps
-            .iter()
-            .filter(|it| repair_probe::has_large_number(it))
-            .map(|it| it.operation)
-            .collect_vec();
+        let large = steps.iter().filter(|step| has_large_number(step));
+        let large = large.map(|step| step.operation).collect_vec();
         let name = steps.last().map_or("", |step| api.title(step.operation));
         let crash = Crash {
             file: name.to_owned(),
@@ -288,7 +235,7 @@ impl<'a> Driver<'a> {
             return Ok(());
         }
         let mut error = Ok(());
-        let mut dies = |steps: &[_]| match self.replay(&[steps.to_vec()], &[]) {
+        let mut dies = |steps: &[Step]| match self.replay(&[steps.to_vec()], &[]) {
             Ok(outcomes) => {
                 matches!(&outcomes[0][..], [CallOutcome::Failed(it)] if it.file.is_empty())
             }
@@ -302,10 +249,8 @@ impl<'a> Driver<'a> {
             let without_steps = |smaller: &[_]| {
                 (smaller.len() < steps.len() && dies(smaller)).then(|| smaller.to_vec())
             };
-            exploration.add(Found {
-                steps: shrink::shrink(steps.clone(), attempts, without_steps),
-                crash,
-            });
+            let steps = shrink::shrink(steps.clone(), attempts, without_steps);
+            exploration.add(Found { steps, crash });
         }
         error
     }
@@ -323,39 +268,52 @@ impl<'a> Driver<'a> {
             memory: Some(2 << 30),
             ..Limits::for_test(time + Duration::from_secs(5))
         };
-        let finished = self.lab.run_driver(
-            &self.program,
-            [input.as_os_str(), output.as_os_str()],
-            &[variables, &self.variables].concat(),
-            limits,
-        );
+        let files = [input.as_os_str(), output.as_os_str()];
+        let variables = [variables, &self.variables].concat();
+        let finished = self
+            .lab
+            .run_driver(&self.program, files, &variables, limits);
         let finished = interrupt::survive(finished)?;
         let answers = fs::read_to_string(&output).unwrap_or_default();
         let _ = [input, output].map(fs::remove_file);
-        Ok((
-            finished,
-            answers
-                .split_inclusive('\n')
-                .filter_map(|line| line.strip_suffix('\n'))
-                .map(str::to_owned)
-                .collect(),
-        ))
+        let lines = answers.split_inclusive('\n');
+        let whole = lines.filter_map(|line| line.strip_suffix('\n'));
+        Ok((finished, whole.map(str::to_owned).collect()))
     }
 
     fn file(&self, role: &str) -> PathBuf {
         static FILES: AtomicUsize = AtomicUsize::new(0);
-        self.lab
-            .temporary()
-            .join(format!("{role}-{}", FILES.fetch_add(1, Ordering::Relaxed)))
+        let number = FILES.fetch_add(1, Ordering::Relaxed);
+        self.lab.temporary().join(format!("{role}-{number}"))
     }
+}
+
+/// The orders that are the same in each round: literals, the tests to start from, and the focus.
+fn fixed_orders(program: &Program, api: &Api, effort: &Effort<'_>) -> String {
+    let literals = Literals::of(program, &api.library.folder, effort.examples);
+    let mut tests = effort.examples.to_vec();
+    if tests.is_empty() {
+        let all = program.functions().filter(|(_, it)| it.is_test);
+        tests.extend(all.map(|(_, test)| program.node(test.body)));
+    }
+    let seeds = tests.into_iter().map(|body| api.seed(body));
+    let seeds = seeds.filter(|steps| !steps.is_empty()).take(MOST_SEEDS);
+    order_each("number", literals.numbers)
+        + &order_each("text", literals.texts.iter().map(Wire::encode))
+        + &order_each("start", seeds.map(|steps| steps.encode()))
+        + &order_each("focus", effort.focus.iter().map(|site| site.0))
+}
+
+/// One line of orders for each of `values`.
+fn order_each(keyword: &str, values: impl IntoIterator<Item: Display>) -> String {
+    let line = |value| format!("{keyword} {value}\n");
+    values.into_iter().map(line).collect()
 }
 
 /// Why a driver died.
 fn death(finished: &Finished) -> Crash {
-    let allocation = finished
-        .stderr
-        .lines()
-        .rfind(|line| line.starts_with("memory allocation of"));
+    let mut lines = finished.stderr.lines();
+    let allocation = lines.rfind(|line| line.starts_with("memory allocation of"));
     let message = match finished.ending {
         Ending::TimedOut | Ending::Exited(repair_probe::HUNG) => ENDLESS,
         _ if finished.stderr.contains("overflowed its stack") => "the call overflows its stack",

@@ -27,26 +27,17 @@ const NAMES: [&str; 15] = [
 
 /// The functions with such an effect, each with the name through which it has it.
 pub fn find(program: &Program) -> HashMap<FunctionId, String> {
-    let is_marked = |segment: &str| MODULES.contains(&segment) || segment.ends_with("_sys");
-    let imports = program.imports().iter().filter(|import| {
-        import
-            .path
-            .iter()
-            .any(|it| is_marked(it) || NAMES.contains(&it.as_str()))
-    });
+    let imports = program.imports().iter();
     let imported: HashSet<_> = imports
+        .filter(|import| import.path.iter().any(|segment| is_marked(segment)))
         .filter_map(|import| import.name.as_deref())
         .collect();
+    let leads_out =
+        |name: &str| is_marked(name) || imported.contains(name) || program.is_foreign(name);
     let is_effect = |node: &Node<'_>| {
         let is_call = node.parent_kind() == Some(Kind::Call) || node.text().contains("::");
-        let mut segments = node.text().split("::");
         match node.kind() {
-            Kind::Path if is_call => segments.any(|it| {
-                is_marked(it)
-                    || NAMES.contains(&it)
-                    || imported.contains(it)
-                    || program.is_foreign(it)
-            }),
+            Kind::Path if is_call => node.text().split("::").any(leads_out),
             Kind::MethodCall | Kind::Macro => NAMES.contains(&node.label()),
             _ => false,
         }
@@ -57,11 +48,8 @@ pub fn find(program: &Program) -> HashMap<FunctionId, String> {
         .iter()
         .filter_map(|&(id, it)| Some((id, expr::one_line(nodes(it).find(is_effect)?.text()))));
     let mut found: HashMap<_, _> = direct.collect();
-    let mut fresh: Vec<_> = functions
-        .iter()
-        .map(|&(id, _)| id)
-        .filter(|id| found.contains_key(id))
-        .collect();
+    let ids = functions.iter().map(|&(id, _)| id);
+    let mut fresh: Vec<_> = ids.filter(|id| found.contains_key(id)).collect();
     while let Some(callee) = fresh.pop() {
         for &(id, function) in &functions {
             if !found.contains_key(&id)
@@ -78,33 +66,29 @@ pub fn find(program: &Program) -> HashMap<FunctionId, String> {
         .filter(|(id, _)| program[**id].name == "drop")
         .map(|(&id, why)| (program[id].owner_name(), why.clone()));
     for (owner, why) in drops.collect::<Vec<_>>() {
-        let makes = |it: &Function| owner.is_some_and(|name| it.output.as_str().contains(name));
-        found.extend(
-            functions
-                .iter()
-                .filter(|(_, it)| makes(it))
-                .map(|&(id, _)| (id, why.clone())),
-        );
+        for &(id, function) in &functions {
+            if owner.is_some_and(|name| function.output.as_str().contains(name)) {
+                found.insert(id, why.clone());
+            }
+        }
     }
     found
 }
 
+/// Whether a path with this `segment` leads out of the program.
+fn is_marked(segment: &str) -> bool {
+    MODULES.contains(&segment) || NAMES.contains(&segment) || segment.ends_with("_sys")
+}
+
 fn may_call(node: Node<'_>, caller: &Function, callee: &Function) -> bool {
-    let mut segments = node
-        .text()
-        .rsplit("::")
-        .filter(|segment| !segment.starts_with('<'));
+    let mut segments = node.text().rsplit("::").filter(|it| !it.starts_with('<'));
+    let is_of_trait = matches!(&callee.owner, Some(owner) if owner.of_trait.is_some());
     match (node.kind(), callee.owner_name()) {
         (Kind::MethodCall, _) => callee.receiver.is_some() && node.label() == callee.name,
         (Kind::Path, _) if segments.next() != Some(&callee.name) => false,
         (Kind::Path, None) => true,
         (Kind::Path, owner) => segments.next().is_some_and(|ty| {
-            Some(ty) == owner
-                || (ty == "Self" && caller.owner_name() == owner)
-                || callee
-                    .owner
-                    .as_ref()
-                    .is_some_and(|it| it.of_trait.is_some())
+            Some(ty) == owner || (ty == "Self" && caller.owner_name() == owner) || is_of_trait
         }),
         _ => false,
     }

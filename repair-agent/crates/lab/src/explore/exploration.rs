@@ -52,10 +52,8 @@ impl Exploration {
     /// Keeps `found`, unless a better sequence for its crash is known.
     pub(super) fn add(&mut self, found: Found) {
         let measure = |it: &Found| (it.crash.doc_status, shrink::size(&it.steps));
-        let known = self
-            .found
-            .entry(found.crash.key())
-            .or_insert_with(|| found.clone());
+        let key = found.crash.key();
+        let known = self.found.entry(key).or_insert_with(|| found.clone());
         if measure(&found) < measure(known) {
             *known = found;
         }
@@ -74,10 +72,8 @@ impl Exploration {
                 let CallOutcome::Failed(crash) = CallOutcome::decode(outcome)? else {
                     return None;
                 };
-                self.add(Found {
-                    steps: Vec::decode(steps)?,
-                    crash,
-                });
+                let steps = Vec::decode(steps)?;
+                self.add(Found { steps, crash });
             }
         }
         Some(())

@@ -3,11 +3,13 @@
 use itertools::Itertools;
 
 use super::Api;
-use super::operation::{Operation, Returns};
-use super::shape::{self, Access, Shape};
+use super::operation::{Operation, ResultKind};
+use super::shape::{self, Access, ValueShape};
 
 /// The lines in front of the first operation's.
 const HEAD_LINES: usize = 3;
+/// The most items taken from a returned iterator, which may be endless.
+pub(super) const MOST_ITEMS: usize = 64;
 
 impl Api {
     /// The driver. Each operation stands on a line of its own, so that an error's line tells which it is.
@@ -28,42 +30,34 @@ impl Api {
 }
 
 fn entry(operation: &Operation) -> String {
+    let type_id = |ty: &str| format!("Some(std::any::TypeId::of::<{ty}>())");
     let (subject, body) = match operation.parameters.first() {
-        _ if !operation.compiles => (
-            "Some(std::any::TypeId::of::<()>())".to_owned(),
-            "None".to_owned(),
-        ),
-        Some(Shape::Object(ty, _)) => (
-            format!("Some(std::any::TypeId::of::<{ty}>())"),
-            body(operation),
-        ),
+        _ if !operation.compiles => (type_id("()"), "None".to_owned()),
+        Some(ValueShape::Object(ty, _)) => (type_id(ty), body(operation)),
         _ => ("None".to_owned(), body(operation)),
     };
+    let path = |excuse| format!("__repair::Excuse::{excuse:?}");
     format!(
         "{{ fn call(a: &mut __repair::Arguments) -> Option<()> {{ {body} }} \
          __repair::Operation {{ name: {:?}, subject: {subject}, is_observer: {}, excuses: &[{}], call }} }},",
         operation.title.rsplit("::").next().unwrap_or_default(),
         operation.is_observer(),
-        operation
-            .excuses
-            .iter()
-            .map(|excuse| format!("__repair::Excuse::{excuse:?}"))
-            .join(", "),
+        operation.excuses.iter().map(path).join(", "),
     )
 }
 
 fn body(operation: &Operation) -> String {
     let parameters = operation.parameters.iter().enumerate();
-    let reads = parameters
-        .clone()
-        .map(|(at, shape)| format!("let mut x{at} = {};", shape.reader()))
-        .join(" ");
+    let read = |(at, shape): (usize, &ValueShape)| format!("let mut x{at} = {};", shape.reader());
+    let reads = parameters.clone().map(read).join(" ");
     let arguments = parameters.map(|(at, shape)| match shape {
-        Shape::Object(_, Access::Shared | Access::Mutable) if at == 0 && operation.is_method() => {
+        ValueShape::Object(_, Access::Shared | Access::Mutable)
+            if at == 0 && operation.is_method() =>
+        {
             format!("(*x{at})")
         }
-        Shape::Object(_, Access::Shared) => format!("&*x{at}"),
-        Shape::Object(_, Access::Mutable) => format!("&mut *x{at}"),
+        ValueShape::Object(_, Access::Shared) => format!("&*x{at}"),
+        ValueShape::Object(_, Access::Mutable) => format!("&mut *x{at}"),
         _ => format!("x{at}"),
     });
     let call = shape::fill(&operation.call, &arguments.collect_vec());
@@ -74,18 +68,13 @@ fn body(operation: &Operation) -> String {
     };
     let show = "a.show((&__repair::Shown(&r)).debug());";
     let result = match &operation.result {
-        Returns::Object(_, None) => "a.keep(r);".to_owned(),
-        Returns::Object(_, Some(_)) => {
-            "let r = r.map(|it| a.keep(it)); a.show((&__repair::Shown(&r)).debug());".to_owned()
-        }
-        Returns::Integer => format!("a.number_returned(r as i128); {show}"),
-        Returns::Truth => format!("a.truth_returned(r); {show}"),
-        Returns::Iterator => format!("for r in r.take({MOST_ITEMS}) {{ {show} }}"),
-        Returns::Opaque | Returns::Nothing => String::new(),
-        Returns::Other => show.to_owned(),
+        ResultKind::Object(_, None) => "a.keep(r);".to_owned(),
+        ResultKind::Object(_, Some(_)) => format!("let r = r.map(|it| a.keep(it)); {show}"),
+        ResultKind::Integer => format!("a.number_returned(r as i128); {show}"),
+        ResultKind::Truth => format!("a.truth_returned(r); {show}"),
+        ResultKind::Iterator => format!("for r in r.take({MOST_ITEMS}) {{ {show} }}"),
+        ResultKind::Opaque | ResultKind::Nothing => String::new(),
+        ResultKind::Other => show.to_owned(),
     };
     format!("{reads} {length} a.begin(); {{ let r = {call}; {result} }} Some(())")
 }
-
-/// The most items taken from a returned iterator, which may be endless.
-pub(super) const MOST_ITEMS: usize = 64;

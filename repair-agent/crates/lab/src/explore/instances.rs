@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use repair_syntax::source::{Declared, Generic, Program, Reach, Ty};
+use repair_syntax::source::{Declared, Generic, Owner, Program, Reach, Ty};
 
 /// The standard library's names that a driver may need, by module. The prelude's have none.
 const STANDARD: [(&str, &str); 13] = [
@@ -44,14 +44,9 @@ pub type Bindings = Vec<(Ty, Ty)>;
 impl<'a> Instances<'a> {
     /// The public struct or enum that `ty` is or refers to.
     pub fn declared(&self, ty: &Ty) -> Option<&'a Declared> {
-        let mut named = self
-            .program
-            .types_of(self.library)
-            .filter(|it| it.ty.head() == ty.head());
-        named.find(|it| {
-            self.program
-                .public_path(&[&it.module[..], &[ty.head().to_owned()]].concat())
-                .is_some()
+        self.program.types_of(self.library).find(|declared| {
+            let path = || [&declared.module[..], &[ty.head().to_owned()]].concat();
+            declared.ty.head() == ty.head() && self.program.public_path(&path()).is_some()
         })
     }
 
@@ -61,13 +56,13 @@ impl<'a> Instances<'a> {
             return false;
         };
         let is_own = |ty: &Ty| ty.referent().is_none() && ty.head() == declared.ty.head();
-        let mut functions = self
-            .program
-            .functions()
-            .map(|(_, it)| it)
-            .filter(|it| it.reach == Reach::World && !it.is_test && it.receiver.is_none());
-        let is_made = functions
-            .any(|it| is_own(&it.output) || it.output.arguments().first().is_some_and(is_own));
+        let is_made = self.program.functions().any(|(_, function)| {
+            let output = &function.output;
+            function.reach == Reach::World
+                && !function.is_test
+                && function.receiver.is_none()
+                && (is_own(output) || output.arguments().first().is_some_and(is_own))
+        });
         let fields = || declared.variants.iter().flat_map(|variant| &variant.fields);
         let is_open = declared.is_enum || fields().all(|field| field.reach == Reach::World);
         !is_open || (is_made && fields().next().is_some())
@@ -87,14 +82,14 @@ impl<'a> Instances<'a> {
             let word = &found[0];
             // A library may well have a type called `Index`, and implement the trait too.
             let is_trait = is_trait && found.get_match().start() == 0;
-            let baseline = STANDARD
+            let standard = STANDARD
                 .iter()
                 .find(|(_, names)| names.split(' ').any(|name| name == word));
             let own = self.program.path_to(self.library, word).filter(|_| {
                 word.starts_with(char::is_uppercase)
                     && !(is_trait && self.declared(&Ty::new(word)).is_some())
             });
-            own.unwrap_or_else(|| match baseline {
+            own.unwrap_or_else(|| match standard {
                 Some(("", _)) => word.to_owned(),
                 Some((module, _)) => format!("std::{module}::{word}"),
                 None if Ty::new(word).is_integer() => word.to_owned(),
@@ -113,12 +108,8 @@ impl<'a> Instances<'a> {
     pub fn bind(&self, generics: &[Generic], uses: &[&Ty], mut bindings: Bindings) -> Bindings {
         // A bound may name another parameter, so those with the simplest bounds go first.
         let mut generics: Vec<_> = generics.iter().collect();
-        generics.sort_by_key(|generic| {
-            generic
-                .bounds
-                .iter()
-                .any(|bound| !bound.arguments().is_empty())
-        });
+        let is_compound = |bound: &Ty| !bound.arguments().is_empty();
+        generics.sort_by_key(|generic| generic.bounds.iter().any(is_compound));
         for generic in generics {
             let shared = uses
                 .iter()
@@ -135,42 +126,35 @@ impl<'a> Instances<'a> {
             LazyLock::new(|| Regex::new(r"(\w+|<[^<>]*>)::Item\b").expect("the pattern is valid"));
         let ty = Ty::new(&ITEM.replace_all(ty.as_str(), "i32"));
         let ty = self.program.unaliased(&ty.substitute(bindings));
-        match ty.peeled().as_str().strip_prefix("impl ") {
-            Some(bounds) => {
-                let bounds = bounds.split('+').map(Ty::new).collect();
-                let chosen = self.choose(
-                    &Generic {
-                        name: ty.clone(),
-                        bounds,
-                        default: None,
-                        is_const: false,
-                    },
-                    bindings,
-                );
-                Ty::new(&ty.as_str().replace(ty.peeled().as_str(), chosen.as_str()))
-            }
-            None => ty,
-        }
+        let peeled = ty.peeled();
+        let Some(bounds) = peeled.as_str().strip_prefix("impl ") else {
+            return ty;
+        };
+        let generic = Generic {
+            name: ty.clone(),
+            bounds: bounds.split('+').map(Ty::new).collect(),
+            default: None,
+            is_const: false,
+        };
+        let chosen = self.choose(&generic, bindings);
+        Ty::new(&ty.as_str().replace(peeled.as_str(), chosen.as_str()))
     }
 
     /// The one instance of `declared` that operations use.
     pub fn canonical(&self, declared: &Declared) -> Ty {
         let mut generics = declared.generics.clone();
-        let owners = self
-            .program
-            .methods(&declared.ty)
-            .filter_map(|method| method.owner.as_ref());
+        let methods = self.program.methods(&declared.ty);
+        let owners = methods.filter_map(|method| method.owner.as_ref());
         for owner in owners.filter(|owner| owner.of_trait.is_none()) {
             for (generic, argument) in generics.iter_mut().zip(owner.ty.arguments()) {
                 let stated = owner.generics.iter().filter(|it| it.name == argument);
                 generic
                     .bounds
-                    .extend(stated.flat_map(|it| it.bounds.iter().cloned()));
+                    .extend(stated.flat_map(|it| it.bounds.clone()));
             }
         }
-        declared
-            .ty
-            .substitute(&self.bind(&generics, &[], Vec::new()))
+        let bindings = self.bind(&generics, &[], Vec::new());
+        declared.ty.substitute(&bindings)
     }
 
     /// A type that implements the library's own trait called `name`.
@@ -178,52 +162,41 @@ impl<'a> Instances<'a> {
         static PARAMETER: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(;)?\b_\w+").expect("the pattern is valid"));
         self.program.path_to(self.library, name)?;
-        let impls = self
-            .program
-            .impls()
-            .iter()
-            .filter(|it| it.of_trait.as_ref().is_some_and(|it| it.head() == name));
-        let instances = impls
-            .filter(|it| it.generics.iter().all(|generic| generic.name != it.ty))
-            .map(|owner| {
-                let plain = owner.generics.iter().map(|it| {
-                    (
-                        it.name.clone(),
-                        Ty::new(if it.is_const { "4" } else { "i32" }),
-                    )
-                });
-                let ty = owner.ty.substitute(&plain.collect::<Vec<_>>());
-                // What a macro's parameter stands for is a guess.
-                Ty::new(&PARAMETER.replace_all(ty.as_str(), |found: &Captures<'_>| {
-                    if found.get(1).is_some() { ";4" } else { "i32" }
-                }))
-            });
-        instances
+        let is_concrete_impl = |owner: &&Owner| {
+            let mut generics = owner.generics.iter();
+            let is_blanket = generics.any(|generic| generic.name == owner.ty);
+            !is_blanket && owner.of_trait.as_ref().map(Ty::head) == Some(name)
+        };
+        // What a macro's parameter stands for is a guess.
+        let guess = |found: &Captures<'_>| if found.get(1).is_some() { ";4" } else { "i32" };
+        let instance = |owner: &Owner| {
+            let bind = |generic: &Generic| (generic.name.clone(), plainest(generic));
+            let bindings: Bindings = owner.generics.iter().map(bind).collect();
+            Ty::new(&PARAMETER.replace_all(owner.ty.substitute(&bindings).as_str(), guess))
+        };
+        let impls = self.program.impls().iter().filter(is_concrete_impl);
+        impls
+            .map(instance)
             .filter(|ty| self.spell(ty).is_ok())
             .min_by_key(|ty| !ty.is("i32"))
     }
 
     fn argument_for(&self, name: &Ty, ty: &Ty) -> Option<Ty> {
-        let position = ty.arguments().iter().position(|argument| argument == name);
+        let arguments = ty.arguments();
+        let position = arguments.iter().position(|argument| argument == name);
         let own = position
             .zip(self.declared(ty))
             .and_then(|(at, it)| self.canonical(it).arguments().get(at).cloned());
-        own.or_else(|| {
-            ty.arguments()
-                .iter()
-                .find_map(|argument| self.argument_for(name, argument))
-        })
+        own.or_else(|| arguments.iter().find_map(|ty| self.argument_for(name, ty)))
     }
 
     fn choose(&self, generic: &Generic, bindings: &Bindings) -> Ty {
         let for_bound = |bound: &Ty| {
             let bound = self.concrete(bound, bindings);
-            let first = bound
-                .arguments()
-                .first()
-                .map(|it| it.as_str().trim_start_matches("Item=").to_owned());
+            let arguments = bound.arguments();
+            let first = arguments.first().map_or("i32", Ty::as_str);
             let name = bound.as_str().split(['<', '(']).next().unwrap_or_default();
-            Some(match (name, first.as_deref().unwrap_or("i32")) {
+            Some(match (name, first.trim_start_matches("Item=")) {
                 ("Fn" | "FnMut" | "FnOnce", _) => format!("fn{}", &bound.as_str()[name.len()..]),
                 ("AsRef" | "Into", "str" | "String" | "Cow<str>") => "&str".to_owned(),
                 ("AsRef" | "AsMut", slice) if slice.starts_with('[') => {
@@ -243,14 +216,13 @@ impl<'a> Instances<'a> {
                 _ => self.implementor(name)?.to_string(),
             })
         };
-        let fallback = if generic.is_const { "4" } else { "i32" };
-        let chosen = generic.default.clone().or_else(|| {
-            generic
-                .bounds
-                .iter()
-                .find_map(for_bound)
-                .map(|it| Ty::new(&it))
-        });
-        chosen.unwrap_or_else(|| Ty::new(fallback))
+        let fitting = || Some(Ty::new(&generic.bounds.iter().find_map(for_bound)?));
+        let chosen = generic.default.clone().or_else(fitting);
+        chosen.unwrap_or_else(|| plainest(generic))
     }
+}
+
+/// What a parameter gets when nothing speaks for another choice.
+fn plainest(generic: &Generic) -> Ty {
+    Ty::new(if generic.is_const { "4" } else { "i32" })
 }

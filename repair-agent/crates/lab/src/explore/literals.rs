@@ -18,62 +18,45 @@ impl Literals {
     /// Those of the files under `folder`. The ones in `favourites` are drawn about as often as all others.
     pub fn of(program: &Program, folder: &str, favourites: &[Node<'_>]) -> Self {
         let files = program.files().filter(|file| file.path.starts_with(folder));
-        let is_message = |node: &Node<'_>| {
-            node.parent()
-                .is_some_and(|it| it.kind() == Kind::Macro && it.label() != "vec")
-        };
-        let mut all = Self::read(
-            files
-                .flat_map(|file| file.root().descendants())
-                .filter(|it| !is_message(it)),
-        );
-        let quoted = program.functions().flat_map(|(_, it)| {
-            it.docs
-                .lines()
-                .flat_map(|line| line.split('"').skip(1).step_by(2))
-        });
-        all.texts
-            .extend(quoted.unique().take(MOST / 4).map(str::to_owned));
+        let takes_messages = |node: Node<'_>| node.kind() == Kind::Macro && node.label() != "vec";
+        let nodes = files.flat_map(|file| file.root().descendants());
+        let Self {
+            mut numbers,
+            mut texts,
+        } = Self::read(nodes.filter(|it| !it.parent().is_some_and(takes_messages)));
+        let docs = program.functions().flat_map(|(_, it)| it.docs.lines());
+        let quoted = docs.flat_map(|line| line.split('"').skip(1).step_by(2));
+        texts.extend(quoted.unique().take(MOST / 4).map(str::to_owned));
         let favoured = Self::read(favourites.iter().flat_map(|node| node.descendants()));
-        all.numbers
-            .extend(favoured.numbers.iter().cycle().take(all.numbers.len()));
-        all.texts
-            .extend(favoured.texts.iter().cycle().take(all.texts.len()).cloned());
-        all
+        numbers.extend(favoured.numbers.iter().cycle().take(numbers.len()));
+        texts.extend(favoured.texts.iter().cycle().take(texts.len()).cloned());
+        Self { numbers, texts }
     }
 
     fn read<'a>(nodes: impl Iterator<Item = Node<'a>>) -> Self {
-        let mut found = Self::default();
-        for text in nodes
-            .filter(|node| node.kind() == Kind::Literal)
-            .map(Node::text)
-            .filter(|it| it.len() <= LONGEST)
-            .unique()
-        {
-            match syn::parse_str(text) {
-                Ok(Lit::Int(it)) => found.numbers.extend(it.base10_parse::<i128>()),
-                Ok(Lit::Str(it)) => found.texts.push(it.value()),
-                Ok(Lit::ByteStr(it)) => found
-                    .texts
-                    .push(String::from_utf8_lossy(&it.value()).into_owned()),
-                Ok(Lit::Char(it)) => found.texts.push(it.value().into()),
-                Ok(Lit::Byte(it)) => found.texts.push(char::from(it.value()).into()),
+        let (mut numbers, mut texts) = (Vec::new(), Vec::new());
+        let literals = nodes
+            .filter(|it| it.kind() == Kind::Literal)
+            .map(Node::text);
+        for literal in literals.filter(|it| it.len() <= LONGEST).unique() {
+            match syn::parse_str(literal) {
+                Ok(Lit::Int(it)) => numbers.extend(it.base10_parse::<i128>()),
+                Ok(Lit::Str(it)) => texts.push(it.value()),
+                Ok(Lit::ByteStr(it)) => texts.push(String::from_utf8_lossy(&it.value()).into()),
+                Ok(Lit::Char(it)) => texts.push(it.value().into()),
+                Ok(Lit::Byte(it)) => texts.push(char::from(it.value()).into()),
                 _ => {}
             }
         }
-        // An even sample, since tables of data would otherwise crowd out the tests.
-        found.numbers = found
-            .numbers
-            .iter()
-            .step_by(found.numbers.len() / MOST + 1)
-            .copied()
-            .collect();
-        found.texts = found
-            .texts
-            .iter()
-            .step_by(found.texts.len() / MOST + 1)
-            .cloned()
-            .collect();
-        found
+        Self {
+            numbers: even_sample(numbers),
+            texts: even_sample(texts),
+        }
     }
+}
+
+/// At most `MOST` of `values`, evenly spread, since tables of data would otherwise crowd out the tests.
+fn even_sample<T>(values: Vec<T>) -> Vec<T> {
+    let step = values.len() / MOST + 1;
+    values.into_iter().step_by(step).collect()
 }

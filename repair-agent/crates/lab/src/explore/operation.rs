@@ -5,9 +5,8 @@ use repair_probe::Excuse;
 use repair_syntax::source::{Function, Reach, Receiver, Ty};
 
 use super::instances::{Bindings, Instances};
-use super::panics;
-use super::shape::{self, Access, Shape};
-use super::shaper::Shaper;
+use super::shape::{self, Access, ValueShape};
+use super::{panics, shaper};
 
 /// The traits whose methods a test can call with a dot, and no import.
 const IN_PRELUDE: [&str; 8] = [
@@ -27,8 +26,8 @@ pub(super) struct Operation {
     pub title: String,
     /// The call, with `$0`, `$1` and so on for its arguments.
     pub call: String,
-    pub parameters: Vec<Shape>,
-    pub result: Returns,
+    pub parameters: Vec<ValueShape>,
+    pub result: ResultKind,
     pub excuses: Vec<Excuse>,
     /// Whether its first argument has a `len`.
     pub has_length: bool,
@@ -38,7 +37,7 @@ pub(super) struct Operation {
 
 /// What a driver does with a result.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Returns {
+pub(super) enum ResultKind {
     /// It joins the pool: the name of its type, and that of the `Option` or `Result` around it.
     Object(String, Option<String>),
     Integer,
@@ -59,8 +58,8 @@ impl Operation {
 
     /// Whether it takes only `&self`, and makes no object.
     pub fn is_observer(&self) -> bool {
-        matches!(self.parameters[..], [Shape::Object(_, Access::Shared)])
-            && !matches!(self.result, Returns::Object(..))
+        matches!(self.parameters[..], [ValueShape::Object(_, Access::Shared)])
+            && !matches!(self.result, ResultKind::Object(..))
     }
 }
 
@@ -71,134 +70,107 @@ pub(super) fn operation(
     bindings: Bindings,
 ) -> Result<Operation, String> {
     let written: Vec<_> = function.parameters.iter().map(|(_, ty)| ty).collect();
-    let bindings = instances.bind(
-        &function.generics,
-        &[&written[..], &[&function.output]].concat(),
-        bindings,
-    );
-    let owner = function
-        .owner
-        .as_ref()
-        .map(|owner| instances.concrete(&owner.ty, &bindings));
-    let receiver = function
-        .receiver
-        .zip(owner.as_ref())
-        .map(|(receiver, ty)| match receiver {
+    let uses = [&written[..], &[&function.output]].concat();
+    let bindings = instances.bind(&function.generics, &uses, bindings);
+    let concrete = |ty: &Ty| instances.concrete(ty, &bindings);
+    let owner = function.owner.as_ref().map(|owner| concrete(&owner.ty));
+    let of_trait = function.owner.as_ref().and_then(|it| it.of_trait.as_ref());
+    let is_display = of_trait.is_some_and(|it| it.head() == "Display");
+    let generics = || function.generics.iter().map(|generic| &generic.name);
+
+    let shape = |ty: &Ty, is_generic| {
+        shaper::parameter(instances, ty, is_generic)
+            .map_err(|ty| format!("no value of `{ty}` can be made"))
+    };
+    let mut parameters = Vec::new();
+    if let (Some(receiver), Some(ty)) = (function.receiver, &owner) {
+        let receiver = match receiver {
             Receiver::Shared => Ty::new(&format!("&{ty}")),
             Receiver::Mutable => Ty::new(&format!("&mut {ty}")),
             Receiver::Owned => ty.clone(),
-        });
-    let of_trait = function.owner.as_ref().and_then(|it| it.of_trait.as_ref());
-    let is_display = of_trait.is_some_and(|it| it.head() == "Display");
-    let names = |ty: &Ty, generic: &Ty| ty.substitute(&[(generic.clone(), Ty::new("_"))]) != *ty;
-    let is_generic = |ty: &Ty| {
-        ty.as_str().contains("impl ") || function.generics.iter().any(|it| names(ty, &it.name))
-    };
-    let types = written
-        .iter()
-        .filter(|_| !is_display)
-        .map(|ty| (instances.concrete(ty, &bindings), is_generic(ty)));
-    let types: Vec<_> = receiver
-        .map(|ty| (ty, false))
-        .into_iter()
-        .chain(types)
-        .collect();
-    let shape = |(ty, is_explicit): &(Ty, bool)| {
-        Shaper {
-            instances,
-            is_explicit: *is_explicit,
-        }
-        .parameter(ty)
-    };
-    let parameters: Vec<_> = types
-        .iter()
-        .map(shape)
-        .try_collect()
-        .map_err(|ty| format!("no value of `{ty}` can be made"))?;
+        };
+        parameters.push(shape(&receiver, false)?);
+    }
+    for ty in written.iter().filter(|_| !is_display) {
+        let is_generic = ty.as_str().contains("impl ") || generics().any(|it| mentions(ty, it));
+        parameters.push(shape(&concrete(ty), is_generic)?);
+    }
 
     let unnamed = |name| format!("`{name}` cannot be named");
     let spell = |ty: &Ty| instances.spell(ty).map_err(unnamed);
-    let mut name = function.name.clone();
-    if function
-        .generics
-        .iter()
-        .any(|generic| !written.iter().any(|ty| names(ty, &generic.name)))
-    {
-        let chosen = function
-            .generics
-            .iter()
-            .map(|it| spell(&instances.concrete(&it.name, &bindings)));
-        name += &format!("::<{}>", chosen.try_collect::<_, Vec<_>, _>()?.join(", "));
-    }
+    let turbofish = if generics().all(|generic| written.iter().any(|ty| mentions(ty, generic))) {
+        String::new()
+    } else {
+        let chosen: Vec<_> = generics().map(|it| spell(&concrete(it))).try_collect()?;
+        format!("::<{}>", chosen.join(", "))
+    };
+    let name = format!("{}{turbofish}", function.name);
     let all = shape::holes(parameters.len());
     let has_dot = function.receiver.is_some()
-        && matches!(parameters[0], Shape::Object(..))
+        && matches!(parameters[0], ValueShape::Object(..))
         && owner.as_ref().is_some_and(|it| it.referent().is_none())
-        && of_trait.is_none_or(|it| {
-            is_display
-                || (IN_PRELUDE.contains(&it.head())
-                    && it.arguments().len() <= usize::from(it.head() == "Extend"))
-        });
+        && (is_display || of_trait.is_none_or(is_in_prelude));
     let call = match (&owner, of_trait) {
         _ if is_display && has_dot => "$0.to_string()".to_owned(),
         _ if is_display => "ToString::to_string($0)".to_owned(),
-        _ if has_dot => format!(
-            "$0.{name}({})",
-            all.trim_start_matches("$0").trim_start_matches(", ")
-        ),
+        _ if has_dot => {
+            let others = all.trim_start_matches("$0").trim_start_matches(", ");
+            format!("$0.{name}({others})")
+        }
         (Some(ty), Some(of_trait)) => {
-            let of_trait = if of_trait.arguments().is_empty() {
-                of_trait.clone()
-            } else {
-                instances.concrete(of_trait, &bindings)
+            let of_trait = match of_trait.arguments()[..] {
+                [] => of_trait.clone(),
+                _ => concrete(of_trait),
             };
-            format!(
-                "<{} as {}>::{name}({all})",
-                spell(ty)?,
-                instances
-                    .spell_as(&of_trait.substitute(&[(Ty::new("Self"), ty.clone())]), true)
-                    .map_err(unnamed)?
-            )
+            let of_trait = of_trait.substitute(&[(Ty::new("Self"), ty.clone())]);
+            let of_trait = instances.spell_as(&of_trait, true).map_err(unnamed);
+            format!("<{} as {}>::{name}({all})", spell(ty)?, of_trait?)
         }
         (Some(ty), None) => format!("{}::{name}({all})", spell(ty)?.replacen('<', "::<", 1)),
         (None, _) => {
             let path = instances.program.public_path(&function.path());
-            format!(
-                "{}{}({all})",
-                path.unwrap_or_default(),
-                &name[function.name.len()..]
-            )
+            format!("{}{turbofish}({all})", path.unwrap_or_default())
         }
     };
     let output = match (&owner, function.output.as_str()) {
         _ if is_display => Ty::new("String"),
         (Some(ty), "Self::Output") => ty.clone(),
         (_, opaque) if opaque.starts_with("impl ") => function.output.clone(),
-        _ => instances.concrete(&function.output, &bindings),
+        _ => concrete(&function.output),
     };
-    let lends = parameters
-        .iter()
-        .any(|it| matches!(it, Shape::Object(_, Access::Shared | Access::Mutable)));
-    let has_length = has_dot
-        && owner.as_ref().is_some_and(|ty| {
-            instances
-                .program
-                .methods(ty)
-                .any(|it| it.name == "len" && it.reach == Reach::World)
-        });
+    let is_lent = |shape: &_| {
+        matches!(
+            shape,
+            ValueShape::Object(_, Access::Shared | Access::Mutable)
+        )
+    };
+    let lends = parameters.iter().any(is_lent);
+    let is_len = |method: &Function| method.name == "len" && method.reach == Reach::World;
+    let has_length = has_dot && owner.is_some_and(|ty| instances.program.methods(&ty).any(is_len));
     Ok(Operation {
         title: function.title(),
         call,
         parameters,
-        result: returns(instances, &output, lends),
+        result: result_kind(instances, &output, lends),
         excuses: panics::excuses(&function.docs),
         has_length,
         compiles: true,
     })
 }
 
+/// Whether the type parameter `generic` stands in `ty`.
+fn mentions(ty: &Ty, generic: &Ty) -> bool {
+    ty.substitute(&[(generic.clone(), Ty::new("_"))]) != *ty
+}
+
+/// Whether a call with a dot finds the methods of this instance of a trait.
+fn is_in_prelude(of_trait: &Ty) -> bool {
+    let name = of_trait.head();
+    IN_PRELUDE.contains(&name) && of_trait.arguments().len() <= usize::from(name == "Extend")
+}
+
 /// What to do with an `output`, of a call that may have been lent an object.
-fn returns(instances: Instances<'_>, output: &Ty, lends: bool) -> Returns {
+fn result_kind(instances: Instances<'_>, output: &Ty, lends: bool) -> ResultKind {
     let wrapper = ["Option", "Result"]
         .into_iter()
         .find(|&it| output.referent().is_none() && output.head() == it);
@@ -206,38 +178,33 @@ fn returns(instances: Instances<'_>, output: &Ty, lends: bool) -> Returns {
         .and_then(|_| output.arguments().into_iter().next())
         .unwrap_or_else(|| output.clone());
     let own = instances.declared(&inner);
-    let impls = instances
-        .program
-        .impls()
-        .iter()
-        .filter(|it| it.ty.head() == output.head());
-    let iterates = impls
-        .filter_map(|it| it.of_trait.as_ref())
-        .any(|it| it.is("Iterator"))
+    let impls = instances.program.impls().iter();
+    let impls = impls.filter(|it| it.ty.head() == output.head());
+    let mut traits = impls.filter_map(|it| it.of_trait.as_ref());
+    let iterates = traits.any(|it| it.is("Iterator"))
         || output.as_str().ends_with("::IntoIter")
         || (output.as_str().starts_with("impl ") && output.head().ends_with("Iterator"))
         || (own.is_none()
             && ["Iter", "IterMut", "IntoIter", "Chars", "Drain"].contains(&output.head()));
-    let has_methods = instances.program.methods(&inner).any(|it| {
-        it.receiver.is_some()
-            && it.reach == Reach::World
-            && it.owner.as_ref().is_some_and(|it| it.of_trait.is_none())
+    let has_methods = instances.program.methods(&inner).any(|method| {
+        let is_inherent = matches!(&method.owner, Some(owner) if owner.of_trait.is_none());
+        is_inherent && method.receiver.is_some() && method.reach == Reach::World
     });
     let is_object = instances.is_object(&inner);
     let can_stay = inner.referent().is_none()
         && !(lends && (own.is_some_and(|it| it.borrows) || inner.as_str().contains('&')));
     match () {
         () if iterates && output.referent().is_none() && !(can_stay && has_methods) => {
-            Returns::Iterator
+            ResultKind::Iterator
         }
         () if is_object && can_stay => {
-            Returns::Object(inner.head().to_owned(), wrapper.map(str::to_owned))
+            ResultKind::Object(inner.head().to_owned(), wrapper.map(str::to_owned))
         }
-        () if is_object && has_methods => Returns::Opaque,
-        () if output.is("()") => Returns::Nothing,
-        () if output.is_integer() => Returns::Integer,
-        () if output.is("bool") => Returns::Truth,
-        () => Returns::Other,
+        () if is_object && has_methods => ResultKind::Opaque,
+        () if output.is("()") => ResultKind::Nothing,
+        () if output.is_integer() => ResultKind::Integer,
+        () if output.is("bool") => ResultKind::Truth,
+        () => ResultKind::Other,
     }
 }
 
@@ -246,36 +213,23 @@ pub(super) fn derived(instances: Instances<'_>) -> Vec<Operation> {
     let mut operations = Vec::new();
     for declared in instances.program.types_of(instances.library) {
         let ty = instances.canonical(declared);
-        let Some(spelled) = instances
-            .spell(&ty)
-            .ok()
-            .filter(|_| instances.is_object(&ty))
-        else {
-            continue;
+        let spelled = match instances.spell(&ty) {
+            Ok(spelled) if instances.is_object(&ty) => spelled,
+            _ => continue,
         };
+        let path = spelled.replacen('<', "::<", 1);
+        let receiver = ValueShape::Object(spelled, Access::Shared);
         for derive in &declared.derives {
             let (name, call, parameters) = match derive.as_str() {
-                "Default" => (
-                    "default",
-                    format!("{}::default()", spelled.replacen('<', "::<", 1)),
-                    Vec::new(),
-                ),
-                "Clone" => (
-                    "clone",
-                    "$0.clone()".to_owned(),
-                    vec![Shape::Object(spelled.clone(), Access::Shared)],
-                ),
+                "Default" => ("default", format!("{path}::default()"), Vec::new()),
+                "Clone" => ("clone", "$0.clone()".to_owned(), vec![receiver.clone()]),
                 _ => continue,
             };
-            let (title, result) = (
-                format!("{}::{name}", ty.head()),
-                Returns::Object(ty.head().to_owned(), None),
-            );
             operations.push(Operation {
-                title,
+                title: format!("{}::{name}", ty.head()),
                 call,
                 parameters,
-                result,
+                result: ResultKind::Object(ty.head().to_owned(), None),
                 excuses: Vec::new(),
                 has_length: false,
                 compiles: true,

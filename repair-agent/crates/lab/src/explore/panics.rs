@@ -4,82 +4,61 @@ use itertools::Itertools;
 use repair_probe::Excuse;
 
 /// Phrases, and the condition that each names. The first that a sentence holds counts.
-const PHRASES: [(&[&str], Excuse); 6] = [
-    (
-        &[
-            "start is greater",
-            "start > end",
-            "starting point is greater",
-            "begin > end",
-        ],
-        Excuse::Reversed,
-    ),
-    (
-        &[
-            "out of bounds",
-            "out of range",
-            "out-of-bounds",
-            ">= len",
-            ">= self.len",
-        ],
-        Excuse::AtLength,
-    ),
-    (
-        &[
-            "> len",
-            "> self.len",
-            "past the",
-            "greater than the len",
-            "greater than len",
-        ],
-        Excuse::PastLength,
-    ),
-    (&["overflow", "is full"], Excuse::Overflow),
-    (
-        &["is zero", "is 0", "== 0", "by zero", "are zero"],
-        Excuse::Zero,
-    ),
-    (&["is empty", "are empty"], Excuse::Empty),
+const PHRASES: [(&str, Excuse); 23] = [
+    ("start is greater", Excuse::Reversed),
+    ("start > end", Excuse::Reversed),
+    ("starting point is greater", Excuse::Reversed),
+    ("begin > end", Excuse::Reversed),
+    ("out of bounds", Excuse::AtLength),
+    ("out of range", Excuse::AtLength),
+    ("out-of-bounds", Excuse::AtLength),
+    (">= len", Excuse::AtLength),
+    (">= self.len", Excuse::AtLength),
+    ("> len", Excuse::PastLength),
+    ("> self.len", Excuse::PastLength),
+    ("past the", Excuse::PastLength),
+    ("greater than the len", Excuse::PastLength),
+    ("greater than len", Excuse::PastLength),
+    ("overflow", Excuse::Overflow),
+    ("is full", Excuse::Overflow),
+    ("is zero", Excuse::Zero),
+    ("is 0", Excuse::Zero),
+    ("== 0", Excuse::Zero),
+    ("by zero", Excuse::Zero),
+    ("are zero", Excuse::Zero),
+    ("is empty", Excuse::Empty),
+    ("are empty", Excuse::Empty),
 ];
+
+/// What marks a sentence outside the section as a condition.
+const MARKS: [&str; 4] = ["panics if", "panics when", "will panic", "panic if"];
 
 /// The conditions under which `docs` allow a panic.
 pub fn excuses(docs: &str) -> Vec<Excuse> {
     let docs = docs.to_lowercase().replace('`', "");
     let (mut section, mut prose, mut is_inside) = (String::new(), String::new(), false);
     for line in docs.lines().map(str::trim) {
-        match line.strip_prefix('#') {
-            Some(heading) => {
-                is_inside = heading.trim_start_matches(['#', ' ']).starts_with("panic")
-            }
-            None => {
-                let stop = if line.is_empty() || line.starts_with(['*', '-']) {
-                    ". "
-                } else {
-                    " "
-                };
-                *if is_inside { &mut section } else { &mut prose } += &format!("{stop}{line}");
-            }
+        if let Some(heading) = line.strip_prefix('#') {
+            is_inside = heading.trim_start_matches(['#', ' ']).starts_with("panic");
+        } else {
+            let starts_anew = line.is_empty() || line.starts_with(['*', '-']);
+            let text = if is_inside { &mut section } else { &mut prose };
+            text.extend([if starts_anew { ". " } else { " " }, line]);
         }
     }
-    let in_passing = prose.split(". ").filter(|it| {
-        ["panics if", "panics when", "will panic", "panic if"]
-            .iter()
-            .any(|mark| it.contains(mark))
-    });
+    let is_marked = |sentence: &&str| MARKS.iter().any(|mark| sentence.contains(mark));
     let sentences = section
         .split(". ")
-        .chain(in_passing)
+        .chain(prose.split(". ").filter(is_marked))
         .filter(|it| it.contains(char::is_alphabetic) && !it.trim_end().ends_with(':'));
     let conditions = sentences.flat_map(|sentence| sentence.split(" or if "));
     let read = |condition: &str| {
-        PHRASES
+        let known = PHRASES
             .iter()
-            .find(|(phrases, _)| phrases.iter().any(|it| condition.contains(it)))
+            .find(|(phrase, _)| condition.contains(phrase));
+        known.map_or(Excuse::Other, |&(_, excuse)| excuse)
     };
-    conditions
-        .map(|it| read(it).map_or(Excuse::Other, |&(_, excuse)| excuse))
-        .dedup()
-        .collect()
+    conditions.map(read).dedup().collect()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use heck::ToSnakeCase;
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_model::error::Result;
 use repair_model::findings::Finding;
 use repair_model::generated::Sequence;
@@ -11,136 +11,92 @@ use repair_probe::wire::{Step, Token};
 
 use super::Api;
 use super::generate::MOST_ITEMS;
-use super::operation::Returns;
-use super::shape::{self, Access};
-use crate::Lab;
+use super::operation::ResultKind;
+use super::shape::{self, Access, ValueShape};
+use crate::{Lab, LibraryTarget};
 
 impl Api {
     /// A whole file for `tests/`, with one test for each name and sequence.
     pub fn test_file(&self, tests: &[(&str, &[Step])]) -> String {
         let test = |(name, steps): &(&str, &[Step])| {
-            format!(
-                "#[test]\nfn {name}() {{\n{}}}\n",
-                self.statements(steps)
-                    .iter()
-                    .map(|it| format!("    {it}\n"))
-                    .join("")
-            )
+            let statements = self.statements(steps).into_iter();
+            let body: String = statements.map(|line| format!("    {line}\n")).collect();
+            format!("#[test]\nfn {name}() {{\n{body}}}\n")
         };
         let (tests, imports) = self.shortened(&tests.iter().map(test).join("\n"));
-        let declaration = self
-            .library
-            .is_2015
-            .then(|| format!("extern crate {};\n", self.library.name));
+        let LibraryTarget { name, is_2015, .. } = &self.library;
+        let declaration = is_2015.then(|| format!("extern crate {name};\n"));
         let imports = (!imports.is_empty())
             .then(|| imports.iter().map(|path| format!("use {path};\n")).join(""));
-        declaration
-            .into_iter()
-            .chain(imports)
-            .chain([tests])
-            .join("\n")
+        chain!(declaration, imports, [tests]).join("\n")
     }
 
     /// The steps that lead to the last of `steps`, on one line.
     pub fn phrase(&self, steps: &[Step]) -> String {
-        let objects = |step: &Step| {
-            step.tokens
-                .iter()
-                .filter_map(|it| {
-                    if let Token::Object(id) = it {
-                        Some(*id)
-                    } else {
-                        None
-                    }
-                })
-                .collect_vec()
-        };
         let (mut involved, mut needed) = (BTreeSet::new(), Vec::new());
         for step in steps.iter().rev() {
             let may_change = !self.operations[step.operation].is_observer()
-                && objects(step).iter().any(|it| involved.contains(it));
+                && objects(step).any(|id| involved.contains(&id));
             if needed.is_empty() || involved.contains(&step.id) || may_change {
                 involved.extend(objects(step));
                 needed.insert(0, step.clone());
             }
         }
-        let line = self
-            .statements(&needed)
+        let statements = self.statements(&needed);
+        let mut bare = statements
             .iter()
-            .map(|it| it.trim_start_matches("let _ = "))
-            .join(" ");
-        self.shortened(line.trim_end_matches(';')).0
+            .map(|it| it.trim_start_matches("let _ = "));
+        self.shortened(bare.join(" ").trim_end_matches(';')).0
     }
 
     /// A name for a test that ends in the last of `steps`.
     pub fn test_name(&self, steps: &[Step]) -> String {
-        steps
-            .last()
-            .map_or("calls", |step| self.title(step.operation))
-            .to_snake_case()
+        let title = steps.last().map_or("calls", |it| self.title(it.operation));
+        title.to_snake_case()
     }
 
     fn statements(&self, steps: &[Step]) -> Vec<String> {
-        let (mut names, mut uses) = (
-            BTreeMap::<usize, String>::new(),
-            BTreeMap::<usize, bool>::new(),
-        );
+        let mut names = BTreeMap::<usize, String>::new();
+        // For each object that a call takes: whether one takes it by `&mut`.
+        let mut uses = BTreeMap::<usize, bool>::new();
         let mut calls = Vec::new();
         for step in steps {
             let operation = &self.operations[step.operation];
             let mut tokens = step.tokens.iter();
-            let arguments = operation
-                .parameters
-                .iter()
-                .enumerate()
-                .map(|(position, parameter)| {
-                    let mut name = |id, access| {
-                        *uses.entry(id).or_default() |= access == Access::Mutable;
-                        let sign = match access {
-                            _ if position == 0 && operation.is_method() => "",
-                            Access::Shared => "&",
-                            Access::Mutable => "&mut ",
-                            Access::Moved | Access::Copied => "",
-                        };
-                        format!("{sign}{}", names.get(&id).map_or("_", String::as_str))
+            let argument = |(position, parameter): (usize, &ValueShape)| {
+                let mut name = |id, access| {
+                    *uses.entry(id).or_default() |= access == Access::Mutable;
+                    let sign = match access {
+                        _ if position == 0 && operation.is_method() => "",
+                        Access::Shared => "&",
+                        Access::Mutable => "&mut ",
+                        Access::Moved | Access::Copied => "",
                     };
-                    parameter.write(&mut tokens, &mut name).unwrap_or_default()
-                });
+                    format!("{sign}{}", names.get(&id).map_or("_", String::as_str))
+                };
+                parameter.write(&mut tokens, &mut name).unwrap_or_default()
+            };
+            let arguments = operation.parameters.iter().enumerate().map(argument);
             calls.push(shape::fill(&operation.call, &arguments.collect_vec()));
-            if let Returns::Object(ty, _) = &operation.result {
-                let base = Some(ty.to_snake_case())
-                    .filter(|it| syn::parse_str::<syn::Ident>(it).is_ok())
-                    .unwrap_or("it".to_owned());
-                let mut choices = (1..).map(|count| {
-                    if count == 1 {
-                        base.clone()
-                    } else {
-                        format!("{base}_{count}")
-                    }
-                });
-                let name = choices.find(|name| !names.values().contains(name));
+            if let ResultKind::Object(ty, _) = &operation.result {
+                let name = variable_names(ty).find(|name| !names.values().contains(name));
                 names.extend(name.map(|name| (step.id, name)));
             }
         }
-        let statement = |(step, call): (&Step, String)| match (
-            &self.operations[step.operation].result,
-            uses.get(&step.id),
-        ) {
-            (Returns::Object(_, wrapper), Some(&is_changed)) => {
+        let result = |step: &Step| &self.operations[step.operation].result;
+        let statement = |(step, call): (&Step, String)| match result(step) {
+            ResultKind::Object(_, wrapper) if uses.contains_key(&step.id) => {
                 let unwrap = match wrapper.as_deref() {
                     None => "",
                     Some("Option") => ".unwrap()",
                     // The error may not implement `Debug`.
                     Some(_) => ".ok().unwrap()",
                 };
-                format!(
-                    "let {}{} = {call}{unwrap};",
-                    if is_changed { "mut " } else { "" },
-                    names[&step.id]
-                )
+                let mutability = if uses[&step.id] { "mut " } else { "" };
+                format!("let {mutability}{} = {call}{unwrap};", names[&step.id])
             }
-            (Returns::Iterator, _) => format!("{call}.take({MOST_ITEMS}).for_each(drop);"),
-            (Returns::Nothing, _) => format!("{call};"),
+            ResultKind::Iterator => format!("{call}.take({MOST_ITEMS}).for_each(drop);"),
+            ResultKind::Nothing => format!("{call};"),
             _ => format!("let _ = {call};"),
         };
         steps.iter().zip(calls).map(statement).collect()
@@ -155,19 +111,31 @@ impl Api {
         );
         let pattern = regex::Regex::new(&pattern).expect("a crate's name holds nothing special");
         let mut imports = BTreeMap::new();
-        let code = pattern.replace_all(code, |found: &regex::Captures<'_>| match found.get(1) {
-            Some(name)
-                if *imports
-                    .entry(name.as_str().to_owned())
-                    .or_insert(found[0].to_owned())
-                    == found[0] =>
-            {
-                name.as_str().to_owned()
+        let code = pattern.replace_all(code, |found: &regex::Captures<'_>| {
+            let path = found[0].to_owned();
+            match found.get(1).map(|name| name.as_str().to_owned()) {
+                Some(name) if *imports.entry(name.clone()).or_insert(path.clone()) == path => name,
+                _ => path,
             }
-            _ => found[0].to_owned(),
         });
         (code.into_owned(), imports.into_values().collect())
     }
+}
+
+/// The objects that `step` takes.
+fn objects(step: &Step) -> impl Iterator<Item = usize> {
+    step.tokens.iter().filter_map(|token| match token {
+        Token::Object(id) => Some(*id),
+        _ => None,
+    })
+}
+
+/// Names for variables of the type `ty`: `tag_list`, `tag_list_2` and so on.
+fn variable_names(ty: &str) -> impl Iterator<Item = String> {
+    let base = Some(ty.to_snake_case()).filter(|it| syn::parse_str::<syn::Ident>(it).is_ok());
+    let base = base.unwrap_or("it".to_owned());
+    let first = base.clone();
+    chain!([first], (2..).map(move |count| format!("{base}_{count}")))
 }
 
 /// Reproducers that are to run among the user's tests while they are repaired.
@@ -197,10 +165,7 @@ impl<'a> Reproducers<'a> {
         if self.named.is_empty() {
             return Ok(());
         }
-        let tests = self
-            .named
-            .iter()
-            .map(|(name, steps)| (name.as_str(), &steps[..]));
+        let tests = self.named.iter().map(|(name, steps)| (&**name, &**steps));
         let file = self.api.test_file(&tests.collect_vec());
         lab.add_test(&self.api.library, "generated_by_repair", &file)
     }
@@ -221,26 +186,20 @@ mod tests {
                  pub fn tags(&self) -> impl Iterator<Item = u8> {}
              }",
         );
-        let text = |id, text: &str| Step {
+        let step = |id, operation, tokens| Step {
             id,
-            operation: 0,
-            tokens: vec![Token::Text(text.into())],
+            operation,
+            tokens,
         };
-        let numbers = [2, 0, 1, u64::MAX.into()].map(Token::Number);
+        let parse = |id, text: &str| step(id, 0, vec![Token::Text(text.into())]);
+        let lists = [0, 3].map(Token::Object);
+        let modes = [2, 0, 1, u64::MAX.into()].map(Token::Number);
         let steps = [
-            text(0, "\"$0 subject::Mode\n"),
-            text(3, ""),
-            text(4, "unused"),
-            Step {
-                id: 5,
-                operation: 1,
-                tokens: [&[Token::Object(0), Token::Object(3)][..], &numbers].concat(),
-            },
-            Step {
-                id: 6,
-                operation: 2,
-                tokens: vec![Token::Object(3)],
-            },
+            parse(0, "\"$0 subject::Mode\n"),
+            parse(3, ""),
+            parse(4, "unused"),
+            step(5, 1, chain!(lists, modes).collect()),
+            step(6, 2, vec![Token::Object(3)]),
         ];
         insta::assert_snapshot!(api.test_file(&[(&api.test_name(&steps), &steps)]), @r#"
         use subject::Mode;

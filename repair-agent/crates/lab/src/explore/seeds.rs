@@ -3,6 +3,7 @@
 //! A reading may be rough: what it cannot tell is drawn at random, and an invalid call is skipped.
 
 use std::collections::HashMap;
+use std::iter::zip;
 
 use repair_model::generated::Sequence;
 use repair_probe::wire::{Step, Token};
@@ -10,15 +11,15 @@ use repair_syntax::source::{Kind, Node, NodeId, expr, scope};
 use syn::Lit;
 
 use super::Api;
-use super::operation::{Operation, Returns};
-use super::shape::Shape;
+use super::operation::{Operation, ResultKind};
+use super::shape::ValueShape;
 
 const LONGEST: usize = 40;
 /// How often the body of a loop is read.
 const ROUNDS: usize = 3;
 
-/// A test as far as it has been read.
-struct Reading<'a> {
+/// Reads one test, and holds its calls so far.
+struct SeedReader<'a> {
     api: &'a Api,
     steps: Sequence,
     /// For a call or a binding: the step that made its object, and the name of its type.
@@ -28,23 +29,20 @@ struct Reading<'a> {
 impl Api {
     /// The calls of this library in the body of a test.
     pub(super) fn seed(&self, body: Node<'_>) -> Sequence {
-        let mut reading = Reading {
+        let mut reader = SeedReader {
             api: self,
             steps: Vec::new(),
             objects: HashMap::new(),
         };
-        reading.visit(body);
-        reading.steps
+        reader.visit(body);
+        reader.steps
     }
 }
 
-impl<'a> Reading<'a> {
+impl<'a> SeedReader<'a> {
     fn visit(&mut self, node: Node<'_>) {
-        let rounds = if matches!(node.kind(), Kind::For | Kind::While) {
-            ROUNDS
-        } else {
-            1
-        };
+        let is_loop = matches!(node.kind(), Kind::For | Kind::While);
+        let rounds = if is_loop { ROUNDS } else { 1 };
         for _ in 0..rounds {
             node.children().for_each(|child| self.visit(child));
         }
@@ -57,31 +55,23 @@ impl<'a> Reading<'a> {
     }
 
     fn call(&mut self, node: Node<'_>, name: &str) -> Option<()> {
-        let arguments: Vec<_> = node
-            .children()
-            .skip(usize::from(node.kind() == Kind::Call))
-            .collect();
-        let (first, callee) = (node.child(0)?, node.child(0)?.text());
-        let receiver = self
-            .object(first)
-            .filter(|_| node.kind() == Kind::MethodCall);
+        let callees = usize::from(node.kind() == Kind::Call);
+        let arguments: Vec<_> = node.children().skip(callees).collect();
+        let first = node.child(0)?;
+        let receiver = self.object(first);
         let fits = |operation: &Operation| {
-            let (owner, own) = operation
-                .title
-                .rsplit_once("::")
-                .unwrap_or(("", &operation.title));
+            let title = operation.title.as_str();
+            let (owner, own) = title.rsplit_once("::").unwrap_or(("", title));
             let is_owner = match node.kind() {
                 Kind::MethodCall => receiver.is_some_and(|(_, ty)| ty == owner),
-                _ => callee.contains(owner) || operation.call.starts_with('<'),
+                _ => first.text().contains(owner) || operation.call.starts_with('<'),
             };
-            operation.compiles
-                && own == name
-                && is_owner
-                && operation.parameters.len() == arguments.len()
+            let has_arity = operation.parameters.len() == arguments.len();
+            operation.compiles && own == name && is_owner && has_arity
         };
         let position = self.api.operations.iter().position(fits)?;
-        let (operation, id, mut tokens) =
-            (&self.api.operations[position], self.steps.len(), Vec::new());
+        let operation = &self.api.operations[position];
+        let (id, mut tokens) = (self.steps.len(), Vec::new());
         for (shape, argument) in operation.parameters.iter().zip(arguments) {
             if self.read(shape, argument, &mut tokens).is_none() {
                 break;
@@ -92,51 +82,44 @@ impl<'a> Reading<'a> {
             operation: position,
             tokens,
         });
-        if let Returns::Object(ty, _) = &operation.result {
+        if let ResultKind::Object(ty, _) = &operation.result {
             self.objects.insert(node.id(), (id, ty));
         }
         Some(())
     }
 
     /// Adds the tokens of `node`; `None` if not even their number is known.
-    fn read(&self, shape: &Shape, node: Node<'_>, tokens: &mut Vec<Token>) -> Option<()> {
+    fn read(&self, shape: &ValueShape, node: Node<'_>, tokens: &mut Vec<Token>) -> Option<()> {
         let node = bare(node);
         let is_negative = node.kind() == Kind::Unary && node.label() == "-";
-        let literal = syn::parse_str(if is_negative {
-            node.child(0)?.text()
-        } else {
-            node.text()
-        })
-        .ok();
+        let unsigned = if is_negative { node.child(0)? } else { node };
+        let literal = syn::parse_str(unsigned.text()).ok();
         // A token of the wrong kind asks for a random value.
         let token = match (shape, literal) {
-            (Shape::Object(..), _) => self
+            (ValueShape::Object(..), _) => self
                 .object(node)
                 .map_or(Token::Number(0), |(id, _)| Token::Object(id)),
-            (Shape::Number(ty, _), Some(Lit::Int(it))) if ty.is_integer() => {
+            (ValueShape::Number(ty, _), Some(Lit::Int(it))) if ty.is_integer() => {
                 Token::Number(it.base10_parse::<i128>().ok()? * if is_negative { -1 } else { 1 })
             }
             // Tests fill containers with whatever is handy, and drivers with integers.
-            (Shape::Number(..) | Shape::Character, Some(Lit::Char(it))) => {
+            (ValueShape::Number(..) | ValueShape::Character, Some(Lit::Char(it))) => {
                 Token::Number(u32::from(it.value()).into())
             }
-            (Shape::Text | Shape::Bytes, Some(Lit::Str(it))) => Token::Text(it.value()),
-            (Shape::Bytes, Some(Lit::ByteStr(it))) => {
+            (ValueShape::Text | ValueShape::Bytes, Some(Lit::Str(it))) => Token::Text(it.value()),
+            (ValueShape::Bytes, Some(Lit::ByteStr(it))) => {
                 Token::Text(it.value().into_iter().map(char::from).collect())
             }
-            (Shape::List(item), _) if matches!(node.kind(), Kind::Macro | Kind::Other) => {
+            (ValueShape::List(item), _) if matches!(node.kind(), Kind::Macro | Kind::Other) => {
                 tokens.push(Token::Number(node.children().count() as i128));
-                return node
-                    .children()
-                    .try_for_each(|child| self.read(item, child, tokens));
+                let mut items = node.children();
+                return items.try_for_each(|child| self.read(item, child, tokens));
             }
-            (Shape::List(_), _) => return None,
-            (Shape::Forms(_), _) => {
+            (ValueShape::List(_), _) => return None,
+            (ValueShape::Forms(_), _) => {
                 return match shape.only_parts()? {
                     [part] => self.read(part, node, tokens),
-                    parts if parts.len() == node.children().count() => parts
-                        .iter()
-                        .zip(node.children())
+                    parts if parts.len() == node.children().count() => zip(parts, node.children())
                         .try_for_each(|(part, child)| self.read(part, child, tokens)),
                     _ => None,
                 };
@@ -149,10 +132,9 @@ impl<'a> Reading<'a> {
 
     fn object(&self, node: Node<'_>) -> Option<(usize, &'a str)> {
         let node = bare(node);
-        let source = if node.kind() == Kind::Path {
-            scope::resolve(node)?
-        } else {
-            node
+        let source = match node.kind() {
+            Kind::Path => scope::resolve(node)?,
+            _ => node,
         };
         self.objects.get(&source.id()).copied()
     }
@@ -160,17 +142,13 @@ impl<'a> Reading<'a> {
 
 /// `node` without what only lends, unwraps or converts it.
 fn bare(node: Node<'_>) -> Node<'_> {
-    let passes_on = matches!(node.kind(), Kind::Paren | Kind::Reference | Kind::Try)
-        || (node.kind() == Kind::MethodCall
-            && [
-                "unwrap",
-                "expect",
-                "into",
-                "to_string",
-                "to_owned",
-                "to_vec",
-            ]
-            .contains(&node.label()));
+    let passes_on = match node.kind() {
+        Kind::MethodCall => matches!(
+            node.label(),
+            "unwrap" | "expect" | "into" | "to_string" | "to_owned" | "to_vec"
+        ),
+        kind => matches!(kind, Kind::Paren | Kind::Reference | Kind::Try),
+    };
     node.child(0).filter(|_| passes_on).map_or(node, bare)
 }
 

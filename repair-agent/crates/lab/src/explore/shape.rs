@@ -6,7 +6,7 @@ use repair_syntax::source::Ty;
 
 /// The make-up of an argument.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Shape {
+pub enum ValueShape {
     /// An integer or a float of this type, and whether a test must say so.
     Number(Ty, bool),
     Character,
@@ -15,19 +15,26 @@ pub enum Shape {
     /// A `Vec<u8>` in a driver, and a literal in a test.
     Bytes,
     /// A `Vec` in a driver, and an array in a test.
-    List(Box<Shape>),
+    List(Box<ValueShape>),
     /// One of several expressions.
-    Forms(Vec<Form>),
+    Forms(Vec<ValueForm>),
     /// An object of the pool, of this type.
     Object(String, Access),
 }
 
 /// An expression in which `$0`, `$1` and so on stand for its parts.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Form {
+pub struct ValueForm {
     pub in_driver: String,
     pub in_test: String,
-    pub parts: Vec<Shape>,
+    pub parts: Vec<ValueShape>,
+}
+
+impl ValueForm {
+    fn reader(&self) -> String {
+        let parts = self.parts.iter().map(ValueShape::reader).collect_vec();
+        fill(&self.in_driver, &parts)
+    }
 }
 
 /// How a call takes an object.
@@ -39,7 +46,7 @@ pub enum Access {
     Mutable,
 }
 
-impl Shape {
+impl ValueShape {
     /// The parts of its one form, if it has no other.
     pub fn only_parts(&self) -> Option<&[Self]> {
         match self {
@@ -63,27 +70,11 @@ impl Shape {
             Self::Object(ty, Access::Moved) => format!("a.take::<{ty}>()?"),
             Self::Object(ty, Access::Copied) => format!("*a.lend::<{ty}>()?"),
             Self::Object(ty, _) => format!("a.lend::<{ty}>()?"),
+            Self::Forms(forms) if forms.len() == 1 => format!("({})", forms[0].reader()),
             Self::Forms(forms) => {
-                let read = |form: &Form| {
-                    fill(
-                        &form.in_driver,
-                        &form.parts.iter().map(Self::reader).collect_vec(),
-                    )
-                };
-                match &forms[..] {
-                    [only] => format!("({})", read(only)),
-                    _ => {
-                        let arms = forms
-                            .iter()
-                            .enumerate()
-                            .map(|(at, form)| format!("{at} => {},", read(form)))
-                            .join(" ");
-                        format!(
-                            "(match a.choice({}) {{ {arms} _ => return None }})",
-                            forms.len()
-                        )
-                    }
-                }
+                let arm = |(at, form): (usize, &ValueForm)| format!("{at} => {},", form.reader());
+                let (count, arms) = (forms.len(), forms.iter().enumerate().map(arm).join(" "));
+                format!("(match a.choice({count}) {{ {arms} _ => return None }})")
             }
         }
     }
@@ -95,21 +86,15 @@ impl Shape {
         name: &mut dyn FnMut(usize, Access) -> String,
     ) -> Option<String> {
         if let Self::Forms(forms) = self {
-            let chosen = if forms.len() == 1 {
-                &Token::Number(0)
-            } else {
-                tokens.next()?
+            let form = match &forms[..] {
+                [only] => only,
+                _ => match tokens.next()? {
+                    &Token::Number(chosen) => forms.get(chosen as usize)?,
+                    _ => return None,
+                },
             };
-            let Token::Number(chosen) = *chosen else {
-                return None;
-            };
-            let form = forms.get(chosen as usize)?;
-            let parts: Option<Vec<_>> = form
-                .parts
-                .iter()
-                .map(|part| part.write(tokens, name))
-                .collect();
-            return Some(fill(&form.in_test, &parts?));
+            let parts = form.parts.iter().map(|part| part.write(tokens, name));
+            return Some(fill(&form.in_test, &parts.collect::<Option<Vec<_>>>()?));
         }
         Some(match (self, tokens.next()?) {
             (Self::Number(ty, is_explicit), &Token::Number(number)) => {
@@ -119,18 +104,13 @@ impl Shape {
                 format!("{:?}", char::from_u32(code as u32).unwrap_or_default())
             }
             (Self::Text, Token::Text(text)) => format!("{text:?}"),
-            (Self::Bytes, Token::Text(text)) => format!(
-                "b\"{}\"",
-                text.chars().map(|c| c as u8).collect_vec().escape_ascii()
-            ),
+            (Self::Bytes, Token::Text(text)) => {
+                let bytes = text.chars().map(|it| it as u8).collect_vec();
+                format!("b\"{}\"", bytes.escape_ascii())
+            }
             (Self::List(item), &Token::Number(length)) => {
-                format!(
-                    "[{}]",
-                    (0..length)
-                        .map(|_| item.write(tokens, name))
-                        .collect::<Option<Vec<_>>>()?
-                        .join(", ")
-                )
+                let items: Option<Vec<_>> = (0..length).map(|_| item.write(tokens, name)).collect();
+                format!("[{}]", items?.join(", "))
             }
             (&Self::Object(_, access), &Token::Object(id)) => name(id, access),
             _ => return None,
@@ -144,13 +124,8 @@ pub fn fill(template: &str, parts: &[String]) -> String {
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
-        text.extend(
-            piece[..piece.len() - rest.len()]
-                .parse()
-                .ok()
-                .and_then(|at: usize| parts.get(at))
-                .map(String::as_str),
-        );
+        let number = piece[..piece.len() - rest.len()].parse::<usize>().ok();
+        text.extend(number.and_then(|at| parts.get(at)).map(String::as_str));
         text.push_str(rest);
     }
     text
@@ -165,18 +140,14 @@ fn write_number(ty: &Ty, number: i128, is_explicit: bool) -> String {
     if !ty.is_integer() {
         return match wire::float(number) {
             float if float.is_nan() => format!("{ty}::NAN"),
-            float if float.is_infinite() => {
-                format!("{}{ty}::INFINITY", if float < 0.0 { "-" } else { "" })
-            }
+            f64::INFINITY => format!("{ty}::INFINITY"),
+            f64::NEG_INFINITY => format!("-{ty}::INFINITY"),
             float if is_explicit => format!("{float:?}_{ty}"),
             float => format!("{float:?}"),
         };
     }
     let bits = ty.bits() - u32::from(!ty.is_unsigned());
-    match 1_i128
-        .checked_shl(bits)
-        .filter(|_| (9..127).contains(&bits))
-    {
+    match (9..127).contains(&bits).then(|| 1_i128 << bits) {
         Some(bound) if number == bound - 1 => format!("{ty}::MAX"),
         Some(bound) if number == -bound => format!("{ty}::MIN"),
         _ if is_explicit && !ty.is("i32") => format!("{number}_{ty}"),
