@@ -13,20 +13,18 @@ mod watching;
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use rayon::prelude::*;
-use repair_model::evidence::{
-    Evidence, Probes, Run, TestOutcome, Trace, const_callees, terms, violated,
-};
-
-pub use probing::Probing;
-pub use watching::watch_again;
-
 use repair_model::error::Result;
-use repair_model::evidence::TestId;
+use repair_model::evidence::{
+    Evidence, Probes, Recording, Run, TestId, TestOutcome, Trace, const_callees, terms, violated,
+};
 use repair_syntax::source::{FunctionId, Program, SiteId};
 
 use crate::{Lab, Mode, Suite};
+
+pub use probing::Probing;
+pub use watching::watch_again;
 
 /// A program with more sites than this is large: its builds may take much of the budget.
 const LARGE: usize = 2_500;
@@ -49,16 +47,15 @@ pub fn gather(
     outcomes: &[TestOutcome],
     deadline: Instant,
 ) -> Result<Evidence> {
-    let failing: Vec<_> = suite
-        .ids()
-        .filter(|test| outcomes[test.0].failure.is_some())
-        .collect();
+    let has_failed = |test: &TestId| outcomes[test.0].failure.is_some();
+    let failing = suite.ids().filter(has_failed).collect_vec();
     let targets = suite.targets_of(failing.iter().copied());
     let watch = |test: TestId, has_values| {
         watching::watch(lab, program, suite, (test, &outcomes[test.0]), has_values)
     };
     let watch_all = |tests: Vec<TestId>| -> Result<Vec<Run>> {
-        tests.into_par_iter().map(|it| watch(it, true)).collect()
+        let runs = tests.into_par_iter().map(|test| watch(test, true));
+        runs.collect()
     };
 
     let start = Instant::now();
@@ -72,7 +69,7 @@ pub fn gather(
         let file = |function: &FunctionId| program[*function].node.file;
         let files: BTreeSet<_> = reached.iter().map(file).collect();
         let counted = counting.functions.iter().copied();
-        Probes::counting(program, counted.filter(|it| files.contains(&file(it))))
+        Probes::counting(program, counted.filter(|id| files.contains(&file(id))))
     };
     if is_coarse {
         let mut evidence = Evidence {
@@ -82,28 +79,26 @@ pub fn gather(
         };
         let now = Instant::now();
         let end = now + deadline.saturating_duration_since(now) / WATCHING_PARTS;
-        let is_built = |run: &&Run| first.iter().any(|it| suite.share_target(it.test, run.test));
+        let is_built = |run: &&Run| {
+            let mut built = first.iter().map(|failing| failing.test);
+            built.any(|test| suite.share_target(test, run.test))
+        };
         let quickest = evidence.passing().filter(is_built);
         let quickest = quickest.sorted_by_key(|run| run.outcome.time);
         let due = quickest.take_while(|run| Instant::now() + run.outcome.time * 4 < end);
         let passing = due.par_bridge().map(|run| watch(run.test, false));
-        for run in passing
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .chain(first)
-        {
+        for run in chain!(passing.collect::<Result<Vec<_>>>()?, first) {
             let position = run.test.0;
             evidence.runs[position] = run;
         }
         return Ok(evidence);
     }
     // The behavioural model needs the commands of the same types, which the failing tests may not call.
-    let owners: BTreeSet<_> = reached
-        .iter()
-        .filter_map(|&it| program[it].owner_name())
-        .collect();
-    let commands = program.functions().filter(|(_, it)| {
-        terms::is_command(it) && it.owner_name().is_some_and(|it| owners.contains(it))
+    let owners = reached.iter().filter_map(|&id| program[id].owner_name());
+    let owners: BTreeSet<_> = owners.collect();
+    let commands = program.functions().filter(|(_, function)| {
+        let owner = function.owner_name();
+        terms::is_command(function) && owner.is_some_and(|name| owners.contains(name))
     });
     let commands = commands.map(|(id, _)| id).take(MOST_COMMANDS).collect_vec();
     let violations = first.iter().filter_map(|run| run.trace.violations.last());
@@ -112,21 +107,14 @@ pub fn gather(
         .filter(|&(clause, _)| waivers::may_waive(program, clause));
     let waived = waived.map(|(_, conjunct)| conjunct).collect_vec();
     // A function that refused the call has not run, but will once its clause is off.
-    let refusing = waived
-        .iter()
-        .filter_map(|&it| program.function_around(it))
-        .collect_vec();
+    let refusing = waived.iter().filter_map(|&it| program.function_around(it));
+    let refusing = refusing.collect_vec();
     reached.extend(commands.iter().chain(&refusing));
     let types = types::ask(lab, program, &reached, &targets)?;
 
     let mut probes = nearby(&reached);
     waived.iter().for_each(|it| probes.allow_waiving(it.id()));
-    for function in refusing
-        .into_iter()
-        .chain(by_nearness(program, &first))
-        .chain(commands)
-        .unique()
-    {
+    for function in chain!(refusing, by_nearness(program, &first), commands).unique() {
         if probes.values() >= MOST_VALUE_PROBES {
             break;
         }
@@ -134,9 +122,8 @@ pub fn gather(
             probes.record(program, site, terms::at(program, &types, site));
         }
     }
-    probes.build(program, &|texts| {
-        lab.build(texts, Mode::Woven, &suite.targets_of(suite.ids()))
-    })?;
+    let targets = suite.targets_of(suite.ids());
+    probes.build(program, &|texts| lab.build(texts, Mode::Woven, &targets))?;
     let mut runs = watch_all(suite.ids().collect())?;
     // Where calling queries has disturbed a failing test, its bare coverage still holds.
     for run in first.into_iter().filter(|it| !suite.is_flaky(it.test)) {
@@ -194,29 +181,22 @@ pub fn unwatched(suite: &Suite, outcomes: &[TestOutcome]) -> Evidence {
 }
 
 fn reached_functions(program: &Program, runs: &[Run]) -> BTreeSet<FunctionId> {
-    let sites: BTreeSet<_> = runs
-        .iter()
-        .flat_map(|run| &run.recording)
-        .flat_map(|it| it.visits.keys())
-        .collect();
-    let with_callees = |&site: &SiteId| {
-        const_callees(program, site)
-            .into_iter()
-            .chain([program[site].function])
-    };
+    let recordings = runs.iter().flat_map(|run| &run.recording);
+    let sites: BTreeSet<_> = recordings.flat_map(|it| it.visits.keys()).collect();
+    let with_callees =
+        |&site: &SiteId| chain!(const_callees(program, site), [program[site].function]);
     sites.into_iter().flat_map(with_callees).collect()
 }
 
 /// The functions that `runs` reach: those on the stack at a failure, then the latest to run.
 fn by_nearness(program: &Program, runs: &[Run]) -> Vec<FunctionId> {
     let recordings = || runs.iter().flat_map(|run| &run.recording);
-    let stacks = recordings()
-        .flat_map(|it| it.stops.last())
-        .flat_map(|stop| &stop.stack);
-    let ages = recordings().flat_map(|it| {
-        it.visits
+    let stops = recordings().flat_map(|recording| recording.stops.last());
+    let stacks = stops.flat_map(|stop| &stop.stack);
+    let ages = recordings().flat_map(|Recording { visits, steps, .. }| {
+        visits
             .iter()
-            .map(|(site, latest)| (it.steps - latest, site))
+            .map(move |(site, latest)| (steps - latest, site))
     });
     let sites = stacks.chain(ages.sorted().map(|(_, site)| site));
     sites.map(|&site| program[site].function).unique().collect()

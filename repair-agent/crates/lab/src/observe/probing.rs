@@ -14,7 +14,7 @@ use repair_syntax::source::{Program, SiteId};
 use crate::Lab;
 
 /// An environment variable.
-type Variable = (&'static str, OsString);
+type EnvVar = (&'static str, OsString);
 
 /// What the probes are to do in one run.
 #[derive(Debug, Clone, Default)]
@@ -43,18 +43,24 @@ impl Probing<'_> {
         }
     }
 
+    /// Switches the arms `active` on, and asks for nothing else.
+    pub fn switching(active: &[usize]) -> Probing<'_> {
+        Probing {
+            active,
+            ..Probing::default()
+        }
+    }
+
     /// Calls `run` with the environment for a recorded process.
     pub fn record<T>(
         &self,
         lab: &Lab<'_>,
-        run: impl FnOnce(&[Variable]) -> Result<T>,
+        run: impl FnOnce(&[EnvVar]) -> Result<T>,
     ) -> Result<(T, Recording)> {
         let path = fresh_path(lab);
-        let result = run(&[
-            self.variables(),
-            vec![("CARGO_REPAIR_OUTPUT", path.clone().into())],
-        ]
-        .concat())?;
+        let mut variables = self.variables();
+        variables.push(("CARGO_REPAIR_OUTPUT", path.clone().into()));
+        let result = run(&variables)?;
         // A test that reaches no probe leaves no file.
         let text = fs::read_to_string(&path).unwrap_or_default();
         let _ = fs::remove_file(&path);
@@ -65,7 +71,7 @@ impl Probing<'_> {
     pub fn trace<T>(
         &self,
         lab: &Lab<'_>,
-        run: impl FnOnce(&[Variable]) -> Result<T>,
+        run: impl FnOnce(&[EnvVar]) -> Result<T>,
     ) -> Result<(T, Recording, Trace)> {
         let folder = fresh_path(lab);
         fs::create_dir(&folder).during("create", &folder)?;
@@ -81,28 +87,22 @@ impl Probing<'_> {
     }
 
     /// The variable that switches the arms `active` on.
-    pub fn switch(active: &[usize]) -> Variable {
+    pub fn switch(active: &[usize]) -> EnvVar {
         ("CARGO_REPAIR_ACTIVE", active.iter().join(",").into())
     }
 
     /// The environment that tells the probes so.
-    pub fn variables(&self) -> Vec<Variable> {
+    pub fn variables(&self) -> Vec<EnvVar> {
+        let fuel = self.fuel.unwrap_or(0);
+        let watched = self.watched.iter().map(|site| site.0).join(",");
+        let forced = self.forced.iter().map(Force::encode).join(",");
         vec![
             Self::switch(self.active),
-            (
-                "CARGO_REPAIR_FUEL",
-                self.fuel.unwrap_or(0).to_string().into(),
-            ),
+            ("CARGO_REPAIR_FUEL", fuel.to_string().into()),
             ("CARGO_REPAIR_SITES", self.sites.to_string().into()),
             ("CARGO_REPAIR_SAMPLES", self.samples.to_string().into()),
-            (
-                "CARGO_REPAIR_WATCHED",
-                self.watched.iter().map(|it| it.0).join(",").into(),
-            ),
-            (
-                "CARGO_REPAIR_FORCED",
-                self.forced.iter().map(Force::encode).join(",").into(),
-            ),
+            ("CARGO_REPAIR_WATCHED", watched.into()),
+            ("CARGO_REPAIR_FORCED", forced.into()),
             // Without optimisation, a frame holds the locals of all its arms and probes.
             ("RUST_MIN_STACK", (32 << 20).to_string().into()),
         ]
@@ -111,6 +111,6 @@ impl Probing<'_> {
 
 fn fresh_path(lab: &Lab<'_>) -> PathBuf {
     static RUNS: AtomicUsize = AtomicUsize::new(0);
-    lab.temporary()
-        .join(format!("run-{}", RUNS.fetch_add(1, Ordering::Relaxed)))
+    let number = RUNS.fetch_add(1, Ordering::Relaxed);
+    lab.temporary().join(format!("run-{number}"))
 }

@@ -58,10 +58,8 @@ mod tests {
     fn a_trace_survives_an_editor_and_the_files_beside_it() {
         let edited = format!("\u{feff}{}\r\n", TANK.replace('\n', "\r\n"));
         let trace = open(&[("a.jsonl", &edited), ("notes.txt", "oops\n")]).unwrap();
-        assert_eq!(
-            format!("{trace:?}"),
-            format!("{:?}", open(&[("a.jsonl", TANK)]).unwrap())
-        );
+        let untouched = open(&[("a.jsonl", TANK)]).unwrap();
+        assert_eq!(format!("{trace:?}"), format!("{untouched:?}"));
     }
 
     #[test]
@@ -77,10 +75,8 @@ mod tests {
             ),
         ] {
             let error = result.unwrap_err();
-            assert!(
-                matches!(&error, Error::Usage(it) if it.contains(expected)),
-                "{error}"
-            );
+            let is_expected = matches!(&error, Error::Usage(it) if it.contains(expected));
+            assert!(is_expected, "{error}");
         }
     }
 }

@@ -53,12 +53,8 @@ pub fn ask(
 
 /// The bindings in scope at `site` and the expressions that it evaluates, each with its text.
 fn subjects(program: &Program, site: SiteId) -> impl Iterator<Item = (NodeId, &str)> {
-    let bindings = program
-        .scope(site)
-        .into_iter()
-        .map(|binding| (binding.id(), binding.label()));
-    let expressions = program
-        .own_nodes(site)
-        .filter(|&node| is_worth_asking(node));
+    let bindings = program.scope(site).into_iter();
+    let bindings = bindings.map(|binding| (binding.id(), binding.label()));
+    let expressions = program.own_nodes(site).filter(|&it| is_worth_asking(it));
     bindings.chain(expressions.map(|node| (node.id(), node.text())))
 }

@@ -10,37 +10,27 @@ use repair_syntax::source::{Function, Kind, Node, Program, expr};
 /// later call may trust the state that this one leaves.
 pub fn may_waive(program: &Program, clause: Node<'_>) -> bool {
     let function = program.function_around(clause).map(|it| &program[it]);
-    let is_home = |it: &Function| match function {
-        Some(own) => {
-            it.node == own.node || (own.owner.is_some() && it.owner_name() == own.owner_name())
-        }
-        None => it
-            .owner_name()
-            .is_some_and(|name| program.invariants(name).any(|it| it == clause)),
+    let states_clause = |owner: &str| program.invariants(owner).any(|stated| stated == clause);
+    let is_home = |other: &&Function| match function {
+        Some(own) if own.owner.is_some() => other.owner_name() == own.owner_name(),
+        Some(own) => other.node == own.node,
+        None => other.owner_name().is_some_and(states_clause),
     };
-    let functions = || {
-        program
-            .functions()
-            .map(|(_, it)| it)
-            .filter(|it| !it.is_test)
-    };
-    let mut reached: Vec<_> = functions().filter(|it| is_home(it)).collect();
+    let functions = program.functions().map(|(_, it)| it);
+    let functions: Vec<_> = functions.filter(|it| !it.is_test).collect();
+    let mut reached: Vec<_> = functions.iter().copied().filter(is_home).collect();
     let (mut called, mut next) = (HashSet::new(), 0);
     while let Some(body) = reached.get(next).map(|it| program.node(it.body)) {
-        for name in body
-            .descendants()
-            .filter_map(expr::callee_name)
-            .filter(|&it| called.insert(it))
-        {
-            reached.extend(functions().filter(|it| it.name == name));
+        let callees = body.descendants().filter_map(expr::callee_name);
+        for name in callees.filter(|&name| called.insert(name)) {
+            reached.extend(functions.iter().filter(|it| it.name == name));
         }
         next += 1;
     }
-    let is_unsafe =
-        |it: &&Function| expr::words(program.node(it.node).text()).any(|word| word == "unsafe");
+    let texts = reached.iter().map(|it| program.node(it.node).text());
     clause.parent_kind() == Some(Kind::Clause)
         && function.is_none_or(|it| !it.is_const && !it.is_test)
-        && !reached.iter().any(is_unsafe)
+        && !texts.flat_map(expr::words).any(|word| word == "unsafe")
 }
 
 #[cfg(test)]
@@ -60,9 +50,8 @@ mod tests {
             #[require(n > 3)] fn safe(n: u8) { check!(n > 4); }",
         );
         let clauses = ["self.at < 8", "at < 7", "n > 1", "n > 2", "n > 3", "n > 4"];
-        let waived = clauses
-            .into_iter()
-            .filter(|it| may_waive(&program, program.find(it)));
-        assert_eq!(waived.collect::<Vec<_>>(), ["n > 3"]);
+        let is_waived = |clause: &&str| may_waive(&program, program.find(clause));
+        let waived: Vec<_> = clauses.into_iter().filter(is_waived).collect();
+        assert_eq!(waived, ["n > 3"]);
     }
 }
