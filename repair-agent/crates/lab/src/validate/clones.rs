@@ -26,16 +26,10 @@ impl CompileFilter<'_> {
     /// The shortest functions with candidates in `live`, as far as all their copies are cheap to check.
     pub(super) fn cheap_to_clone(&self, live: &LiveCandidates<'_>) -> BTreeSet<FunctionId> {
         let counts = live.values().counts_by(|(it, _)| self.function_of(it));
-        let size = |function: FunctionId| {
-            self.program
-                .node(self.program[function].body)
-                .descendants()
-                .count()
-        };
+        let body = |function: FunctionId| self.program.node(self.program[function].body);
+        let size = |function| body(function).descendants().count();
         let mut total = 0;
-        let by_size = counts
-            .into_iter()
-            .sorted_by_key(|&(function, _)| (size(function), function));
+        let by_size = counts.into_iter().sorted_by_key(|&(id, _)| (size(id), id));
         let cheap = by_size.take_while(|&(function, count)| {
             total += size(function) * count;
             total <= CHEAP_NODES
@@ -53,10 +47,8 @@ impl CompileFilter<'_> {
             return Ok(());
         };
         let mut weave = Weave::new(self.program);
-        weave.prefix(
-            self.program.node(self.program[first].body),
-            vec![(STOP.to_owned(), None)],
-        );
+        let body = self.program.node(self.program[first].body);
+        weave.prefix(body, vec![(STOP.to_owned(), None)]);
 
         for (&key, (candidate, _)) in live.iter() {
             for (function, part) in schema::by_function(self.program, candidate) {
@@ -69,15 +61,10 @@ impl CompileFilter<'_> {
             }
         }
         let woven = weave.finish();
-        for error in (self.build)(&woven.texts)?
-            .iter()
-            .filter(|it| it.code != NOT_IN_TRAIT)
-        {
-            if let Some(key) = error
-                .spans
-                .iter()
-                .find_map(|span| woven.tag(&span.path, span.offset))
-            {
+        let errors = (self.build)(&woven.texts)?;
+        for error in errors.iter().filter(|error| error.code != NOT_IN_TRAIT) {
+            let mut spans = error.spans.iter();
+            if let Some(key) = spans.find_map(|span| woven.tag(&span.path, span.offset)) {
                 live.remove(key);
             }
         }
@@ -88,33 +75,24 @@ impl CompileFilter<'_> {
 /// `function` with `part` applied, under another name and without its attributes.
 fn clone(program: &Program, function: FunctionId, part: &Part, key: usize) -> Option<String> {
     let node = program.node(program[function].node);
-    let (start, name) = (layout::keyword(node), node.label_range());
+    let (mut start, name) = (layout::keyword(node), node.label_range());
     // A private method takes no check of the invariant, which is slow to expand.
-    let start = start
-        + if node.file.text[start..].starts_with("pub ") {
-            4
-        } else {
-            0
-        };
+    if node.file.text[start..].starts_with("pub ") {
+        start += "pub ".len();
+    }
     // A copy would also be compiled where the original is not.
     if node.file.text[node.range().start..start].contains("#[cfg") {
         return None;
     }
     let renamed = Edit::replace(name.clone(), format!("__{key}_{}", name.start));
     let edits = [renamed].into_iter().chain(part.edits.iter().cloned());
-    let shifted = edits.map(|it| {
-        Some(Edit::replace(
-            it.range.start.checked_sub(start)?..it.range.end - start,
-            it.text,
-        ))
-    });
-    Some(format!(
-        " {}",
-        apply(
-            &node.file.text[start..node.range().end],
-            &shifted.collect::<Option<Vec<_>>>()?
-        )
-    ))
+    let shift = |Edit { range, text }| {
+        let range = range.start.checked_sub(start)?..range.end - start;
+        Some(Edit::replace(range, text))
+    };
+    let edits: Vec<_> = edits.map(shift).collect::<Option<_>>()?;
+    let original = &node.file.text[start..node.range().end];
+    Some(format!(" {}", apply(original, &edits)))
 }
 
 #[cfg(test)]
@@ -129,9 +107,7 @@ mod tests {
             file: node.file.id,
             edits: vec![Edit::replace(node.label_range(), "+")],
         };
-        assert_eq!(
-            clone(&program, function, &part, 7).unwrap(),
-            " fn __7_35(n: u8) -> u8 { n + 1 }"
-        );
+        let copy = clone(&program, function, &part, 7).unwrap();
+        assert_eq!(copy, " fn __7_35(n: u8) -> u8 { n + 1 }");
     }
 }

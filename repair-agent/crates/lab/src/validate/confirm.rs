@@ -11,9 +11,8 @@ use repair_model::compiler::Texts;
 use repair_model::error::Result;
 use repair_model::evidence::Run;
 use repair_model::verdict::Confirmation;
-use repair_syntax::source::expr;
 
-use super::Validator;
+use super::{Validator, schema};
 use crate::observe::flaky;
 use crate::{DocTests, Ending, Limits};
 
@@ -30,7 +29,7 @@ pub struct Documented {
 }
 
 /// How one test fares with a fix.
-enum Met {
+enum TestResult {
     Passed,
     /// A new precondition refuses its call.
     Refused,
@@ -45,46 +44,32 @@ impl Validator<'_> {
         cured: &BTreeSet<usize>,
     ) -> Result<Option<Confirmation>> {
         let parts: Vec<_> = candidates.iter().flat_map(|it| &it.parts).collect();
-        let still_failing = self
-            .faults
-            .iter()
-            .enumerate()
-            .filter(|(fault, _)| !cured.contains(fault));
+        let faults = self.faults.iter().enumerate();
+        let still_failing = faults.filter(|(fault, _)| !cured.contains(fault));
         let excused: BTreeSet<_> = still_failing.flat_map(|(_, fault)| &fault.tests).collect();
-        let runs: Vec<_> = self
-            .evidence
-            .runs
+        let mut runs = self.evidence.runs.iter().collect_vec();
+        runs.retain(|run| !excused.contains(&run.test));
+        let refusing = candidates
             .iter()
-            .filter(|run| !excused.contains(&run.test))
-            .collect();
-        let refusals = candidates.iter().flat_map(|it| match &it.effect {
-            Effect::Refuses { functions, .. } => &functions[..],
-            _ => &[],
-        });
-        let refusals: Vec<_> = refusals
-            .map(|it| format!("precondition violated in `{it}`"))
-            .collect();
-        let Some(refused) = self.meet_tests(
-            &texts(self.program, parts.iter().copied()),
-            &runs,
-            &refusals,
-        )?
-        else {
+            .flat_map(|candidate| match &candidate.effect {
+                Effect::Refuses { functions, .. } => &functions[..],
+                _ => &[],
+            });
+        let refusals = refusing.map(|title| format!("precondition violated in `{title}`"));
+        let texts = texts(self.program, parts.iter().copied());
+        let Some(refused) = self.meet_tests(&texts, &runs, &refusals.collect_vec())? else {
             return Ok(None);
         };
         let changed = parts
             .iter()
-            .map(|it| self.program[it.file].covering(&expr::extent(&it.edits)));
+            .map(|it| schema::changed_node(self.program, it));
         let functions: Option<Vec<_>> =
             changed.map(|it| self.program.function_around(it)).collect();
         let names = functions.and_then(|it| self.program.names_leading_to(it));
         let doc_test = |run: &&Run| self.stand_ins.get(&run.name).cloned();
         let promised = runs.iter().filter_map(doc_test).collect_vec();
-        let docs = (self.lab).doc_tests_with(
-            names.as_ref(),
-            &promised,
-            self.lab.settings.doc_test_time(),
-        )?;
+        let time = self.lab.settings.doc_test_time();
+        let docs = self.lab.doc_tests_with(names.as_ref(), &promised, time)?;
         (self.flaky_docs.lock())
             .expect("no holder of the lock panics")
             .extend(docs.flaky.iter().cloned());
@@ -136,11 +121,11 @@ impl Validator<'_> {
         while self.lab.build_all(texts)?.is_empty() {
             let mut refused = Vec::new();
             if failures.is_empty() {
-                for (run, met) in self.round(runs, refusals)? {
-                    match met {
-                        Met::Passed => {}
-                        Met::Refused => refused.push(run.name.clone()),
-                        Met::Failed(ending) => failures.push((run, ending)),
+                for (run, result) in self.round(runs, refusals)? {
+                    match result {
+                        TestResult::Passed => {}
+                        TestResult::Refused => refused.push(run.name.clone()),
+                        TestResult::Failed(ending) => failures.push((run, ending)),
                     }
                 }
             }
@@ -156,33 +141,34 @@ impl Validator<'_> {
     }
 
     /// Runs the steady ones of `runs`. None starts after a failure, and those under way are still heard.
-    fn round<'r>(&self, runs: &[&'r Run], refusals: &[String]) -> Result<Vec<(&'r Run, Met)>> {
+    fn round<'r>(
+        &self,
+        runs: &[&'r Run],
+        refusals: &[String],
+    ) -> Result<Vec<(&'r Run, TestResult)>> {
         let has_failed = AtomicBool::new(false);
         let is_due =
             |run: &&&Run| !has_failed.load(Ordering::Relaxed) && !self.suite.is_flaky(run.test);
         let meet = |&run: &&'r Run| {
-            let met = self.meet(run, refusals)?;
-            has_failed.fetch_or(matches!(met, Met::Failed(_)), Ordering::Relaxed);
-            Ok((run, met))
+            let result = self.meet(run, refusals)?;
+            has_failed.fetch_or(matches!(result, TestResult::Failed(_)), Ordering::Relaxed);
+            Ok((run, result))
         };
         runs.par_iter().filter(is_due).map(meet).collect()
     }
 
-    fn meet(&self, run: &Run, refusals: &[String]) -> Result<Met> {
+    fn meet(&self, run: &Run, refusals: &[String]) -> Result<TestResult> {
         let limits = Limits::for_test(run.outcome.allowance());
         let finished = self.suite.capture(run.test, &[], limits)?;
         let is_lucky = || flaky::ever(2, || Ok(!self.passes(run)?));
-        Ok(match () {
-            () if !finished.passed()
-                && run.failed()
-                && refusals.iter().any(|it| finished.stderr.contains(it)) =>
-            {
-                Met::Refused
+        let is_refused = refusals.iter().any(|it| finished.stderr.contains(it));
+        Ok(match (finished.passed(), run.failed()) {
+            (false, true) if is_refused => TestResult::Refused,
+            (false, _) => TestResult::Failed(finished.ending),
+            (true, true) if finished.time < QUICK && is_lucky()? => {
+                TestResult::Failed(finished.ending)
             }
-            () if !finished.passed() || (run.failed() && finished.time < QUICK && is_lucky()?) => {
-                Met::Failed(finished.ending)
-            }
-            () => Met::Passed,
+            (true, _) => TestResult::Passed,
         })
     }
 
@@ -214,9 +200,8 @@ impl Validator<'_> {
         if let Some(docs) = self.original_docs.get() {
             return Ok(docs);
         }
-        let docs = self
-            .lab
-            .original_doc_tests(self.lab.settings.doc_test_time())?;
+        let time = self.lab.settings.doc_test_time();
+        let docs = self.lab.original_doc_tests(time)?;
         Ok(self.original_docs.get_or_init(|| docs))
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
+use itertools::chain;
 use repair_model::candidate::Candidate;
 use repair_model::compiler::{Diagnostic, Texts};
 use repair_model::error::Result;
@@ -78,10 +79,8 @@ impl<'a> CompileFilter<'a> {
         let mut rounds = 0;
         loop {
             let is_due = deadline.is_none_or(|it| Instant::now() < it);
-            let held = live
-                .iter()
-                .filter(|_| is_due)
-                .map(|(&key, &(candidate, width))| (key, candidate, width));
+            let held = live.iter().filter(|_| is_due);
+            let held = held.map(|(&key, &(candidate, width))| (key, candidate, width));
             let schema = schema::weave(self.program, self.probes, held);
             if schema.arms.is_empty() {
                 return Ok(schema);
@@ -91,51 +90,41 @@ impl<'a> CompileFilter<'a> {
                 return Ok(schema);
             }
             rounds += usize::from(!errors.iter().all(is_borrow_error));
-            let Blame {
-                mut refused,
-                retyped,
-                mut tangled,
-                poisoned,
-            } = self.blame(&schema, &errors);
-            let is_unsure = |it: &Candidate| {
-                poisoned.contains(&self.function_of(it)) && !cloned.contains(&self.function_of(it))
-            };
-            refused.retain(|key| !is_unsure(live[key].0));
-            let blamed: BTreeSet<_> = refused
-                .iter()
-                .chain(&retyped)
-                .map(|key| self.function_of(live[key].0))
-                .collect();
+            let mut blame = self.blame(&schema, &errors);
+            let function_at = |key: &usize| self.function_of(live[key].0);
+            let unsure = &blame.poisoned - &cloned;
+            blame
+                .refused
+                .retain(|key| !unsure.contains(&function_at(key)));
+            let blamed = blame.refused.union(&blame.retyped);
+            let blamed: BTreeSet<_> = blamed.map(function_at).collect();
             // An error outside all arms mostly follows from one inside, and goes when that does.
-            tangled.retain(|function| {
-                !blamed.contains(function)
-                    || (poisoned.contains(function) && !cloned.contains(function))
-            });
-            let before = measure(live);
-            live.retain(|key, _| !refused.contains(key));
-            self.widen_retyped(live, &retyped, rounds > 1);
+            let mut tangled = blame.tangled;
+            tangled.retain(|function| !blamed.contains(function) || unsure.contains(function));
+            let before = widths(live);
+            live.retain(|key, _| !blame.refused.contains(key));
+            self.widen_retyped(live, &blame.retyped, rounds > 1);
 
-            let stubborn = tangled
-                .iter()
-                .chain(blamed.iter().filter(|_| rounds >= PATIENT_ROUNDS));
+            let stubborn = chain!(&tangled, blamed.iter().filter(|_| rounds >= PATIENT_ROUNDS));
             let fresh: BTreeSet<_> = stubborn.copied().filter(|&it| cloned.insert(it)).collect();
             self.sift_by_clones(live, &fresh)?;
-            if measure(live) == before {
-                // Each compiles by itself, so they must be kept further apart; or else a schema cannot be had.
-                let is_involved = |it: &Candidate| tangled.contains(&self.function_of(it));
-                let has_culprits = live
-                    .values()
-                    .any(|&(it, width)| is_involved(it) && width != Width::Alone);
-                for (_, width) in live
-                    .values_mut()
-                    .filter(|(it, _)| !has_culprits || is_involved(it))
-                {
-                    *width = if has_culprits && *width == Width::Narrow {
-                        Width::Body
-                    } else {
-                        Width::Alone
-                    };
-                }
+            if widths(live) == before {
+                self.separate(live, &tangled);
+            }
+        }
+    }
+
+    /// Widens the candidates in the functions `tangled`: each compiles by itself, so they must be kept
+    /// further apart. If there are none, a schema cannot be had.
+    fn separate(&self, live: &mut LiveCandidates<'_>, tangled: &BTreeSet<FunctionId>) {
+        let is_involved = |candidate: &Candidate| tangled.contains(&self.function_of(candidate));
+        let mut held = live.values().filter(|(_, width)| *width != Width::Alone);
+        let has_culprits = held.any(|(candidate, _)| is_involved(candidate));
+        for (candidate, width) in live.values_mut() {
+            match width {
+                _ if has_culprits && !is_involved(candidate) => {}
+                Width::Narrow if has_culprits => *width = Width::Body,
+                _ => *width = Width::Alone,
             }
         }
     }
@@ -143,13 +132,12 @@ impl<'a> CompileFilter<'a> {
     fn blame(&self, schema: &Schema, errors: &[Diagnostic]) -> Blame {
         let mut blame = Blame::default();
         for error in errors {
+            let is_borrow = is_borrow_error(error);
             let spans = || error.spans.iter();
             let mut arms = spans().filter_map(|span| schema.woven.tag(&span.path, span.offset));
+            let first = arms.next();
             // A value that one arm moves and a later one uses says nothing against either alone.
-            match arms
-                .next()
-                .filter(|&first| !is_borrow_error(error) || arms.all(|it| it == first))
-            {
+            match first.filter(|&first| !is_borrow || arms.all(|arm| arm == first)) {
                 Some(&key) if error.message.contains("arms have incompatible types") => {
                     _ = blame.retyped.insert(key)
                 }
@@ -160,9 +148,7 @@ impl<'a> CompileFilter<'a> {
                     });
                     let function = near.find_map(|node| self.program.function_around(node));
                     blame.tangled.extend(function);
-                    blame
-                        .poisoned
-                        .extend(function.filter(|_| !is_borrow_error(error)));
+                    blame.poisoned.extend(function.filter(|_| !is_borrow));
                 }
             }
         }
@@ -179,13 +165,11 @@ impl<'a> CompileFilter<'a> {
         retyped: &BTreeSet<usize>,
         with_neighbours: bool,
     ) {
-        let narrow = retyped
+        let sites: BTreeSet<_> = retyped
             .iter()
             .filter_map(|key| live.get(key))
-            .filter(|(_, width)| *width == Width::Narrow);
-        let sites: BTreeSet<_> = narrow
-            .filter(|_| with_neighbours)
-            .map(|(it, _)| it.site)
+            .filter(|(_, width)| with_neighbours && *width == Width::Narrow)
+            .map(|(candidate, _)| candidate.site)
             .collect();
         live.retain(|key, (candidate, width)| match *width {
             Width::Narrow if retyped.contains(key) || sites.contains(&candidate.site) => {
@@ -194,10 +178,8 @@ impl<'a> CompileFilter<'a> {
             }
             Width::Body if retyped.contains(key) => {
                 *width = Width::Alone;
-                self.program[self.function_of(candidate)]
-                    .output
-                    .as_str()
-                    .contains("impl ")
+                let function = &self.program[self.function_of(candidate)];
+                function.output.as_str().contains("impl ")
             }
             _ => true,
         });
@@ -209,7 +191,7 @@ impl<'a> CompileFilter<'a> {
 }
 
 /// Changes whenever a candidate leaves `live` or widens.
-fn measure(live: &LiveCandidates<'_>) -> Vec<Width> {
+fn widths(live: &LiveCandidates<'_>) -> Vec<Width> {
     live.values().map(|&(_, width)| width).collect()
 }
 
@@ -243,9 +225,7 @@ mod tests {
         let build = |texts: &Texts| {
             builds.set(builds.get() + 1);
             let (path, text) = texts.first_key_value().unwrap();
-            let offset = text
-                .find("bad")
-                .or(text.find("g(x)").filter(|_| anywhere(text)));
+            let outside = text.find("g(x)").filter(|_| anywhere(text));
             let error = |offset| Diagnostic {
                 code: String::new(),
                 message: message.to_owned(),
@@ -255,41 +235,35 @@ mod tests {
                     offset,
                 }],
             };
-            Ok(Vec::from_iter(offset.map(error)))
+            Ok(Vec::from_iter(text.find("bad").or(outside).map(error)))
         };
         let candidates: Vec<_> = names.iter().map(candidate).collect();
         let (mut live, probes) = (enter(&program, candidates.iter()), Probes::default());
         let filter = CompileFilter::new(&program, &probes, &build);
         filter.settle(&mut live, BTreeSet::new(), None).unwrap();
-        (
-            live.iter().map(|(&key, it)| (key, it.1)).collect(),
-            builds.get(),
-        )
+        let left = live.iter().map(|(&key, &(_, width))| (key, width));
+        (left.collect(), builds.get())
     }
 
     #[test]
     fn an_error_in_an_arm_drops_that_candidate_alone() {
-        let left = vec![(0, Width::Narrow), (2, Width::Narrow)];
-        assert_eq!(
-            filter(&["a", "bad", "c"], "no such value", |_| false),
-            (left, 2)
-        );
+        let (left, builds) = filter(&["a", "bad", "c"], "no such value", |_| false);
+        assert_eq!(left, [(0, Width::Narrow), (2, Width::Narrow)]);
+        assert_eq!(builds, 2);
     }
 
     #[test]
     fn an_arm_of_another_type_gets_the_whole_body_before_it_is_dropped() {
         let message = "`match` arms have incompatible types";
-        assert_eq!(
-            filter(&["a", "bad"], message, |_| false),
-            (vec![(0, Width::Narrow)], 3)
-        );
+        let (left, builds) = filter(&["a", "bad"], message, |_| false);
+        assert_eq!(left, [(0, Width::Narrow)]);
+        assert_eq!(builds, 3);
     }
 
     #[test]
     fn candidates_that_compile_only_apart_get_a_build_each() {
-        let (left, _) = filter(&["a", "b"], "mismatched types", |text| {
-            text.contains("pick(")
-        });
+        let has_switch = |text: &str| text.contains("pick(");
+        let (left, _) = filter(&["a", "b"], "mismatched types", has_switch);
         assert_eq!(left, [(0, Width::Alone), (1, Width::Alone)]);
     }
 }

@@ -33,16 +33,12 @@ impl Validator<'_> {
     ) -> Result<BTreeMap<usize, Constraint>> {
         let mut live = filter::enter(self.program, holes.iter().map(|it| &it.candidate));
         live.retain(|_, (_, width)| *width != Width::Alone);
-        let failing = self
-            .suite
-            .targets_of(self.evidence.failing().map(|run| run.test));
+        let failing = self.failing_targets();
         let schema = self.build_schema(&mut live, &failing, deadline)?;
         let runner = TestRunner::new(self, true);
         let reaching = |key: usize, runs: &mut dyn Iterator<Item = &Run>, most| {
-            runs.filter(|run| self.reaches(run, &holes[key].candidate))
-                .map(|run| run.test)
-                .take(most)
-                .collect_vec()
+            let runs = runs.filter(|run| self.reaches(run, &holes[key].candidate));
+            runs.map(|run| run.test).take(most).collect_vec()
         };
         let cures = in_order(&schema.arms, deadline, |key, arms| {
             let tests = reaching(key, &mut self.evidence.failing(), MOST_FAILING).into_iter();
@@ -54,27 +50,23 @@ impl Validator<'_> {
                     Ok((passes, recording.forced))
                 })
             });
-            let cures: Vec<_> = paths.filter_ok(|it| !it.is_empty()).try_collect()?;
-            Ok(Some(cures).filter(|it| !it.is_empty()))
+            let cures: Vec<_> = paths.filter_ok(|paths| !paths.is_empty()).try_collect()?;
+            Ok((!cures.is_empty()).then_some(cures))
         })?;
 
-        let passing = |key| reaching(key, &mut self.evidence.passing(), MOST_PASSING);
+        let passing_tests = |key| reaching(key, &mut self.evidence.passing(), MOST_PASSING);
         live.retain(|key, _| cures.contains_key(key));
-        let tests = cures.keys().flat_map(|&key| passing(key)).collect_vec();
+        let tests = cures.keys().flat_map(|&key| passing_tests(key));
         let mut arms = self.extend_schema(schema, &mut live, &failing, tests)?.arms;
         arms.retain(|key, _| cures.contains_key(key));
         in_order(&arms, deadline, |key, arms| {
-            let runs = passing(key)
-                .into_iter()
-                .map(|test| runner.run(test, arms, &[]).map(|(_, it)| it.forced));
-            let passing = runs
-                .map_ok(|it| it.into_iter().take(MOST_EVALUATIONS / 4))
-                .flatten_ok()
-                .try_collect()?;
-            Ok(Some(Constraint {
-                cures: cures[&key].clone(),
-                passing,
-            }))
+            let mut passing = Vec::new();
+            for test in passing_tests(key) {
+                let (_, recording) = runner.run(test, arms, &[])?;
+                passing.extend(recording.forced.into_iter().take(MOST_EVALUATIONS / 4));
+            }
+            let cures = cures[&key].clone();
+            Ok(Some(Constraint { cures, passing }))
         })
     }
 }
@@ -169,17 +161,15 @@ mod tests {
             }
             Ok((true, path))
         };
-        let values = |path: Vec<Evaluation>| path.iter().map(|it| it.value).collect();
+        let values = |path: Vec<Evaluation>| path.iter().map(|seen| seen.value).collect();
         let paths = angelic_paths(is_number, message, &run).unwrap();
         paths.into_iter().map(values).collect()
     }
 
     #[test]
     fn a_path_grows_where_one_flip_only_moves_the_failure() {
-        assert_eq!(
-            paths(false, "", &[1, 0, 1, 1], &[1, 1, 1, 0]),
-            [[1, 1, 1, 0]]
-        );
+        let wanted = [1, 1, 1, 0];
+        assert_eq!(paths(false, "", &[1, 0, 1, 1], &wanted), [wanted]);
         assert!(paths(false, "", &[1, 0], &[1, 0]).is_empty());
     }
 
@@ -191,11 +181,8 @@ mod tests {
             ("", 42, false),
             ("right: 42", 42, true),
         ] {
-            assert_eq!(
-                paths(true, message, &[3], &[wanted]) == [[wanted]],
-                is_found,
-                "{wanted}"
-            );
+            let found = paths(true, message, &[3], &[wanted]);
+            assert_eq!(found == [[wanted]], is_found, "{wanted}");
         }
     }
 }

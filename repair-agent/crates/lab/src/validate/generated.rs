@@ -25,24 +25,17 @@ impl Validator<'_> {
         let Some(driver) = Driver::build(self.lab, &mut corpus.api.clone(), texts)? else {
             return Ok(());
         };
+        let replay = |active: &[usize]| {
+            driver.replay(&corpus.sequences, &Probing::switching(active).variables())
+        };
         // A plain build of one candidate cannot run without it.
-        let idle = || driver.replay(&corpus.sequences, &Probing::default().variables());
-        let agreed = (!arms.is_empty())
-            .then(idle)
-            .transpose()?
-            .map(|it| corpus.baseline.agreeing_with(it));
+        let idle = (!arms.is_empty()).then(|| replay(&[])).transpose()?;
+        let agreed = idle.map(|outcomes| corpus.baseline.agreeing_with(outcomes));
         let baseline = agreed.as_ref().unwrap_or(&corpus.baseline);
         verdicts.par_iter_mut().try_for_each(|(key, verdict)| {
-            let probing = Probing {
-                active: arms.get(key).map_or(&[], Vec::as_slice),
-                ..Probing::default()
-            };
-            let targets: Vec<_> = verdict
-                .cured
-                .iter()
-                .filter_map(|&fault| self.faults[fault].signature.clone())
-                .collect();
-            let outcomes = driver.replay(&corpus.sequences, &probing.variables())?;
+            let cured = verdict.cured.iter().map(|&fault| &self.faults[fault]);
+            let targets: Vec<_> = cured.filter_map(|fault| fault.signature.clone()).collect();
+            let outcomes = replay(arms.get(key).map_or(&[], Vec::as_slice))?;
             verdict.generated = Some(baseline.compare(self.program, outcomes, &targets).into());
             Ok(())
         })

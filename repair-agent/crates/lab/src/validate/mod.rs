@@ -17,28 +17,22 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use repair_model::candidate::texts;
+use repair_model::candidate::{Candidate, texts};
 use repair_model::compiler::Texts;
-use repair_model::findings::Event;
-use repair_model::verdict::{Confirmation, Judge, Wave};
-
-use self::filter::CompileFilter;
-use crate::Target;
-use crate::explore::Driver;
-
-pub use confirm::Documented;
-
-use repair_model::candidate::Candidate;
 use repair_model::error::Result;
 use repair_model::evidence::{Evidence, Run, TestId};
 use repair_model::fault::Fault;
-use repair_syntax::source::{Program, expr};
+use repair_model::findings::Event;
+use repair_model::verdict::{Confirmation, Judge, Wave};
+use repair_syntax::source::Program;
 
-use self::filter::LiveCandidates;
+use self::filter::{CompileFilter, LiveCandidates};
 use self::runner::{Refuters, TestRunner};
 use self::schema::{Schema, Width};
-use crate::explore::Corpus;
-use crate::{DocTests, Lab, Mode, Suite};
+use crate::explore::{Corpus, Driver};
+use crate::{DocTests, Lab, Mode, Suite, Target};
+
+pub use confirm::Documented;
 
 /// A rebuild costs as much as some hundred arms, so a wave spends it on its likeliest few.
 const REBUILDS_PER_WAVE: usize = 16;
@@ -65,45 +59,38 @@ pub struct Validator<'a> {
 impl Judge for Validator<'_> {
     fn wave(&self, candidates: &[&Candidate], deadline: Instant) -> Result<Wave> {
         let mut live = filter::enter(self.program, candidates.iter().copied());
-        let failing = self
-            .suite
-            .targets_of(self.evidence.failing().map(|run| run.test));
+        let failing = self.failing_targets();
         let schema = self.build_schema(&mut live, &failing, deadline)?;
         let (runner, tested) = (TestRunner::new(self, true), AtomicUsize::new(0));
         // A build that ended late has cost far more than a first look at its likeliest arms.
         let grace = deadline.max(Instant::now() + GRACE);
         let effects = in_order(&schema.arms, grace, |key, arms| {
-            let (done, total) = (
-                tested.fetch_add(1, Ordering::Relaxed) + 1,
-                schema.arms.len(),
-            );
+            let done = tested.fetch_add(1, Ordering::Relaxed) + 1;
+            let total = schema.arms.len();
             (self.lab.events)(Event::Progress { done, total });
             runner.cured(candidates[key], arms).map(Some)
         })?;
-        let advances = effects
-            .iter()
-            .filter(|(_, (cured, advance))| cured.is_empty() && *advance > 0);
-        let advances = advances
-            .map(|(&key, &(_, advance))| (key, advance))
-            .collect();
-        let cures = effects.into_iter().map(|(key, (cured, _))| (key, cured));
-        let cures: BTreeMap<_, _> = cures.filter(|(_, cured)| !cured.is_empty()).collect();
         let mut wave = Wave {
-            advances,
             refused: candidates.len() - live.len(),
             compiled: schema.arms.len(),
             tested: tested.into_inner(),
             ..Wave::default()
         };
+        let mut cures = BTreeMap::new();
+        for (key, (cured, advance)) in effects {
+            if !cured.is_empty() {
+                cures.insert(key, cured);
+            } else if advance > 0 {
+                wave.advances.insert(key, advance);
+            }
+        }
 
         // Few get this far, and only they need the other test binaries.
         live.retain(|key, (_, width)| cures.contains_key(key) || *width == Width::Alone);
-        let reaching = self
-            .evidence
-            .passing()
-            .filter(|run| cures.keys().any(|&key| self.reaches(run, candidates[key])));
-        let Schema { woven, mut arms } =
-            self.extend_schema(schema, &mut live, &failing, reaching.map(|run| run.test))?;
+        let is_reaching = |run: &&Run| cures.keys().any(|&key| self.reaches(run, candidates[key]));
+        let reaching = self.evidence.passing().filter(is_reaching);
+        let tests = reaching.map(|run| run.test);
+        let Schema { woven, mut arms } = self.extend_schema(schema, &mut live, &failing, tests)?;
         arms.retain(|key, _| cures.contains_key(key));
         let runner = TestRunner::new(self, true);
         let grace = deadline.max(Instant::now()) + GRACE;
@@ -113,10 +100,8 @@ impl Judge for Validator<'_> {
 
         self.challenge(&woven.texts, &arms, &mut wave.verdicts)?;
 
-        let alone = live
-            .iter()
-            .filter(|(_, (_, width))| *width == Width::Alone)
-            .take(REBUILDS_PER_WAVE);
+        live.retain(|_, (_, width)| *width == Width::Alone);
+        let alone = live.iter().take(REBUILDS_PER_WAVE);
         for (&key, &(candidate, _)) in alone.take_while(|_| Instant::now() < deadline) {
             self.rebuild(key, candidate, &mut wave)?;
         }
@@ -159,6 +144,17 @@ impl<'a> Validator<'a> {
         }
     }
 
+    /// The binaries that hold the failing tests.
+    fn failing_targets(&self) -> Vec<&'a Target> {
+        let failing = self.evidence.failing().map(|run| run.test);
+        self.suite.targets_of(failing)
+    }
+
+    /// Whether `targets` compile with `texts` in place.
+    fn builds(&self, texts: &Texts, mode: Mode, targets: &[&Target]) -> Result<bool> {
+        Ok(self.lab.build(texts, mode, targets)?.is_empty())
+    }
+
     /// Builds `targets` from a schema of `live`, which loses the candidates that do not compile.
     fn build_schema(
         &self,
@@ -179,40 +175,28 @@ impl<'a> Validator<'a> {
         tests: impl IntoIterator<Item = TestId>,
     ) -> Result<Schema> {
         let targets = self.suite.targets_of(tests);
-        let is_new = |target: &&&Target| !built.iter().any(|&it| std::ptr::eq(it, **target));
-        let new: Vec<_> = targets.iter().filter(is_new).copied().collect();
-        let only_links = || built.iter().chain(&new).all(|it| it.is_integration_test());
-        if new.is_empty()
-            || (only_links()
-                && self
-                    .lab
-                    .build(&schema.woven.texts, Mode::Woven, &new)?
-                    .is_empty())
-        {
-            Ok(schema)
-        } else {
-            let build = |texts: &Texts| self.lab.build(texts, Mode::Woven, &targets);
-            CompileFilter::new(self.program, &self.evidence.probes, &build).settle(
-                live,
-                BTreeSet::new(),
-                None,
-            )
+        let mut new = targets.clone();
+        new.retain(|&target| !built.iter().any(|&old| std::ptr::eq(old, target)));
+        let only_links = built.iter().chain(&new).all(|it| it.is_integration_test());
+        if new.is_empty() || (only_links && self.builds(&schema.woven.texts, Mode::Woven, &new)?) {
+            return Ok(schema);
         }
+        let build = |texts: &Texts| self.lab.build(texts, Mode::Woven, &targets);
+        let filter = CompileFilter::new(self.program, &self.evidence.probes, &build);
+        filter.settle(live, BTreeSet::new(), None)
     }
 
     /// Whether a test of the fault at position `fault` may run code that `candidate` changes.
     fn touches(&self, candidate: &Candidate, fault: usize) -> bool {
-        self.faults[fault]
-            .tests
-            .iter()
-            .any(|test| self.reaches(&self.evidence.runs[test.0], candidate))
+        let mut tests = self.faults[fault].tests.iter();
+        tests.any(|test| self.reaches(&self.evidence.runs[test.0], candidate))
     }
 
     fn reaches(&self, run: &Run, candidate: &Candidate) -> bool {
         candidate.parts.iter().any(|part| {
-            let changed = self.program[part.file].covering(&expr::extent(&part.edits));
+            let changed = schema::changed_node(self.program, part);
             let function = self.program.function_around(changed);
-            let first = function.and_then(|it| self.program.entry(it));
+            let first = function.and_then(|id| self.program.entry(id));
             let site = self.program.site_around(changed).or(first);
             site.is_none_or(|site| self.evidence.may_reach(self.program, run, site))
         })
@@ -221,25 +205,21 @@ impl<'a> Validator<'a> {
     /// The fallback for a candidate that no switch can hold.
     fn rebuild(&self, key: usize, candidate: &Candidate, wave: &mut Wave) -> Result<()> {
         let texts = texts(self.program, &candidate.parts);
-        let builds = |tests: Vec<TestId>| {
-            self.lab
-                .build(&texts, Mode::Plain, &self.suite.targets_of(tests))
-                .map(|it| it.is_empty())
-        };
-        if builds(self.evidence.failing().map(|run| run.test).collect())? {
-            wave.compiled += 1;
-            wave.tested += 1;
-            let runner = TestRunner::new(self, false);
-            let (cured, _) = runner.cured(candidate, &[])?;
-            if !cured.is_empty() && builds(self.suite.ids().collect())? {
-                let mut verdicts = runner
-                    .verdict(candidate, &[], cured)?
-                    .map(|verdict| (key, verdict))
-                    .into_iter()
-                    .collect();
-                self.challenge(&texts, &BTreeMap::new(), &mut verdicts)?;
-                wave.verdicts.append(&mut verdicts);
-            }
+        if !self.builds(&texts, Mode::Plain, &self.failing_targets())? {
+            return Ok(());
+        }
+        wave.compiled += 1;
+        wave.tested += 1;
+        let runner = TestRunner::new(self, false);
+        let (cured, _) = runner.cured(candidate, &[])?;
+        let all_targets = self.suite.targets_of(self.suite.ids());
+        if !cured.is_empty()
+            && self.builds(&texts, Mode::Plain, &all_targets)?
+            && let Some(verdict) = runner.verdict(candidate, &[], cured)?
+        {
+            let mut verdicts = BTreeMap::from([(key, verdict)]);
+            self.challenge(&texts, &BTreeMap::new(), &mut verdicts)?;
+            wave.verdicts.append(&mut verdicts);
         }
         Ok(())
     }
@@ -253,6 +233,7 @@ fn in_order<T: Send>(
 ) -> Result<BTreeMap<usize, T>> {
     let due = arms.iter().take_while(|_| Instant::now() < deadline);
     due.par_bridge()
-        .filter_map(|(&key, arms)| work(key, arms).map(|it| Some((key, it?))).transpose())
+        .map(|(&key, arms)| Ok(work(key, arms)?.map(|result| (key, result))))
+        .filter_map(Result::transpose)
         .collect()
 }

@@ -6,9 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
+use itertools::Itertools;
 use repair_model::candidate::Candidate;
 use repair_model::error::Result;
-use repair_model::evidence::{Failure, Recording, Run, TestId};
+use repair_model::evidence::{Failure, Recording, TestId};
 use repair_model::verdict::Verdict;
 use repair_probe::{Force, KEPT_ENTRIES};
 
@@ -30,14 +31,14 @@ pub struct TestRunner<'a> {
     validator: &'a Validator<'a>,
     /// Whether the build is a schema. A plain build has no idle state.
     is_schema: bool,
-    idle: Vec<OnceLock<Idle>>,
+    idle: Vec<OnceLock<IdleRun>>,
     /// Held for writing by a run that must be the only one.
     turn: RwLock<()>,
 }
 
 /// One test in a schema with no candidate switched on.
 #[derive(Debug, Clone)]
-struct Idle {
+struct IdleRun {
     /// Whether it ends as it does on the user's source. If not, it says nothing of a candidate.
     is_faithful: bool,
     time: Duration,
@@ -48,10 +49,11 @@ struct Idle {
 
 /// The tests that have refuted a candidate, and how often. They run first.
 #[derive(Debug, Default)]
-pub struct Refuters(Mutex<BTreeMap<TestId, Record>>);
+pub struct Refuters(Mutex<BTreeMap<TestId, TestHistory>>);
 
+/// What one test has done to the candidates so far.
 #[derive(Debug, Default)]
-struct Record {
+struct TestHistory {
     refuted: usize,
     /// Whether it has failed beside other runs, and then passed alone.
     is_touchy: bool,
@@ -64,16 +66,16 @@ struct Record {
 impl Refuters {
     /// Notes that `test` is in doubt, and says whether it is so for the first time.
     pub fn first_doubt(&self, test: TestId) -> bool {
-        self.record(test, |it| !std::mem::replace(&mut it.was_doubted, true))
+        self.history(test, |it| !std::mem::replace(&mut it.was_doubted, true))
     }
 
-    fn record<T>(&self, test: TestId, with: impl FnOnce(&mut Record) -> T) -> T {
-        let mut records = self.0.lock().expect("no holder of the lock panics");
-        with(records.entry(test).or_default())
+    fn history<T>(&self, test: TestId, with: impl FnOnce(&mut TestHistory) -> T) -> T {
+        let mut histories = self.0.lock().expect("no holder of the lock panics");
+        with(histories.entry(test).or_default())
     }
 }
 
-impl Record {
+impl TestHistory {
     fn is_trusted(&self) -> bool {
         !self.is_touchy && self.refuted >= REFUTATIONS_TO_TRUST
     }
@@ -81,52 +83,37 @@ impl Record {
 
 impl<'a> TestRunner<'a> {
     pub fn new(validator: &'a Validator<'a>, is_schema: bool) -> Self {
+        let runs = &validator.evidence.runs;
         Self {
             validator,
             is_schema,
             turn: RwLock::default(),
-            idle: validator
-                .evidence
-                .runs
-                .iter()
-                .map(|_| OnceLock::new())
-                .collect(),
+            idle: runs.iter().map(|_| OnceLock::new()).collect(),
         }
     }
 
     /// The faults, by position, whose tests all pass with `arms` on; and how many more tests pass, and
     /// calls are made, in the others.
     pub fn cured(&self, candidate: &Candidate, arms: &[usize]) -> Result<(BTreeSet<usize>, usize)> {
-        let suspicion = |fault: usize| {
-            self.validator.faults[fault]
-                .suspects
-                .get(&candidate.site)
-                .copied()
-        };
-        let mut faults: Vec<_> = (0..self.validator.faults.len())
-            .filter(|&it| self.validator.touches(candidate, it))
-            .collect();
-        faults.sort_by(|&a, &b| {
-            suspicion(b)
-                .unwrap_or(0.0)
-                .total_cmp(&suspicion(a).unwrap_or(0.0))
-        });
+        let faults = self.validator.faults;
+        let suspicion = |at: usize| *faults[at].suspects.get(&candidate.site).unwrap_or(&0.0);
+        let touched = (0..faults.len())
+            .filter(|&fault| self.validator.touches(candidate, fault))
+            .sorted_by(|&one, &other| suspicion(other).total_cmp(&suspicion(one)));
         let (mut cured, mut advance) = (BTreeSet::new(), 0);
-        'faults: for (position, fault) in faults.into_iter().enumerate() {
+        'faults: for (position, fault) in touched.enumerate() {
             if position >= FIRST_FAULTS && cured.is_empty() {
                 break;
             }
-            for (passed, &test) in self.validator.faults[fault].tests.iter().enumerate() {
+            for (passed, &test) in faults[fault].tests.iter().enumerate() {
                 let idle = self.idle(test)?;
                 if !idle.is_faithful {
                     continue 'faults;
                 }
                 let (passes, recording) = self.run(test, arms, &[])?;
                 if !passes && !self.passes_at_length(test, arms, &recording)? {
-                    let calls = idle
-                        .recording
-                        .as_ref()
-                        .map_or(usize::MAX, |it| it.entries.len());
+                    let before = idle.recording.as_ref();
+                    let calls = before.map_or(usize::MAX, |it| it.entries.len());
                     // An endless run makes many calls, and gets nowhere.
                     let is_stuck = recording.stops.last().is_none_or(|it| it.line == 0);
                     advance += passed + usize::from(!is_stuck && recording.entries.len() > calls);
@@ -148,9 +135,8 @@ impl<'a> TestRunner<'a> {
         recording: &Recording,
     ) -> Result<bool> {
         let was_stopped = recording.stops.last().is_some_and(|it| it.line == 0);
-        let (tries, take) = (&self.validator.long_tries, |it| {
-            (it < VAIN_LONG_TRIES).then_some(it + 1)
-        });
+        let tries = &self.validator.long_tries;
+        let take = |made| (made < VAIN_LONG_TRIES).then_some(made + 1);
         if !was_stopped
             || recording.entries.len() < KEPT_ENTRIES
             || tries.fetch_update(Relaxed, Relaxed, take).is_err()
@@ -158,16 +144,9 @@ impl<'a> TestRunner<'a> {
             return Ok(false);
         }
         let limits = Limits::for_test(self.validator.evidence.runs[test.0].outcome.allowance());
-        let probing = Probing {
-            active: arms,
-            ..Probing::default()
-        };
+        let variables = Probing::switching(arms).variables();
         let _turn = self.turn.read();
-        let passes = self
-            .validator
-            .suite
-            .run(test, &probing.variables(), limits)?
-            .passed();
+        let passes = self.validator.suite.run(test, &variables, limits)?.passed();
         tries.fetch_sub(usize::from(passes), Relaxed);
         Ok(passes)
     }
@@ -185,7 +164,7 @@ impl<'a> TestRunner<'a> {
     fn run_passing(&self, test: TestId, arms: &[usize]) -> Result<(bool, Recording)> {
         let (passes, recording) = self.run(test, arms, &[])?;
         let is_stuck = recording.stops.iter().any(|it| it.line == 0);
-        if passes || is_stuck || self.validator.refuters.record(test, |it| it.is_trusted()) {
+        if passes || is_stuck || self.validator.refuters.history(test, |it| it.is_trusted()) {
             return Ok((passes, recording));
         }
         let turn = self.turn.write();
@@ -195,9 +174,9 @@ impl<'a> TestRunner<'a> {
             passes = flaky::ever(flaky::FEW, || Ok(self.start(test, arms, &[])?.0))?;
         }
         drop(turn);
-        let is_vetted = self.validator.refuters.record(test, |it| {
-            it.is_touchy |= passes;
-            Arc::clone(&it.is_vetted)
+        let is_vetted = self.validator.refuters.history(test, |history| {
+            history.is_touchy |= passes;
+            Arc::clone(&history.is_vetted)
         });
         // Others wait for the answer, or a flaky test would refute their candidates meanwhile.
         let mut is_vetted = is_vetted.lock().expect("no holder of the lock panics");
@@ -233,28 +212,18 @@ impl<'a> TestRunner<'a> {
         arms: &[usize],
         cured: BTreeSet<usize>,
     ) -> Result<Option<Verdict>> {
-        let Validator {
-            evidence,
-            refuters,
-            suite,
-            ..
-        } = self.validator;
-        let mut runs: Vec<&Run> = evidence
-            .passing()
+        let (suite, refuters) = (self.validator.suite, &self.validator.refuters);
+        let refuted = |test| refuters.history(test, |history| history.refuted);
+        let passing = self.validator.evidence.passing();
+        let runs = passing
             .filter(|run| self.validator.reaches(run, candidate))
-            .collect();
-        runs.sort_by_cached_key(|run| {
-            (
-                Reverse(refuters.record(run.test, |it| it.refuted)),
-                run.outcome.time,
-            )
-        });
+            .sorted_by_cached_key(|run| (Reverse(refuted(run.test)), run.outcome.time));
         let mut verdict = Verdict {
             cured,
             ..Verdict::default()
         };
-        let tests = runs.into_iter().map(|run| run.test);
-        for test in tests.filter(|&it| !suite.is_flaky(it)) {
+        for run in runs.filter(|run| !suite.is_flaky(run.test)) {
+            let test = run.test;
             let idle = self.idle(test)?;
             if !idle.is_faithful {
                 continue;
@@ -264,18 +233,12 @@ impl<'a> TestRunner<'a> {
                 continue;
             }
             if !passes {
-                log::trace!(
-                    "`{}` refutes: {}",
-                    evidence.runs[test.0].name,
-                    candidate.summary
-                );
-                refuters.record(test, |it| it.refuted += 1);
+                log::trace!("`{}` refutes: {}", run.name, candidate.summary);
+                refuters.history(test, |it| it.refuted += 1);
                 return Ok(None);
             }
-            let distance = idle
-                .recording
-                .as_ref()
-                .map_or(0, |idle| idle.distance(&recording));
+            let before = idle.recording.as_ref();
+            let distance = before.map_or(0, |before| before.distance(&recording));
             verdict.changed.extend((distance > 0).then_some(test));
             verdict.distance += distance;
         }
@@ -287,63 +250,44 @@ impl<'a> TestRunner<'a> {
     fn allowance<'b>(&self, test: TestId, arms: &'b [usize]) -> Result<(Probing<'b>, Limits)> {
         let (idle, run) = (self.idle(test)?, &self.validator.evidence.runs[test.0]);
         // A failing test has shown only the first part of its length.
-        let (factor, least) = if run.failed() {
-            (100, 2_000_000)
+        let (factor, spare_steps, spare_time) = if run.failed() {
+            (100, 2_000_000, Duration::from_millis(700))
         } else {
-            (20, 200_000)
+            (20, 200_000, Duration::from_millis(500))
         };
         let probing = Probing {
-            active: arms,
-            fuel: Some(idle.steps * factor + least),
-            ..Probing::default()
+            fuel: Some(idle.steps * factor + spare_steps),
+            ..Probing::switching(arms)
         };
-        Ok((
-            probing,
-            Limits::for_test(
-                idle.time * 8 + Duration::from_millis(if run.failed() { 700 } else { 500 }),
-            ),
-        ))
+        Ok((probing, Limits::for_test(idle.time * 8 + spare_time)))
     }
 
-    fn idle(&self, test: TestId) -> Result<&Idle> {
+    fn idle(&self, test: TestId) -> Result<&IdleRun> {
         if let Some(idle) = self.idle[test.0].get() {
             return Ok(idle);
         }
-        let Validator {
-            evidence,
-            lab,
-            suite,
-            ..
-        } = self.validator;
-        let outcome = &evidence.runs[test.0].outcome;
-        let idle = if matches!(
-            outcome.failure,
-            Some(Failure::Timeout(_) | Failure::Abort(_))
-        ) {
-            Idle {
-                is_faithful: true,
-                time: Duration::from_millis(50),
-                steps: 0,
-                recording: None,
-            }
-        } else if self.is_schema {
-            let limits = Limits::for_test(outcome.time * 20 + Duration::from_secs(3));
-            let _turn = self.turn.read();
-            let record =
-                || Probing::default().record(lab, |variables| suite.run(test, variables, limits));
-            let ((finished, recording), (_, again)) = (record()?, record()?);
-            Idle {
-                is_faithful: finished.passed() == outcome.failure.is_none(),
-                time: finished.time,
-                steps: recording.steps,
-                recording: (recording.entries == again.entries).then_some(recording),
-            }
-        } else {
-            Idle {
-                is_faithful: true,
-                time: outcome.time,
-                steps: 0,
-                recording: None,
+        let outcome = &self.validator.evidence.runs[test.0].outcome;
+        let unrecorded = |time| IdleRun {
+            is_faithful: true,
+            time,
+            steps: 0,
+            recording: None,
+        };
+        let idle = match outcome.failure {
+            Some(Failure::Timeout(_) | Failure::Abort(_)) => unrecorded(Duration::from_millis(50)),
+            _ if !self.is_schema => unrecorded(outcome.time),
+            _ => {
+                let limits = Limits::for_test(outcome.time * 20 + Duration::from_secs(3));
+                let _turn = self.turn.read();
+                let run = |variables: &[_]| self.validator.suite.run(test, variables, limits);
+                let record = || Probing::default().record(self.validator.lab, run);
+                let ((finished, recording), (_, again)) = (record()?, record()?);
+                IdleRun {
+                    is_faithful: finished.passed() == outcome.failure.is_none(),
+                    time: finished.time,
+                    steps: recording.steps,
+                    recording: (recording.entries == again.entries).then_some(recording),
+                }
             }
         };
         Ok(self.idle[test.0].get_or_init(|| idle))

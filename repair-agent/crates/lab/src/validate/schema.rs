@@ -72,25 +72,17 @@ pub fn weave<'a>(
         probes.weave_entry(program, function, &mut weave);
     }
     for (unit, parts) in units {
-        let first = last + 1;
+        let (first, end) = (last + 1, last + parts.len());
         let mut close = vec![("\n}".to_owned(), None)];
-        for (position, &(key, ref part)) in parts.iter().enumerate() {
+        for (key, part) in parts {
             last += 1;
             arms.entry(key).or_default().push(last);
-            let pattern = if position + 1 == parts.len() {
-                "_".to_owned()
-            } else {
-                last.to_string()
-            };
-            close.push((
-                format!(" {pattern} => {{ {}\n}}", patched(program, &unit, part)),
-                Some(key),
-            ));
+            let pattern = if last == end { "_" } else { &last.to_string() };
+            let code = patched(program, &unit, &part);
+            close.push((format!(" {pattern} => {{ {code}\n}}"), Some(key)));
         }
-        close.push((
-            if unit.is_followed { "} };" } else { "} }" }.to_owned(),
-            None,
-        ));
+        let braces = if unit.is_followed { "} };" } else { "} }" };
+        close.push((braces.to_owned(), None));
         // The original comes first, and so decides the type.
         let open = format!("{{ match __repair::pick({first}, {last}) {{ 0 => {{ ");
         weave.wrap(unit.file, unit.start..unit.end, vec![(open, None)], close);
@@ -103,48 +95,39 @@ pub fn weave<'a>(
 
 /// The parts of `candidate`, with those in one function as one, since only one arm of a switch can be on.
 pub fn by_function(program: &Program, candidate: &Candidate) -> Vec<(Option<FunctionId>, Part)> {
-    let place = |it: &Part| {
-        (
-            it.file,
-            program.function_around(program[it.file].covering(&expr::extent(&it.edits))),
-        )
+    let place = |part: &&Part| {
+        let function = program.function_around(changed_node(program, part));
+        (part.file, function)
     };
-    let groups = candidate
-        .parts
-        .iter()
-        .into_group_map_by(|it| place(it))
-        .into_iter()
-        .sorted_by_key(|&(place, _)| place);
-    let merged = groups.flat_map(|((_, function), parts)| {
-        edits_by_file(parts)
-            .into_iter()
-            .map(move |(file, edits)| (function, Part { file, edits }))
-    });
-    merged.collect()
+    let groups = candidate.parts.iter().into_group_map_by(place);
+    let mut merged = Vec::new();
+    for ((_, function), parts) in BTreeMap::from_iter(groups) {
+        let files = edits_by_file(parts).into_iter();
+        merged.extend(files.map(|(file, edits)| (function, Part { file, edits })));
+    }
+    merged
+}
+
+/// The innermost node around all edits of `part`.
+pub fn changed_node<'a>(program: &'a Program, part: &Part) -> Node<'a> {
+    program[part.file].covering(&expr::extent(&part.edits))
 }
 
 fn patched(program: &Program, unit: &Unit, part: &Part) -> String {
-    let shift = |it: &Edit| {
-        Edit::replace(
-            it.range.start - unit.start..it.range.end - unit.start,
-            &it.text,
-        )
+    let shift = |Edit { range, text }: &Edit| {
+        Edit::replace(range.start - unit.start..range.end - unit.start, text)
     };
-    apply(
-        &program[unit.file].text[unit.start..unit.end],
-        &part.edits.iter().map(shift).collect::<Vec<_>>(),
-    )
+    let edits = part.edits.iter().map(shift).collect_vec();
+    apply(&program[unit.file].text[unit.start..unit.end], &edits)
 }
 
 fn unit(program: &Program, part: &Part, width: Width) -> Option<Unit> {
     let extent = expr::extent(&part.edits);
     let innermost = program[part.file].covering(&extent);
-    let function = &program[program
-        .function_around(innermost)
-        .filter(|&it| !program[it].is_const)?];
+    let function = &program[program.function_around(innermost)?];
     let body = program.node(function.body);
     let (range, is_followed) = match width {
-        _ if !is_inside(body, &extent) => return None,
+        _ if function.is_const || !is_inside(body, &extent) => return None,
         Width::Narrow => innermost.ancestors().find_map(|node| match node.kind() {
             Kind::Block if is_inside(node, &extent) => Some(statements(node, &extent, part)),
             _ => (!extent.is_empty() && is_switchable(node)).then(|| (node.range(), false)),
@@ -166,18 +149,15 @@ fn is_inside(block: Node<'_>, extent: &Range<usize>) -> bool {
 
 /// Whether `node` is an expression whose value is all that its surroundings take from it.
 fn is_switchable(node: Node<'_>) -> bool {
-    let Some(parent) = node
-        .parent()
-        .filter(|_| node.kind() != Kind::Block && expr::is_expression(node))
-    else {
+    let Some(parent) = node.parent() else {
         return false;
     };
     match parent.kind() {
+        _ if node.kind() == Kind::Block || !expr::is_expression(node) => false,
         Kind::Let => {
             let name = parent.child(0).and_then(|pattern| {
-                pattern
-                    .child(0)
-                    .filter(|it| it.range().start == pattern.range().start)
+                let first = pattern.child(0)?;
+                (first.range().start == pattern.range().start).then_some(first)
             });
             let takes_value =
                 name.is_some_and(|it| !it.text().starts_with("ref ")) || !expr::is_place(node);
@@ -198,16 +178,11 @@ fn statements(block: Node<'_>, extent: &Range<usize>, part: &Part) -> (Range<usi
         .last();
     let start = before.map_or(block.range().start + 1, |it| it.range().end);
     let declares = part.edits.iter().any(|edit| edit.text.contains("let "));
-    match before.map_or(block.child(0), Node::next) {
-        Some(next) if !declares && extent.end <= next.range().start => {
-            (start..next.range().start, true)
-        }
-        Some(next)
-            if !declares
-                && extent.end <= next.range().end
-                && next.kind() == Kind::Statement
-                && next.next().is_some() =>
-        {
+    let is_followed = |node: Node<'_>| node.kind() == Kind::Statement && node.next().is_some();
+    let next = before.map_or(block.child(0), Node::next);
+    match next.filter(|_| !declares) {
+        Some(next) if extent.end <= next.range().start => (start..next.range().start, true),
+        Some(next) if extent.end <= next.range().end && is_followed(next) => {
             (start..next.range().end, true)
         }
         _ => (start..block.range().end - 1, false),
@@ -222,12 +197,9 @@ mod tests {
     fn switched(function: &str, old: &str, new: &str) -> Option<String> {
         let program = Program::of(function);
         let (file, start) = (program.find(old).file.id, function.rfind(old).unwrap());
-        let part = Part {
-            file,
-            edits: vec![Edit::replace(start..start + old.len(), new)],
-        };
-        unit(&program, &part, Width::Narrow)
-            .map(|unit| function[unit.start..unit.end].trim().to_owned())
+        let edits = vec![Edit::replace(start..start + old.len(), new)];
+        let unit = unit(&program, &Part { file, edits }, Width::Narrow)?;
+        Some(function[unit.start..unit.end].trim().to_owned())
     }
 
     #[test]
@@ -250,19 +222,15 @@ mod tests {
                 "let Some(a) = X else { return }; h(a)",
             ),
         ] {
-            assert_eq!(
-                switched(&format!("fn f() {{ {body} }}"), "X", "Y").unwrap(),
-                expected
-            );
+            let function = format!("fn f() {{ {body} }}");
+            assert_eq!(switched(&function, "X", "Y").unwrap(), expected);
         }
     }
 
     #[test]
     fn a_new_variable_takes_its_whole_scope_along() {
-        assert_eq!(
-            switched("fn f() { a(); b(); c(); }", "b()", "let x = b()").unwrap(),
-            "b(); c();"
-        );
+        let code = switched("fn f() { a(); b(); c(); }", "b()", "let x = b()");
+        assert_eq!(code.unwrap(), "b(); c();");
     }
 
     #[test]
