@@ -187,8 +187,8 @@ fn read_commit(input: &mut impl BufRead) -> io::Result<Option<Commit>> {
         let blob = |at: usize| {
             words
                 .get(at)
-                .filter(|it| it.contains(|c| c != '0'))
-                .map(|it| (*it).to_owned())
+                .filter(|hash| hash.contains(|digit| digit != '0'))
+                .map(|&hash| hash.to_owned())
         };
         let is_renamed = words.get(4).is_some_and(|it| it.starts_with('R'));
         let renamed_from = is_renamed.then(|| field(input, 0)).transpose()?;

@@ -64,7 +64,7 @@ impl Suite {
     pub fn flaky_names(&self) -> Vec<String> {
         let (flaky, steady): (Vec<_>, Vec<_>) = self.ids().partition(|&it| self.is_flaky(it));
         let name = |test| match &self[test].name {
-            name if steady.iter().any(|&it| self[it].name == *name) => {
+            name if steady.iter().any(|&other| self[other].name == *name) => {
                 format!("{} {name}", self.targets[self[test].target].flag)
             }
             name => name.clone(),
@@ -161,7 +161,7 @@ impl Target {
                     Some(kind) => {
                         let tables = (0..).map_while(|index| manifest.get(kind)?.get(index));
                         { tables }.find(|table| {
-                            table.get("name").and_then(|it| it.as_str()) == Some(name)
+                            table.get("name").and_then(toml_edit::Item::as_str) == Some(name)
                         })?
                     }
                 };
@@ -272,8 +272,9 @@ impl Lab<'_> {
             }
         }
         let with_artifact = |launch: Launch| {
-            let is_launched = |it: &&Artifact| {
-                it.executable
+            let is_launched = |artifact: &&Artifact| {
+                artifact
+                    .executable
                     .as_ref()
                     .is_some_and(|path| *path == launch.program)
             };

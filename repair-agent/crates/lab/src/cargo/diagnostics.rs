@@ -15,12 +15,12 @@ pub(crate) fn errors(messages: &str, scratch: &Scratch) -> Vec<Diagnostic> {
             Ok(Message::CompilerMessage(message)) => Some(message.message),
             _ => None,
         });
-    let is_error = |it: &diagnostic::Diagnostic| {
-        matches!(it.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)
+    let is_error = |raw: &diagnostic::Diagnostic| {
+        matches!(raw.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)
     };
-    let convert = |mut it: diagnostic::Diagnostic| {
-        it.spans.sort_by_key(|span| !span.is_primary);
-        let places = it
+    let convert = |mut error: diagnostic::Diagnostic| {
+        error.spans.sort_by_key(|span| !span.is_primary);
+        let places = error
             .spans
             .iter()
             .flat_map(with_call_sites)
@@ -33,9 +33,9 @@ pub(crate) fn errors(messages: &str, scratch: &Scratch) -> Vec<Diagnostic> {
             });
         Diagnostic {
             spans: places.collect(),
-            code: it.code.map(|code| code.code).unwrap_or_default(),
-            rendered: it.rendered.unwrap_or_default(),
-            message: it.message,
+            code: error.code.map(|code| code.code).unwrap_or_default(),
+            rendered: error.rendered.unwrap_or_default(),
+            message: error.message,
         }
     };
     diagnostics.filter(is_error).map(convert).collect()

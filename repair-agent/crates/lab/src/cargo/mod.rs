@@ -45,7 +45,7 @@ impl Lab<'_> {
             .map(|it| format!("--package={}", it.name));
         let has_example = texts
             .keys()
-            .any(|path| path.split('/').any(|it| it == "examples"));
+            .any(|path| path.split('/').any(|part| part == "examples"));
         let mut command = self.cargo("build", Mode::Plain)?;
         command
             .args(packages.unique().filter(|_| !self.selection.workspace))

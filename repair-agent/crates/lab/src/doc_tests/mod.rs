@@ -66,14 +66,18 @@ impl Lab<'_> {
         }
         let mut chosen = (listed.stdout.lines())
             .filter_map(|it| it.strip_suffix(": test"))
-            .filter(|it| names.is_none_or(|names| may_mention(self.code(it), names)))
+            .filter(|test| names.is_none_or(|names| may_mention(self.code(test), names)))
             .collect_vec();
         let mut passed = Vec::new();
         if chosen.len() > MANY {
-            let is_suspect = |name| suspects.iter().any(|it| DocTests::are_akin(it, name));
+            let is_suspect = |name| {
+                suspects
+                    .iter()
+                    .any(|suspect| DocTests::are_akin(suspect, name))
+            };
             let others = chosen.iter().copied().filter(|it| !is_suspect(it));
             passed = self.screen(&others.collect_vec(), time)?;
-            chosen.retain(|name| !passed.iter().any(|it| it == name));
+            chosen.retain(|name| !passed.iter().any(|test| test == name));
         }
         let mut docs = match &chosen[..] {
             [] => DocTests::default(),
@@ -155,11 +159,12 @@ impl Lab<'_> {
 
     /// The doc tests `names` whose code can be found, with that code.
     fn by_library(&self, names: &[&str]) -> Vec<(LibraryTarget, Vec<(String, DocCode)>)> {
+        let package_id = |path: &str| Some(&self.workspace.package_of(path)?.id);
         let tests_of = |library: LibraryTarget| {
-            let package = self.workspace.package_of(&library.manifest_path());
+            let package = package_id(&library.manifest_path());
             let is_own = |name: &&&str| {
                 let (path, _) = code::origin(name).unwrap_or_default();
-                self.workspace.package_of(path).map(|it| &it.id) == package.map(|it| &it.id)
+                package_id(path) == package
             };
             let own = names.iter().filter(is_own);
             let tests = own.filter_map(|&name| Some((name.to_owned(), self.code(name)?)));
@@ -231,7 +236,7 @@ fn stand_ins_name(library: &LibraryTarget, kind: Addition) -> String {
 fn may_mention(code: Option<DocCode>, names: &HashSet<&str>) -> bool {
     code.is_none_or(|code| {
         let mut words = code.code().flat_map(expr::words);
-        words.any(|it| names.contains(it) || it.starts_with("include"))
+        words.any(|word| names.contains(word) || word.starts_with("include"))
     })
 }
 

@@ -38,7 +38,7 @@ impl DocTests {
     pub fn regresses_from(&self, before: &Self) -> bool {
         let count = |tests: &Self, name: &str| {
             let failed = tests.failed.iter();
-            failed.filter(|it| Self::are_akin(it, name)).count()
+            failed.filter(|other| Self::are_akin(other, name)).count()
         };
         self.failed
             .iter()
@@ -51,7 +51,7 @@ pub(crate) fn named<'a>(output: &'a str, result: &'a str) -> impl Iterator<Item 
     output.lines().filter_map(move |line| {
         let (name, ending) = line.strip_prefix("test ")?.rsplit_once(" ... ")?;
         let kinds = [" - should panic", " - compile fail", " - compile"];
-        let bare = kinds.iter().find_map(|it| name.strip_suffix(it));
+        let bare = kinds.iter().find_map(|kind| name.strip_suffix(kind));
         (ending == result).then(|| bare.unwrap_or(name))
     })
 }
@@ -63,7 +63,7 @@ mod tests {
     #[test]
     fn a_doc_test_that_only_moved_is_no_regression() {
         let failing = |names: &[&str]| DocTests {
-            failed: names.iter().map(|it| it.to_string()).collect(),
+            failed: names.iter().map(|name| name.to_string()).collect(),
             ..DocTests::default()
         };
         let before = failing(&["src/lib.rs - f (line 3)"]);

@@ -48,7 +48,7 @@ impl StandIns {
     ) -> Self {
         let tests = tests
             .iter()
-            .filter(|(_, code)| !UNUSUAL.iter().any(|it| code.is_marked(it)));
+            .filter(|(_, code)| !UNUSUAL.iter().any(|mark| code.is_marked(mark)));
         let lines = tests.clone().flat_map(|(_, code)| code.code());
         let crates: BTreeSet<_> = lines.filter_map(crate_in).chain([&*library.name]).collect();
         // Only the root of a crate can import macros so.
@@ -120,9 +120,9 @@ impl StandIn {
     /// Where `range` of the stand-ins' file lies in the doc test's file: its fence, if outside its code.
     pub fn original(&self, range: &Range<usize>) -> Range<usize> {
         let shift = |offset: usize| {
-            let row = self.starts.iter().rposition(|&it| it <= offset)?;
+            let row = self.starts.iter().rposition(|&start| start <= offset)?;
             let line = &self.code.lines[row];
-            Some(line.start + offset - self.starts[row]).filter(|&it| it <= line.end)
+            Some(line.start + offset - self.starts[row]).filter(|&shifted| shifted <= line.end)
         };
         match (shift(range.start), shift(range.end)) {
             (Some(start), Some(end)) => start..end,

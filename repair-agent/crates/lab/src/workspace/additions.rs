@@ -67,7 +67,7 @@ impl Lab<'_> {
             let target = package
                 .targets
                 .iter()
-                .find(|it| it.is_lib() || it.is_rlib())?;
+                .find(|target| target.is_lib() || target.is_rlib())?;
             let manifest = self
                 .workspace
                 .relative(package.manifest_path.as_std_path())?;
@@ -90,8 +90,9 @@ impl Lab<'_> {
             .package_of(path)
             .into_iter()
             .flat_map(|it| &it.dependencies);
-        dependencies.any(|it| {
-            it.name == "contracts-runtime" && it.kind == cargo_metadata::DependencyKind::Normal
+        dependencies.any(|dependency| {
+            dependency.name == "contracts-runtime"
+                && dependency.kind == cargo_metadata::DependencyKind::Normal
         })
     }
 
@@ -107,7 +108,7 @@ impl Lab<'_> {
             self.build_with(texts, Mode::Woven, [Addition::Driver.flag(&name)])?;
         let built = programs.into_iter().find(|path| {
             path.file_name()
-                .is_some_and(|it| it.to_string_lossy().starts_with(&name))
+                .is_some_and(|file| file.to_string_lossy().starts_with(&name))
         });
         let Some(built) = built.filter(|_| errors.is_empty()) else {
             return Ok(Err(errors));

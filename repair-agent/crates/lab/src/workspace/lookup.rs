@@ -55,7 +55,9 @@ impl Workspace {
         let mut paths = tails
             .cartesian_product(&folders)
             .map(|(tail, folder)| folder.join(tail));
-        paths.find_map(|it| self.relative(&it.canonicalize().ok().filter(|it| it.is_file())?))
+        paths.find_map(|path| {
+            self.relative(&path.canonicalize().ok().filter(|real| real.is_file())?)
+        })
     }
 
     /// The text of the file at `name`, from the root.
@@ -82,8 +84,9 @@ impl Workspace {
     /// The innermost package around the file `name`.
     pub(crate) fn package_of(&self, name: &str) -> Option<&Package> {
         let file = self.root.join(name);
-        let holders = self.metadata.packages.iter().filter(|it| {
-            it.manifest_path
+        let holders = self.metadata.packages.iter().filter(|package| {
+            package
+                .manifest_path
                 .parent()
                 .is_some_and(|folder| file.starts_with(folder))
         });
@@ -138,7 +141,7 @@ fn toml_files(folder: &Path) -> Result<Vec<(PathBuf, String)>> {
         .flatten()
         .map(|it| it.path());
     let paths = entries
-        .filter(|it| it.extension().is_some_and(|it| it == "toml"))
+        .filter(|path| path.extension() == Some("toml".as_ref()))
         .sorted();
     paths
         .map(|path| {

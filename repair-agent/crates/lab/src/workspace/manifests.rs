@@ -39,8 +39,8 @@ impl Lab<'_> {
     /// The name in `Program` of the file at which `library` starts.
     pub fn root_of(&self, library: &LibraryTarget) -> Option<String> {
         let mut targets = self.workspace.selected().flat_map(|it| &it.targets);
-        let target = targets.find(|it| {
-            (it.is_lib() || it.is_rlib()) && it.name.replace('-', "_") == library.name
+        let target = targets.find(|target| {
+            (target.is_lib() || target.is_rlib()) && target.name.replace('-', "_") == library.name
         })?;
         self.name_of(&self.workspace.relative(target.src_path.as_std_path())?)
     }

@@ -57,10 +57,10 @@ impl Workspace {
             _ if selection.workspace => metadata.workspace_packages(),
             [] => metadata.workspace_default_packages(),
             specs => {
-                let is_named = |it: &&Package| {
+                let is_named = |package: &&Package| {
                     specs
                         .iter()
-                        .any(|spec| spec.split('@').next() == Some(&it.name))
+                        .any(|spec| spec.split('@').next() == Some(&package.name))
                 };
                 metadata.packages.iter().filter(is_named).collect()
             }

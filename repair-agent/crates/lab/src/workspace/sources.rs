@@ -19,8 +19,11 @@ impl Lab<'_> {
             .iter()
             .flat_map(|package| &package.targets);
         let roots = targets
-            .filter(|it| {
-                !(it.is_custom_build() || it.is_proc_macro() || it.is_example() || it.is_bench())
+            .filter(|target| {
+                !(target.is_custom_build()
+                    || target.is_proc_macro()
+                    || target.is_example()
+                    || target.is_bench())
             })
             .filter_map(|target| {
                 let path = self.workspace.relative(target.src_path.as_std_path())?;
