@@ -6,3 +6,8 @@ pub mod logic;
 pub mod panic_log;
 pub mod patterns;
 pub mod source;
+
+/// Compiles a `pattern` that this crate spells out.
+fn regex(pattern: &str) -> regex::Regex {
+    regex::Regex::new(pattern).expect("the pattern is valid")
+}

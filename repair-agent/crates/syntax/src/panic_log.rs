@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use crate::regex;
+
 /// What the runtime says of a stack overflow, which is no panic and has no place.
 const OVERFLOW: &str = "has overflowed its stack";
 
@@ -32,34 +34,21 @@ pub struct Logged {
     pub frames: Vec<Panic>,
 }
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
 /// The panics in `log`, in order.
 pub fn panics(log: &str) -> Vec<Logged> {
     static HEAD: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(&format!(
-            r"thread '(.*?)' (?:\([0-9]+\) )?(?:panicked at (.*)|{OVERFLOW})"
-        ))
+        let head = format!(r"thread '(.*?)' (?:\([0-9]+\) )?(?:panicked at (.*)|{OVERFLOW})");
+        regex(&head)
     });
     let log = anstream::adapter::strip_str(log.trim_start_matches('\u{feff}')).to_string();
-    let lines = log
-        .lines()
-        .map(|it| it.trim_end_matches('\r'))
-        .collect_vec();
-    let heads = lines
-        .iter()
-        .enumerate()
-        .filter_map(|(at, line)| Some((at, HEAD.captures(line)?)))
-        .collect_vec();
+    let lines: Vec<_> = log.lines().map(|it| it.trim_end_matches('\r')).collect();
+    let head = |at: usize| Some((at, HEAD.captures(lines[at])?));
+    let heads = (0..lines.len()).filter_map(head).collect_vec();
     let ends = heads.iter().skip(1).map(|(at, _)| *at).chain([lines.len()]);
     let read = |((at, head), end): (&(usize, regex::Captures<'_>), usize)| {
         let lead = &lines[*at][..head.get_match().start()];
-        let body = lines[at + 1..end]
-            .iter()
-            .map(|line| without_lead(line, lead))
-            .collect_vec();
+        let below = lines[at + 1..end].iter();
+        let body = below.map(|line| without_lead(line, lead)).collect_vec();
         let panic = match head.get(2) {
             Some(rest) => panic(rest.as_str(), &body)?,
             None => Panic {
@@ -69,10 +58,10 @@ pub fn panics(log: &str) -> Vec<Logged> {
         };
         let backtrace = body
             .iter()
-            .skip_while(|it| it.trim() != "stack backtrace:")
+            .skip_while(|line| line.trim() != "stack backtrace:")
             .skip(1)
-            .take_while(|it| it.starts_with(' '));
-        let frames = backtrace.filter_map(|it| place(it.trim_start().strip_prefix("at ")?));
+            .take_while(|line| line.starts_with(' '));
+        let frames = backtrace.filter_map(|line| place(line.trim_start().strip_prefix("at ")?));
         Some(Logged {
             thread: head[1].to_owned(),
             panic,
@@ -84,11 +73,7 @@ pub fn panics(log: &str) -> Vec<Logged> {
 
 /// `line` without a timestamp or a margin of the same form as `lead`, which stands before the panic's first line.
 fn without_lead<'a>(line: &'a str, lead: &str) -> &'a str {
-    let form = |text: &str| {
-        text.chars()
-            .map(|it| if it.is_ascii_digit() { '0' } else { it })
-            .collect::<String>()
-    };
+    let form = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "0");
     match line.split_at_checked(lead.len()) {
         Some((front, rest)) if form(front) == form(lead) => rest,
         _ if form(line.trim_end()) == form(lead.trim_end()) => "",
@@ -99,7 +84,7 @@ fn without_lead<'a>(line: &'a str, lead: &str) -> &'a str {
 /// Since Rust 1.73 the place comes first. Before that it followed the quoted message.
 fn panic(rest: &str, body: &[&str]) -> Option<Panic> {
     static END: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
+        regex(
             r"^(note: run with `RUST_BACKTRACE|stack backtrace:|---- .* ----$|failures:$|test result: |error: (test|process) |test \S+ \.\.\. (ok|FAILED))",
         )
     });
@@ -112,14 +97,11 @@ fn panic(rest: &str, body: &[&str]) -> Option<Panic> {
     };
     let mut earlier = String::new();
     for line in [quoted].into_iter().chain(lines) {
-        if let Some((last, place)) = line
-            .rsplit_once("', ")
-            .and_then(|(last, it)| Some((last, place(it)?)))
+        if let Some((last, rest)) = line.rsplit_once("', ")
+            && let Some(place) = place(rest)
         {
-            return Some(Panic {
-                message: earlier + last,
-                ..place
-            });
+            let message = earlier + last;
+            return Some(Panic { message, ..place });
         }
         earlier = earlier + line + "\n";
     }
@@ -127,7 +109,7 @@ fn panic(rest: &str, body: &[&str]) -> Option<Panic> {
 }
 
 fn place(text: &str) -> Option<Panic> {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.+?):([0-9]+)(?::([0-9]+))?$"));
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| regex(r"^(.+?):([0-9]+)(?::([0-9]+))?$"));
     let parts = PLACE.captures(text.trim_end())?;
     Some(Panic {
         file: parts[1].to_owned(),
@@ -167,10 +149,8 @@ thread 'deep' (9) has overflowed its stack
     fn each_form_gives_its_place_its_whole_message_and_nothing_else() {
         let found = panics(PLAIN);
         let seen = found.iter().map(|Logged { thread, panic, .. }| {
-            format!(
-                "{thread}|{}|{}|{:?}|{}",
-                panic.file, panic.line, panic.column, panic.message
-            )
+            let place = format!("{}|{}|{:?}", panic.file, panic.line, panic.column);
+            format!("{thread}|{place}|{}", panic.message)
         });
         assert_eq!(
             seen.collect_vec(),
@@ -181,10 +161,8 @@ thread 'deep' (9) has overflowed its stack
                 "deep||0|None|thread 'deep' has overflowed its stack",
             ]
         );
-        assert_eq!(
-            found[0].frames.iter().map(|it| it.line).collect_vec(),
-            [80, 12]
-        );
+        let lines = found[0].frames.iter().map(|frame| frame.line);
+        assert_eq!(lines.collect_vec(), [80, 12]);
     }
 
     #[test]
@@ -197,11 +175,8 @@ thread 'deep' (9) has overflowed its stack
             |at, line| format!("[10:00:{at:02}] {line}").trim_end().to_owned() + "\n",
         ];
         for dress in dressings {
-            let log: String = PLAIN
-                .lines()
-                .enumerate()
-                .map(|(at, line)| dress(at, line))
-                .collect();
+            let lines = PLAIN.lines().enumerate();
+            let log: String = lines.map(|(at, line)| dress(at, line)).collect();
             assert_eq!(panics(&format!("\u{feff}{log}")), panics(PLAIN), "{log}");
         }
     }
@@ -211,12 +186,9 @@ thread 'deep' (9) has overflowed its stack
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
             let log: String = PLAIN.chars().filter(|_| random.usize(..60) > 0).collect();
-            assert!(
-                panics(&log)
-                    .iter()
-                    .all(|it| log.contains(&it.thread) && log.contains(&it.panic.file)),
-                "{log}"
-            );
+            for Logged { thread, panic, .. } in panics(&log) {
+                assert!(log.contains(&thread) && log.contains(&panic.file), "{log}");
+            }
         }
     }
 }

@@ -76,31 +76,25 @@ impl Formula {
         match self {
             Self::AtMostZero(sum) => sum.bound(variable).into_iter().collect(),
             Self::Not(inner) => match &**inner {
-                Self::AtMostZero(sum) => Sum::number(1)
-                    .plus(-1, sum)
-                    .and_then(|it| it.bound(variable))
-                    .into_iter()
-                    .collect(),
+                Self::AtMostZero(sum) => {
+                    let opposite = sum.opposite();
+                    Vec::from_iter(opposite.and_then(|it| it.bound(variable)))
+                }
                 _ => Vec::new(),
             },
-            Self::All(parts) => parts
-                .iter()
-                .flat_map(|part| part.bounds(variable))
-                .collect(),
+            Self::All(parts) => parts.iter().flat_map(|it| it.bounds(variable)).collect(),
             Self::Atom(_) => Vec::new(),
         }
     }
 
     /// The names of its terms, as often as they stand in it.
     pub fn names(&self) -> Vec<&str> {
-        let leaves = self.leaves().into_iter();
-        leaves
-            .flat_map(|leaf| match leaf {
-                Self::AtMostZero(sum) => sum.names().collect(),
-                Self::Atom(name) => vec![name.as_str()],
-                _ => Vec::new(),
-            })
-            .collect()
+        match self {
+            Self::Atom(name) => vec![name],
+            Self::AtMostZero(sum) => sum.names().collect(),
+            Self::Not(inner) => inner.names(),
+            Self::All(parts) => parts.iter().flat_map(Self::names).collect(),
+        }
     }
 
     /// Its atoms and inequalities.
@@ -120,40 +114,37 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn formula(&self, expr: &Expr) -> Formula {
-        let read = match expr {
-            Expr::Paren(it) => Some(self.formula(&it.expr)),
-            Expr::Unary(it) if matches!(it.op, UnOp::Not(_)) => {
-                Some(self.formula(&it.expr).negated())
-            }
-            Expr::Lit(syn::ExprLit {
-                lit: Lit::Bool(it), ..
-            }) => Some(if it.value {
-                Formula::All(Vec::new())
-            } else {
-                Formula::All(Vec::new()).negated()
-            }),
-            Expr::Call(it) if self.text(&it.func) == "implies" && it.args.len() == 2 => Some(
-                self.formula(&it.args[0])
-                    .implying(self.formula(&it.args[1])),
-            ),
-            Expr::Binary(it) => match self.text(&it.op).as_str() {
-                "&&" => Some(Formula::All(vec![
-                    self.formula(&it.left),
-                    self.formula(&it.right),
-                ])),
-                "||" => Some(
-                    self.formula(&it.left)
-                        .negated()
-                        .implying(self.formula(&it.right)),
-                ),
-                operator @ ("<" | "<=" | ">" | ">=" | "==" | "!=") => {
-                    self.comparison(&it.left, operator, &it.right)
+        self.compound(expr)
+            .unwrap_or_else(|| Formula::Atom(self.text(expr)))
+    }
+
+    /// `None` if `expr` is opaque.
+    fn compound(&self, expr: &Expr) -> Option<Formula> {
+        let read = |part| self.formula(part);
+        Some(match expr {
+            Expr::Paren(it) => read(&it.expr),
+            Expr::Unary(it) if matches!(it.op, UnOp::Not(_)) => read(&it.expr).negated(),
+            Expr::Lit(it) if let Lit::Bool(truth) = &it.lit => {
+                let always = Formula::All(Vec::new());
+                if truth.value {
+                    always
+                } else {
+                    always.negated()
                 }
-                _ => None,
+            }
+            Expr::Call(it) if self.text(&it.func) == "implies" && it.args.len() == 2 => {
+                read(&it.args[0]).implying(read(&it.args[1]))
+            }
+            Expr::Binary(it) => match self.text(&it.op).as_str() {
+                "&&" => Formula::All(vec![read(&it.left), read(&it.right)]),
+                "||" => read(&it.left).negated().implying(read(&it.right)),
+                operator @ ("<" | "<=" | ">" | ">=" | "==" | "!=") => {
+                    self.comparison(&it.left, operator, &it.right)?
+                }
+                _ => return None,
             },
-            _ => None,
-        };
-        read.unwrap_or_else(|| Formula::Atom(self.text(expr)))
+            _ => return None,
+        })
     }
 
     fn comparison(&self, left: &Expr, operator: &str, right: &Expr) -> Option<Formula> {
@@ -167,9 +158,9 @@ impl Reader<'_> {
     fn sum(&self, expr: &Expr) -> Sum {
         let read = match expr {
             Expr::Paren(it) => Some(self.sum(&it.expr)),
-            Expr::Lit(syn::ExprLit {
-                lit: Lit::Int(it), ..
-            }) => it.base10_parse().ok().map(Sum::number),
+            Expr::Lit(it) if let Lit::Int(number) = &it.lit => {
+                number.base10_parse().ok().map(Sum::number)
+            }
             Expr::Unary(it) if matches!(it.op, UnOp::Neg(_)) => {
                 Sum::default().plus(-1, &self.sum(&it.expr))
             }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use itertools::iproduct;
+
 /// Elimination may square the number of inequalities; beyond this many it gives up.
 const MOST_INEQUALITIES: usize = 400;
 
@@ -52,9 +54,8 @@ impl Sum {
     /// `self + factor * other`, unless that overflows.
     pub fn plus(&self, factor: i128, other: &Self) -> Option<Self> {
         let mut sum = self.clone();
-        sum.constant = sum
-            .constant
-            .checked_add(other.constant.checked_mul(factor)?)?;
+        let added = other.constant.checked_mul(factor)?;
+        sum.constant = sum.constant.checked_add(added)?;
         for (name, coefficient) in &other.terms {
             let own = sum.terms.entry(name.clone()).or_default();
             *own = own.checked_add(coefficient.checked_mul(factor)?)?;
@@ -82,6 +83,11 @@ impl Sum {
         }
     }
 
+    /// The sum that is at most 0 exactly when this one is not.
+    pub(super) fn opposite(&self) -> Option<Self> {
+        Self::number(1).plus(-1, self)
+    }
+
     /// The same inequality over the integers, with no common factor: `2x + 1 <= 0` is `x + 1 <= 0`.
     fn tightened(mut self) -> Self {
         let gcd = |mut a: i128, mut b: i128| {
@@ -91,9 +97,9 @@ impl Sum {
             a.saturating_abs()
         };
         let divisor = self.terms.values().copied().fold(0, gcd).max(1);
-        self.terms
-            .values_mut()
-            .for_each(|coefficient| *coefficient /= divisor);
+        for coefficient in self.terms.values_mut() {
+            *coefficient /= divisor;
+        }
         self.constant =
             self.constant.div_euclid(divisor) + i128::from(self.constant % divisor != 0);
         self
@@ -104,10 +110,7 @@ impl Sum {
 pub(super) fn may_hold(sums: impl IntoIterator<Item = Sum>) -> bool {
     let mut sums: BTreeSet<_> = sums.into_iter().map(Sum::tightened).collect();
     loop {
-        if sums
-            .iter()
-            .any(|sum| sum.as_number().is_some_and(|number| number > 0))
-        {
+        if sums.iter().filter_map(Sum::as_number).any(|it| it > 0) {
             return false;
         }
         let first = sums.iter().flat_map(Sum::names).next().map(str::to_owned);
@@ -115,18 +118,14 @@ pub(super) fn may_hold(sums: impl IntoIterator<Item = Sum>) -> bool {
             return true;
         };
         let factor = |sum: &Sum| sum.terms.get(&name).copied().unwrap_or(0);
-        let pairs = sums.iter().filter(|it| factor(it) > 0).flat_map(|upper| {
-            let lowers = sums.iter().filter(|it| factor(it) < 0);
-            lowers.filter_map(move |lower| {
-                Sum::default()
-                    .plus(-factor(lower), upper)?
-                    .plus(factor(upper), lower)
-            })
+        let uppers = sums.iter().filter(|sum| factor(sum) > 0);
+        let lowers = sums.iter().filter(|sum| factor(sum) < 0);
+        let others = sums.iter().filter(|sum| factor(sum) == 0);
+        let combined = iproduct!(uppers, lowers).filter_map(|(upper, lower)| {
+            let scaled = Sum::default().plus(-factor(lower), upper)?;
+            scaled.plus(factor(upper), lower).map(Sum::tightened)
         });
-        sums = pairs
-            .map(Sum::tightened)
-            .chain(sums.iter().filter(|it| factor(it) == 0).cloned())
-            .collect();
+        sums = combined.chain(others.cloned()).collect();
     }
 }
 
@@ -141,16 +140,14 @@ impl fmt::Display for Sum {
             .then(|| (self.constant < 0, self.constant.unsigned_abs().to_string()));
         let mut parts: Vec<_> = self.terms.iter().map(term).chain(constant).collect();
         parts.sort_by_key(|&(is_negative, _)| is_negative);
-        parts
-            .iter()
-            .enumerate()
-            .try_for_each(
-                |(position, (is_negative, text))| match (position, is_negative) {
-                    (0, false) => write!(f, "{text}"),
-                    (0, true) => write!(f, "-{text}"),
-                    (_, false) => write!(f, " + {text}"),
-                    (_, true) => write!(f, " - {text}"),
-                },
-            )
+        for (position, (is_negative, text)) in parts.iter().enumerate() {
+            match (position, is_negative) {
+                (0, false) => write!(f, "{text}")?,
+                (0, true) => write!(f, "-{text}")?,
+                (_, false) => write!(f, " + {text}")?,
+                (_, true) => write!(f, " - {text}")?,
+            }
+        }
+        Ok(())
     }
 }

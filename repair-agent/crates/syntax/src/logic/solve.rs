@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use biodivine_lib_bdd::{Bdd, BddVariableSet};
+use itertools::Itertools;
 
-use super::{Formula, Sum, linear};
+use super::{Formula, linear};
 
 /// With more leaves or paths than these, a formula is taken to be satisfiable.
 const MOST_LEAVES: usize = 48;
@@ -17,10 +18,8 @@ pub struct Theory(pub Vec<Formula>);
 impl Theory {
     /// Whether `premise` surely implies `conclusion`.
     pub fn implies(&self, premise: &Formula, conclusion: &Formula) -> bool {
-        !self.may_hold(&Formula::All(vec![
-            premise.clone(),
-            conclusion.clone().negated(),
-        ]))
+        let counterexample = vec![premise.clone(), conclusion.clone().negated()];
+        !self.may_hold(&Formula::All(counterexample))
     }
 
     /// Whether `formula` says nothing: it surely always holds, or never.
@@ -35,10 +34,8 @@ impl Theory {
             .filter(|&it| !self.decides(formulas[it]))
             .collect();
         let implied = |&a: &usize| {
-            open.iter()
-                .copied()
-                .filter(|&b| a == b || self.implies(formulas[a], formulas[b]))
-                .collect()
+            let follows = |&b: &usize| a == b || self.implies(formulas[a], formulas[b]);
+            open.iter().copied().filter(follows).collect()
         };
         let implied: Vec<BTreeSet<usize>> = open.iter().map(implied).collect();
         let is_first = |&at: &usize| {
@@ -53,24 +50,19 @@ impl Theory {
 
     fn may_hold(&self, formula: &Formula) -> bool {
         let whole = Formula::All(self.bearing_on(formula));
-        let leaves: Vec<_> = itertools::Itertools::unique(whole.leaves().into_iter()).collect();
+        let leaves = whole.leaves().into_iter().unique().collect_vec();
         if leaves.len() > MOST_LEAVES {
             return true;
         }
-        let bdd = bdd(
-            &whole,
-            &leaves,
-            &BddVariableSet::new_anonymous(leaves.len() as u16),
-        );
+        let variables = BddVariableSet::new_anonymous(leaves.len() as u16);
+        let bdd = bdd(&whole, &leaves, &variables);
         bdd.sat_clauses().enumerate().any(|(count, path)| {
-            let sums = path
-                .to_values()
-                .into_iter()
-                .filter_map(|(variable, holds)| match leaves[variable.to_index()] {
-                    Formula::AtMostZero(sum) if holds => Some(sum.clone()),
-                    Formula::AtMostZero(sum) => Sum::number(1).plus(-1, sum),
-                    _ => None,
-                });
+            let values = path.to_values().into_iter();
+            let sums = values.filter_map(|(variable, holds)| match leaves[variable.to_index()] {
+                Formula::AtMostZero(sum) if holds => Some(sum.clone()),
+                Formula::AtMostZero(sum) => sum.opposite(),
+                _ => None,
+            });
             count >= MOST_PATHS || linear::may_hold(sums)
         })
     }
@@ -95,11 +87,9 @@ fn bdd(formula: &Formula, leaves: &[&Formula], variables: &BddVariableSet) -> Bd
         Formula::All(parts) => parts.iter().fold(variables.mk_true(), |all, part| {
             all.and(&bdd(part, leaves, variables))
         }),
-        leaf => variables.mk_var(
-            variables.variables()[leaves
-                .iter()
-                .position(|it| *it == leaf)
-                .expect("all leaves are listed")],
-        ),
+        leaf => {
+            let position = leaves.iter().position(|it| *it == leaf);
+            variables.mk_var(variables.variables()[position.expect("all leaves are listed")])
+        }
     }
 }

@@ -15,14 +15,8 @@ fn small() -> Theory {
 }
 
 fn models(formula: &Formula) -> Vec<[i128; 4]> {
-    let holds = |values: &[i128; 4]| {
-        formula.evaluate(&|name| {
-            ["x", "y", "p", "q"]
-                .iter()
-                .position(|it| *it == name)
-                .map(|at| values[at])
-        })
-    };
+    let position = |name: &str| ["x", "y", "p", "q"].iter().position(|&term| term == name);
+    let holds = |values: &[i128; 4]| formula.evaluate(&|name| Some(values[position(name)?]));
     iproduct!(-4..=4, -4..=4, 0..=1, 0..=1)
         .map(<[i128; 4]>::from)
         .filter(|it| holds(it).unwrap())
@@ -31,12 +25,9 @@ fn models(formula: &Formula) -> Vec<[i128; 4]> {
 
 fn comparison(random: &mut Rng, sides: &[&str]) -> String {
     let operator = random.choice(["<", "<=", ">", ">=", "==", "!="]).unwrap();
-    format!(
-        "{} {operator} {} + {}",
-        random.choice(sides).unwrap(),
-        random.choice(["y", "0"]).unwrap(),
-        random.i8(-3..=3)
-    )
+    let left = random.choice(sides).unwrap();
+    let right = random.choice(["y", "0"]).unwrap();
+    format!("{left} {operator} {right} + {}", random.i8(-3..=3))
 }
 
 fn condition(random: &mut Rng, sides: &[&str], depth: usize) -> String {
@@ -60,27 +51,14 @@ fn condition(random: &mut Rng, sides: &[&str], depth: usize) -> String {
 fn implication_is_exact_for_differences_and_never_wrong_for_other_sums() {
     let (mut random, mut proved) = (Rng::with_seed(5), 0);
     for round in 0..600 {
-        let sides: &[_] = if round % 2 == 0 {
-            &["x"]
-        } else {
-            &["x", "2 * x", "x + y", "3 * y - x"]
-        };
+        let is_exact = round % 2 == 0;
+        let sides = &["x", "2 * x", "x + y", "3 * y - x"][..if is_exact { 1 } else { 4 }];
         let texts = [(); 2].map(|()| condition(&mut random, sides, 2));
         let [premise, conclusion] = texts.each_ref().map(|text| read(text));
-        let truth = models(&Formula::All(vec![
-            premise.clone(),
-            conclusion.clone().negated(),
-        ]))
-        .is_empty();
+        let counterexample = Formula::All(vec![premise.clone(), conclusion.clone().negated()]);
+        let truth = models(&counterexample).is_empty();
         let claim = small().implies(&premise, &conclusion);
-        assert!(
-            if round % 2 == 0 {
-                claim == truth
-            } else {
-                !claim || truth
-            },
-            "{texts:?}"
-        );
+        assert!(claim == truth || (truth && !is_exact), "{texts:?}");
         proved += usize::from(claim);
     }
     assert!(proved > 30);
@@ -93,24 +71,17 @@ fn pruning_keeps_one_of_each_meaning_and_puts_the_stronger_first() {
         let formulas: Vec<_> = (0..7)
             .map(|_| read(&condition(&mut random, &["x"], 1)))
             .collect();
-        let kept: Vec<_> = small()
-            .prune(&formulas.iter().collect::<Vec<_>>())
-            .into_iter()
-            .map(|at| models(&formulas[at]))
-            .collect();
+        let kept = small().prune(&formulas.iter().collect::<Vec<_>>());
+        let kept: Vec<_> = kept.into_iter().map(|at| models(&formulas[at])).collect();
         for meaning in formulas.iter().map(models) {
             let says_something = !meaning.is_empty() && meaning.len() < 9 * 9 * 4;
-            assert_eq!(
-                kept.iter().filter(|it| **it == meaning).count(),
-                usize::from(says_something)
-            );
+            let copies = kept.iter().filter(|it| **it == meaning).count();
+            assert_eq!(copies, usize::from(says_something));
         }
         for (at, earlier) in kept.iter().enumerate() {
-            assert!(
-                kept[at + 1..]
-                    .iter()
-                    .all(|later| !later.iter().all(|it| earlier.contains(it)))
-            );
+            for later in &kept[at + 1..] {
+                assert!(!later.iter().all(|model| earlier.contains(model)));
+            }
         }
     }
 }
@@ -121,32 +92,20 @@ fn a_bound_is_the_last_value_that_satisfies_its_inequality() {
     for _ in 0..300 {
         let text = comparison(&mut random, &["x", "x + y", "1 - x"]);
         let (formula, y) = (read(&text), random.i128(-4..=4));
-        let holds = |x| {
-            formula
-                .evaluate(&|name| Some(if name == "x" { x } else { y }))
-                .unwrap()
-        };
-        assert_eq!(
-            formula.bounds("x").is_empty(),
-            text.contains("!="),
-            "{text}"
-        );
-        for bound in formula.bounds("x") {
-            let (Bound::Lower(sum) | Bound::Upper(sum)) = &bound;
+        let holds = |x| formula.evaluate(&|name| Some(if name == "x" { x } else { y }));
+        let bounds = formula.bounds("x");
+        assert_eq!(bounds.is_empty(), text.contains("!="), "{text}");
+        for bound in bounds {
+            let (sum, outward) = match bound {
+                Bound::Lower(sum) => (sum, -1),
+                Bound::Upper(sum) => (sum, 1),
+            };
             // What is written must read back as the same bound.
-            assert_eq!(
-                read(&format!("x <= {sum}")).bounds("x"),
-                [Bound::Upper(sum.clone())]
-            );
-            let (edge, outward) = (
-                sum.evaluate(&|_| Some(y)).unwrap(),
-                if matches!(bound, Bound::Lower(_)) {
-                    -1
-                } else {
-                    1
-                },
-            );
-            assert!(holds(edge) && !holds(edge + outward), "{text}");
+            let read_back = read(&format!("x <= {sum}")).bounds("x");
+            assert_eq!(read_back, [Bound::Upper(sum.clone())]);
+            let edge = sum.evaluate(&|_| Some(y)).unwrap();
+            assert_eq!(holds(edge), Some(true), "{text}");
+            assert_eq!(holds(edge + outward), Some(false), "{text}");
         }
     }
 }

@@ -21,53 +21,36 @@ pub struct Correspondence<'a> {
 impl<'a> Correspondence<'a> {
     /// Ties two matches of one shape.
     pub fn new(example: &Match<'a>, user: &Match<'a>) -> Self {
-        let mut pairs = example
-            .nodes
-            .iter()
-            .filter_map(|(key, &ours)| Some((ours, *user.nodes.get(key)?)))
-            .collect_vec();
-        let roots = || {
-            example
-                .roots
-                .iter()
-                .copied()
-                .zip(user.roots.iter().copied())
-        };
-        for (mut ours, mut theirs) in roots().filter(|(ours, theirs)| ours.kind() == theirs.kind())
-        {
+        let tied = |(key, &ours)| Some((ours, *user.nodes.get(key)?));
+        let mut pairs = example.nodes.iter().filter_map(tied).collect_vec();
+        let mut statements = Vec::new();
+        for (&(mut ours), &(mut theirs)) in example.roots.iter().zip(&user.roots) {
+            statements.extend(statement_around(ours).zip(statement_around(theirs)));
+            if ours.kind() != theirs.kind() {
+                continue;
+            }
             while let Some(parents) = alike_parents(ours, theirs) {
                 pairs.push(parents);
-                let children = parents.0.children().zip(parents.1.children());
-                pairs.extend(
-                    children.map(|(a, b)| (expr::unparenthesised(a), expr::unparenthesised(b))),
-                );
                 (ours, theirs) = parents;
+                let children = |node: Node<'a>| node.children().map(expr::unparenthesised);
+                pairs.extend(children(ours).zip(children(theirs)));
             }
         }
         Self {
             pairs,
-            statements: roots()
-                .filter_map(|(ours, theirs)| statement_around(ours).zip(statement_around(theirs)))
-                .collect(),
+            statements,
             operation: (example.roots[0], user.roots[0]),
         }
     }
 
     /// What `node` of the example stands for.
     pub fn of(&self, node: Node<'_>) -> Option<Node<'a>> {
-        let node = expr::unparenthesised(node);
-        self.pairs
-            .iter()
-            .find(|(ours, _)| *ours == node)
-            .map(|&(_, theirs)| theirs)
+        counterpart(&self.pairs, expr::unparenthesised(node))
     }
 
     /// What `statement` of the example stands for: a statement, or the whole body of an arm or a closure.
     pub fn of_statement(&self, statement: Node<'_>) -> Option<Node<'a>> {
-        self.statements
-            .iter()
-            .find(|(ours, _)| *ours == statement)
-            .map(|&(_, theirs)| theirs)
+        counterpart(&self.statements, statement)
     }
 
     /// The statement that panics, in both.
@@ -77,27 +60,28 @@ impl<'a> Correspondence<'a> {
 
     /// The pair whose first is the same code as `node`, which may come from the example's `after`.
     pub fn like(&self, node: Node<'_>) -> Option<(Node<'a>, Node<'a>)> {
-        self.pairs
-            .iter()
-            .copied()
-            .find(|&(ours, _)| tokens::same(spelling(ours), spelling(node)))
+        let mut pairs = self.pairs.iter().copied();
+        pairs.find(|&(ours, _)| tokens::same(spelling(ours), spelling(node)))
     }
 
     /// Whether `node` of the example is, holds or lies in code that the pattern speaks of.
     pub fn concerns(&self, node: Node<'_>) -> bool {
+        let mut statements = self.statements.iter().map(|&(ours, _)| ours);
         self.of(node).is_some()
-            || self
-                .statements
-                .iter()
-                .any(|(ours, _)| *ours == node || statement_around(node) == Some(*ours))
+            || statements.any(|ours| ours == node || statement_around(node) == Some(ours))
     }
+}
+
+fn counterpart<'a>(pairs: &[(Node<'a>, Node<'a>)], node: Node<'_>) -> Option<Node<'a>> {
+    let (_, theirs) = pairs.iter().find(|(ours, _)| *ours == node)?;
+    Some(*theirs)
 }
 
 /// The statement that evaluates `node`, or the body of an arm or a closure if that is nearer.
 fn statement_around(node: Node<'_>) -> Option<Node<'_>> {
-    node.ancestors().find(|it| match it.parent_kind() {
+    node.ancestors().find(|outer| match outer.parent_kind() {
         Some(Kind::Block) => true,
-        Some(Kind::Arm | Kind::Closure) => it.next().is_none(),
+        Some(Kind::Arm | Kind::Closure) => outer.next().is_none(),
         _ => false,
     })
 }
@@ -105,13 +89,11 @@ fn statement_around(node: Node<'_>) -> Option<Node<'_>> {
 fn alike_parents<'a>(ours: Node<'a>, theirs: Node<'a>) -> Option<(Node<'a>, Node<'a>)> {
     let above = |node: Node<'a>| {
         let outer = expr::with_parentheses(node).last()?;
-        let parent = outer.parent().filter(|it| {
-            !matches!(
-                it.kind(),
-                Kind::Block | Kind::Arm | Kind::Closure | Kind::Function
-            )
-        })?;
-        Some((parent, parent.children().position(|it| it == outer)))
+        let parent = outer.parent()?;
+        match parent.kind() {
+            Kind::Block | Kind::Arm | Kind::Closure | Kind::Function => None,
+            _ => Some((parent, parent.children().position(|child| child == outer))),
+        }
     };
     let ((ours, position), (theirs, other)) = (above(ours)?, above(theirs)?);
     let is_alike = ours.kind() == theirs.kind()

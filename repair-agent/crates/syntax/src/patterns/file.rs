@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::shape::Shape;
@@ -78,22 +79,12 @@ fn pattern(name: &str, shape: &str, file: &PatternFile) -> Result<Pattern, Strin
     if file.scenario.is_empty() {
         return Err("it has no `scenario`".to_owned());
     }
-    let texts = || {
-        [shape].into_iter().chain(
-            file.context
-                .iter()
-                .chain(&file.messages)
-                .map(String::as_str),
-        )
-    };
-    let mut used = message::names(&file.explanation).chain(
-        file.types
-            .keys()
-            .chain(file.names.keys())
-            .map(String::as_str),
-    );
-    if let Some(unknown) = used.find(|&name| texts().flat_map(message::names).all(|it| it != name))
-    {
+    let texts = file.context.iter().chain(&file.messages);
+    let mut defined = message::names(shape).collect_vec();
+    defined.extend(texts.flat_map(|text| message::names(text)));
+    let restricted = file.types.keys().chain(file.names.keys());
+    let mut used = message::names(&file.explanation).chain(restricted.map(String::as_str));
+    if let Some(unknown) = used.find(|name| !defined.contains(name)) {
         return Err(format!(
             "`${unknown}` stands in no shape, context or message"
         ));
@@ -104,20 +95,12 @@ fn pattern(name: &str, shape: &str, file: &PatternFile) -> Result<Pattern, Strin
     Ok(Pattern {
         name: name.to_owned(),
         scenario: file.scenario.clone(),
-        explanation: file
-            .explanation
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" "),
+        explanation: file.explanation.split_whitespace().join(" "),
         link: file.link.clone(),
         messages: file.messages.clone(),
         shape: Shape {
             operation: parse(shape)?,
-            context: file
-                .context
-                .iter()
-                .map(|it| parse(it))
-                .collect::<Result<_, _>>()?,
+            context: file.context.iter().map(|it| parse(it)).try_collect()?,
             types: file.types.clone(),
             names: file.names.clone(),
         },

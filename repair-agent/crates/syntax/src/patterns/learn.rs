@@ -8,7 +8,7 @@ use crate::source::diff::{self, Action};
 use crate::source::expr::{self, Code};
 use crate::source::{Kind, Node, Ty, scope, tokens};
 
-/// What a pair of snippets adds to a library.
+/// What a pair of snippets adds to a `PatternSet`.
 #[derive(Debug)]
 pub struct Lesson {
     /// The name of its pattern.
@@ -32,32 +32,22 @@ impl PatternSet {
             return Err("`before` and `after` are the same code".to_owned());
         }
         let clean = |text: &str| {
-            value(
-                text.trim_start_matches('\u{feff}')
-                    .replace("\r\n", "\n")
-                    .trim_end()
-                    .to_owned()
-                    + "\n",
-            )
+            let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+            value(format!("{}\n", text.trim_end()))
         };
-        let examples = ArrayOfTables::from_iter([Table::from_iter([
-            ("before", clean(before)),
-            ("after", clean(after)),
-        ])]);
+        let table = Table::from_iter([("before", clean(before)), ("after", clean(after))]);
+        let examples = ArrayOfTables::from_iter([table]);
         let with_example = |mut document: DocumentMut| {
             document.insert("example", Item::ArrayOfTables(examples.clone()));
             document.to_string()
         };
         // A shape such as `$a.$b()` fits much code, so without a message only one that says more counts.
-        let is_meant = |it: &&Pattern| match message {
-            Some(message) => !it.messages.is_empty() && it.hears(message).is_some(),
-            None => it.shape.detail() > 0,
+        let is_meant = |pattern: &&Pattern| match message {
+            Some(message) => !pattern.messages.is_empty() && pattern.hears(message).is_some(),
+            None => pattern.shape.detail() > 0,
         };
-        let known = self
-            .0
-            .iter()
-            .filter(is_meant)
-            .filter(|it| teaches(&example, it));
+        let meant = self.0.iter().filter(is_meant);
+        let known = meant.filter(|it| teaches(&example, it));
         if let Some(pattern) = known.max_by_key(|it| (it.shape.detail(), it.examples.len())) {
             return Ok(Lesson {
                 name: pattern.name.clone(),
@@ -65,12 +55,12 @@ impl PatternSet {
                 text: with_example(DocumentMut::new()),
             });
         }
-        let drafts = suspects(&example).into_iter().map(|operation| {
+        let mut drafts = suspects(&example).into_iter().map(|operation| {
             let stem = expr::callee_name(operation)
                 .map_or_else(|| format!("{:?}", operation.kind()), str::to_owned);
-            let names = (1..).map(|it| format!("{}-{it}", heck::AsKebabCase(&stem)));
-            let name = { names }
-                .find(|name| self.0.iter().all(|it| it.name != *name))
+            let name = (1..)
+                .map(|number| format!("{}-{number}", heck::AsKebabCase(&stem)))
+                .find(|name| self.0.iter().all(|pattern| pattern.name != *name))
                 .expect("some number is free");
             Lesson {
                 name,
@@ -78,10 +68,11 @@ impl PatternSet {
                 text: with_example(draft(operation, message)),
             }
         });
-        let works = |it: &Lesson| {
-            file::read(&it.name, &it.text, None).is_ok_and(|pattern| teaches(&example, &pattern))
+        let works = |lesson: &Lesson| {
+            let pattern = file::read(&lesson.name, &lesson.text, None);
+            pattern.is_ok_and(|pattern| teaches(&example, &pattern))
         };
-        { drafts }.find(works).ok_or_else(|| {
+        drafts.find(works).ok_or_else(|| {
             "the change cannot be tied to one operation: cut both snippets down to the fix"
                 .to_owned()
         })
@@ -92,11 +83,10 @@ impl PatternSet {
 fn teaches(example: &Example, pattern: &Pattern) -> bool {
     example.matched(&pattern.shape).is_some_and(|own| {
         let output = Ty::new(example.before.output_at(own.roots[0]));
-        let exits = ["return None", "return Err(error)", "continue", "break"]
-            .map(|it| (it.to_owned(), 1.0));
+        let exits = ["return None", "return Err(error)", "continue", "break"];
         let setting = Setting {
             typing: &scope::written_type,
-            exits: exits.into(),
+            exits: exits.map(|exit| (exit.to_owned(), 1.0)).into(),
             output: Some(&output),
         };
         !example.patches(&pattern.shape, &own, &setting).is_empty()
@@ -105,40 +95,31 @@ fn teaches(example: &Example, pattern: &Pattern) -> bool {
 
 /// The operations that may have panicked: around what the fix changes, or in the statement behind what it adds.
 fn suspects(example: &Example) -> Vec<Node<'_>> {
-    let near = diff::script(example.before.root(), example.after.root())
-        .into_iter()
-        .flat_map(|action| match action {
-            Action::Insert { gap, .. } => gap
-                .next
-                .into_iter()
-                .flat_map(Node::descendants)
-                .collect_vec(),
-            other => other
-                .old_node()
-                .into_iter()
-                .flat_map(|it| it.ancestors().chain(it.descendants()))
-                .collect(),
-        });
-    let can_panic = |it: &Node<'_>| match it.kind() {
-        Kind::Call => expr::callee_name(*it).is_some_and(|it| it.starts_with(char::is_lowercase)),
-        Kind::Binary => !expr::is_comparison(it.label()),
+    let mut near = Vec::new();
+    for action in diff::script(example.before.root(), example.after.root()) {
+        if let Action::Insert { gap, .. } = action {
+            near.extend(gap.next.into_iter().flat_map(Node::descendants));
+        } else if let Some(old) = action.old_node() {
+            near.extend(old.ancestors().chain(old.descendants()));
+        }
+    }
+    let is_function = |name: &str| name.starts_with(char::is_lowercase);
+    near.retain(|&node| match node.kind() {
+        Kind::Call => expr::callee_name(node).is_some_and(is_function),
+        Kind::Binary => !expr::is_comparison(node.label()),
         kind => matches!(kind, Kind::MethodCall | Kind::Index),
-    };
-    near.filter(can_panic).collect()
+    });
+    near
 }
 
 fn draft(operation: Node<'_>, message: Option<&str>) -> DocumentMut {
     let is_open = |it: Node<'_>| it.parent() == Some(operation) && !expr::is_callee(it);
     let parts = operation.children().filter(|&it| is_open(it)).collect_vec();
     let shape = Code::rewritten(operation, &|node| {
-        let position = parts
-            .iter()
-            .position(|it| is_open(node) && tokens::same(it.text(), node.text()))?;
-        let is_name = node.kind() == Kind::Path
-            && node
-                .text()
-                .chars()
-                .all(|it| it.is_ascii_lowercase() || it == '_');
+        let is_same = |part: &Node<'_>| is_open(node) && tokens::same(part.text(), node.text());
+        let position = parts.iter().position(is_same)?;
+        let is_plain = |c: char| c.is_ascii_lowercase() || c == '_';
+        let is_name = node.kind() == Kind::Path && node.text().chars().all(is_plain);
         let letter = ('a'..='z').cycle().nth(position)?;
         Some(Code::atom(if is_name {
             format!("${}", node.text())
@@ -147,25 +128,17 @@ fn draft(operation: Node<'_>, message: Option<&str>) -> DocumentMut {
         }))
     });
     // The words in front of the first value are what stays the same from one panic to the next.
-    let fragment = message.and_then(|it| {
-        it.split(|c: char| c.is_ascii_digit() || c == '\n' || c == '$')
-            .next()
-    });
+    let ends_words = |c: char| c.is_ascii_digit() || c == '\n' || c == '$';
+    let fragment = message.and_then(|it| it.split(ends_words).next());
+    let fragment = fragment.map(str::trim).filter(|it| !it.is_empty());
+    let scenario = "a call panicked in a way that has been fixed before";
     let shape = expr::one_line(&shape.text);
     DocumentMut::from(Table::from_iter([
         ("version", value(file::VERSION.cast_signed())),
-        (
-            "scenario",
-            value("a call panicked in a way that has been fixed before"),
-        ),
+        ("scenario", value(scenario)),
         ("explanation", value(format!("`{shape}` panicked"))),
         ("link", value("")),
-        (
-            "messages",
-            value(Array::from_iter(
-                fragment.map(str::trim).filter(|it| !it.is_empty()),
-            )),
-        ),
+        ("messages", value(Array::from_iter(fragment))),
         ("shape", value(shape)),
     ]))
 }

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-static NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$([a-z_]+)").expect("the pattern is valid"));
+static NAME: LazyLock<Regex> = LazyLock::new(|| crate::regex(r"\$([a-z_]+)"));
 
 /// Text by the name of its wildcard.
 pub type Words = BTreeMap<String, String>;
@@ -20,17 +19,11 @@ pub fn find(fragment: &str, message: &str) -> Option<Words> {
     message.match_indices(head).find_map(|(at, _)| {
         let (mut text, mut words) = (&message[at + head.len()..], Words::new());
         for (name, piece) in &rest {
-            let length = text
-                .find(|it: char| !it.is_alphanumeric())
-                .unwrap_or(text.len());
-            let (value, behind) = text.split_at(length);
+            let length = text.find(|c: char| !c.is_alphanumeric());
+            let (value, behind) = text.split_at(length.unwrap_or(text.len()));
             text = behind.strip_prefix(piece)?;
-            if value.is_empty()
-                || words
-                    .entry(name.clone())
-                    .or_insert_with(|| value.to_owned())
-                    != value
-            {
+            let known = words.entry(name.clone()).or_insert_with(|| value.into());
+            if value.is_empty() || known != value {
                 return None;
             }
         }
@@ -41,10 +34,8 @@ pub fn find(fragment: &str, message: &str) -> Option<Words> {
 /// `sentence` with `words` in place of its wildcards, if it has them all.
 pub fn fill(sentence: &str, words: &Words) -> Option<String> {
     let is_complete = names(sentence).all(|it| words.contains_key(it));
-    is_complete.then(|| {
-        NAME.replace_all(sentence, |found: &Captures<'_>| words[&found[1]].clone())
-            .into_owned()
-    })
+    let word = |found: &Captures<'_>| words[&found[1]].clone();
+    is_complete.then(|| NAME.replace_all(sentence, word).into_owned())
 }
 
 /// The names of the wildcards in `text`.
@@ -59,10 +50,8 @@ mod tests {
     #[test]
     fn a_repeated_name_has_one_value() {
         let fragment = "len is $n but the index is $n";
-        assert_eq!(
-            find(fragment, "the len is 3 but the index is 3").unwrap()["n"],
-            "3"
-        );
+        let words = find(fragment, "the len is 3 but the index is 3").unwrap();
+        assert_eq!(words["n"], "3");
         assert_eq!(find(fragment, "the len is 3 but the index is 31"), None);
     }
 

@@ -15,6 +15,7 @@ mod transfer;
 mod writer;
 
 use std::cmp::Reverse;
+use std::sync::LazyLock;
 
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
@@ -92,26 +93,25 @@ impl PatternSet {
     pub fn built_in() -> Self {
         let mut patterns = Self::default();
         for file in BUILT_IN.files().sorted_by_key(|it| it.path()) {
-            let name = file
-                .path()
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy();
-            let added = patterns.add(&name, file.contents_utf8().unwrap_or_default());
-            added.unwrap_or_else(|problem| {
-                panic!("the built-in pattern `{name}` is wrong: {problem}")
-            });
+            let stem = file.path().file_stem().unwrap_or_default();
+            let name = stem.to_string_lossy();
+            if let Err(problem) = patterns.add(&name, file.contents_utf8().unwrap_or_default()) {
+                panic!("the built-in pattern `{name}` is wrong: {problem}");
+            }
         }
         patterns
     }
 
+    /// The built-in patterns, read once for all tests.
+    pub fn shared() -> &'static Self {
+        static SHARED: LazyLock<PatternSet> = LazyLock::new(PatternSet::built_in);
+        &SHARED
+    }
+
     /// Adds the pattern file `text`, which replaces or extends a pattern of the same `name`.
     pub fn add(&mut self, name: &str, text: &str) -> Result<(), String> {
-        let known = self
-            .0
-            .iter()
-            .position(|it| it.name == name)
-            .map(|at| self.0.remove(at));
+        let position = self.0.iter().position(|it| it.name == name);
+        let known = position.map(|at| self.0.remove(at));
         self.0.push(file::read(name, text, known)?);
         Ok(())
     }
@@ -129,10 +129,8 @@ impl PatternSet {
                 && let Some(mut found) = pattern.shape.at(operation, typing)
             {
                 found.words.extend(words);
-                fits.push((
-                    Reverse((length > 0, pattern.shape.detail(), length)),
-                    Fit { pattern, found },
-                ));
+                let detail = Reverse((length > 0, pattern.shape.detail(), length));
+                fits.push((detail, Fit { pattern, found }));
             }
         }
         fits.sort_by_key(|(detail, fit)| (*detail, fit.found.doubts));
@@ -146,35 +144,29 @@ impl PatternSet {
         typing: Typing<'_>,
     ) -> Vec<Fit<'a>> {
         let pairs = operations.iter().cartesian_product(&self.0);
-        pairs
-            .filter_map(|(&operation, pattern)| {
-                Some(Fit {
-                    pattern,
-                    found: pattern.shape.at(operation, typing)?,
-                })
-            })
-            .collect()
+        let fits = pairs.filter_map(|(&operation, pattern)| {
+            let found = pattern.shape.at(operation, typing)?;
+            Some(Fit { pattern, found })
+        });
+        fits.collect()
     }
 
     /// The pattern for `message` that assumes least about the code.
     pub fn by_message(&self, message: &str) -> Option<&Pattern> {
-        let heard = self
-            .0
-            .iter()
-            .filter_map(|it| Some((it, it.hears(message).filter(|(_, length)| *length > 0)?.1)));
-        heard
-            .min_by_key(|(it, length)| (it.shape.detail(), Reverse(*length)))
-            .map(|(it, _)| it)
+        let matching = self.0.iter().filter_map(|pattern| {
+            let (_, length) = pattern.hears(message)?;
+            (length > 0).then_some((pattern, length))
+        });
+        let least = matching.min_by_key(|(it, length)| (it.shape.detail(), Reverse(*length)));
+        least.map(|(pattern, _)| pattern)
     }
 }
 
 impl Pattern {
     /// The values in `message` and the length of the fragment that it holds, if it is one of this pattern's.
     fn hears(&self, message: &str) -> Option<(message::Words, usize)> {
-        let found = self
-            .messages
-            .iter()
-            .find_map(|it| Some((message::find(it, message)?, it.len())));
+        let mut fragments = self.messages.iter();
+        let found = fragments.find_map(|it| Some((message::find(it, message)?, it.len())));
         found.or_else(|| self.messages.is_empty().then(Default::default))
     }
 }
@@ -206,16 +198,15 @@ impl Example {
         });
         let places = places.collect_vec();
         let is_apart = |found: &Match<'_>| {
-            places
-                .iter()
-                .all(|it| !it.holds(&found.roots[0].range()) && !found.roots[0].holds(&it.range()))
+            let operation = found.roots[0];
+            let touches = |place: &Node<'_>| {
+                place.holds(&operation.range()) || operation.holds(&place.range())
+            };
+            !places.iter().any(touches)
         };
-        let nodes = self
-            .before
-            .root()
-            .descendants()
-            .filter(|&it| expr::is_expression(it));
+        let nodes = self.before.root().descendants();
         nodes
+            .filter(|&it| expr::is_expression(it))
             .filter_map(|it| shape.at(it, &scope::written_type))
             .min_by_key(is_apart)
     }
@@ -228,11 +219,9 @@ impl Example {
         let ties = Correspondence::new(&own, found);
         let patch = |(edits, way): (Vec<Edit>, writer::Way)| {
             let mut words = spoken(found);
-            words.extend(
-                way.exit
-                    .as_deref()
-                    .map(|it| ("exit".to_owned(), expr::abridged(it))),
-            );
+            if let Some(exit) = &way.exit {
+                words.insert("exit".to_owned(), expr::abridged(exit));
+            }
             let say = |sentence: &Option<String>| message::fill(sentence.as_ref()?, &words);
             Patch {
                 edits,
@@ -242,10 +231,8 @@ impl Example {
                 exit: way.exit,
             }
         };
-        transfer::edits(&self.before, &self.after, &ties, setting)
-            .into_iter()
-            .map(patch)
-            .collect()
+        let edits = transfer::edits(&self.before, &self.after, &ties, setting);
+        edits.into_iter().map(patch).collect()
     }
 
     /// How like the user's code it is around the operation, from 0.85 to 1.
@@ -253,9 +240,7 @@ impl Example {
         let (ours, theirs) = (own.roots[0], found.roots[0]);
         let in_loop = |node: Node<'_>| node.ancestors().any(expr::is_loop);
         let features = [
-            setting
-                .output
-                .is_some_and(|it| it.head() == self.before.output_at(ours)),
+            setting.returns(self.before.output_at(ours)),
             in_loop(ours) == in_loop(theirs),
             ours.parent_kind() == theirs.parent_kind(),
         ];
@@ -285,11 +270,8 @@ impl<'a> Fit<'a> {
 
 /// The wildcards' code as it is said in a sentence.
 fn spoken(found: &Match<'_>) -> message::Words {
-    found
-        .words
-        .iter()
-        .map(|(name, text)| (name.clone(), expr::abridged(text)))
-        .collect()
+    let abridged = |(name, text): (&String, &String)| (name.clone(), expr::abridged(text));
+    found.words.iter().map(abridged).collect()
 }
 
 /// `message` as `unwrap` would have put it, if `operation` is an `expect`.
@@ -305,14 +287,5 @@ fn plainly(message: &str, operation: Node<'_>) -> String {
     match error {
         Some(error) => format!("called `Result::unwrap()` on an `Err` value: {error}"),
         None => "called `Option::unwrap()` on a `None` value".to_owned(),
-    }
-}
-
-impl PatternSet {
-    /// The built-in patterns, read once for all tests.
-    pub fn shared() -> &'static Self {
-        static SHARED: std::sync::LazyLock<PatternSet> =
-            std::sync::LazyLock::new(PatternSet::built_in);
-        &SHARED
     }
 }

@@ -46,28 +46,21 @@ struct Matcher<'a> {
 impl Shape {
     /// How it lies on the function around `operation`, if it does. The nearest context counts.
     pub fn at<'a>(&self, operation: Node<'a>, typing: Typing<'_>) -> Option<Match<'a>> {
-        let (matcher, operation) = (
-            Matcher {
-                shape: self,
-                typing,
-            },
-            unparenthesised(operation),
-        );
+        let operation = unparenthesised(operation);
+        let matcher = Matcher {
+            shape: self,
+            typing,
+        };
         let mut found = matcher.root(&self.operation, operation, Match::default())?;
         for context in &self.context {
-            let function = operation
-                .ancestors()
-                .find(|it| it.kind() == Kind::Function)?;
-            let distance = |it: &Node<'_>| {
-                (
-                    !it.holds(&operation.range()),
-                    it.range().start.abs_diff(operation.range().start),
-                )
+            let mut around = operation.ancestors();
+            let function = around.find(|it| it.kind() == Kind::Function)?;
+            let distance = |node: &Node<'_>| {
+                let bytes = node.range().start.abs_diff(operation.range().start);
+                (!node.holds(&operation.range()), bytes)
             };
-            let mut nodes = function
-                .descendants()
-                .filter(|it| it.kind() != Kind::Paren)
-                .sorted_by_key(distance);
+            let nodes = function.descendants().filter(|it| it.kind() != Kind::Paren);
+            let mut nodes = nodes.sorted_by_key(distance);
             found = nodes.find_map(|node| matcher.root(context, node, found.clone()))?;
         }
         Some(found)
@@ -75,10 +68,8 @@ impl Shape {
 
     /// How much it says: of two shapes that match, the one that says more describes the scenario better.
     pub fn detail(&self) -> usize {
-        let nodes = [&self.operation]
-            .into_iter()
-            .chain(&self.context)
-            .flat_map(|it| it.only().descendants());
+        let snippets = [&self.operation].into_iter().chain(&self.context);
+        let nodes = snippets.flat_map(|it| it.only().descendants());
         nodes.filter(|it| wildcard(it.text()).is_none()).count() + self.names.len()
     }
 }
@@ -111,16 +102,13 @@ impl Matcher<'_> {
         mut found: Match<'a>,
     ) -> Option<Match<'a>> {
         let (shape, code) = (unparenthesised(shape), unparenthesised(code));
-        found
-            .nodes
-            .insert((found.roots.len() - 1, shape.id()), code);
+        let key = (found.roots.len() - 1, shape.id());
+        found.nodes.insert(key, code);
         if let Some(name) = wildcard(shape.text()) {
             return self.bind(name, spelling(code), self.typed(name, code, found)?);
         }
-        let (shapes, codes) = (
-            shape.children().collect_vec(),
-            code.children().collect_vec(),
-        );
+        let shapes = shape.children().collect_vec();
+        let codes = code.children().collect_vec();
         match (shape.kind(), code.kind()) {
             (Kind::Binary, Kind::Binary | Kind::Assign) => self.operation(shape, code, found),
             (ours, theirs) if ours != theirs => None,
@@ -129,17 +117,14 @@ impl Matcher<'_> {
                 (shapes.is_empty() || code.holds(&found.roots[0].range())).then_some(found)
             }
             (Kind::Literal, _) => {
-                let value = |it: Node<'_>| expr::scalar(it.text()).map(|(_, value)| value);
-                (shape.text() == code.text()
-                    || value(shape).is_some_and(|it| Some(it) == value(code)))
-                .then_some(found)
+                let value =
+                    |literal: Node<'_>| expr::scalar(literal.text()).map(|(_, value)| value);
+                let is_equal = value(shape).is_some_and(|it| Some(it) == value(code));
+                (is_equal || shape.text() == code.text()).then_some(found)
             }
             (Kind::Path, _) => {
-                let is_longer = code
-                    .text()
-                    .strip_suffix(shape.text())
-                    .is_some_and(|it| it.ends_with("::"));
-                (is_longer || shape.text() == code.text()).then_some(found)
+                let prefix = code.text().strip_suffix(shape.text())?;
+                (prefix.is_empty() || prefix.ends_with("::")).then_some(found)
             }
             (Kind::Range, _) => self.range(shape, code, found),
             (Kind::MethodCall | Kind::Macro, _) => {
@@ -171,12 +156,8 @@ impl Matcher<'_> {
             _ => (shapes, codes),
         };
         let found = Some(found).filter(|_| shapes.len() == codes.len())?;
-        shapes
-            .iter()
-            .zip(codes)
-            .try_fold(found, |found, (&shape, &code)| {
-                self.unify(shape, code, found)
-            })
+        let unify = |found, (&shape, &code)| self.unify(shape, code, found);
+        shapes.iter().zip(codes).try_fold(found, unify)
     }
 
     /// `a += b` holds `a + b`; `b > a` is `a < b`, and `b + a` is `a + b`.
@@ -216,10 +197,8 @@ impl Matcher<'_> {
     ) -> Option<Match<'a>> {
         fn ends(range: Node<'_>) -> (Option<Node<'_>>, Option<Node<'_>>) {
             let is_start = |it: &Node<'_>| it.range().start < range.label_range().start;
-            (
-                range.children().find(is_start),
-                range.children().find(|it| !is_start(it)),
-            )
+            let end = range.children().find(|it| !is_start(it));
+            (range.children().find(is_start), end)
         }
         let ((start, end), (from, to)) = (ends(shape), ends(code));
         found = match (start, from) {
@@ -235,19 +214,14 @@ impl Matcher<'_> {
     }
 
     fn bind<'a>(&self, name: &str, text: &str, mut found: Match<'a>) -> Option<Match<'a>> {
-        let fits = |it: &String| match it.as_str() {
+        let fits = |spelling: &String| match spelling.as_str() {
             "literal" => expr::scalar(text).is_some(),
-            _ => tokens::same(it, text),
+            _ => tokens::same(spelling, text),
         };
-        let is_allowed = self
-            .shape
-            .names
-            .get(name)
-            .is_none_or(|names| names.iter().any(fits));
-        let known = found
-            .words
-            .entry(name.to_owned())
-            .or_insert_with(|| text.to_owned());
+        let allowed = self.shape.names.get(name);
+        let is_allowed = allowed.is_none_or(|names| names.iter().any(fits));
+        let entry = found.words.entry(name.to_owned());
+        let known = entry.or_insert_with(|| text.to_owned());
         let [known, text] = [known.as_str(), text].map(|it| it.trim_start_matches(['&', '*']));
         (is_allowed && tokens::same(known, text)).then_some(found)
     }
@@ -256,10 +230,8 @@ impl Matcher<'_> {
         let Some(allowed) = self.shape.types.get(name) else {
             return Some(found);
         };
-        match (self.typing)(code)
-            .map(|it| it.peeled())
-            .filter(|it| !it.is("{integer}"))
-        {
+        let ty = (self.typing)(code).map(|it| it.peeled());
+        match ty.filter(|it| !it.is("{integer}")) {
             Some(ty) => allowed.iter().any(|it| is_of(&ty, it)).then_some(found),
             None => {
                 found.doubts += 1;
@@ -274,10 +246,10 @@ fn plain_call(call: Node<'_>) -> (&str, usize) {
     match call.label() {
         "expect" => ("unwrap", 1),
         "get" if call.child(1).is_some_and(|it| it.text() == "0") => ("first", 1),
-        name => (
-            name.strip_prefix("debug_").unwrap_or(name),
-            call.children().count(),
-        ),
+        name => {
+            let name = name.strip_prefix("debug_").unwrap_or(name);
+            (name, call.children().count())
+        }
     }
 }
 
@@ -297,24 +269,17 @@ mod tests {
     use crate::source::Program;
 
     fn words(operation: &str, context: &[&str], body: &str, at: &str) -> Option<String> {
+        let parse = |text| Snippet::shape(text).unwrap();
         let shape = Shape {
-            operation: Snippet::shape(operation).unwrap(),
-            context: context
-                .iter()
-                .map(|it| Snippet::shape(it).unwrap())
-                .collect(),
+            operation: parse(operation),
+            context: context.iter().copied().map(parse).collect(),
             types: [("text".into(), vec!["str".into()])].into(),
             names: [("take".into(), vec!["pop".into(), "first".into()])].into(),
         };
         let program = Program::of(&format!("fn f(s: &str, v: &[u8]) {{ {body} }}"));
         let found = shape.at(program.find(at), &crate::source::scope::written_type)?;
-        Some(
-            found
-                .words
-                .iter()
-                .map(|(name, text)| format!("{name}={text}"))
-                .join(" "),
-        )
+        let words = found.words.iter();
+        Some(words.map(|(name, text)| format!("{name}={text}")).join(" "))
     }
 
     #[test]
@@ -341,11 +306,8 @@ mod tests {
                 "a=n",
             ),
         ] {
-            assert_eq!(
-                words(shape, &[], code, code).as_deref(),
-                Some(expected),
-                "{code}"
-            );
+            let found = words(shape, &[], code, code);
+            assert_eq!(found.as_deref(), Some(expected), "{code}");
         }
     }
 
@@ -364,17 +326,10 @@ mod tests {
     #[test]
     fn a_context_shares_the_wildcards_and_may_have_to_enclose() {
         let context = ["for $i in 0..=$end { .. }"];
-        assert_eq!(
-            words("$a[$i]", &context, "for k in 0..=n { g(v[k]); }", "v[k]").unwrap(),
-            "a=v end=n i=k"
-        );
-        assert_eq!(
-            words("$a[$i]", &context, "for k in 0..=n {} g(v[k]);", "v[k]"),
-            None
-        );
-        assert_eq!(
-            words("$a[$i]", &context, "for j in 0..=n { g(v[k]); }", "v[k]"),
-            None
-        );
+        let in_body = |body| words("$a[$i]", &context, body, "v[k]");
+        let enclosed = in_body("for k in 0..=n { g(v[k]); }");
+        assert_eq!(enclosed.unwrap(), "a=v end=n i=k");
+        assert_eq!(in_body("for k in 0..=n {} g(v[k]);"), None);
+        assert_eq!(in_body("for j in 0..=n { g(v[k]); }"), None);
     }
 }

@@ -21,10 +21,10 @@ impl Snippet {
         let has_function = tokens::of(&text)
             .tuple_windows()
             .any(|(word, name)| word == "fn" && name != "(");
-        let as_items = has_function.then(|| mended(text.clone()).ok()).flatten();
-        as_items
-            .map_or_else(|| mended(format!("{OPENING}{text}\n}}")), Ok)
-            .map(Self)
+        if has_function && let Ok(items) = mended(text.clone()) {
+            return Ok(Self(items));
+        }
+        mended(format!("{OPENING}{text}\n}}")).map(Self)
     }
 
     /// The same for a shape, in which `$name` is a wildcard.
@@ -39,42 +39,35 @@ impl Snippet {
 
     /// All of it.
     pub fn root(&self) -> Node<'_> {
-        self.0
-            .files()
-            .next()
-            .expect("a snippet has one file")
-            .root()
+        self.0.root()
     }
 
     /// The one expression or `let` of a shape.
     pub fn only(&self) -> Node<'_> {
         let statement = self.statements().next().expect("a shape has one statement");
-        statement
-            .child(0)
-            .filter(|_| statement.kind() == Kind::Statement)
-            .unwrap_or(statement)
+        match statement.child(0) {
+            Some(inner) if statement.kind() == Kind::Statement => inner,
+            _ => statement,
+        }
     }
 
     /// The name of the type that the function around `node` returns.
     pub fn output_at(&self, node: Node<'_>) -> &str {
-        self.0
-            .function_around(node)
-            .map_or("()", |it| self.0[it].output.head())
+        let function = self.0.function_around(node);
+        function.map_or("()", |id| self.0[id].output.head())
     }
 
     fn statements(&self) -> impl Iterator<Item = Node<'_>> {
-        self.root()
-            .descendants()
-            .find(|it| it.kind() == Kind::Block)
-            .into_iter()
-            .flat_map(Node::children)
+        let mut nodes = self.root().descendants();
+        let body = nodes.find(|it| it.kind() == Kind::Block);
+        body.into_iter().flat_map(Node::children)
     }
 }
 
 /// The name of the wildcard that `text`, a part of a shape, is.
 pub fn wildcard(text: &str) -> Option<&str> {
     text.strip_prefix(WILDCARD)
-        .filter(|name| name.chars().all(|it| it.is_alphanumeric() || it == '_'))
+        .filter(|name| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
 /// The code blocks of a post, or all of it if it has none.
@@ -84,9 +77,8 @@ fn unfenced(text: &str) -> String {
     let code = blocks
         .filter_map(|it| it.split_once('\n'))
         .filter(|(language, _)| matches!(language.trim(), "" | "rust" | "rs"));
-    Some(code.map(|(_, code)| code).join(""))
-        .filter(|it| !it.is_empty())
-        .unwrap_or(text)
+    let code = code.map(|(_, code)| code).join("");
+    if code.is_empty() { text } else { code }
 }
 
 /// Drops each `...` that stands for statements, and makes an expression of any other.
@@ -96,10 +88,8 @@ fn without_ellipses(text: &str) -> String {
     for (position, &(at, token)) in tokens.iter().enumerate() {
         let length = if token == "…" { token.len() } else { 3 };
         if at >= done && (token == "…" || text[at..].starts_with("...")) {
-            let begins_line = text[..at]
-                .rsplit('\n')
-                .next()
-                .is_some_and(|it| it.trim().is_empty());
+            let in_front = text[..at].rsplit('\n').next().unwrap_or_default();
+            let begins_line = in_front.trim().is_empty();
             let is_statement = begins_line || matches!(tokens[position - 1].1, "{" | "}" | ";");
             result += &text[done..at];
             result += if is_statement { "" } else { "todo!()" };
@@ -130,33 +120,23 @@ fn balanced(text: &str) -> String {
 
 /// Adds a `;` in front of each error, for as long as that moves the error on.
 fn mended(mut text: String) -> Result<Program, String> {
-    let (mut reached, mut complaint) = (0, String::new());
+    let (mut reached, mut complaint) = (0, "it is not Rust".to_owned());
     for _ in 0..MOST_MENDS {
         let error = match Program::lone(&text) {
             Ok(program) => return Ok(program),
             Err(error) => error,
         };
         let at = error.span().byte_range().start;
-        let last = tokens::spanned(&text)
-            .take_while(|&(start, _)| start < at)
-            .last();
-        let Some((start, token)) = last.filter(|_| at > reached) else {
+        let earlier = tokens::spanned(&text).take_while(|&(start, _)| start < at);
+        let Some((start, token)) = earlier.last().filter(|_| at > reached) else {
             break;
         };
-        (reached, complaint) = (
-            at + 1,
-            format!(
-                "{error}, near `{}`",
-                text[start..].lines().next().unwrap_or_default()
-            ),
-        );
+        let near = text[start..].lines().next().unwrap_or_default();
+        complaint = format!("{error}, near `{near}`");
+        reached = at + 1;
         text.insert(start + token.len(), ';');
     }
-    Err(if complaint.is_empty() {
-        "it is not Rust".to_owned()
-    } else {
-        complaint
-    })
+    Err(complaint)
 }
 
 #[cfg(test)]
@@ -185,10 +165,8 @@ mod tests {
                 "fn snippet() { g(1); }",
             ),
         ] {
-            assert_eq!(
-                expr::one_line(Snippet::parse(fragment).unwrap().root().text()),
-                code
-            );
+            let snippet = Snippet::parse(fragment).unwrap();
+            assert_eq!(expr::one_line(snippet.root().text()), code);
         }
     }
 

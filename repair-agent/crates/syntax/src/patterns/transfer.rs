@@ -25,33 +25,25 @@ pub fn edits<'a>(
         Action::Insert { new, gap } => {
             let mut beside = gap.next.into_iter().chain(gap.previous());
             new.descendants()
-                .any(|it| it.kind() == Kind::Path && ties.like(it).is_some())
-                || (expr::diverges(new) && beside.any(|it| ties.concerns(it)))
+                .any(|node| node.kind() == Kind::Path && ties.like(node).is_some())
+                || (expr::diverges(new) && beside.any(|node| ties.concerns(node)))
         }
-        other => other.old_node().is_some_and(|it| ties.concerns(it)),
+        other => other.old_node().is_some_and(|node| ties.concerns(node)),
     };
     let script = script.iter().filter(is_relevant).copied().collect_vec();
     let attempt = |way: Way| {
-        let writer = Writer::new(before, ties, setting, &way);
-        let edits = Transfer {
-            writer: &writer,
-            ties,
-        }
-        .all(&script);
+        let writer = &Writer::new(before, ties, setting, &way);
+        let edits = Transfer { writer, ties }.all(&script);
         let needs_exit = writer.needs_exit();
-        (
-            edits.filter(|it| !it.is_empty()).map(|edits| (edits, way)),
-            needs_exit,
-        )
+        let edits = edits.filter(|edits| !edits.is_empty());
+        (edits.map(|edits| (edits, way)), needs_exit)
     };
-    match attempt(Way::default()) {
-        (found, false) => found.into_iter().collect(),
-        (_, true) => setting
-            .ways()
-            .into_iter()
-            .filter_map(|way| attempt(way).0)
-            .collect(),
+    let (found, needs_exit) = attempt(Way::default());
+    if !needs_exit {
+        return found.into_iter().collect();
     }
+    let ways = setting.ways().into_iter();
+    ways.filter_map(|way| attempt(way).0).collect()
 }
 
 struct Transfer<'a, 'w> {
@@ -63,9 +55,8 @@ impl<'a> Transfer<'a, '_> {
     fn all(&self, script: &[Action<'a>]) -> Option<Vec<Edit>> {
         let (mut edits, mut replaced) = (Vec::new(), Vec::<Node<'_>>::new());
         for &action in script {
-            if action
-                .old_node()
-                .is_some_and(|old| replaced.iter().any(|it| it.holds(&old.range())))
+            if let Some(old) = action.old_node()
+                && replaced.iter().any(|it| it.holds(&old.range()))
             {
                 continue;
             }
@@ -94,24 +85,21 @@ impl<'a> Transfer<'a, '_> {
 
     /// Another operator or method, where the user spells the old one as the example does.
     fn relabel(&self, old: Node<'a>, new: Node<'a>) -> Option<Edit> {
-        let theirs = self
-            .ties
-            .of(old)
-            .filter(|it| it.kind() == old.kind() && it.label() == old.label())?;
-        (old.label() != new.label()).then(|| Edit::replace(theirs.label_range(), new.label()))
+        let theirs = self.ties.of(old)?;
+        let is_alike = theirs.kind() == old.kind() && theirs.label() == old.label();
+        (is_alike && old.label() != new.label())
+            .then(|| Edit::replace(theirs.label_range(), new.label()))
     }
 
     fn replace(&self, old: Node<'a>, new: Node<'a>) -> Option<Vec<Edit>> {
         if let Some(wrapped) = self.wrap(old, new) {
             return Some(wrapped);
         }
-        let is_statement = |it: &Node<'_>| it.kind() == Kind::Statement && it.text().ends_with(';');
-        let (theirs, code) = (
-            self.ties
-                .of(old)
-                .filter(|it| old.kind() != Kind::Statement || is_statement(it))?,
-            self.writer.write(new)?,
-        );
+        let theirs = self.ties.of(old)?;
+        if old.kind() == Kind::Statement && !is_ended_statement(theirs) {
+            return None;
+        }
+        let code = self.writer.write(new)?;
         let text = layout::as_new_code(new, &code.text);
         let is_lent = theirs.parent().filter(|it| it.kind() == Kind::Reference);
         // Indexing gives a place, and what stands for it gives a reference.
@@ -120,21 +108,14 @@ impl<'a> Transfer<'a, '_> {
             Some(inner) if new.kind() == Kind::Unary => Some(Code::atom(inner)),
             _ => (expr::is_base(old) && new.kind() != Kind::Index).then(|| Code::atom(&text)),
         };
+        let loses_index = old.kind() == Kind::Index && new.kind() != Kind::Index;
         let (target, code) = match (reference, is_lent) {
             _ if theirs.kind() == Kind::Assign && old.kind() == Kind::Binary => {
-                return Some(vec![layout::replace(
-                    theirs,
-                    &format!("{} = {text}", theirs.child(0)?.text()),
-                )]);
+                let assignment = format!("{} = {text}", theirs.child(0)?.text());
+                return Some(vec![layout::replace(theirs, &assignment)]);
             }
             // What is written to a copy would be lost.
-            (None, _)
-                if old.kind() == Kind::Index
-                    && new.kind() != Kind::Index
-                    && expr::is_written(theirs) =>
-            {
-                return None;
-            }
+            (None, _) if loses_index && expr::is_written(theirs) => return None,
             (Some(reference), Some(lent)) => (lent, reference),
             (Some(reference), _) if expr::is_base(theirs) => (theirs, reference),
             (Some(reference), _) => (theirs, reference.prefixed("*")),
@@ -147,32 +128,26 @@ impl<'a> Transfer<'a, '_> {
 
     /// New code around the failing statement, which may itself change where it panicked.
     fn wrap(&self, old: Node<'a>, new: Node<'a>) -> Option<Vec<Edit>> {
-        let (_, theirs) = self
-            .ties
-            .failing_statement()
-            .filter(|&(ours, _)| ours == old)?;
-        let is_version = |it: &Node<'a>| {
-            it.kind() == old.kind()
-                && diff::script(old, *it).iter().all(|it| {
-                    it.old_node()
-                        .is_some_and(|it| it != old && self.ties.of(it).is_some())
-                })
+        let failing = self.ties.failing_statement();
+        let (_, theirs) = failing.filter(|&(ours, _)| ours == old)?;
+        let is_tied_part = |node| node != old && self.ties.of(node).is_some();
+        let changes_part = |action: &Action<'a>| action.old_node().is_some_and(is_tied_part);
+        let is_version = |node: &Node<'a>| {
+            node.kind() == old.kind() && diff::script(old, *node).iter().all(changes_part)
         };
         let inner = new.descendants().skip(1).find(is_version)?;
-        if theirs.kind() != Kind::Statement
-            || !theirs.text().ends_with(';')
-            || !self.can_be_decided_before(theirs)
-        {
+        if !is_ended_statement(theirs) || !self.can_be_decided_before(theirs) {
             return None;
         }
         let around = layout::as_new_code(new, &self.writer.write_around(new, inner, WRAPPED)?.text);
         let (head, tail) = around.split_once(WRAPPED)?;
         let mut edits = self.all(&diff::script(old, inner))?;
         let frame = layout::wrap(theirs, theirs, head.trim_end(), tail.trim_start());
-        let is_free = |it: &Edit| {
-            edits.iter().all(|inner| {
-                it.range.start <= inner.range.start || it.range.start >= inner.range.end
-            })
+        let is_free = |edit: &Edit| {
+            let at = edit.range.start;
+            edits
+                .iter()
+                .all(|inner| at <= inner.range.start || at >= inner.range.end)
         };
         edits.extend(frame.into_iter().filter(is_free).collect_vec());
         Some(edits)
@@ -202,23 +177,17 @@ impl<'a> Transfer<'a, '_> {
     fn first_chance(&self, check: Node<'a>, failing: Node<'a>) -> Node<'a> {
         let tied = check.descendants().filter_map(|it| self.ties.like(it));
         let is_fixed = |binding: Node<'_>| {
-            let parameter = binding
-                .parent()
-                .filter(|it| it.parent_kind() == Some(Kind::Function));
-            parameter.is_some_and(|it| tokens::of(it.text()).all(|it| it != "mut"))
+            binding.parent().is_some_and(|pattern| {
+                pattern.parent_kind() == Some(Kind::Function)
+                    && !tokens::of(pattern.text()).contains(&"mut")
+            })
         };
-        let function = failing
-            .ancestors()
-            .find(|it| matches!(it.kind(), Kind::Function | Kind::Closure));
-        let first = function.and_then(|it| {
-            it.children()
-                .last()?
-                .children()
-                .find(|it| it.kind() != Kind::Item)
-        });
-        let reads_parameters = tied
-            .flat_map(|(_, theirs)| scope::free(theirs))
-            .all(is_fixed);
+        let mut around = failing.ancestors();
+        let function = around.find(|it| matches!(it.kind(), Kind::Function | Kind::Closure));
+        let body = function.and_then(|it| it.children().last());
+        let first = body.and_then(|body| body.children().find(|node| node.kind() != Kind::Item));
+        let mut read = tied.flat_map(|(_, theirs)| scope::free(theirs));
+        let reads_parameters = read.all(is_fixed);
         first
             .filter(|it| reads_parameters && it.parent_kind() == Some(Kind::Block))
             .unwrap_or(failing)
@@ -226,18 +195,18 @@ impl<'a> Transfer<'a, '_> {
 
     /// Whether `statement` evaluates the operation exactly once, so that a test in front of it is as good as one there.
     fn can_be_decided_before(&self, statement: Node<'_>) -> bool {
-        let mut path = self
-            .ties
-            .operation
-            .1
-            .ancestors()
-            .take_while(|&it| it != statement);
+        let (_, operation) = self.ties.operation;
+        let mut path = operation.ancestors().take_while(|&it| it != statement);
         path.all(
-            |it| match it.parent().map(|parent| (parent.kind(), parent.label())) {
-                Some((Kind::Binary, "&&" | "||") | (Kind::If, _)) => it.previous().is_none(),
+            |node| match node.parent().map(|parent| (parent.kind(), parent.label())) {
+                Some((Kind::Binary, "&&" | "||") | (Kind::If, _)) => node.previous().is_none(),
                 Some((Kind::While | Kind::Arm, _)) => false,
                 _ => true,
             },
         )
     }
+}
+
+fn is_ended_statement(node: Node<'_>) -> bool {
+    node.kind() == Kind::Statement && node.text().ends_with(';')
 }

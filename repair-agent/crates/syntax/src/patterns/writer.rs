@@ -40,18 +40,20 @@ impl Default for Way {
 }
 
 impl Setting<'_> {
+    /// Whether the function returns the type called `name`.
+    pub(super) fn returns(&self, name: &str) -> bool {
+        self.output.is_some_and(|it| it.head() == name)
+    }
+
     pub(super) fn ways(&self) -> Vec<Way> {
         let exits = self.exits.iter().map(|(exit, share)| Way {
             exit: Some(exit.clone()),
             share: *share,
         });
-        let as_it_is = self
-            .output
-            .is_some_and(|it| it.head() == "Result")
-            .then_some(Way {
-                exit: None,
-                share: 1.15,
-            });
+        let as_it_is = self.returns("Result").then_some(Way {
+            exit: None,
+            share: 1.15,
+        });
         as_it_is.into_iter().chain(exits).collect()
     }
 }
@@ -116,7 +118,7 @@ impl<'a, 'w> Writer<'a, 'w> {
     /// `None` for a node that stays as the example has it, and `Some(None)` for one that cannot be written.
     fn part(&self, node: Node<'_>) -> Option<Option<Code>> {
         if let Some((ours, theirs)) = self.ties.like(node).filter(|_| node.kind() != Kind::Paren) {
-            return Some(self.users(node, ours, theirs));
+            return Some(self.users_code(node, ours, theirs));
         }
         Some(match node.kind() {
             Kind::Paren => self.write(node.child(0)?),
@@ -135,13 +137,10 @@ impl<'a, 'w> Writer<'a, 'w> {
     }
 
     /// The user's code for `node`, which is the same as `ours` in the example.
-    fn users(&self, node: Node<'_>, ours: Node<'_>, theirs: Node<'_>) -> Option<Code> {
+    fn users_code(&self, node: Node<'_>, ours: Node<'_>, theirs: Node<'_>) -> Option<Code> {
         let is_declared = matches!(node.kind(), Kind::Pattern | Kind::Binding);
-        let copies = |root: Node<'_>| {
-            root.descendants()
-                .filter(|it| it.kind() == node.kind() && it.text() == node.text())
-                .count()
-        };
+        let is_copy = |other: &Node<'_>| other.kind() == node.kind() && other.text() == node.text();
+        let copies = |root: Node<'_>| root.descendants().filter(is_copy).count();
         let runs_more_often = copies(node.file.root()) > copies(ours.file.root());
         if (runs_more_often && has_effect(theirs))
             || (theirs.kind() == Kind::Assign && ours.kind() != Kind::Assign)
@@ -160,31 +159,27 @@ impl<'a, 'w> Writer<'a, 'w> {
                     && theirs.text().starts_with(|it: char| it.is_ascii_digit())
                     && !theirs.text().contains(['u', 'i']) =>
             {
-                Code::atom(format!(
-                    "{}_{}",
-                    theirs.text(),
-                    self.type_of_literal(theirs)
-                ))
+                let ty = self.type_of_literal(theirs);
+                Code::atom(format!("{}_{ty}", theirs.text()))
             }
             Kind::Unary if expr::is_base(node) && theirs.label() == "*" => {
                 Code::of(theirs.child(0)?)
             }
-            _ if !expr::is_base(node) && theirs.parent_kind() == Some(Kind::Binary) => {
-                let is_reference = (self.setting.typing)(theirs)
-                    .and_then(|it| it.referent())
-                    .is_some_and(|it| it.is_scalar());
-                if is_reference {
-                    Code::of(theirs).prefixed("*")
-                } else {
-                    Code::of(theirs)
-                }
+            _ if !expr::is_base(node)
+                && theirs.parent_kind() == Some(Kind::Binary)
+                && self.refers_to_scalar(theirs) =>
+            {
+                Code::of(theirs).prefixed("*")
             }
             _ => Code::of(theirs),
         };
-        Some(Code {
-            text: code.text.replace('\n', KEPT_BREAK),
-            ..code
-        })
+        let text = code.text.replace('\n', KEPT_BREAK);
+        Some(Code { text, ..code })
+    }
+
+    fn refers_to_scalar(&self, node: Node<'_>) -> bool {
+        let referent = (self.setting.typing)(node).and_then(|it| it.referent());
+        referent.is_some_and(|it| it.is_scalar())
     }
 
     /// A lookup is spelled as the user's operands ask, and a step that they already take is not taken twice.
@@ -196,11 +191,8 @@ impl<'a, 'w> Writer<'a, 'w> {
             return Some(None);
         }
         let argument = node.child(1).filter(|_| node.label() == "get")?;
-        let suffix = if expr::is_written(self.ties.operation.1) {
-            "_mut"
-        } else {
-            ""
-        };
+        let is_written = expr::is_written(self.ties.operation.1);
+        let suffix = if is_written { "_mut" } else { "" };
         let lookup = |(base, argument): (Code, Code)| match argument.text.as_str() {
             "0" => base.dot(&format!("first{suffix}()")),
             index => base.dot(&format!("get{suffix}({index})")),
@@ -212,29 +204,20 @@ impl<'a, 'w> Writer<'a, 'w> {
     fn variable(&self, node: Node<'_>) -> Option<Option<Code>> {
         let name = spelling(node);
         let holds = |root: Node<'_>, name: &str| {
-            root.descendants()
-                .any(|it| matches!(it.kind(), Kind::Path | Kind::Binding) && spelling(it) == name)
+            root.descendants().any(|node| {
+                matches!(node.kind(), Kind::Path | Kind::Binding) && spelling(node) == name
+            })
         };
         if !name.starts_with(char::is_lowercase) || name.contains("::") {
             return None;
         } else if holds(self.before.root(), name) {
             return Some(None);
         }
-        let function = self
-            .ties
-            .operation
-            .1
-            .ancestors()
-            .find(|it| it.kind() == Kind::Function)?;
-        let free = (1..)
-            .map(|it| {
-                if it == 1 {
-                    name.to_owned()
-                } else {
-                    format!("{name}_{it}")
-                }
-            })
-            .find(|it| !holds(function, it))?;
+        let mut around = self.ties.operation.1.ancestors();
+        let function = around.find(|it| it.kind() == Kind::Function)?;
+        let numbered = (2..).map(|number| format!("{name}_{number}"));
+        let mut names = std::iter::once(name.to_owned()).chain(numbered);
+        let free = names.find(|it| !holds(function, it))?;
         Some(Some(Code::atom(node.text().replace(name, &free))))
     }
 
@@ -244,15 +227,12 @@ impl<'a, 'w> Writer<'a, 'w> {
         let value = node.child(0);
         let is_error = value.is_some_and(|it| expr::callee_name(it) == Some("Err"));
         if !is_error && value.is_some_and(|it| !scope::free(it).is_empty()) {
-            let is_alike = self
-                .setting
-                .output
-                .is_some_and(|it| it.head() == self.before.output_at(self.ties.operation.0));
-            return (!is_alike).then_some(None);
+            let output = self.before.output_at(self.ties.operation.0);
+            return (!self.setting.returns(output)).then_some(None);
         }
         self.needs_exit.set(true);
         let suits = |exit: &&str| match node.kind() {
-            Kind::Return if value.is_some_and(|it| it.text() == "None") => true,
+            Kind::Return if value.is_some_and(|value| value.text() == "None") => true,
             Kind::Return => is_error == matches!(expr::words(exit).nth(1), Some("None" | "Err")),
             _ => *exit == node.text(),
         };
@@ -262,13 +242,11 @@ impl<'a, 'w> Writer<'a, 'w> {
     /// `operand?`, whatever conversion the example needed there, with the one that the user needs.
     fn propagation(&self, operand: Node<'_>) -> Option<Code> {
         self.needs_exit.set(true);
+        let output = self.before.output_at(self.ties.operation.0);
         let (operand, is_result) = match operand.label() {
             "ok_or" | "ok_or_else" => (operand.child(0)?, false),
             "ok" | "map_err" => (operand.child(0)?, true),
-            _ => (
-                operand,
-                self.before.output_at(self.ties.operation.0) == "Result",
-            ),
+            _ => (operand, output == "Result"),
         };
         let value = self.write(operand)?;
         let error = self
@@ -306,28 +284,21 @@ impl<'a, 'w> Writer<'a, 'w> {
     /// The user's type for the example's `name`: that of the operation, or twice as wide, or else the same.
     fn integer_type(&self, name: &str) -> Option<String> {
         let (ours, theirs) = self.ties.operation;
-        let Some(own) = ours
-            .descendants()
-            .find_map(scope::written_type)
-            .filter(Ty::is_integer)
-        else {
+        let written = ours.descendants().find_map(scope::written_type);
+        let Some(own) = written.filter(Ty::is_integer) else {
             return Some(name.to_owned());
         };
         let users = || {
-            let operands = theirs
-                .children()
-                .take(if matches!(theirs.label(), "<<" | ">>") {
-                    1
-                } else {
-                    2
-                });
+            let is_shift = matches!(theirs.label(), "<<" | ">>");
+            let operands = theirs.children().take(if is_shift { 1 } else { 2 });
             let known = operands
-                .filter(|it| it.kind() != Kind::Literal)
+                .filter(|operand| operand.kind() != Kind::Literal)
                 .find_map(self.setting.typing)
-                .map(|it| it.peeled());
-            known.filter(Ty::is_integer).or_else(|| {
-                Some(self.type_of_literal(theirs.child(0).filter(|it| it.kind() == Kind::Literal)?))
-            })
+                .map(|ty| ty.peeled());
+            let literal = theirs.child(0).filter(|left| left.kind() == Kind::Literal);
+            known
+                .filter(Ty::is_integer)
+                .or_else(|| Some(self.type_of_literal(literal?)))
         };
         match name {
             _ if own.is(name) => Some(users()?.to_string()),
@@ -340,33 +311,24 @@ impl<'a, 'w> Writer<'a, 'w> {
 
     /// A guess: the type of the variable that it goes into, or the first integer that the function returns.
     fn type_of_literal(&self, literal: Node<'_>) -> Ty {
-        let variable = literal
-            .ancestors()
-            .find(|it| it.kind() == Kind::Let)
-            .and_then(|it| (self.setting.typing)(it.child(0)?.child(0)?));
-        let returned = self
-            .setting
-            .output
-            .into_iter()
-            .flat_map(|it| expr::words(it.as_str()))
-            .map(Ty::new);
-        let mut guesses = variable
-            .into_iter()
-            .chain(returned)
-            .filter(|it| it.is_integer() && !it.is("{integer}"));
-        guesses.next().unwrap_or_else(|| Ty::new("u32"))
+        let statement = literal.ancestors().find(|it| it.kind() == Kind::Let);
+        let variable = statement.and_then(|it| (self.setting.typing)(it.child(0)?.child(0)?));
+        let output = self.setting.output.map_or("", Ty::as_str);
+        let mut guesses = variable.into_iter().chain(expr::words(output).map(Ty::new));
+        let guess = guesses.find(|it| it.is_integer() && !it.is("{integer}"));
+        guess.unwrap_or_else(|| Ty::new("u32"))
     }
 }
 
 /// Whether to evaluate `code` once more might do something.
 fn has_effect(code: Node<'_>) -> bool {
-    code.descendants().any(|it| match it.kind() {
+    code.descendants().any(|node| match node.kind() {
         Kind::MethodCall => {
-            let verb = it.label().split('_').next().unwrap_or_default();
+            let verb = node.label().split('_').next().unwrap_or_default();
             matches!(verb, "next" | "read" | "recv" | "nth" | "write" | "send")
-                || it.child(0).is_some_and(expr::is_written)
+                || node.child(0).is_some_and(expr::is_written)
         }
-        Kind::Call => it.children().count() > 1,
+        Kind::Call => node.children().count() > 1,
         kind => matches!(kind, Kind::Macro | Kind::Try | Kind::Assign | Kind::Closure),
     })
 }

@@ -59,15 +59,12 @@ impl Code {
     /// A name, a literal, a call, or an expression that starts with a prefix operator.
     pub fn atom(text: impl Into<String>) -> Self {
         let text = text.into();
-        let prefixed = text.starts_with(['*', '!', '-', '&']);
-        Self {
-            text,
-            precedence: if prefixed {
-                Precedence::PREFIX
-            } else {
-                Precedence::TIGHT
-            },
-        }
+        let precedence = if text.starts_with(['*', '!', '-', '&']) {
+            Precedence::PREFIX
+        } else {
+            Precedence::TIGHT
+        };
+        Self { text, precedence }
     }
 
     /// What `node` says, without parentheses around it.
@@ -83,9 +80,8 @@ impl Code {
         }
         let (start, mut edits) = (node.range().start, Vec::<Edit>::new());
         for part in node.descendants().skip(1) {
-            if edits
-                .last()
-                .is_none_or(|last| last.range.end + start <= part.range().start)
+            let done = edits.last().map(|last| last.range.end + start);
+            if done.is_none_or(|end| end <= part.range().start)
                 && let Some(code) = rewrite(part)
             {
                 let Edit { range, text } = code.replacing(part);
@@ -114,13 +110,9 @@ impl Code {
         if operator.starts_with('<') && self.precedence == Precedence::CAST {
             left_needs = Precedence::PREFIX;
         }
-        let text = format!(
-            "{} {operator} {}",
-            self.at(left_needs),
-            right.at(right_needs)
-        );
+        let (left, right) = (self.at(left_needs), right.at(right_needs));
         Self {
-            text,
+            text: format!("{left} {operator} {right}"),
             precedence: Precedence::of(operator),
         }
     }
@@ -254,10 +246,8 @@ mod tests {
         ] {
             let program = Program::of(&format!("fn f() {{ h({context}); }}"));
             let node = program.find("X");
-            assert!(
-                apply(&node.file.text, &[sum.replacing(node)]).contains(expected),
-                "{context}"
-            );
+            let text = apply(&node.file.text, &[sum.replacing(node)]);
+            assert!(text.contains(expected), "{context}");
         }
     }
 }

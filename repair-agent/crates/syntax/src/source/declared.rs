@@ -3,7 +3,7 @@
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::{
-    Fields, GenericParam, Generics, Item, Token, TypeParamBound, UseTree, Visibility,
+    Attribute, Fields, GenericParam, Generics, Item, Token, TypeParamBound, UseTree, Visibility,
     WherePredicate,
 };
 
@@ -86,12 +86,8 @@ impl Generic {
             });
             traits.collect::<Vec<_>>()
         };
-        let predicates = || {
-            generics
-                .where_clause
-                .iter()
-                .flat_map(|clause| &clause.predicates)
-        };
+        let where_clause = generics.where_clause.as_ref();
+        let predicates = || where_clause.iter().flat_map(|clause| &clause.predicates);
         let generic = |parameter: &GenericParam| match parameter {
             GenericParam::Type(it) => {
                 let name = Ty::of(&it.ident);
@@ -123,62 +119,38 @@ impl Generic {
 
 /// Adds what `item`, which stands in `module`, declares.
 pub(super) fn collect(item: &Item, file: FileId, module: &[String], items: &mut Items) {
-    let declared =
-        |name: &syn::Ident, generics: &Generics, attributes: &[syn::Attribute], variants| {
-            let derives = attributes
-                .iter()
-                .filter(|it| items::name_of(it) == "derive");
-            let derives = derives.filter_map(|it| {
-                it.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated)
-                    .ok()
-            });
-            Declared {
-                ty: Ty::new(&format!(
-                    "{name}{}",
-                    generics.split_for_impl().1.to_token_stream()
-                )),
-                file,
-                module: module.to_vec(),
-                generics: Generic::all(generics),
-                borrows: generics.lifetimes().next().is_some(),
-                derives: derives
-                    .flatten()
-                    .map(|path| Ty::of(&path).to_string())
-                    .collect(),
-                is_enum: matches!(item, Item::Enum(_)),
-                variants,
-            }
-        };
+    let declared = |name: &syn::Ident, generics: &Generics, attributes: &[Attribute], variants| {
+        let parameters = generics.split_for_impl().1.to_token_stream();
+        Declared {
+            ty: Ty::new(&format!("{name}{parameters}")),
+            file,
+            module: module.to_vec(),
+            generics: Generic::all(generics),
+            borrows: generics.lifetimes().next().is_some(),
+            derives: attributes.iter().flat_map(derived_traits).collect(),
+            is_enum: matches!(item, Item::Enum(_)),
+            variants,
+        }
+    };
     let (visibility, name) = match item {
         Item::Struct(it) => {
-            items.types.push(declared(
-                &it.ident,
-                &it.generics,
-                &it.attrs,
-                vec![variant(String::new(), &it.fields)],
-            ));
+            let variants = vec![variant(String::new(), &it.fields)];
+            let declared = declared(&it.ident, &it.generics, &it.attrs, variants);
+            items.types.push(declared);
             (&it.vis, &it.ident)
         }
         Item::Enum(it) => {
-            let variants = it
-                .variants
-                .iter()
-                .map(|it| variant(it.ident.to_string(), &it.fields));
-            items.types.push(declared(
-                &it.ident,
-                &it.generics,
-                &it.attrs,
-                variants.collect(),
-            ));
+            let lowered = |form: &syn::Variant| variant(form.ident.to_string(), &form.fields);
+            let variants = it.variants.iter().map(lowered).collect();
+            let declared = declared(&it.ident, &it.generics, &it.attrs, variants);
+            items.types.push(declared);
             (&it.vis, &it.ident)
         }
         Item::Type(it) => {
-            items.aliases.extend(
-                it.generics
-                    .params
-                    .is_empty()
-                    .then(|| (Ty::new(&it.ident.to_string()), Ty::of(&it.ty))),
-            );
+            if it.generics.params.is_empty() {
+                let alias = Ty::new(&it.ident.to_string());
+                items.aliases.push((alias, Ty::of(&it.ty)));
+            }
             (&it.vis, &it.ident)
         }
         Item::Fn(it) => (&it.vis, &it.sig.ident),
@@ -192,23 +164,30 @@ pub(super) fn collect(item: &Item, file: FileId, module: &[String], items: &mut 
                 name,
                 is_public,
             };
-            return items
-                .imports
-                .extend(leaves(&it.tree, &[]).into_iter().map(import));
+            let imports = leaves(&it.tree, &[]).into_iter().map(import);
+            return items.imports.extend(imports);
         }
         Item::ForeignMod(block) => {
-            return items
-                .foreign
-                .extend(block.items.iter().filter_map(|item| match item {
-                    syn::ForeignItem::Fn(it) => Some(it.sig.ident.to_string()),
-                    _ => None,
-                }));
+            let functions = block.items.iter().filter_map(|item| match item {
+                syn::ForeignItem::Fn(it) => Some(it.sig.ident.to_string()),
+                _ => None,
+            });
+            return items.foreign.extend(functions);
         }
         _ => return,
     };
     if matches!(visibility, Visibility::Public(_)) {
         items.public.push([module, &[name.to_string()]].concat());
     }
+}
+
+fn derived_traits(attribute: &Attribute) -> Vec<String> {
+    if items::name_of(attribute) != "derive" {
+        return Vec::new();
+    }
+    let paths = attribute.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated);
+    let paths = paths.unwrap_or_default();
+    paths.iter().map(|path| Ty::of(path).to_string()).collect()
 }
 
 fn variant(name: String, fields: &Fields) -> Variant {
@@ -237,10 +216,6 @@ fn leaves(tree: &UseTree, prefix: &[String]) -> Vec<(Vec<String>, Option<String>
         UseTree::Name(it) => vec![(path(&it.ident), path(&it.ident).pop())],
         UseTree::Rename(it) => vec![(path(&it.ident), Some(it.rename.to_string()))],
         UseTree::Glob(_) => vec![(prefix.to_vec(), None)],
-        UseTree::Group(it) => it
-            .items
-            .iter()
-            .flat_map(|tree| leaves(tree, prefix))
-            .collect(),
+        UseTree::Group(it) => it.items.iter().flat_map(|it| leaves(it, prefix)).collect(),
     }
 }

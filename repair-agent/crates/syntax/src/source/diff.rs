@@ -94,25 +94,18 @@ pub fn focus<'a>(old: Node<'a>, new: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
         let is_alike = old.kind() == new.kind()
             && frame(old).eq(frame(new))
             && old.children().count() == new.children().count();
-        let pairs = old
-            .children()
-            .map(unbraced)
-            .zip(new.children().map(unbraced));
-        pairs
-            .filter(|_| is_alike)
-            .filter(differs)
-            .exactly_one()
-            .ok()
+        let olds = old.children().map(unbraced);
+        let pairs = olds.zip(new.children().map(unbraced));
+        let differing = pairs.filter(|_| is_alike).filter(differs);
+        differing.exactly_one().ok()
     };
     std::iter::successors(Some((old, new)).filter(differs), inner).collect()
 }
 
 /// The first node under `whole` that is the same code as `part`.
 pub fn kept<'a>(whole: Node<'a>, part: Node<'_>) -> Option<Node<'a>> {
-    whole
-        .descendants()
-        .skip(1)
-        .find(|it| it.kind() == part.kind() && tokens::same(it.text(), part.text()))
+    let mut inner = whole.descendants().skip(1);
+    inner.find(|it| it.kind() == part.kind() && tokens::same(it.text(), part.text()))
 }
 
 fn compare<'a>(old: Node<'a>, new: Node<'a>, actions: &mut Vec<Action<'a>>) {
@@ -130,28 +123,23 @@ fn compare<'a>(old: Node<'a>, new: Node<'a>, actions: &mut Vec<Action<'a>>) {
     }
     let (olds, news) = (old.children().collect_vec(), new.children().collect_vec());
     if is_list {
-        actions.extend(
-            frame(old)
-                .ne(frame(new))
-                .then_some(Action::Update { old, new }),
-        );
+        if frame(old).ne(frame(new)) {
+            actions.push(Action::Update { old, new });
+        }
         return align(old, &olds, &news, actions);
     }
     let is_updated = tokens::own(old) != tokens::own(new);
-    let keeps_none = || {
-        olds.iter()
-            .zip(&news)
-            .all(|(a, b)| !tokens::same(a.text(), b.text()))
-    };
+    let is_kept = |(old, new): (&Node<'_>, &Node<'_>)| tokens::same(old.text(), new.text());
+    let keeps_none = || !olds.iter().zip(&news).any(is_kept);
     if olds.len() != news.len()
         || (is_updated && !olds.is_empty() && old.kind() != Kind::Function && keeps_none())
     {
         return actions.push(Action::Replace { old, new });
     }
     actions.extend(is_updated.then_some(Action::Update { old, new }));
-    olds.into_iter()
-        .zip(news)
-        .for_each(|(old, new)| compare(old, new, actions));
+    for (old, new) in olds.into_iter().zip(news) {
+        compare(old, new, actions);
+    }
 }
 
 /// The tokens of `node` that do not depend on how many children it has.
@@ -165,12 +153,10 @@ fn frame(node: Node<'_>) -> impl Iterator<Item = &str> {
 fn unbraced(node: Node<'_>) -> Node<'_> {
     let is_body =
         node.kind() == Kind::Block && matches!(node.parent_kind(), Some(Kind::Arm | Kind::Closure));
-    let only = node
-        .children()
-        .exactly_one()
-        .ok()
-        .filter(|it| is_body && it.kind() == Kind::Statement && !it.text().ends_with(';'));
-    only.and_then(|it| it.child(0)).unwrap_or(node)
+    let only = node.children().exactly_one().ok();
+    only.filter(|it| is_body && it.kind() == Kind::Statement && !it.text().ends_with(';'))
+        .and_then(|it| it.child(0))
+        .unwrap_or(node)
 }
 
 fn align<'a>(
@@ -182,43 +168,34 @@ fn align<'a>(
     // Most members are untouched, and their bytes say so sooner than their tokens.
     let is_untouched = |(a, b): &(&Node<'_>, &Node<'_>)| a.text() == b.text();
     let head = olds.iter().zip(news).take_while(is_untouched).count();
-    let tail = olds[head..]
+    let backwards = olds[head..].iter().rev().zip(news[head..].iter().rev());
+    let tail = backwards.take_while(is_untouched).count();
+    let print = |node: &Node<'_>| tokens::fingerprint(node.text());
+    let old_prints = olds[head..olds.len() - tail]
         .iter()
-        .rev()
-        .zip(news[head..].iter().rev())
-        .take_while(is_untouched)
-        .count();
-    let prints = |nodes: &[Node<'_>]| {
-        nodes[head..nodes.len() - tail]
-            .iter()
-            .map(|it| tokens::fingerprint(it.text()))
-            .collect_vec()
-    };
-    for operation in similar::capture_diff_slices(Algorithm::Myers, &prints(olds), &prints(news)) {
+        .map(print)
+        .collect_vec();
+    let new_prints = news[head..news.len() - tail]
+        .iter()
+        .map(print)
+        .collect_vec();
+    for operation in similar::capture_diff_slices(Algorithm::Myers, &old_prints, &new_prints) {
         let (tag, gone, come) = operation.as_tag_tuple();
         if tag != DiffTag::Equal {
-            let behind = olds.get(head + gone.end).copied();
-            pair(
-                Gap {
-                    parent,
-                    next: behind,
-                },
-                &olds[head..][gone],
-                &news[head..][come],
-                actions,
-            );
+            let next = olds.get(head + gone.end).copied();
+            let gap = Gap { parent, next };
+            pair(gap, &olds[head..][gone], &news[head..][come], actions);
         }
     }
 }
 
 /// Pairs the most alike of `olds` and `news`, which stand in front of `gap`, and then those on each side.
 fn pair<'a>(gap: Gap<'a>, olds: &[Node<'a>], news: &[Node<'a>], actions: &mut Vec<Action<'a>>) {
-    let likeness = |old: Node<'_>, new: Node<'_>| match old.kind() {
+    let kept_in = |new| olds.iter().filter(move |&&old| kept(new, old).is_some());
+    let likeness = |old: Node<'a>, new: Node<'a>| match old.kind() {
         Kind::Function if old.label() == new.label() => 1.0,
         // A wrapper of several statements is no version of one of them.
-        _ if olds.len() > 1 && olds.iter().filter(|&&it| kept(new, it).is_some()).count() > 1 => {
-            0.0
-        }
+        _ if olds.len() > 1 && kept_in(new).count() > 1 => 0.0,
         _ if olds.len() == 1 && (news.len() == 1 || kept(new, old).is_some()) => 1.0,
         _ => tokens::likeness(old.text(), new.text()),
     };
@@ -230,15 +207,8 @@ fn pair<'a>(gap: Gap<'a>, olds: &[Node<'a>], news: &[Node<'a>], actions: &mut Ve
         .max_by(|a, b| a.0.total_cmp(&b.0));
     match best.filter(|&(likeness, ..)| likeness >= LEAST_LIKENESS) {
         Some((_, o, n)) => {
-            pair(
-                Gap {
-                    next: Some(olds[o]),
-                    ..gap
-                },
-                &olds[..o],
-                &news[..n],
-                actions,
-            );
+            let next = Some(olds[o]);
+            pair(Gap { next, ..gap }, &olds[..o], &news[..n], actions);
             compare(olds[o], news[n], actions);
             pair(gap, &olds[o + 1..], &news[n + 1..], actions);
         }
@@ -250,31 +220,28 @@ fn pair<'a>(gap: Gap<'a>, olds: &[Node<'a>], news: &[Node<'a>], actions: &mut Ve
 }
 
 /// Turns each deletion of code that comes back elsewhere into a move.
-fn find_moves(actions: &mut Vec<Action<'_>>) {
+fn find_moves<'a>(actions: &mut Vec<Action<'a>>) {
     let mut position = 0;
     while let Some(&action) = actions.get(position) {
         if let Action::Delete { old } = action {
-            let whole = actions.iter().enumerate().find_map(|(at, &it)| match it {
-                Action::Insert { new, gap } if tokens::same(old.text(), new.text()) => {
-                    Some((at, new, gap))
-                }
+            let whole = actions
+                .iter()
+                .zip(0..)
+                .find_map(|(&other, at)| match other {
+                    Action::Insert { new, gap } if tokens::same(old.text(), new.text()) => {
+                        Some((at, new, Some(gap)))
+                    }
+                    _ => None,
+                });
+            let inner = |other: &Action<'a>| match *other {
+                Action::Insert { new, .. } | Action::Replace { new, .. } => kept(new, old),
                 _ => None,
-            });
-            let inner = || {
-                let added = actions
-                    .iter()
-                    .filter(|it| matches!(it, Action::Insert { .. } | Action::Replace { .. }));
-                { added }.find_map(|it| kept(it.new_node()?, old))
             };
             if let Some((at, new, gap)) = whole {
-                actions[position] = Action::Move {
-                    old,
-                    new,
-                    gap: Some(gap),
-                };
+                actions[position] = Action::Move { old, new, gap };
                 actions.remove(at);
                 position -= usize::from(at < position);
-            } else if let Some(new) = inner() {
+            } else if let Some(new) = actions.iter().find_map(inner) {
                 actions[position] = Action::Move {
                     old,
                     new,
@@ -293,19 +260,15 @@ mod tests {
 
     fn steps(before: &str, after: &str) -> Vec<String> {
         let [before, after] = [before, after].map(|it| Program::of(&format!("fn f() {{ {it} }}")));
-        let [before, after] = [&before, &after].map(|it| it.files().next().unwrap().root());
-        let text =
-            |node: Option<Node<'_>>| node.map_or(String::new(), |it| expr::one_line(it.text()));
-        let step = |it: Action<'_>| {
-            let name = format!("{it:?}");
-            format!(
-                "{} {} > {}",
-                name.split(' ').next().unwrap(),
-                text(it.old_node()),
-                text(it.new_node())
-            )
+        let text = |node: Option<Node<'_>>| expr::one_line(node.map_or("", Node::text));
+        let step = |action: Action<'_>| {
+            let debug = format!("{action:?}");
+            let (name, _) = debug.split_once(' ').unwrap();
+            let (old, new) = (text(action.old_node()), text(action.new_node()));
+            format!("{name} {old} > {new}")
         };
-        script(before, after).into_iter().map(step).collect()
+        let actions = script(before.root(), after.root());
+        actions.into_iter().map(step).collect()
     }
 
     #[test]

@@ -8,10 +8,8 @@ use super::{Declared, Owner, Program, Ty};
 impl Program {
     /// The structs and enums of `library`.
     pub fn types_of<'a>(&'a self, library: &'a str) -> impl Iterator<Item = &'a Declared> {
-        self.items
-            .types
-            .iter()
-            .filter(move |it| it.module.first().is_some_and(|name| name == library))
+        let types = self.items.types.iter();
+        types.filter(move |ty| ty.module.first().is_some_and(|name| name == library))
     }
 
     /// Every impl of a trait.
@@ -36,12 +34,9 @@ impl Program {
 
     /// The shortest path by which a user of `library` can name its item called `name`.
     pub fn path_to(&self, library: &str, name: &str) -> Option<String> {
-        let named = self
-            .items
-            .public
-            .iter()
-            .filter(|it| it[0] == library && it.last().is_some_and(|last| last == name));
-        named
+        let public = self.items.public.iter();
+        public
+            .filter(|item| item[0] == library && item.last().is_some_and(|last| last == name))
             .filter_map(|item| self.public_path(item))
             .min_by_key(String::len)
     }
@@ -56,19 +51,15 @@ impl Program {
         if module.is_empty() {
             return Some(name.clone());
         }
-        let depth = depth
-            .checked_sub(1)
-            .filter(|_| self.items.public.iter().any(|it| it == item))?;
-        let exports = self
-            .items
-            .imports
-            .iter()
-            .filter(|it| it.is_public && it.module.first() == item.first());
+        let is_public = self.items.public.iter().any(|it| it == item);
+        let depth = depth.checked_sub(1).filter(|_| is_public)?;
+        let imports = self.imports().iter();
+        let exports = imports.filter(|it| it.is_public && it.module.first() == item.first());
         let homes = exports.filter_map(|export| match (&export.name, export.path.split_last()?) {
             (None, (last, _)) => module.contains(last).then_some((&export.module[..], name)),
             (Some(alias), (last, before)) => {
-                let is_ours = before.last().is_none_or(|it| {
-                    module.contains(it) || ["self", "super", "crate"].contains(&it.as_str())
+                let is_ours = before.last().is_none_or(|parent| {
+                    module.contains(parent) || ["self", "super", "crate"].contains(&parent.as_str())
                 });
                 (last == name && is_ours).then_some((&export.module[..], alias))
             }
@@ -92,19 +83,12 @@ mod tests {
              mod all { pub enum E {} }
              pub use closed::{B, C as Renamed, inner}; pub use self::all::*; use closed::Kept;",
         );
-        let paths = ["A", "B", "C", "d", "E", "Private", "Kept"]
-            .map(|name| program.path_to("subject", name).unwrap_or_default());
-        assert_eq!(
-            paths,
-            [
-                "subject::open::A",
-                "subject::B",
-                "subject::Renamed",
-                "subject::inner::d",
-                "subject::E",
-                "",
-                ""
-            ]
-        );
+        let path = |name| program.path_to("subject", name);
+        assert_eq!(path("A").unwrap(), "subject::open::A");
+        assert_eq!(path("B").unwrap(), "subject::B");
+        assert_eq!(path("C").unwrap(), "subject::Renamed");
+        assert_eq!(path("d").unwrap(), "subject::inner::d");
+        assert_eq!(path("E").unwrap(), "subject::E");
+        assert_eq!((path("Private"), path("Kept")), (None, None));
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 pub use super::code::{Code, Precedence, negation};
 use super::{Edit, Kind, Node};
 
@@ -88,11 +90,10 @@ pub fn is_expression(node: Node<'_>) -> bool {
 pub fn callee_name(node: Node<'_>) -> Option<&str> {
     match node.kind() {
         Kind::MethodCall => Some(node.label()),
-        Kind::Call => node
-            .child(0)?
-            .text()
-            .rsplit("::")
-            .find(|segment| !segment.starts_with('<')),
+        Kind::Call => {
+            let mut segments = node.child(0)?.text().rsplit("::");
+            segments.find(|segment| !segment.starts_with('<'))
+        }
         _ => None,
     }
 }
@@ -136,10 +137,7 @@ pub fn is_asserted(node: Node<'_>) -> bool {
 
 /// `text` with its white space squeezed, for a sentence or a comparison.
 pub fn one_line(text: &str) -> String {
-    text.split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .replace(" .", ".")
+    text.split_whitespace().join(" ").replace(" .", ".")
 }
 
 /// Code for a sentence: on one line, and not too long.
@@ -161,10 +159,8 @@ pub fn extent<'a>(edits: impl IntoIterator<Item = &'a Edit>) -> Range<usize> {
 
 /// Whether `node` is the receiver of a method, or what a field or an index is taken of.
 pub fn is_base(node: Node<'_>) -> bool {
-    matches!(
-        node.parent_kind(),
-        Some(Kind::MethodCall | Kind::Field | Kind::Index)
-    ) && node.previous().is_none()
+    let has_base = |parent| matches!(parent, Kind::MethodCall | Kind::Field | Kind::Index);
+    node.parent_kind().is_some_and(has_base) && node.previous().is_none()
 }
 
 /// The names and numbers in `text`.
@@ -175,10 +171,8 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
 
 /// The value of `text`, if it is an integer literal.
 pub fn integer(text: &str) -> Option<i128> {
-    syn::parse_str::<syn::LitInt>(text)
-        .ok()?
-        .base10_parse()
-        .ok()
+    let literal: syn::LitInt = syn::parse_str(text).ok()?;
+    literal.base10_parse().ok()
 }
 
 /// The type and the value of `text`, if it is an integer, a byte or a character.
@@ -207,13 +201,8 @@ pub fn is_written(node: Node<'_>) -> bool {
             let is_for_effect = parent
                 .parent()
                 .is_some_and(|it| it.kind() == Kind::Statement && it.text().ends_with(';'));
-            is_for_effect
-                || parent.label().ends_with("_mut")
-                || parent
-                    .label()
-                    .split('_')
-                    .next()
-                    .is_some_and(|it| VERBS.contains(&it))
+            let verb = parent.label().split('_').next().unwrap_or_default();
+            is_for_effect || parent.label().ends_with("_mut") || VERBS.contains(&verb)
         }
         _ => false,
     }

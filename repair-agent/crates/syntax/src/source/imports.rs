@@ -14,15 +14,16 @@ const OWN: [&str; 3] = ["crate", "self", "super"];
 ///
 /// It extends the module's `use` of that crate if there is one. `None` if nothing is lacking.
 pub fn import_edit(node: Node<'_>, names: &[&str]) -> Option<Edit> {
-    let is_module = |it: &Node<'_>| match it.kind() {
-        Kind::Item => matches!(syn::parse_str(it.text()), Ok(Item::Mod(_))),
+    let is_module = |outer: &Node<'_>| match outer.kind() {
+        Kind::Item => matches!(syn::parse_str(outer.text()), Ok(Item::Mod(_))),
         kind => kind == Kind::File,
     };
     let module = node.ancestors().find(is_module)?;
     let imports = module.children().filter_map(Import::read).collect_vec();
     let ours = || imports.iter().filter(|it| it.root == RUNTIME);
-    let has = |name: &str| ours().any(|it| it.members().iter().any(|it| *it == name || *it == "*"));
-    let lacking = names.iter().copied().filter(|it| !has(it)).collect_vec();
+    let present = ours().flat_map(Import::members).collect_vec();
+    let has = |name| present.contains(&name) || present.contains(&"*");
+    let lacking = names.iter().copied().filter(|&it| !has(it)).collect_vec();
     if lacking.is_empty() {
         return None;
     }
@@ -32,24 +33,24 @@ pub fn import_edit(node: Node<'_>, names: &[&str]) -> Option<Edit> {
     }
     // Imports further down belong to the code around them.
     let first_code = module.children().find(|it| !is_preamble(*it));
-    let leading = imports.iter().filter(|it| {
-        it.is_private && first_code.is_none_or(|code| it.node.range().end <= code.range().start)
+    let leading = imports.iter().filter(|import| {
+        import.is_private
+            && first_code.is_none_or(|code| import.node.range().end <= code.range().start)
     });
     let (standard, rest): (Vec<_>, Vec<_>) = leading.partition(|it| STANDARD.contains(&&*it.root));
     let (own, foreign): (Vec<_>, Vec<_>) =
         rest.into_iter().partition(|it| OWN.contains(&&*it.root));
     let line = line(lacking);
-    Some(
-        if let Some(later) = foreign.iter().find(|it| *it.root > *RUNTIME) {
-            above(later.node, &line, 1)
-        } else if let Some(last) = foreign.last() {
-            below(last.node, &line, 1)
-        } else if let Some(last) = standard.last() {
-            below(last.node, &line, 2)
-        } else {
-            above(own.first().map(|it| it.node).or(first_code)?, &line, 2)
-        },
-    )
+    if let Some(later) = foreign.iter().find(|it| *it.root > *RUNTIME) {
+        Some(above(later.node, &line, 1))
+    } else if let Some(last) = foreign.last() {
+        Some(below(last.node, &line, 1))
+    } else if let Some(last) = standard.last() {
+        Some(below(last.node, &line, 2))
+    } else {
+        let next = own.first().map(|it| it.node).or(first_code)?;
+        Some(above(next, &line, 2))
+    }
 }
 
 /// The edit that takes `name` out of the import of the runtime in the file of `node`.
@@ -57,11 +58,8 @@ pub fn removal(node: Node<'_>, name: &str) -> Option<Edit> {
     let mut imports = node.file.root().descendants().filter_map(Import::read);
     let import =
         imports.find(|it| it.root == RUNTIME && it.is_private && it.members().contains(&name))?;
-    let rest = import
-        .members()
-        .into_iter()
-        .filter(|it| *it != name)
-        .collect_vec();
+    let mut rest = import.members();
+    rest.retain(|&member| member != name);
     Some(if rest.is_empty() {
         layout::remove(import.node)
     } else {
@@ -134,21 +132,17 @@ pub fn above(item: Node<'_>, line: &str, breaks: usize) -> Edit {
     let comments = earlier
         .take_while(|it| it.trim_start().starts_with("//") && !it.trim_start().starts_with("//!"));
     let at = start - indent.len() - comments.map(str::len).sum::<usize>();
-    Edit::insert(
-        at,
-        format!("{indent}{line}{}", newline(text).repeat(breaks)),
-    )
+    let breaks = newline(text).repeat(breaks);
+    Edit::insert(at, format!("{indent}{line}{breaks}"))
 }
 
 fn below(item: Node<'_>, line: &str, breaks: usize) -> Edit {
     let (text, end) = (&*item.file.text, item.range().end);
     let rest = text[end..].lines().next().unwrap_or_default();
-    match own_indent(item).filter(|_| rest.trim().is_empty() || rest.trim_start().starts_with("//"))
-    {
-        Some(indent) => Edit::insert(
-            end + rest.len(),
-            format!("{}{indent}{line}", newline(text).repeat(breaks)),
-        ),
+    let ends_line = rest.trim().is_empty() || rest.trim_start().starts_with("//");
+    let breaks = newline(text).repeat(breaks);
+    match own_indent(item).filter(|_| ends_line) {
+        Some(indent) => Edit::insert(end + rest.len(), format!("{breaks}{indent}{line}")),
         None => Edit::insert(end, format!(" {line}")),
     }
 }
@@ -193,10 +187,8 @@ mod tests {
             let (head, rest) = expected.split_once('«').unwrap();
             let (new, tail) = rest.split_once('»').unwrap();
             let new = new.replace("NEW", "use contracts_runtime::require;");
-            assert_eq!(
-                imported(&[head, tail].concat()),
-                [head, &new, tail].concat()
-            );
+            let text = imported(&[head, tail].concat());
+            assert_eq!(text, [head, &new, tail].concat());
         }
     }
 }

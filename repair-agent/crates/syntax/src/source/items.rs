@@ -159,15 +159,15 @@ impl ClauseKind {
 impl Function {
     /// Its name as messages give it: `Type::method` or `function`.
     pub fn title(&self) -> String {
-        match &self.owner {
+        let Some(owner) = &self.owner else {
+            return self.name.clone();
+        };
+        match &owner.of_trait {
             // In a macro the type is a parameter, and the trait says more.
-            Some(Owner {
-                ty,
-                of_trait: Some(name),
-                ..
-            }) if ty.head().starts_with('_') => format!("{}::{}", name.head(), self.name),
-            Some(owner) => format!("{}::{}", owner.ty.head(), self.name),
-            None => self.name.clone(),
+            Some(name) if owner.ty.head().starts_with('_') => {
+                format!("{}::{}", name.head(), self.name)
+            }
+            _ => format!("{}::{}", owner.ty.head(), self.name),
         }
     }
 
@@ -218,17 +218,13 @@ impl Function {
                 ReturnType::Type(_, ty) => resolve(ty),
             },
             reach: match &owner {
-                Some(Owner {
-                    of_trait: Some(_), ..
-                }) => Reach::World,
+                Some(owner) if owner.of_trait.is_some() => Reach::World,
                 _ => Reach::of(visibility),
             },
             is_const: signature.constness.is_some(),
             is_async: signature.asyncness.is_some(),
             is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
-            is_query: attributes
-                .iter()
-                .any(|attribute| name_of(attribute) == "query"),
+            is_query: attributes.iter().any(|it| name_of(it) == "query"),
             is_test: context.is_test || mark_test_code(attributes),
             owner,
         }
@@ -244,30 +240,26 @@ pub(super) fn name_of(attribute: &Attribute) -> String {
 
 /// The values of all `#[name = "…"]` among `attributes`.
 pub(super) fn strings_of(attributes: &[Attribute], name: &str) -> impl Iterator<Item = String> {
-    attributes
-        .iter()
-        .filter_map(move |attribute| match &attribute.meta {
-            Meta::NameValue(pair) if pair.path.is_ident(name) => match &pair.value {
-                Expr::Lit(syn::ExprLit {
-                    lit: Lit::Str(text),
-                    ..
-                }) => Some(text.value()),
-                _ => None,
-            },
-            _ => None,
-        })
+    attributes.iter().filter_map(move |attribute| {
+        if let Meta::NameValue(pair) = &attribute.meta
+            && pair.path.is_ident(name)
+            && let Expr::Lit(literal) = &pair.value
+            && let Lit::Str(text) = &literal.lit
+        {
+            Some(text.value())
+        } else {
+            None
+        }
+    })
 }
 
 /// Whether `attributes` make their item a test, or keep it out of every other build.
 pub(super) fn mark_test_code(attributes: &[Attribute]) -> bool {
-    attributes.iter().any(
-        |attribute| match (name_of(attribute).as_str(), &attribute.meta) {
-            ("cfg", Meta::List(list)) => list.parse_args().is_ok_and(|meta| needs_test(&meta)),
-            (name, _) => {
-                name.ends_with("test") || matches!(name, "bench" | "quickcheck" | "test_case")
-            }
-        },
-    )
+    let marks = |attribute: &Attribute| match (name_of(attribute).as_str(), &attribute.meta) {
+        ("cfg", Meta::List(list)) => list.parse_args().is_ok_and(|meta| needs_test(&meta)),
+        (name, _) => name.ends_with("test") || matches!(name, "bench" | "quickcheck" | "test_case"),
+    };
+    attributes.iter().any(marks)
 }
 
 fn needs_test(predicate: &Meta) -> bool {

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::{Edit, File, Kind, Node};
@@ -18,37 +19,23 @@ pub fn insert_before(statement: Node<'_>, code: &str) -> Edit {
     while let Some(line) = line_above(file, at).filter(|line| line.trim_start().starts_with("//")) {
         at -= line.len();
     }
-    Edit::insert(
-        at,
-        format!(
-            "{indent}{}{}",
-            render(file, code, indent),
-            newline(&file.text)
-        ),
-    )
+    Edit::insert(at, whole_lines(file, code, indent))
 }
 
 /// Puts `code` at the end of `block`, which must give no value.
 pub fn append(block: Node<'_>, code: &str) -> Vec<Edit> {
     let (file, close) = (block.file, block.range().end - 1);
-    let last = block.children().last();
-    let is_assignment = |it: Node<'_>| it.child(0).is_some_and(|it| it.kind() == Kind::Assign);
-    let unended = last.filter(|&it| {
-        !it.text().ends_with(';') && (is_assignment(it) || !it.text().ends_with('}'))
-    });
-    let mut edits: Vec<_> = unended
-        .map(|it| Edit::insert(it.range().end, ";"))
-        .into_iter()
-        .collect();
+    let mut edits = Vec::new();
+    if let Some(last) = block.children().last() {
+        let is_assignment = last.child(0).is_some_and(|it| it.kind() == Kind::Assign);
+        if !last.text().ends_with(';') && (is_assignment || !last.text().ends_with('}')) {
+            edits.push(Edit::insert(last.range().end, ";"));
+        }
+    }
     edits.push(match indent_before(file, close) {
         Some(outer) => {
             let indent = format!("{outer}{}", step(file));
-            let text = format!(
-                "{indent}{}{}",
-                render(file, code, &indent),
-                newline(&file.text)
-            );
-            Edit::insert(close - outer.len(), text)
+            Edit::insert(close - outer.len(), whole_lines(file, code, &indent))
         }
         None => Edit::insert(close, format!("{} ", flat(code))),
     });
@@ -65,26 +52,17 @@ pub fn wrap(first: Node<'_>, last: Node<'_>, head: &str, tail: &str) -> Vec<Edit
             Edit::insert(end, format!(" {tail}")),
         ];
     };
-    let mut edits = vec![Edit::insert(
-        start,
-        render(file, &format!("{head}\n\t"), indent),
-    )];
-    let breaks = file.text[start..end]
-        .match_indices('\n')
-        .map(|(at, _)| start + at + 1);
-    let is_code = |&at: &usize| {
-        file.covering(&(at - 1..at)).kind() != Kind::Literal
-            && !file.text[at..].starts_with(['\r', '\n'])
-    };
-    edits.extend(
-        breaks
-            .filter(is_code)
-            .map(|at| Edit::insert(at, step(file))),
-    );
-    edits.push(Edit::insert(
-        end,
-        render(file, &format!("\n{tail}"), indent),
-    ));
+    let head = render(file, &format!("{head}\n\t"), indent);
+    let tail = render(file, &format!("\n{tail}"), indent);
+    let mut edits = vec![Edit::insert(start, head)];
+    for (line_break, _) in file.text[start..end].match_indices('\n') {
+        let at = start + line_break + 1;
+        let is_in_literal = file.covering(&(at - 1..at)).kind() == Kind::Literal;
+        if !is_in_literal && !file.text[at..].starts_with(['\r', '\n']) {
+            edits.push(Edit::insert(at, step(file)));
+        }
+    }
+    edits.push(Edit::insert(end, tail));
     edits
 }
 
@@ -102,10 +80,8 @@ pub fn insert_line(file: &File, offset: usize, line: &str) -> Edit {
 /// Takes `node` out, with its lines if it has them to itself.
 pub fn remove(node: Node<'_>) -> Edit {
     let (range, text) = (node.range(), &node.file.text);
-    let rest = text[range.end..]
-        .split_inclusive('\n')
-        .next()
-        .unwrap_or_default();
+    let mut lines = text[range.end..].split_inclusive('\n');
+    let rest = lines.next().unwrap_or_default();
     let spaces = rest.len() - rest.trim_start().len();
     let indent = own_indent(node)
         .filter(|_| spaces == rest.len())
@@ -116,21 +92,20 @@ pub fn remove(node: Node<'_>) -> Edit {
 /// `text`, which is laid out as `node` is, in the form of new code.
 pub fn unindented(node: Node<'_>, text: &str) -> String {
     let indent = own_indent(node).unwrap_or_default();
-    let lines = text
-        .lines()
-        .map(|line| line.strip_prefix(indent).unwrap_or(line));
-    lines.collect::<Vec<_>>().join("\n")
+    text.lines()
+        .map(|line| line.strip_prefix(indent).unwrap_or(line))
+        .join("\n")
 }
 
 /// `text`, which is laid out as `node` is but may begin within a line, with its indentation in tabs.
 pub fn as_new_code(node: Node<'_>, text: &str) -> String {
     let (indent, step) = (line_indent(node), step(node.file));
-    let lines = text.split('\n').map(|line| {
+    let mut lines = text.split('\n').map(|line| {
         let line = line.strip_prefix(indent).unwrap_or(line);
         let code = line.trim_start_matches(step);
         "\t".repeat((line.len() - code.len()) / step.len()) + code
     });
-    lines.collect::<Vec<_>>().join("\n")
+    lines.join("\n")
 }
 
 /// Puts `code` in place of `node`.
@@ -162,18 +137,22 @@ pub fn keyword(item: Node<'_>) -> usize {
     item.range().start + first.map_or(0, |it| it.span().byte_range().start)
 }
 
+/// `code` with its indentation and a line ending.
+fn whole_lines(file: &File, code: &str, indent: &str) -> String {
+    let code = render(file, code, indent);
+    format!("{indent}{code}{}", newline(&file.text))
+}
+
 fn render(file: &File, code: &str, indent: &str) -> String {
-    let lines = code.split('\n').map(|line| {
+    let mut lines = code.split('\n').map(|line| {
         let text = line.trim_start_matches('\t');
         step(file).repeat(line.len() - text.len()) + text.trim_end_matches('\r')
     });
-    lines
-        .collect::<Vec<_>>()
-        .join(&format!("{}{indent}", newline(&file.text)))
+    lines.join(&format!("{}{indent}", newline(&file.text)))
 }
 
 fn flat(code: &str) -> String {
-    code.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+    code.lines().map(str::trim).join(" ")
 }
 
 /// The line ending that `text` uses.
@@ -201,10 +180,8 @@ pub(super) fn own_indent(node: Node<'_>) -> Option<&str> {
 }
 
 fn line_indent(node: Node<'_>) -> &str {
-    let line = node.file.text[..node.range().start]
-        .rsplit('\n')
-        .next()
-        .unwrap_or_default();
+    let before = &node.file.text[..node.range().start];
+    let line = before.rsplit('\n').next().unwrap_or_default();
     &line[..line.len() - line.trim_start().len()]
 }
 
@@ -264,11 +241,8 @@ mod tests {
         let text = "fn f() {\n\ta()\n}";
         let appended = edited(text, "{\n\ta()\n}", |block| append(block, "b();"));
         assert_eq!(appended, "fn f() {\n\ta();\n\tb();\n}");
-        let assigned = edited(
-            "fn f() { a = if b { 1 } else { 2 } }",
-            "{ a = if b { 1 } else { 2 } }",
-            |block| append(block, "c();"),
-        );
+        let body = "{ a = if b { 1 } else { 2 } }";
+        let assigned = edited(&format!("fn f() {body}"), body, |it| append(it, "c();"));
         assert_eq!(assigned, "fn f() { a = if b { 1 } else { 2 }; c(); }");
     }
 

@@ -41,7 +41,8 @@ struct Level {
 ///
 /// Each operator and bracket may add a level, until its statement, item or member of a list ends.
 fn depths(text: &str) -> impl Iterator<Item = (usize, usize)> {
-    let is_word = |it: &str| it.starts_with(|c: char| c.is_alphanumeric() || "_\"'".contains(c));
+    let is_word =
+        |token: &str| token.starts_with(|c: char| c.is_alphanumeric() || "_\"'".contains(c));
     let (mut level, mut outer, mut depth) = (Level::default(), Vec::new(), 0);
     let (mut tokens, mut previous) = (tokens::spanned(text).peekable(), "");
     std::iter::from_fn(move || {
@@ -141,18 +142,11 @@ mod tests {
     fn each_kind_of_nesting_is_counted_and_refused() {
         for text in nested(MOST_DEPTH + 1) {
             let error = Program::lone(&format!("\n{text}")).unwrap_err().to_string();
-            assert_eq!(
-                error,
-                "line 2 is nested more than 2048 deep",
-                "{}",
-                &text[..60]
-            );
+            let start = &text[..60];
+            assert_eq!(error, "line 2 is nested more than 2048 deep", "{start}");
         }
-        assert!(
-            check(&" ".repeat((MOST_MIB << 20) + 1))
-                .unwrap_err()
-                .contains("16 MiB")
-        );
+        let error = check(&" ".repeat((MOST_MIB << 20) + 1)).unwrap_err();
+        assert!(error.contains("16 MiB"));
     }
 
     /// What a level takes of the stack does not depend on the depth, so a sixteenth of both shows it.
@@ -161,15 +155,10 @@ mod tests {
         let parse = || {
             for kind in 0..NESTS.len() + TYPE_NESTS.len() {
                 let texts = (1..).map(|times| nested(times).nth(kind).unwrap());
-                let text = texts
-                    .take_while(|it| deepest(it) <= MOST_DEPTH / 16)
-                    .last()
-                    .unwrap();
-                let programs = [text.clone(), text.replace('x', "y")].map(|it| Program::of(&it));
-                let [old, new] = programs
-                    .each_ref()
-                    .map(|it| it.files().next().unwrap().root());
-                assert_eq!(diff::script(old, new).len(), 1, "{text}");
+                let allowed = texts.take_while(|it| deepest(it) <= MOST_DEPTH / 16);
+                let text = allowed.last().unwrap();
+                let (old, new) = (Program::of(&text), Program::of(&text.replace('x', "y")));
+                assert_eq!(diff::script(old.root(), new.root()).len(), 1, "{text}");
             }
         };
         let thread = std::thread::Builder::new().stack_size(STACK / 16);
@@ -185,10 +174,8 @@ mod tests {
             ("fn f() { match a {", "(0, _) if a < b => { c } ", "} }"),
             ("", "#[inline] fn f<T>() -> &T {} ", ""),
         ] {
-            assert!(
-                deepest(&format!("{head}{}{tail}", member.repeat(100))) < 20,
-                "{member}"
-            );
+            let text = format!("{head}{}{tail}", member.repeat(100));
+            assert!(deepest(&text) < 20, "{member}");
         }
     }
 }

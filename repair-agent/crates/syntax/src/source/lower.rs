@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{Attribute, BinOp, Block, Expr, ImplItem, Item, Meta, Pat, Signature, Stmt, Visibility};
@@ -11,7 +12,7 @@ use super::declared::{self, Generic};
 use super::items::{self, Constant, Context, Items, Owner};
 use super::modules::Submodule;
 use super::tree::NodeData;
-use super::{ClauseKind, FileId, Function, Kind, NodeId, Ty, limits, macros};
+use super::{ClauseKind, FileId, Function, Kind, NodeId, Reach, Ty, edition2015, limits, macros};
 
 /// Parses `text`, adds what it declares to `items`, and gives its nodes and submodules.
 pub fn lower(
@@ -21,14 +22,10 @@ pub fn lower(
     items: &mut Items,
 ) -> syn::Result<(Vec<NodeData>, Vec<Submodule>)> {
     limits::check(text).map_err(|cause| syn::Error::new(Span::call_site(), cause))?;
-    let parsed = syn::parse_file(text).or_else(|error| {
-        let tokens = text
-            .trim_start_matches('\u{feff}')
-            .parse()
-            .map(super::old::modernised);
-        tokens.ok().and_then(|it| syn::parse2(it).ok()).ok_or(error)
-    })?;
-    let bom = text.len() - text.trim_start_matches('\u{feff}').len();
+    let code = text.trim_start_matches('\u{feff}');
+    let as_2015 = || syn::parse2(edition2015::modernised(code.parse().ok()?)).ok();
+    let parsed = syn::parse_file(text).or_else(|error| as_2015().ok_or(error))?;
+    let bom = text.len() - code.len();
     context.is_test |= items::mark_test_code(&parsed.attrs);
     let mut lowering = Lowering {
         file,
@@ -136,7 +133,7 @@ impl Lowering<'_> {
         sig: &Signature,
         block: &Block,
     ) {
-        let (context, mut body) = (self.context.clone(), 0);
+        let (context, mut index) = (self.context.clone(), 0);
         self.within(attributes, None, |this| {
             let node = this.node(Kind::Function, span, Some(sig.ident.span()), |this| {
                 this.clauses(attributes);
@@ -145,19 +142,12 @@ impl Lowering<'_> {
                         this.visit_fn_arg(input)
                     });
                 }
-                body = this.nodes.len();
+                index = this.nodes.len();
                 this.visit_block(block);
             });
-            let nodes = [
-                node,
-                NodeId {
-                    index: body,
-                    ..node
-                },
-            ];
-            this.items
-                .functions
-                .push(Function::new(nodes, attributes, vis, sig, &context));
+            let body = NodeId { index, ..node };
+            let function = Function::new([node, body], attributes, vis, sig, &context);
+            this.items.functions.push(function);
         });
     }
 
@@ -171,17 +161,13 @@ impl Lowering<'_> {
                 content.iter().for_each(|item| self.visit_item(item));
                 self.modules.pop();
             }
-            None => {
-                let (within, is_test) = (self.modules.clone(), self.context.is_test);
-                let module = [&self.context.module[..], std::slice::from_ref(&name)].concat();
-                self.submodules.push(Submodule {
-                    within,
-                    name,
-                    module,
-                    path,
-                    is_test,
-                });
-            }
+            None => self.submodules.push(Submodule {
+                within: self.modules.clone(),
+                module: [&self.context.module[..], std::slice::from_ref(&name)].concat(),
+                name,
+                path,
+                is_test: self.context.is_test,
+            }),
         }
     }
 
@@ -205,17 +191,16 @@ impl Lowering<'_> {
                     generics: Vec::new(),
                 };
                 self.within(&declared.attrs, Some(owner), |this| {
-                    declared
-                        .items
-                        .iter()
-                        .for_each(|item| this.visit_trait_item(item));
+                    for item in &declared.items {
+                        this.visit_trait_item(item);
+                    }
                 });
             }
             Item::Macro(rules) if rules.ident.is_some() => {
                 self.within(&rules.attrs, None, |this| {
-                    macros::transcribers(&rules.mac.tokens)
-                        .iter()
-                        .for_each(|it| this.transcriber(it));
+                    for body in macros::transcribers(&rules.mac.tokens) {
+                        this.transcriber(&body);
+                    }
                 })
             }
             _ => {}
@@ -242,10 +227,9 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
         match item {
             Item::Fn(it) => self.function(it.span(), &it.attrs, &it.vis, &it.sig, &it.block),
             Item::Impl(block) => {
-                let of_trait = block.trait_.as_ref().map(|(path, _)| Ty::of(path));
                 let owner = Owner {
                     ty: Ty::of(&block.self_ty),
-                    of_trait,
+                    of_trait: block.trait_.as_ref().map(|(path, _)| Ty::of(path)),
                     generics: Generic::all(&block.generics),
                 };
                 if owner.of_trait.is_some() && !self.context.is_test {
@@ -253,34 +237,25 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
                 }
                 self.node(Kind::Impl, block.span(), None, |this| {
                     for clause in this.clauses(&block.attrs) {
-                        this.items
-                            .invariants
-                            .push((owner.ty.head().to_owned(), clause));
+                        let name = owner.ty.head().to_owned();
+                        this.items.invariants.push((name, clause));
                     }
                     this.within(&block.attrs, Some(owner), |this| {
-                        block
-                            .items
-                            .iter()
-                            .for_each(|item| this.visit_impl_item(item));
+                        for item in &block.items {
+                            this.visit_impl_item(item);
+                        }
                     });
                 });
             }
-            other => {
-                let node = self.node(Kind::Item, other.span(), None, |this| {
-                    this.declaration(other)
-                });
-                if let (Item::Const(it), false) = (other, self.context.is_test) {
-                    let (name, ty) = (it.ident.to_string(), Ty::of(&it.ty));
-                    let value = super::expr::integer(
-                        &quote::ToTokens::to_token_stream(&it.expr).to_string(),
-                    );
-                    let reach = super::Reach::of(&it.vis);
+            _ => {
+                let node = self.node(Kind::Item, item.span(), None, |this| this.declaration(item));
+                if let (Item::Const(it), false) = (item, self.context.is_test) {
                     self.items.constants.push(Constant {
                         node,
-                        name,
-                        ty,
-                        value,
-                        reach,
+                        name: it.ident.to_string(),
+                        ty: Ty::of(&it.ty),
+                        value: super::expr::integer(&it.expr.to_token_stream().to_string()),
+                        reach: Reach::of(&it.vis),
                     });
                 }
             }
@@ -341,20 +316,16 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
 
     fn visit_macro(&mut self, call: &'ast syn::Macro) {
         let name = call.path.segments.last().map(|last| &last.ident);
-        self.node(
-            Kind::Macro,
-            call.span(),
-            name.map(syn::Ident::span),
-            |this| {
-                let mut arguments = macros::arguments(&call.tokens);
-                if name.is_some_and(|name| name.to_string().ends_with("matches")) {
-                    arguments.truncate(1);
-                }
-                arguments
-                    .iter()
-                    .for_each(|argument| this.visit_expr(argument));
-            },
-        );
+        let mut arguments = macros::arguments(&call.tokens);
+        if name.is_some_and(|name| name.to_string().ends_with("matches")) {
+            arguments.truncate(1);
+        }
+        let label = name.map(syn::Ident::span);
+        self.node(Kind::Macro, call.span(), label, |this| {
+            for argument in &arguments {
+                this.visit_expr(argument);
+            }
+        });
     }
 
     fn visit_arm(&mut self, arm: &'ast syn::Arm) {
@@ -388,24 +359,16 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
     fn visit_pat_ident(&mut self, binding: &'ast syn::PatIdent) {
         // Only names can tell a unit variant or a constant from a new variable.
         if !binding.ident.to_string().starts_with(char::is_uppercase) {
-            self.node(
-                Kind::Binding,
-                binding.span(),
-                Some(binding.ident.span()),
-                |this| {
-                    visit::visit_pat_ident(this, binding);
-                },
-            );
+            let name = Some(binding.ident.span());
+            self.node(Kind::Binding, binding.span(), name, |this| {
+                visit::visit_pat_ident(this, binding);
+            });
         }
     }
 
     fn visit_receiver(&mut self, receiver: &'ast syn::Receiver) {
-        self.node(
-            Kind::Binding,
-            receiver.span(),
-            Some(receiver.self_token.span),
-            |_| {},
-        );
+        let name = Some(receiver.self_token.span);
+        self.node(Kind::Binding, receiver.span(), name, |_| {});
     }
 
     fn visit_type(&mut self, ty: &'ast syn::Type) {

@@ -33,11 +33,8 @@ pub fn transcribers(rules: &TokenStream) -> Vec<TokenStream> {
         TokenTree::Group(group) => Some(group),
         _ => None,
     });
-    groups
-        .skip(1)
-        .step_by(2)
-        .map(|group| without_dollars(group.stream()))
-        .collect()
+    let bodies = groups.skip(1).step_by(2);
+    bodies.map(|body| without_dollars(body.stream())).collect()
 }
 
 /// Turns `$name` into an identifier, and a repetition into one round of it.

@@ -2,10 +2,12 @@
 //!
 //! Nothing here reads a file or runs a test.
 
+mod callers;
 mod code;
 mod declared;
 pub mod diff;
 mod edit;
+mod edition2015;
 mod exports;
 pub mod expr;
 pub mod imports;
@@ -15,7 +17,6 @@ pub mod limits;
 mod lower;
 mod macros;
 mod modules;
-mod old;
 mod production;
 mod program;
 pub mod scope;
@@ -24,7 +25,6 @@ pub mod tokens;
 mod tree;
 mod ty;
 mod typing;
-mod users;
 mod weave;
 
 pub use declared::{Declared, Generic, Variant};

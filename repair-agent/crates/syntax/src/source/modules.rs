@@ -69,17 +69,9 @@ mod tests {
             owns_folder: false,
         };
         let found = Program::default().add("src/top.rs", text, &origin).unwrap();
-        let firsts: Vec<_> = found
-            .iter()
-            .map(|it| (it.paths[0].as_str(), it.is_test))
-            .collect();
-        assert_eq!(
-            firsts,
-            [
-                ("src/top/a.rs", false),
-                ("src/x.rs", false),
-                ("src/top/inner/c.rs", true)
-            ]
-        );
+        let firsts: Vec<_> = found.iter().map(|it| &it.paths[0]).collect();
+        assert_eq!(firsts, ["src/top/a.rs", "src/x.rs", "src/top/inner/c.rs"]);
+        let are_tests: Vec<_> = found.iter().map(|it| it.is_test).collect();
+        assert_eq!(are_tests, [false, false, true]);
     }
 }

@@ -17,10 +17,8 @@ impl<'a> Production<'a> {
     /// That of `text`.
     pub fn of(text: &'a str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
-        Self {
-            text,
-            kept: kept(text),
-        }
+        let kept = kept(text);
+        Self { text, kept }
     }
 
     /// Its tokens, without those that depend on layout.
@@ -30,14 +28,11 @@ impl<'a> Production<'a> {
 
     /// The file with blanks for all else, so that the code stays on its lines.
     pub fn text(&self) -> String {
-        let mut blanked = self
-            .text
-            .bytes()
-            .map(|it| if it == b'\n' { it } else { b' ' })
-            .collect_vec();
-        self.kept.iter().for_each(|&(at, token)| {
-            blanked[at..at + token.len()].copy_from_slice(token.as_bytes())
-        });
+        let blank = |byte| if byte == b'\n' { byte } else { b' ' };
+        let mut blanked = self.text.bytes().map(blank).collect_vec();
+        for &(at, token) in &self.kept {
+            blanked[at..at + token.len()].copy_from_slice(token.as_bytes());
+        }
         String::from_utf8(blanked).expect("tokens begin and end at characters")
     }
 }
@@ -110,9 +105,7 @@ mod tests {
             "#[cfg(not(test))] fn f() { g(\"#[test] }\") }"
         );
         assert!(kept.lines().nth(5).unwrap().starts_with("fn f()"));
-        assert_eq!(
-            Production::of("#![cfg(test)]\nfn helper() {}").tokens(),
-            [""; 0]
-        );
+        let helpers = Production::of("#![cfg(test)]\nfn helper() {}");
+        assert!(helpers.tokens().is_empty());
     }
 }

@@ -7,8 +7,8 @@ use super::items::{Constant, Context, Items, Reach};
 use super::lower::lower;
 use super::modules::{Origin, locate};
 use super::{
-    ClauseKind, File, FileId, Function, Kind, Node, NodeId, Site, SiteId, SiteKind, Ty, Variant,
-    scope, sites,
+    ClauseKind, Declared, File, FileId, Function, Kind, Node, NodeId, Site, SiteId, SiteKind, Ty,
+    Variant, scope, sites,
 };
 
 /// A function's place in its `Program`.
@@ -41,16 +41,12 @@ impl Program {
     /// Parses one more file, and says where its submodules are.
     pub fn add(&mut self, path: &str, text: &str, origin: &Origin) -> syn::Result<Vec<Origin>> {
         let (id, known) = (FileId(self.files.len()), self.items.functions.len());
-        let (nodes, submodules) = lower(
-            id,
-            text,
-            Context {
-                owner: None,
-                module: origin.module.clone(),
-                is_test: origin.is_test,
-            },
-            &mut self.items,
-        )?;
+        let context = Context {
+            owner: None,
+            module: origin.module.clone(),
+            is_test: origin.is_test,
+        };
+        let (nodes, submodules) = lower(id, text, context, &mut self.items)?;
         self.files.push(File {
             id,
             path: path.to_owned(),
@@ -65,15 +61,18 @@ impl Program {
                 self.sites.push(site);
             }
         }
-        Ok(submodules
-            .iter()
-            .map(|module| locate(module, path, origin))
-            .collect())
+        let origins = submodules.iter().map(|module| locate(module, path, origin));
+        Ok(origins.collect())
     }
 
     /// All files.
     pub fn files(&self) -> impl Iterator<Item = &File> {
         self.files.iter()
+    }
+
+    /// The root of the first file, which is all of a `lone` program.
+    pub(crate) fn root(&self) -> Node<'_> {
+        self.files[0].root()
     }
 
     /// The function of the test that libtest lists as `name`.
@@ -89,12 +88,7 @@ impl Program {
 
     /// Where in its file `site` is.
     pub fn offset(&self, site: SiteId) -> usize {
-        let range = self.node(self[site].node).range();
-        if self[site].kind == SiteKind::End {
-            range.end - 1
-        } else {
-            range.start
-        }
+        self[site].offset(&self[self[site].node.file])
     }
 
     /// The file at `path`.
@@ -109,11 +103,8 @@ impl Program {
 
     /// All functions, tests included.
     pub fn functions(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
-        self.items
-            .functions
-            .iter()
-            .enumerate()
-            .map(|(index, it)| (FunctionId(index), it))
+        let functions = self.items.functions.iter().enumerate();
+        functions.map(|(index, function)| (FunctionId(index), function))
     }
 
     /// The innermost function around `node`.
@@ -145,40 +136,24 @@ impl Program {
     pub fn fields(&self, ty: &Ty, file: FileId) -> Vec<(String, Ty)> {
         if ty.head().starts_with('(') {
             let elements = ty.arguments().into_iter().enumerate();
-            return elements
-                .map(|(index, ty)| (index.to_string(), ty))
-                .collect();
+            return elements.map(|(at, ty)| (at.to_string(), ty)).collect();
         }
-        let named = self
-            .items
-            .types
-            .iter()
-            .filter(|it| !it.is_enum)
-            .filter(|it| it.ty.head() == ty.head());
+        let named = self.declarations(ty).filter(|it| !it.is_enum);
         let Some(declared) = named.min_by_key(|it| it.file != file) else {
             return Vec::new();
         };
-        let fields = declared.variants[0]
-            .fields
-            .iter()
-            .filter(|it| self.may_use(file, it.reach, declared.file));
+        let fields = declared.variants[0].fields.iter();
         fields
+            .filter(|it| self.may_use(file, it.reach, declared.file))
             .map(|it| (it.name.clone(), self.resolve(&it.ty, &declared.ty, ty)))
             .collect()
     }
 
     /// Who may use the field `name` of the struct that `ty` is or refers to.
     pub fn reach_of_field(&self, ty: &Ty, name: &str) -> Option<Reach> {
-        let declared = self
-            .items
-            .types
-            .iter()
-            .find(|it| !it.is_enum && it.ty.head() == ty.head())?;
-        declared.variants[0]
-            .fields
-            .iter()
-            .find(|it| it.name == name)
-            .map(|it| it.reach)
+        let declared = self.declarations(ty).find(|it| !it.is_enum)?;
+        let mut fields = declared.variants[0].fields.iter();
+        fields.find(|it| it.name == name).map(|it| it.reach)
     }
 
     /// Whether code in `user` seems free to use an item of `reach` that stands in `home`.
@@ -193,29 +168,22 @@ impl Program {
 
     /// The constants that `file` declares.
     pub fn constants(&self, file: FileId) -> impl Iterator<Item = &Constant> {
-        self.items
-            .constants
-            .iter()
-            .filter(move |constant| constant.node.file == file)
+        let constants = self.items.constants.iter();
+        constants.filter(move |constant| constant.node.file == file)
     }
 
     /// The conditions of the invariants of the type called `name`.
     pub fn invariants(&self, name: &str) -> impl Iterator<Item = Node<'_>> {
-        let stated = self
-            .items
-            .invariants
-            .iter()
-            .filter(move |(owner, _)| owner == name);
+        let invariants = self.items.invariants.iter();
+        let stated = invariants.filter(move |(owner, _)| owner == name);
         stated.filter_map(|&(_, clause)| self.node(clause).child(0))
     }
 
     /// The conditions of the clauses of one `kind` on `function`.
     pub fn clauses(&self, function: &Function, kind: ClauseKind) -> impl Iterator<Item = Node<'_>> {
-        let clauses = self
-            .node(function.node)
+        self.node(function.node)
             .children()
-            .filter(|it| it.kind() == Kind::Clause);
-        clauses
+            .filter(|it| it.kind() == Kind::Clause)
             .filter(move |it| ClauseKind::named(it.label()) == Some(kind))
             .filter_map(|it| it.child(0))
     }
@@ -227,20 +195,14 @@ impl Program {
 
     /// The variants of the enum that `ty` is or refers to.
     pub fn variants(&self, ty: &Ty) -> &[Variant] {
-        let declared = self
-            .items
-            .types
-            .iter()
-            .find(|it| it.is_enum && it.ty.head() == ty.head());
+        let declared = self.declarations(ty).find(|it| it.is_enum);
         declared.map_or(&[], |it| &it.variants)
     }
 
     /// All sites, grouped by function.
     pub fn sites(&self) -> impl Iterator<Item = (SiteId, &Site)> {
-        self.sites
-            .iter()
-            .enumerate()
-            .map(|(index, site)| (SiteId(index), site))
+        let sites = self.sites.iter().enumerate();
+        sites.map(|(index, site)| (SiteId(index), site))
     }
 
     /// The sites of one function, in the order of the source.
@@ -263,11 +225,10 @@ impl Program {
 
     /// The site that evaluates `node`.
     pub fn site_around(&self, node: Node<'_>) -> Option<SiteId> {
-        let own = node
-            .ancestors()
-            .take_while(|it| it.kind() != Kind::Function);
-        own.filter(|it| it.kind() != Kind::Block)
-            .find_map(|it| self.site_at.get(&it.id()).copied())
+        node.ancestors()
+            .take_while(|it| it.kind() != Kind::Function)
+            .filter(|it| it.kind() != Kind::Block)
+            .find_map(|it| self.site_at(it))
     }
 
     /// The bindings in scope at `site`, nearest first.
@@ -286,13 +247,16 @@ impl Program {
         nodes.filter(move |&node| self.site_around(node) == Some(site))
     }
 
+    /// The structs and enums with the name of `ty`.
+    fn declarations(&self, ty: &Ty) -> impl Iterator<Item = &Declared> {
+        let types = self.items.types.iter();
+        types.filter(|declared| declared.ty.head() == ty.head())
+    }
+
     fn resolve(&self, part: &Ty, generic: &Ty, concrete: &Ty) -> Ty {
         let parameters = generic.arguments().into_iter().zip(concrete.arguments());
-        part.substitute(
-            &parameters
-                .chain(self.items.aliases.iter().cloned())
-                .collect::<Vec<_>>(),
-        )
+        let aliases = self.items.aliases.iter().cloned();
+        part.substitute(&parameters.chain(aliases).collect::<Vec<_>>())
     }
 }
 
@@ -329,10 +293,8 @@ impl Program {
 
     /// The innermost node around the last place where `text` stands.
     pub fn find(&self, text: &str) -> Node<'_> {
-        let start = self.files[0]
-            .text
-            .rfind(text)
-            .unwrap_or_else(|| panic!("no `{text}`"));
+        let start = self.files[0].text.rfind(text);
+        let start = start.unwrap_or_else(|| panic!("no `{text}`"));
         self.files[0].covering(&(start..start + text.len()))
     }
 }
@@ -393,12 +355,7 @@ mod tests {
     fn fields_take_the_type_arguments_and_aliases() {
         let program = Program::of("type Id = u32; struct S<'a, T> { items: Vec<&'a T>, id: Id }");
         let fields = program.fields(&Ty::new("&mut S<'_, char>"), FileId(0));
-        assert_eq!(
-            fields,
-            [
-                ("items".into(), Ty::new("Vec<&char>")),
-                ("id".into(), Ty::new("u32"))
-            ]
-        );
+        let expected = [("items", "Vec<&char>"), ("id", "u32")];
+        assert_eq!(fields, expected.map(|(it, ty)| (it.into(), Ty::new(ty))));
     }
 }

@@ -25,11 +25,10 @@ pub fn resolve(path: Node<'_>) -> Option<Node<'_>> {
 
 /// The bindings outside `node` that it uses, each once.
 pub fn free(node: Node<'_>) -> Vec<Node<'_>> {
-    let used = node
-        .descendants()
+    node.descendants()
         .filter(|it| it.kind() == Kind::Path)
-        .filter_map(resolve);
-    used.filter(|it| !node.holds(&it.range()))
+        .filter_map(resolve)
+        .filter(|it| !node.holds(&it.range()))
         .unique_by(|it| it.id())
         .collect()
 }
@@ -53,10 +52,8 @@ pub fn is_mutable(binding: Node<'_>) -> bool {
 }
 
 fn collect<'a>(mut patterns: Vec<Node<'a>>, node: Node<'a>) -> Vec<Node<'a>> {
-    for inner in node
-        .ancestors()
-        .take_while(|it| it.kind() != Kind::Function)
-    {
+    let around = node.ancestors();
+    for inner in around.take_while(|it| it.kind() != Kind::Function) {
         let Some(outer) = inner.parent() else { break };
         let earlier = outer.children().take_while(|&sibling| sibling != inner);
         let mut visible: Vec<_> = match outer.kind() {
@@ -72,15 +69,12 @@ fn collect<'a>(mut patterns: Vec<Node<'a>>, node: Node<'a>) -> Vec<Node<'a>> {
         visible.reverse();
         patterns.extend(visible);
     }
-    let mut bindings: Vec<Node<'a>> = Vec::new();
-    for binding in patterns.into_iter().flat_map(Node::descendants) {
-        if binding.kind() == Kind::Binding
-            && bindings.iter().all(|it| it.label() != binding.label())
-        {
-            bindings.push(binding);
-        }
-    }
-    bindings
+    patterns
+        .into_iter()
+        .flat_map(Node::descendants)
+        .filter(|it| it.kind() == Kind::Binding)
+        .unique_by(|binding| binding.label())
+        .collect()
 }
 
 /// The patterns whose names `node` brings into scope for what follows it.
@@ -88,12 +82,11 @@ fn patterns_of(node: Node<'_>) -> Vec<Node<'_>> {
     match node.kind() {
         Kind::Pattern => vec![node],
         Kind::Let => node.child(0).into_iter().collect(),
-        _ => {
-            let matches = expr::chain(node, "&&")
-                .into_iter()
-                .filter(|it| it.kind() == Kind::Matches);
-            matches.filter_map(|it| it.child(0)).collect()
-        }
+        _ => expr::chain(node, "&&")
+            .into_iter()
+            .filter(|it| it.kind() == Kind::Matches)
+            .filter_map(|it| it.child(0))
+            .collect(),
     }
 }
 
@@ -119,11 +112,9 @@ mod tests {
             ("let a = 1; fn inner(q: u8) { HERE; }", "q"),
         ] {
             let program = Program::of(&format!("impl S {{ fn f(&self, p: u8) {{ {body} }} }}"));
-            let names: Vec<_> = before(program.find("HERE"))
-                .iter()
-                .map(|it| it.label())
-                .collect();
-            assert_eq!(names.join(" "), expected, "{body}");
+            let bindings = before(program.find("HERE"));
+            let names = bindings.into_iter().map(Node::label).join(" ");
+            assert_eq!(names, expected, "{body}");
         }
     }
 }

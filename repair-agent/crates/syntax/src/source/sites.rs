@@ -1,6 +1,8 @@
 //! Sites: the points of a function at which runs are observed and fixes are proposed.
 
-use super::{Function, FunctionId, Kind, Node, NodeId, expr};
+use itertools::Itertools;
+
+use super::{File, Function, FunctionId, Kind, Node, NodeId, expr};
 
 /// A site's place in its `Program`, and its number in probes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,6 +17,17 @@ pub struct Site {
     pub kind: SiteKind,
     /// The function that it lies in.
     pub function: FunctionId,
+}
+
+impl Site {
+    /// Where it is in `file`, which must be its own.
+    pub(super) fn offset(&self, file: &File) -> usize {
+        let range = file.node(self.node.index).range();
+        match self.kind {
+            SiteKind::End => range.end - 1,
+            SiteKind::Statement | SiteKind::Expression => range.start,
+        }
+    }
 }
 
 /// What stands at a site.
@@ -35,28 +48,17 @@ pub(super) fn of(id: FunctionId, function: &Function, body: Node<'_>) -> Vec<Sit
         return Vec::new();
     }
     let is_own = |node: &Node<'_>| {
-        let mut around = node.ancestors().take_while(|&it| it != body);
-        around.all(|it| !matches!(it.kind(), Kind::Function | Kind::Item | Kind::Impl))
+        let mut around = node.ancestors().take_while(|&outer| outer != body);
+        around.all(|outer| !matches!(outer.kind(), Kind::Function | Kind::Item | Kind::Impl))
     };
     let sites = body.descendants().filter(is_own).filter_map(|node| {
-        let kind = kind_of(node, function)?;
-        let at = if kind == SiteKind::End {
-            node.range().end - 1
-        } else {
-            node.range().start
-        };
-        Some((
-            at,
-            Site {
-                node: node.id(),
-                kind,
-                function: id,
-            },
-        ))
+        Some(Site {
+            node: node.id(),
+            kind: kind_of(node, function)?,
+            function: id,
+        })
     });
-    let mut sites: Vec<_> = sites.collect();
-    sites.sort_by_key(|&(at, _)| at);
-    sites.into_iter().map(|(_, site)| site).collect()
+    sites.sorted_by_key(|site| site.offset(body.file)).collect()
 }
 
 fn kind_of(node: Node<'_>, function: &Function) -> Option<SiteKind> {
@@ -82,10 +84,8 @@ fn gives_no_value(block: Node<'_>, function: &Function) -> bool {
         Kind::If => node.child(2).is_none(),
         _ => false,
     };
+    let in_plain = |parent: Node<'_>| is_plain(parent) || parent.kind() == Kind::Loop;
     last.is_none_or(|last| last.text().ends_with(';') || last.child(0).is_some_and(is_plain))
-        || block
-            .parent()
-            .is_some_and(|parent| is_plain(parent) || parent.kind() == Kind::Loop)
-            && block.parent_kind() != Some(Kind::Assign)
+        || (block.parent().is_some_and(in_plain) && block.parent_kind() != Some(Kind::Assign))
         || (block.id() == function.body && function.output.is("()"))
 }

@@ -31,7 +31,7 @@ pub fn of(text: &str) -> impl Iterator<Item = &str> {
 
 /// Whether both texts are the same code.
 pub fn same(one: &str, other: &str) -> bool {
-    let letters = |text| str::bytes(text).filter(|&it| it.is_ascii_graphic() && it != b',');
+    let letters = |text| str::bytes(text).filter(|&byte| byte.is_ascii_graphic() && byte != b',');
     let has_comment = |text: &str| text.contains("//") || text.contains("/*");
     // Bytes tell most texts apart many times faster than tokens do.
     let may_be = || letters(one).eq(letters(other)) || has_comment(one) || has_comment(other);
@@ -61,10 +61,8 @@ pub fn own(node: Node<'_>) -> Vec<&str> {
 /// The share of their tokens that both texts have, from 0 to 1.
 pub fn likeness(one: &str, other: &str) -> f64 {
     let (ours, theirs) = (of(one).counts(), of(other).counts());
-    let common: usize = ours
-        .iter()
-        .map(|(token, &count)| count.min(theirs.get(token).copied().unwrap_or(0)))
-        .sum();
+    let shared = |(token, &count): (_, &usize)| count.min(theirs.get(token).copied().unwrap_or(0));
+    let common: usize = ours.iter().map(shared).sum();
     let total: usize = ours.values().chain(theirs.values()).sum();
     2.0 * common as f64 / total.max(1) as f64
 }
@@ -93,14 +91,10 @@ mod tests {
 
     #[test]
     fn layout_is_no_difference_and_all_else_is() {
-        assert!(same(
-            "f(a, b)",
-            "f(\r\n    a, // why\r\n    /* é */ b,\r\n)"
-        ));
-        assert!(same(
-            "match a { 1 => {}, _ => b }",
-            "match a { 1 => {} _ => b, }"
-        ));
+        let broken = "f(\r\n    a, // why\r\n    /* é */ b,\r\n)";
+        assert!(same("f(a, b)", broken));
+        let arms = "match a { 1 => {}, _ => b }";
+        assert!(same(arms, "match a { 1 => {} _ => b, }"));
         assert!(!same("f(a, -b)", "f(a - b)"));
         assert!(!same("\"a // b\"", "\"a //  b\""));
     }

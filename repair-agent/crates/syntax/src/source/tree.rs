@@ -156,11 +156,8 @@ impl File {
         let Some(start) = self.offset_of(line, 1) else {
             return 0..0;
         };
-        let text = self.text[start..]
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .trim_end();
+        let rest = &self.text[start..];
+        let text = rest.lines().next().unwrap_or_default().trim_end();
         start + text.len() - text.trim_start().len()..start + text.len()
     }
 
@@ -169,9 +166,8 @@ impl File {
         let body = self.text.trim_start_matches('\u{feff}');
         let before = body.split_inclusive('\n').take(line.checked_sub(1)?);
         let start = self.text.len() - body.len() + before.map(str::len).sum::<usize>();
-        let (within, _) = self.text[start..]
-            .char_indices()
-            .nth(column.checked_sub(1)?)?;
+        let mut characters = self.text[start..].char_indices();
+        let (within, _) = characters.nth(column.checked_sub(1)?)?;
         Some(start + within)
     }
 
@@ -265,10 +261,8 @@ impl<'a> Node<'a> {
 
     /// The sibling in front of it.
     pub fn previous(self) -> Option<Self> {
-        self.parent()?
-            .children()
-            .take_while(|&sibling| sibling != self)
-            .last()
+        let siblings = self.parent()?.children();
+        siblings.take_while(|&sibling| sibling != self).last()
     }
 
     /// The sibling behind it.

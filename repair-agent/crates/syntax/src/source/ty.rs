@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 use quote::ToTokens;
 use regex::{Captures, Regex};
 
+use crate::regex;
+
 /// A type without module paths, lifetimes or optional spaces.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ty(String);
@@ -28,22 +30,17 @@ const COLLECTIONS: [&str; 10] = [
     "LinkedList",
 ];
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
 impl Ty {
     /// Normalises `text`.
     pub fn new(text: &str) -> Self {
         static NOISE: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"'\w+\s*,?|(?:::\s*)?\b[a-z_][a-z0-9_]*\s*::"));
+            LazyLock::new(|| regex(r"'\w+\s*,?|(?:::\s*)?\b[a-z_][a-z0-9_]*\s*::"));
         static SPACES: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"\b(mut|dyn|impl|const)\b\s*|\s+"));
+            LazyLock::new(|| regex(r"\b(mut|dyn|impl|const)\b\s*|\s+"));
         let text = NOISE.replace_all(text, "");
         let text = SPACES.replace_all(&text, |found: &Captures<'_>| {
-            found
-                .get(1)
-                .map_or(String::new(), |word| format!("{} ", word.as_str()))
+            let keyword = found.get(1);
+            keyword.map_or(String::new(), |word| format!("{} ", word.as_str()))
         });
         Self(text.replace("<>", ""))
     }
@@ -115,7 +112,7 @@ impl Ty {
 
     /// Replaces each name in `pairs` by its partner.
     pub fn substitute(&self, pairs: &[(Self, Self)]) -> Self {
-        static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+(::\w+)*"));
+        static WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"\w+(::\w+)*"));
         let replaced = WORD.replace_all(&self.0, |word: &Captures<'_>| {
             let pair = pairs.iter().find(|(name, _)| name.is(&word[0]));
             pair.map_or(&word[0], |(_, ty)| &ty.0).to_owned()
@@ -195,13 +192,7 @@ mod tests {
 
     #[test]
     fn arguments_split_at_the_top_level_only() {
-        let arguments = |text| {
-            Ty::new(text)
-                .arguments()
-                .iter()
-                .map(Ty::to_string)
-                .collect::<Vec<_>>()
-        };
+        let arguments = |text| Vec::from_iter(Ty::new(text).arguments().into_iter().map(|ty| ty.0));
         assert_eq!(arguments("&Map<(u8, u8), Vec<T>>"), ["(u8,u8)", "Vec<T>"]);
         assert_eq!(arguments("[u8; 4]"), ["u8"]);
         assert_eq!(arguments("Result<fn() -> u8, E>"), ["fn()->u8", "E"]);

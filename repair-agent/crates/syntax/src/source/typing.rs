@@ -14,11 +14,10 @@ pub fn type_of(program: &Program, node: Node<'_>) -> Option<Ty> {
                 .find(|it| it.name == node.text())
                 .map(|it| it.ty.clone()),
         },
-        (Kind::Field, name) => program
-            .fields(&child(0)?, node.file.id)
-            .into_iter()
-            .find(|(it, _)| it == name)
-            .map(|(_, ty)| ty),
+        (Kind::Field, name) => {
+            let mut fields = program.fields(&child(0)?, node.file.id).into_iter();
+            fields.find_map(|(field, ty)| (field == name).then_some(ty))
+        }
         (Kind::Cast, _) => Some(Ty::new(node.child(1)?.text())),
         (Kind::Unary, "*") => child(0)?.referent(),
         (Kind::Paren | Kind::Unary, _) | (Kind::Binary, "<<" | ">>") => child(0),
@@ -39,12 +38,10 @@ pub fn type_of(program: &Program, node: Node<'_>) -> Option<Ty> {
             }
         }
         (Kind::Call, _) => {
-            let mut functions = program
-                .functions()
-                .map(|(_, it)| it)
-                .filter(|it| it.owner.is_none() && it.generics.is_empty());
+            let name = expr::callee_name(node)?;
+            let mut functions = program.functions().map(|(_, function)| function);
             functions
-                .find(|it| Some(it.name.as_str()) == expr::callee_name(node))
+                .find(|it| it.owner.is_none() && it.generics.is_empty() && it.name == name)
                 .map(|it| it.output.clone())
         }
         _ => None,
@@ -54,14 +51,9 @@ pub fn type_of(program: &Program, node: Node<'_>) -> Option<Ty> {
 fn of_binding(program: &Program, binding: Node<'_>) -> Option<Ty> {
     if binding.label() == "self" {
         let owner = program[program.function_around(binding)?].owner.as_ref()?;
-        return Some(Ty::new(&format!(
-            "{}{}",
-            binding
-                .text()
-                .trim_end_matches("self")
-                .trim_start_matches("mut "),
-            owner.ty
-        )));
+        let receiver = binding.text().trim_end_matches("self");
+        let borrow = receiver.trim_start_matches("mut ");
+        return Some(Ty::new(&format!("{borrow}{}", owner.ty)));
     }
     let source = || {
         let pattern = binding.parent().filter(|it| it.text() == binding.text())?;
@@ -85,13 +77,10 @@ mod tests {
             "struct S { bytes: Vec<u8> }
             impl S { fn f(&self, by: &i32) { let n = self.bytes.len(); for i in 0..n { g(self.bytes[i], 1 + by, i, h(i)); } } }",
         );
-        let ty = |text| type_of(&program, program.find(text)).map(|it| it.to_string());
-        assert_eq!(
-            ["self.bytes[i]", "1 + by", "i", "h(i)"]
-                .map(ty)
-                .each_ref()
-                .map(Option::as_deref),
-            [Some("u8"), Some("i32"), Some("usize"), None]
-        );
+        let ty = |text| type_of(&program, program.find(text));
+        assert_eq!(ty("self.bytes[i]"), Some(Ty::new("u8")));
+        assert_eq!(ty("1 + by"), Some(Ty::new("i32")));
+        assert_eq!(ty("i"), Some(Ty::new("usize")));
+        assert_eq!(ty("h(i)"), None);
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{FileId, Kind, Node, Program, SiteId, SiteKind, expr};
+use super::{File, FileId, Kind, Node, Program, SiteId, SiteKind, expr};
 
 /// A piece of generated code. One with a tag can be blamed for a compiler error.
 pub type Piece<T> = (String, Option<T>);
@@ -55,34 +55,25 @@ impl<'a, T: Clone> Weave<'a, T> {
         open: Vec<Piece<T>>,
         close: Vec<Piece<T>>,
     ) {
-        self.wraps
-            .entry(file)
-            .or_default()
-            .push(Wrap { range, open, close });
+        let wraps = self.wraps.entry(file).or_default();
+        wraps.push(Wrap { range, open, close });
     }
 
     /// Runs `statements` in front of the expression or block `node`, in one block with it.
     pub fn prefix(&mut self, node: Node<'_>, mut statements: Vec<Piece<T>>) {
         statements.insert(0, ("{ ".to_owned(), None));
-        self.wrap(
-            node.file.id,
-            node.range(),
-            statements,
-            vec![(" }".to_owned(), None)],
-        );
+        let close = vec![(" }".to_owned(), None)];
+        self.wrap(node.file.id, node.range(), statements, close);
     }
 
     /// Runs `statements` whenever control comes to `site`.
     pub fn at_site(&mut self, site: SiteId, mut statements: Vec<Piece<T>>) {
         let node = self.program.node(self.program[site].node);
-        let at = match self.program[site].kind {
+        match self.program[site].kind {
             SiteKind::Expression => return self.prefix(node, statements),
-            SiteKind::Statement => node.range().start,
-            SiteKind::End => {
-                statements.insert(0, (";".to_owned(), None));
-                node.range().end - 1
-            }
-        };
+            SiteKind::Statement => {}
+            SiteKind::End => statements.insert(0, (";".to_owned(), None)),
+        }
         // Once `#[cfg]` has struck out what follows it, such a statement is its block's value.
         let may_be_value =
             |it: Node<'_>| it.text().starts_with("#[cfg") && !it.text().ends_with(';');
@@ -92,21 +83,19 @@ impl<'a, T: Clone> Weave<'a, T> {
             node.previous()
         };
         if !before.is_some_and(|it| may_be_value(it) || expr::diverges(it)) {
+            let at = self.program.offset(site);
             self.wrap(node.file.id, at..at, statements, Vec::new());
         }
     }
 
     /// Writes the files.
     pub fn finish(self) -> Woven<T> {
-        let mut woven = Woven {
-            texts: BTreeMap::new(),
-            maps: BTreeMap::new(),
-        };
-        for (id, mut wraps) in self.wraps {
-            let file = &self.program[id];
+        let (mut texts, mut maps) = (BTreeMap::new(), BTreeMap::new());
+        for (file, mut wraps) in self.wraps {
+            let File { path, text, .. } = &self.program[file];
             wraps.sort_by_key(|wrap| (wrap.range.start, Reverse(wrap.range.end)));
             let mut writer = Writer {
-                original: &file.text,
+                original: text,
                 done: 0,
                 text: String::new(),
                 stretches: Vec::new(),
@@ -119,20 +108,15 @@ impl<'a, T: Clone> Weave<'a, T> {
                 writer.put(wrap.range.start, &wrap.open);
                 open.push(wrap);
             }
-            open.iter()
-                .rev()
-                .for_each(|ended| writer.put(ended.range.end, &ended.close));
-            writer.put(file.text.len(), &[]);
-            woven.texts.insert(file.path.clone(), writer.text);
-            woven.maps.insert(
-                file.path.clone(),
-                Map {
-                    file: id,
-                    stretches: writer.stretches,
-                },
-            );
+            for ended in open.iter().rev() {
+                writer.put(ended.range.end, &ended.close);
+            }
+            writer.put(text.len(), &[]);
+            let stretches = writer.stretches;
+            texts.insert(path.clone(), writer.text);
+            maps.insert(path.clone(), Map { file, stretches });
         }
-        woven
+        Woven { texts, maps }
     }
 }
 
@@ -195,10 +179,8 @@ mod tests {
             text,
             "fn f() { p0;while { p1;a } { p2;match b { 0 => { p3;c }, _ => {;p4;} } ;p5;} ;p6;}"
         );
-        assert_eq!(
-            woven.tag("src/lib.rs", text.find("p3").unwrap()),
-            Some(&SiteId(3))
-        );
+        let probe = text.find("p3").unwrap();
+        assert_eq!(woven.tag("src/lib.rs", probe), Some(&SiteId(3)));
         let b = text.find("b {").unwrap();
         assert_eq!(woven.tag("src/lib.rs", b), None);
         assert_eq!(woven.origin(&program, "src/lib.rs", b).unwrap().text(), "b");

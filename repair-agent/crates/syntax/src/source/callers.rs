@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Function, FunctionId, Kind, Node, Program, expr};
+use super::{File, FunctionId, Kind, Node, Program, Ty, expr};
 
 /// What calls `Display::fmt` and `Debug::fmt`, other than on the way to a panic that is certain by then.
 const FORMATTERS: [&str; 14] = [
@@ -29,60 +29,42 @@ impl Program {
         &self,
         functions: impl IntoIterator<Item = FunctionId>,
     ) -> Option<HashSet<&str>> {
-        let (mut open, mut names): (Vec<&Function>, _) = (
-            functions.into_iter().map(|it| &self[it]).collect(),
-            HashSet::new(),
-        );
-        let mut rest: Vec<_> = self
-            .functions()
-            .map(|(_, it)| it)
-            .filter(|it| !it.is_test)
-            .collect();
+        let mut names = HashSet::new();
+        let mut open: Vec<_> = functions.into_iter().map(|id| &self[id]).collect();
+        let all = self.items.functions.iter();
+        let mut rest: Vec<_> = all.filter(|it| !it.is_test).collect();
+        let is_own_trait = |name: &str| {
+            let declaration = format!("trait {name}");
+            self.files().any(|file| file.text.contains(&declaration))
+        };
         while !open.is_empty() {
             for function in open.drain(..) {
-                match function
-                    .owner
-                    .as_ref()
-                    .and_then(|it| it.of_trait.as_ref())
-                    .map(|it| it.head())
-                {
+                let of_trait = function.owner.as_ref().and_then(|it| it.of_trait.as_ref());
+                match of_trait.map(Ty::head) {
                     Some("Display" | "Debug") => names.extend(FORMATTERS),
-                    Some(name)
-                        if !self
-                            .files()
-                            .any(|it| it.text.contains(&format!("trait {name}"))) =>
-                    {
-                        return None;
-                    }
+                    Some(name) if !is_own_trait(name) => return None,
                     // A macro may make up the name.
                     _ if function.name.starts_with('_') => return None,
                     _ => _ = names.insert(function.name.as_str()),
                 }
             }
-            open.extend(rest.extract_if(.., |it| {
-                expr::words(self.node(it.body).text()).any(|word| names.contains(word))
+            open.extend(rest.extract_if(.., |caller| {
+                expr::words(self.node(caller.body).text()).any(|word| names.contains(word))
             }));
         }
-        let mut items = self
-            .files()
-            .flat_map(|it| it.root().descendants())
-            .filter(|it| it.kind() == Kind::Item);
+        let nodes = self.files().map(File::root).flat_map(Node::descendants);
+        let mut items = nodes.filter(|it| it.kind() == Kind::Item);
         (!items.any(|it| passes_on(it, &names))).then_some(names)
     }
 }
 
 /// Whether `item` lets other code use one of `names` under another name.
 fn passes_on(item: Node<'_>, names: &HashSet<&str>) -> bool {
-    let code = item
-        .text()
-        .lines()
-        .filter(|it| !it.trim_start().starts_with("//"));
+    let lines = item.text().lines();
+    let code = lines.filter(|it| !it.trim_start().starts_with("//"));
     let mut words = code.flat_map(expr::words);
-    item.child(0).is_none()
-        && words
-            .clone()
-            .any(|it| matches!(it, "macro_rules" | "static" | "const" | "as"))
-        && words.any(|it| names.contains(it))
+    let renames = |word| matches!(word, "macro_rules" | "static" | "const" | "as");
+    item.child(0).is_none() && words.clone().any(renames) && words.any(|it| names.contains(it))
 }
 
 #[cfg(test)]
@@ -100,10 +82,11 @@ mod tests {
             fn part() {} trait Own { fn own(&self); } impl Own for It { fn own(&self) { part() } }",
         );
         let names = |name: &str| {
-            let (id, _) = program.functions().find(|(_, it)| it.name == name).unwrap();
-            program
-                .names_leading_to([id])
-                .map(|it| it.into_iter().sorted().join(" "))
+            let (id, _) = program
+                .functions()
+                .find(|(_, function)| function.name == name)?;
+            let names = program.names_leading_to([id])?;
+            Some(names.into_iter().sorted().join(" "))
         };
         assert_eq!(names("inner").unwrap(), "inner outer");
         assert_eq!(names("part").unwrap(), "own part");

@@ -24,10 +24,7 @@ pub fn modernised(tokens: TokenStream) -> TokenStream {
                 continue;
             }
             TokenTree::Ident(name) if ["Fn", "FnMut", "FnOnce"].iter().any(|it| name == it) => {
-                let has_lifetime = result
-                    .len()
-                    .checked_sub(2)
-                    .is_some_and(|at| is(&result[at], '\''));
+                let has_lifetime = matches!(&result[..], [.., tick, _] if is(tick, '\''));
                 if has_lifetime || ["&", "mut", "const", "<", "(", "="].contains(&previous.as_str())
                 {
                     result.push(Ident::new("dyn", name.span()).into());
@@ -38,14 +35,14 @@ pub fn modernised(tokens: TokenStream) -> TokenStream {
                 if group.delimiter() == Delimiter::Parenthesis
                     && head.take_if(|depth| *depth == 0).is_some()
                 {
-                    inner = named(inner);
+                    inner = with_names(inner);
                 }
                 let mut modern = Group::new(group.delimiter(), inner);
                 modern.set_span(group.span());
                 result.push(modern.into());
                 continue;
             }
-            _ => head = head.map(|depth| nested(depth, &previous, &tree)),
+            _ => head = head.map(|depth| angle_depth(depth, &previous, &tree)),
         }
         result.push(tree);
     }
@@ -53,36 +50,37 @@ pub fn modernised(tokens: TokenStream) -> TokenStream {
 }
 
 /// Puts `_:` in front of each of `parameters` that is only a type.
-fn named(parameters: TokenStream) -> TokenStream {
-    let (mut parts, mut depth, mut previous) = (vec![Vec::new()], 0, String::new());
+fn with_names(parameters: TokenStream) -> TokenStream {
+    let (mut result, mut parameter) = (TokenStream::new(), Vec::new());
+    let (mut depth, mut previous) = (0, String::new());
     for tree in parameters {
-        (depth, previous) = (nested(depth, &previous, &tree), tree.to_string());
+        (depth, previous) = (angle_depth(depth, &previous, &tree), tree.to_string());
         let ends = depth == 0 && is(&tree, ',');
-        parts
-            .last_mut()
-            .into_iter()
-            .for_each(|part| part.push(tree.clone()));
-        parts.extend(ends.then(Vec::new));
+        parameter.push(tree);
+        if ends {
+            result.extend(with_name(std::mem::take(&mut parameter)));
+        }
     }
-    let name = |part: Vec<TokenTree>| {
-        let colons = part
-            .chunk_by(|a, b| is(a, ':') == is(b, ':'))
-            .filter(|run| is(&run[0], ':'));
-        let has_name = { colons }.any(|run| run.len() % 2 == 1)
-            || part
-                .iter()
-                .any(|it| it.to_string() == "self" || is(it, '.'));
-        let added = part.first().filter(|_| !has_name).map(|first| {
-            let mut colon = Punct::new(':', Spacing::Alone);
-            colon.set_span(first.span());
-            [Ident::new("_", first.span()).into(), colon.into()]
-        });
-        added.into_iter().flatten().chain(part)
-    };
-    parts.into_iter().flat_map(name).collect()
+    result.extend(with_name(parameter));
+    result
 }
 
-fn nested(depth: usize, previous: &str, tree: &TokenTree) -> usize {
+fn with_name(mut parameter: Vec<TokenTree>) -> Vec<TokenTree> {
+    let mut runs = parameter.chunk_by(|a, b| is(a, ':') == is(b, ':'));
+    let has_name = runs.any(|run| is(&run[0], ':') && run.len() % 2 == 1);
+    let needs_none = |tree: &TokenTree| tree.to_string() == "self" || is(tree, '.');
+    if !has_name
+        && !parameter.iter().any(needs_none)
+        && let Some(span) = parameter.first().map(TokenTree::span)
+    {
+        let mut colon = Punct::new(':', Spacing::Alone);
+        colon.set_span(span);
+        parameter.splice(..0, [Ident::new("_", span).into(), colon.into()]);
+    }
+    parameter
+}
+
+fn angle_depth(depth: usize, previous: &str, tree: &TokenTree) -> usize {
     match () {
         () if is(tree, '<') => depth + 1,
         () if is(tree, '>') && previous != "-" => depth.saturating_sub(1),
@@ -109,10 +107,8 @@ mod tests {
                 match try!(read(async)) { 0...9 => Ok(1), _ => Ok(2) }
             }",
         );
-        let sites: Vec<_> = program
-            .sites()
-            .map(|(_, it)| program.node(it.node).text())
-            .collect();
+        let nodes = program.sites().map(|(_, site)| program.node(site.node));
+        let sites: Vec<_> = nodes.map(|node| node.text()).collect();
         assert_eq!(sites[1..], ["Ok(1)", "Ok(2)"]);
     }
 }
