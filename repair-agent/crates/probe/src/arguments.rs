@@ -20,6 +20,7 @@ use crate::wire::{Step, Token, Wire};
 pub(super) type Pool = Rc<RefCell<Vec<(usize, Box<dyn Any>)>>>;
 
 /// The arguments of one call.
+#[derive(Default)]
 pub struct Arguments {
     pub(super) random: Random,
     pub(super) pool: Pool,
@@ -55,9 +56,8 @@ impl Arguments {
     /// A float.
     pub fn float(&mut self) -> f64 {
         let is_tame = self.is_tame;
-        crate::wire::float(self.number(i32::MIN.into(), i32::MAX.into(), |random| {
-            random.float(is_tame)
-        }))
+        let draw = |random: &mut Random| random.float(is_tame);
+        crate::wire::float(self.number(i32::MIN.into(), i32::MAX.into(), draw))
     }
 
     /// A character.
@@ -90,10 +90,8 @@ impl Arguments {
 
     /// Bytes.
     pub fn bytes(&mut self) -> Vec<u8> {
-        self.string(Random::bytes)
-            .chars()
-            .map(|c| c as u8)
-            .collect()
+        let text = self.string(Random::bytes);
+        text.chars().map(|c| c as u8).collect()
     }
 
     /// Takes an object out of the pool for good.
@@ -130,9 +128,8 @@ impl Arguments {
 
     /// Adds the result to the pool.
     pub fn keep<T: Any>(&mut self, object: T) {
-        self.pool
-            .borrow_mut()
-            .push((self.step.id, Box::new(object)));
+        let id = self.step.id;
+        self.pool.borrow_mut().push((id, Box::new(object)));
     }
 
     /// Offers an integer result to later calls.

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use crate::excuse::PanicDocStatus;
-use crate::explorer::Explorer;
+use crate::explorer::{Explorer, fresh_id};
 use crate::machine::{CALLS, FUEL, Machine, Operation};
 use crate::random::Random;
 use crate::wire::{CallOutcome, ENDLESS, Step, Wire};
@@ -28,9 +28,8 @@ pub fn drive(operations: &[Operation]) {
     let orders = Orders(fs::read_to_string(&paths[0]).expect("the agent wrote the orders"));
     let mut answers = File::create(&paths[1]).expect("the agent's folder is writable");
     let mut answer = |line: String| {
-        answers
-            .write_all((line + "\n").as_bytes())
-            .expect("there is room for answers")
+        let written = answers.write_all((line + "\n").as_bytes());
+        written.expect("there is room for answers");
     };
     std::thread::spawn(watch);
 
@@ -39,20 +38,14 @@ pub fn drive(operations: &[Operation]) {
     random.texts = orders.words("text").filter_map(String::decode).collect();
     if let Some(journal) = orders.words("journal").next() {
         let machine = Machine::new(operations, random, File::create(journal).ok(), false);
-        return explore(
-            Explorer::new(machine, orders.all("focus").collect()),
-            &orders,
-            &mut answer,
-        );
+        let explorer = Explorer::new(machine, orders.all("focus").collect());
+        return explore(explorer, &orders, &mut answer);
     }
     let mut machine = Machine::new(operations, random, None, true);
     machine.fuel = 4 * FUEL;
     for steps in orders.words("replay").filter_map(Vec::<Step>::decode) {
-        let outcomes: Vec<_> = machine
-            .replay(&steps)
-            .into_iter()
-            .map(|(_, outcome)| outcome)
-            .collect();
+        let ran = machine.replay(&steps);
+        let outcomes: Vec<_> = ran.into_iter().map(|(_, outcome)| outcome).collect();
         // A patch that loops tends to do so in every sequence, and need not be given long each time.
         if matches!(outcomes.last(), Some(CallOutcome::Failed(crash)) if crash.message == ENDLESS) {
             machine.fuel = (machine.fuel / 2).max(FUEL / 8);
@@ -66,10 +59,11 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
     let (start, time) = (Instant::now(), Duration::from_millis(orders.one("millis")));
     let (most_calls, most_samples): (u64, u64) = (orders.one("calls"), orders.one("samples"));
     let mut tame: HashSet<usize> = orders.all("tame").collect();
-    tame.iter()
-        .for_each(|&operation| explorer.tallies[operation].is_tame = true);
+    for &operation in &tame {
+        explorer.tallies[operation].is_tame = true;
+    }
     explorer.seeds = orders.words("start").filter_map(Vec::decode).collect();
-    // For each fault: how often it was met, and the best standing that it was reported with.
+    // For each fault: how often it was met, and the least excused status that it was reported with.
     let known = orders.words("known").filter_map(String::decode);
     let mut met: HashMap<_, _> = known
         .map(|key| (key, (u64::MAX / 2, PanicDocStatus::Undocumented)))
@@ -79,33 +73,25 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
     let mut progress = (0, 0);
     while explorer.calls < most_calls && start.elapsed() < time {
         let walk = explorer.walk();
-        let fresh = walk
-            .steps
-            .iter()
-            .filter(|step| called.insert(step.operation));
-        fresh.for_each(|step| answer(format!("called {}", step.operation)));
+        for step in &walk.steps {
+            if called.insert(step.operation) {
+                answer(format!("called {}", step.operation));
+            }
+        }
         // Samples are spread over the run, since its later sequences go deeper.
         let is_due =
             samples < most_samples && samples * (most_calls / most_samples) <= explorer.calls;
         let seen = walk.crash.as_ref().map(|crash| {
-            let (count, doc_status) = met
-                .entry(crash.key())
-                .or_insert((0, PanicDocStatus::Excused));
+            let entry = met.entry(crash.key());
+            let (count, doc_status) = entry.or_insert((0, PanicDocStatus::Excused));
             *count += 1;
-            (
-                *count,
-                std::mem::replace(doc_status, crash.doc_status.min(*doc_status)),
-            )
+            let earlier = std::mem::replace(doc_status, crash.doc_status.min(*doc_status));
+            (*count, earlier)
         });
         if walk.is_in_focus && seen.map_or(is_due, |(count, _)| count <= most_samples / 10) {
             samples += u64::from(seen.is_none());
-            let observations =
-                explorer.observations(walk.steps.iter().map(|step| step.id + 1).max().unwrap_or(0));
-            answer(format!(
-                "sample {}{}",
-                walk.steps.encode(),
-                observations.encode()
-            ));
+            let observations = explorer.observations(fresh_id(&walk.steps)).encode();
+            answer(format!("sample {}{observations}", walk.steps.encode()));
         }
         if let (Some(crash), Some((count, doc_status))) = (&walk.crash, seen) {
             let is_excess =
@@ -115,23 +101,16 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
                 || (crash.doc_status != PanicDocStatus::Excused && [8, 64].contains(&count));
             if is_excess && crash.message == ENDLESS {
                 met.remove(&crash.key());
-            } else if let Some((steps, crash)) = is_news
-                .then(|| explorer.shrink(walk.steps, crash))
-                .flatten()
-            {
-                answer(format!(
-                    "fault {}|{}",
-                    steps.encode(),
-                    CallOutcome::Failed(crash).encode()
-                ));
+            } else if is_news && let Some((steps, crash)) = explorer.shrink(walk.steps, crash) {
+                let outcome = CallOutcome::Failed(crash);
+                answer(format!("fault {}|{}", steps.encode(), outcome.encode()));
             }
         }
-        let tamed = explorer
-            .tallies
-            .iter()
-            .enumerate()
-            .filter(|(operation, tally)| tally.is_tame && tame.insert(*operation));
-        tamed.for_each(|(operation, _)| answer(format!("tame {operation}")));
+        for (operation, tally) in explorer.tallies.iter().enumerate() {
+            if tally.is_tame && tame.insert(operation) {
+                answer(format!("tame {operation}"));
+            }
+        }
         let novelty = explorer.novelty() + met.len();
         if std::mem::replace(&mut progress.0, novelty) != novelty {
             progress.1 = explorer.calls;
@@ -140,10 +119,8 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
             break;
         }
         if explorer.calls - reported > 2_000 {
-            answer(format!(
-                "calls {}",
-                explorer.calls - std::mem::replace(&mut reported, explorer.calls)
-            ));
+            answer(format!("calls {}", explorer.calls - reported));
+            reported = explorer.calls;
         }
         // With nothing that can be called, no walk makes a call.
         if explorer.calls == 0 && start.elapsed() > PATIENCE {
@@ -168,9 +145,8 @@ struct Orders(String);
 
 impl Orders {
     fn words<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
-        self.0
-            .lines()
-            .filter_map(move |line| line.strip_prefix(word)?.strip_prefix(' '))
+        let lines = self.0.lines();
+        lines.filter_map(move |line| line.strip_prefix(word)?.strip_prefix(' '))
     }
 
     fn all<'a, T: FromStr>(&'a self, word: &'a str) -> impl Iterator<Item = T> {

@@ -49,40 +49,31 @@ pub struct Facts {
     pub has_object: bool,
 }
 
-/// The standing of a panic with `message`, in a call with `facts`.
+/// What `excuses` make of a panic with `message`, in a call with `facts`.
 pub fn doc_status(excuses: &[Excuse], facts: &Facts, message: &str) -> PanicDocStatus {
-    let Facts {
-        length,
-        numbers,
-        has_empty,
-        has_object,
-    } = facts;
-    let unless_hidden = |holds: bool| (holds || !has_object).then_some(holds);
+    let (length, numbers) = (facts.length, &facts.numbers);
+    let greatest = numbers.iter().copied().max();
+    let unless_hidden = |holds: bool| (holds || !facts.has_object).then_some(holds);
     let holds = |excuse: &Excuse| match excuse {
-        Excuse::AtLength => length.map(|length| numbers.iter().any(|&it| it >= length as i128)),
-        Excuse::PastLength => length.map(|length| numbers.iter().any(|&it| it > length as i128)),
+        Excuse::AtLength => length.map(|length| greatest >= Some(length as i128)),
+        Excuse::PastLength => length.map(|length| greatest > Some(length as i128)),
         Excuse::Reversed => Some(numbers.windows(2).any(|pair| pair[0] > pair[1])),
         Excuse::Zero => unless_hidden(numbers.contains(&0) || message.contains("zero")),
         Excuse::Empty => length
-            .map(|length| length == 0 || *has_empty)
-            .or(unless_hidden(*has_empty)),
+            .map(|length| length == 0 || facts.has_empty)
+            .or(unless_hidden(facts.has_empty)),
         Excuse::Overflow if message.contains("overflow") || message.contains("capacity") => {
             Some(true)
         }
         Excuse::Overflow => unless_hidden(false),
         Excuse::Other => None,
     };
-    let doc_status = |holds| match holds {
+    let statuses = excuses.iter().map(|excuse| match holds(excuse) {
         Some(true) => PanicDocStatus::Excused,
         Some(false) => PanicDocStatus::Undocumented,
         None => PanicDocStatus::Unsure,
-    };
-    excuses
-        .iter()
-        .map(holds)
-        .map(doc_status)
-        .max()
-        .unwrap_or_default()
+    });
+    statuses.max().unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -109,11 +100,8 @@ mod tests {
                 numbers: vec![number],
                 ..Facts::default()
             };
-            assert_eq!(
-                doc_status(excuses, &facts, "index out of bounds"),
-                expected,
-                "{excuses:?} {facts:?}"
-            );
+            let status = doc_status(excuses, &facts, "index out of bounds");
+            assert_eq!(status, expected, "{excuses:?} {facts:?}");
         }
     }
 }

@@ -16,6 +16,7 @@ const LONGEST_WALK: u64 = 12_000;
 const MOST_KEPT: usize = 2_000;
 
 /// What one sequence came to.
+#[derive(Default)]
 pub struct Walk {
     pub steps: Vec<Step>,
     /// How its last step failed.
@@ -70,15 +71,11 @@ impl<'a> Explorer<'a> {
 
     /// Runs one sequence: a fresh one, or a kept one changed and taken further.
     pub fn walk(&mut self) -> Walk {
-        let mut walk = Walk {
-            steps: Vec::new(),
-            crash: None,
-            is_in_focus: false,
-        };
+        let mut walk = Walk::default();
         let mut start = self.start();
         self.machine.reset();
         self.machine.arguments.draws = true;
-        let first_id = start.iter().map(|step| step.id + 1).max().unwrap_or(0);
+        let first_id = fresh_id(&start);
         // Leaving operations out lets the others build states that an even mix would undo.
         let swarm = if self.chance(50) {
             self.below(usize::MAX) | self.below(usize::MAX)
@@ -115,20 +112,17 @@ impl<'a> Explorer<'a> {
 
     /// Steps that read every live object through all its observers.
     pub fn observations(&self, first_id: usize) -> Vec<Step> {
-        let objects = self.machine.objects().into_iter().take(4);
-        let reads = objects.flat_map(|(id, ty)| {
-            self.observers(ty)
-                .take(12)
-                .map(move |operation| (id, operation))
-        });
-        reads
-            .zip(first_id..)
-            .map(|((object, operation), id)| Step {
-                id,
-                operation,
-                tokens: vec![Token::Object(object)],
-            })
-            .collect()
+        let mut steps = Vec::new();
+        for (object, ty) in self.machine.objects().into_iter().take(4) {
+            for operation in self.observers(ty).take(12) {
+                steps.push(Step {
+                    id: first_id + steps.len(),
+                    operation,
+                    tokens: vec![Token::Object(object)],
+                });
+            }
+        }
+        steps
     }
 
     /// The smallest sequence that was found to end as `steps` do, and its crash.
@@ -161,9 +155,9 @@ impl<'a> Explorer<'a> {
     /// Keeps large numbers from the operations of `steps` that had one, and says whether any had.
     pub fn tame(&mut self, steps: &[Step]) -> bool {
         let large: Vec<_> = steps.iter().filter(|step| has_large_number(step)).collect();
-        large
-            .iter()
-            .for_each(|step| self.tallies[step.operation].is_tame = true);
+        for step in &large {
+            self.tallies[step.operation].is_tame = true;
+        }
         !large.is_empty()
     }
 
@@ -179,9 +173,10 @@ impl<'a> Explorer<'a> {
             return Vec::new();
         }
         // The later ones were harder to find.
-        let pick = self
-            .below(count)
-            .max(if is_seeded { 0 } else { self.below(count) });
+        let mut pick = self.below(count);
+        if !is_seeded {
+            pick = pick.max(self.below(count));
+        }
         let mut steps = if is_seeded { &self.seeds } else { &self.kept }[pick].clone();
         for _ in 0..[0, 1, 1, 1, 2, 3][self.below(6)] {
             mutate(&mut steps, &mut self.machine.arguments.random);
@@ -192,10 +187,8 @@ impl<'a> Explorer<'a> {
     fn next_step(&mut self, id: usize, walk: &mut Walk, swarm: usize) -> Option<Step> {
         let objects = self.machine.objects();
         if let Some(last) = walk.steps.last().filter(|_| self.chance(20)) {
-            let subject = last
-                .tokens
-                .first()
-                .filter(|it| matches!(it, Token::Object(_)));
+            let first = last.tokens.first();
+            let subject = first.filter(|it| matches!(it, Token::Object(_)));
             return Some(Step {
                 id,
                 operation: last.operation,
@@ -217,10 +210,7 @@ impl<'a> Explorer<'a> {
         Some(Step {
             id,
             operation,
-            tokens: object
-                .map(|&(id, _)| Token::Object(id))
-                .into_iter()
-                .collect(),
+            tokens: Vec::from_iter(object.map(|&(id, _)| Token::Object(id))),
         })
     }
 
@@ -228,20 +218,12 @@ impl<'a> Explorer<'a> {
     fn choose(&mut self, subject: Option<TypeId>, swarm: usize) -> Option<usize> {
         let choices = self.by_subject.get(&subject)?;
         let weight = |&index: &usize| {
-            let Tally {
-                returned,
-                refused,
-                reaches_focus,
-                ..
-            } = self.tallies[index];
-            let success = 20 + 100 * (returned + 1) / (returned + refused + 1);
-            let kind = if self.machine.operations[index].is_observer {
-                1
-            } else {
-                5
-            };
-            let favour =
-                (1 + 2 * u64::from(reaches_focus)) * (1 + 15 * (swarm as u64 >> (index % 32) & 1));
+            let tally = &self.tallies[index];
+            let success = 20 + 100 * (tally.returned + 1) / (tally.returned + tally.refused + 1);
+            let is_observer = self.machine.operations[index].is_observer;
+            let kind = if is_observer { 1 } else { 5 };
+            let in_swarm = swarm as u64 >> (index % 32) & 1;
+            let favour = (1 + 2 * u64::from(tally.reaches_focus)) * (1 + 15 * in_swarm);
             (success * kind * favour) as usize
         };
         let weights: Vec<_> = choices.iter().map(weight).collect();
@@ -261,20 +243,15 @@ impl<'a> Explorer<'a> {
             .filter(|&it| self.tallies[it].returned > self.tallies[it].refused);
         for operation in observers.take(8).collect::<Vec<_>>() {
             self.calls += 1;
-            match self.machine.call(id, operation, &[Token::Object(object)]) {
-                (step, CallOutcome::Failed(crash)) => {
-                    self.tallies[operation].refused += 1;
-                    walk.steps.push(step);
-                    walk.crash = Some(crash);
-                    break;
-                }
-                _ => {
-                    state = self
-                        .machine
-                        .arguments
-                        .truth
-                        .map_or(state, |truth| state * 2 + u64::from(truth))
-                }
+            let (step, outcome) = self.machine.call(id, operation, &[Token::Object(object)]);
+            if let CallOutcome::Failed(crash) = outcome {
+                self.tallies[operation].refused += 1;
+                walk.steps.push(step);
+                walk.crash = Some(crash);
+                break;
+            }
+            if let Some(truth) = self.machine.arguments.truth {
+                state = state * 2 + u64::from(truth);
             }
         }
         self.machine.arguments.is_journalled = true;
@@ -290,11 +267,10 @@ impl<'a> Explorer<'a> {
         tally.reaches_focus |= reached;
         walk.is_in_focus |= reached;
         self.calls += u64::from(self.machine.arguments.was_made);
-        *if matches!(outcome, CallOutcome::Returned(_)) {
-            &mut tally.returned
-        } else {
-            &mut tally.refused
-        } += 1;
+        match outcome {
+            CallOutcome::Returned(_) => tally.returned += 1,
+            _ => tally.refused += 1,
+        }
         if outcome != CallOutcome::Invalid {
             walk.steps.push(step);
         }
@@ -308,12 +284,8 @@ impl<'a> Explorer<'a> {
     }
 
     fn observers(&self, ty: TypeId) -> impl Iterator<Item = usize> {
-        let operations = self
-            .by_subject
-            .get(&Some(ty))
-            .into_iter()
-            .flatten()
-            .copied();
+        let operations = self.by_subject.get(&Some(ty));
+        let operations = operations.into_iter().flatten().copied();
         operations.filter(|&index| self.machine.operations[index].is_observer)
     }
 
@@ -333,33 +305,32 @@ pub fn has_large_number(step: &Step) -> bool {
         .any(|token| matches!(token, Token::Number(number) if number.unsigned_abs() > TAME as u128))
 }
 
+/// An id above all those of `steps`.
+pub fn fresh_id(steps: &[Step]) -> usize {
+    steps.iter().map(|step| step.id + 1).max().unwrap_or(0)
+}
+
 /// Makes one small change: to a step's place, to one argument, or to all that are equal.
 fn mutate(steps: &mut Vec<Step>, random: &mut Random) {
     let at = random.below(steps.len()).max(random.below(steps.len()));
-    let fresh = steps.iter().map(|step| step.id + 1).max().unwrap_or(0);
+    let id = fresh_id(steps);
     let Some(step) = steps.get_mut(at) else {
         return;
     };
     let position = random.below(step.tokens.len());
     match (random.below(10), step.tokens.get_mut(position)) {
         (0, _) => drop(steps.remove(at)),
-        (1, _) => steps.insert(
-            at + 1,
-            Step {
-                id: fresh,
-                ..steps[at].clone()
-            },
-        ),
+        (1, _) => {
+            let copy = steps[at].clone();
+            steps.insert(at + 1, Step { id, ..copy });
+        }
         (_, Some(Token::Text(text))) => *text = random.mutate(text),
         (2..5, Some(Token::Number(number))) => {
             *number = number.saturating_add([1, -1, 2, -2][random.below(4)])
         }
         (5..7, Some(&mut Token::Number(old))) => {
             let new = Token::Number(old.saturating_add(random.integer(-TAME, TAME, true)));
-            let tokens = steps.iter_mut().flat_map(|step| &mut step.tokens);
-            tokens
-                .filter(|it| **it == Token::Number(old))
-                .for_each(|it| *it = new.clone());
+            shrink::replace_all(steps, &Token::Number(old), &new);
         }
         _ => step.tokens.truncate(position),
     }

@@ -45,13 +45,8 @@ impl Force {
 
     /// Its form in the environment.
     pub fn encode(&self) -> String {
-        format!(
-            "{} {} {} {}",
-            self.evaluations.start(),
-            self.evaluations.end(),
-            self.factor,
-            self.offset
-        )
+        let (first, last) = (self.evaluations.start(), self.evaluations.end());
+        format!("{first} {last} {} {}", self.factor, self.offset)
     }
 
     fn decode(text: &str) -> Option<Self> {
@@ -74,11 +69,8 @@ pub fn force(original: i128) -> i128 {
         return original;
     }
     let plan = PLAN.get_or_init(|| {
-        std::env::var("CARGO_REPAIR_FORCED")
-            .unwrap_or_default()
-            .split(',')
-            .filter_map(Force::decode)
-            .collect()
+        let text = std::env::var("CARGO_REPAIR_FORCED").unwrap_or_default();
+        text.split(',').filter_map(Force::decode).collect()
     });
     let number = EVALUATIONS.fetch_add(1, Relaxed);
     let value = plan

@@ -54,10 +54,8 @@ impl<'a> Machine<'a> {
     ) -> Self {
         panic::set_hook(Box::new(|info| {
             let payload = info.payload();
-            let message = payload
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(payload.downcast_ref::<&str>().copied());
+            let formatted = payload.downcast_ref::<String>().map(String::as_str);
+            let message = formatted.or(payload.downcast_ref::<&str>().copied());
             let crash = Crash {
                 message: message.unwrap_or("a panic with no message").to_owned(),
                 file: info.location().map_or("", panic::Location::file).to_owned(),
@@ -69,21 +67,10 @@ impl<'a> Machine<'a> {
         }));
         let arguments = Arguments {
             random,
-            pool: Default::default(),
-            given: Default::default(),
-            draws: false,
-            is_tame: false,
-            step: Step {
-                id: 0,
-                operation: 0,
-                tokens: Vec::new(),
-            },
-            facts: Facts::default(),
             shown: shows.then(String::new),
-            truth: None,
             journal: journal.map(|file| (file, 0)),
             is_journalled: true,
-            was_made: false,
+            ..Arguments::default()
         };
         Self {
             operations,
@@ -102,10 +89,9 @@ impl<'a> Machine<'a> {
         crate::calls::new_sequence();
         self.arguments.random.seen_numbers.clear();
         self.arguments.random.seen_texts.clear();
-        self.arguments
-            .journal
-            .iter_mut()
-            .for_each(|(_, length)| *length = 0);
+        if let Some((_, length)) = &mut self.arguments.journal {
+            *length = 0;
+        }
     }
 
     /// Makes one call, and gives the step with the arguments that it really had.
@@ -126,24 +112,19 @@ impl<'a> Machine<'a> {
                     CallOutcome::Invalid
                 }
                 crash if crash.is_violation() => CallOutcome::Failed(crash),
-                crash => {
-                    let doc_status =
+                mut crash => {
+                    crash.doc_status =
                         excuse::doc_status(called.excuses, &arguments.facts, &crash.message);
-                    CallOutcome::Failed(Crash {
-                        doc_status,
-                        ..crash
-                    })
+                    CallOutcome::Failed(crash)
                 }
             },
         };
-        (
-            Step {
-                id,
-                operation,
-                tokens: std::mem::take(&mut arguments.step.tokens),
-            },
-            outcome,
-        )
+        let step = Step {
+            id,
+            operation,
+            tokens: std::mem::take(&mut arguments.step.tokens),
+        };
+        (step, outcome)
     }
 
     /// Runs `steps` on an empty pool, up to the first that fails.
@@ -161,10 +142,8 @@ impl<'a> Machine<'a> {
 
     /// The live objects, oldest first.
     pub fn objects(&self) -> Vec<(usize, TypeId)> {
-        let mut objects: Vec<_> = self
-            .arguments
-            .pool
-            .borrow()
+        let pool = self.arguments.pool.borrow();
+        let mut objects: Vec<_> = pool
             .iter()
             .map(|(id, it)| (*id, (**it).type_id()))
             .collect();

@@ -34,11 +34,8 @@ pub fn size(steps: &[Step]) -> (usize, usize, u128) {
         Token::Text(text) => 8 * text.len() as u128,
         Token::Object(id) => *id as u128,
     };
-    (
-        steps.len(),
-        tokens().count(),
-        tokens().map(weight).fold(0, u128::saturating_add),
-    )
+    let weight = tokens().map(weight).fold(0, u128::saturating_add);
+    (steps.len(), tokens().count(), weight)
 }
 
 fn reductions(steps: &[Step]) -> Vec<Vec<Step>> {
@@ -50,11 +47,9 @@ fn reductions(steps: &[Step]) -> Vec<Vec<Step>> {
     for (index, step) in steps.iter().enumerate() {
         for (position, token) in step.tokens.iter().enumerate() {
             let mut edit = |change: &dyn Fn(&mut Vec<Token>)| {
-                smaller.push(steps.to_vec());
-                smaller
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|copy| change(&mut copy[index].tokens));
+                let mut copy = steps.to_vec();
+                change(&mut copy[index].tokens);
+                smaller.push(copy);
             };
             // The number may be a list's length, and its first item the one to lose.
             if let (&Token::Number(length @ 1..64), true) =
@@ -68,20 +63,11 @@ fn reductions(steps: &[Step]) -> Vec<Vec<Step>> {
                 edit(&|tokens| tokens[position] = simpler.clone());
             }
             // Equal arguments often have to stay equal.
-            if steps
-                .iter()
-                .flat_map(|step| &step.tokens)
-                .filter(|&it| it == token)
-                .count()
-                > 1
-            {
+            let tokens = steps.iter().flat_map(|step| &step.tokens);
+            if tokens.filter(|&it| it == token).count() > 1 {
                 for simpler in simpler_tokens(token) {
                     let mut copy = steps.to_vec();
-                    let equals = copy
-                        .iter_mut()
-                        .flat_map(|step| &mut step.tokens)
-                        .filter(|it| *it == token);
-                    equals.for_each(|it| *it = simpler.clone());
+                    replace_all(&mut copy, token, &simpler);
                     smaller.push(copy);
                 }
             }
@@ -90,42 +76,37 @@ fn reductions(steps: &[Step]) -> Vec<Vec<Step>> {
     smaller
 }
 
+/// Puts `new` in place of each token that equals `old`.
+pub(super) fn replace_all(steps: &mut [Step], old: &Token, new: &Token) {
+    let tokens = steps.iter_mut().flat_map(|step| &mut step.tokens);
+    for token in tokens.filter(|it| *it == old) {
+        *token = new.clone();
+    }
+}
+
 fn simpler_tokens(token: &Token) -> Vec<Token> {
     let mut tokens: Vec<_> = match token {
         // Between small and huge lie the sizes that take long to allocate.
         &Token::Number(n) if n.unsigned_abs() > 1 << 20 => {
             [0, 1, 2, 100, 1_000].map(Token::Number).into()
         }
-        &Token::Number(n) => [
-            0,
-            1,
-            n / 16,
-            n / 2,
-            n - n / 8,
-            n - n.signum(),
-            n.saturating_abs(),
-        ]
-        .map(Token::Number)
-        .into(),
+        &Token::Number(n) => {
+            let (nearer, positive) = (n - n.signum(), n.saturating_abs());
+            let numbers = [0, 1, n / 16, n / 2, n - n / 8, nearer, positive];
+            numbers.map(Token::Number).into()
+        }
         Token::Text(text) => {
             let chars: Vec<_> = text.chars().collect();
-            let cuts = [chars.len().div_ceil(2).max(1), 4, 1]
-                .into_iter()
-                .flat_map(|width| {
-                    (0..chars.len())
-                        .step_by(width)
-                        .take(40)
-                        .map(move |start| start..start + width)
-                });
-            let without = |cut: std::ops::Range<usize>| {
-                chars
-                    .iter()
-                    .enumerate()
-                    .filter(|(at, _)| !cut.contains(at))
-                    .map(|(_, c)| c)
-                    .collect()
-            };
-            cuts.map(without).map(Token::Text).collect()
+            let mut shorter = Vec::new();
+            for width in [chars.len().div_ceil(2).max(1), 4, 1] {
+                for start in (0..chars.len()).step_by(width).take(40) {
+                    let kept = chars[..start]
+                        .iter()
+                        .chain(chars.iter().skip(start + width));
+                    shorter.push(Token::Text(kept.collect()));
+                }
+            }
+            shorter
         }
         &Token::Object(id) => (0..id.min(6)).map(Token::Object).collect(),
     };

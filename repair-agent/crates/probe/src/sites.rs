@@ -5,6 +5,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
+use std::fs::File;
 use std::io::Write as _;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::Relaxed;
@@ -134,12 +135,8 @@ pub(super) fn record_forced(original: i128, value: i128) {
 /// The active arm among `first..=last`, or 0 for the original code.
 pub fn pick(first: u32, last: u32) -> u32 {
     step();
-    settings()
-        .active
-        .iter()
-        .copied()
-        .find(|arm| (first..=last).contains(arm))
-        .unwrap_or(0)
+    let mut active = settings().active.iter().copied();
+    active.find(|arm| (first..=last).contains(arm)).unwrap_or(0)
 }
 
 /// The values at one visit of a site. Dropping it records them.
@@ -175,10 +172,10 @@ impl Sample {
 
     /// Records the result of a call, unless it panics in this state.
     pub fn ask(&mut self, term: usize, call: &dyn Fn() -> i128) {
-        if !std::thread::panicking() {
-            panic::catch_unwind(AssertUnwindSafe(call))
-                .into_iter()
-                .for_each(|value| self.put(term, value));
+        if !std::thread::panicking()
+            && let Ok(value) = panic::catch_unwind(AssertUnwindSafe(call))
+        {
+            self.put(term, value);
         }
     }
 }
@@ -308,12 +305,8 @@ fn install_hooks() {
 
 fn record_stack(cause: &str, line: u32) {
     let sites: String = with_stack(|stack| {
-        stack
-            .iter()
-            .rev()
-            .take(KEPT_FRAMES)
-            .map(|site| format!(" {site}"))
-            .collect()
+        let innermost = stack.iter().rev().take(KEPT_FRAMES);
+        innermost.map(|site| format!(" {site}")).collect()
     });
     let _ = writeln!(log().lines, "{cause} {line} {}{sites}", STEPS.load(Relaxed));
 }
@@ -329,10 +322,7 @@ fn flush() {
         let _ = writeln!(text, "visited {site} {}", latest.load(Relaxed));
     }
     let _ = writeln!(text, "steps 0 {}", STEPS.load(Relaxed));
-    let file = std::fs::OpenOptions::new()
-        .create(true)
-        .append(true)
-        .open(path);
+    let file = File::options().create(true).append(true).open(path);
     let _ = file.and_then(|mut file| file.write_all(text.as_bytes()));
 }
 

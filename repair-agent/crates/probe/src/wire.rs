@@ -22,7 +22,7 @@ pub enum Token {
 }
 
 /// One call.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Step {
     /// Names what it makes. It stays the same when earlier steps are removed.
     pub id: usize,
@@ -67,22 +67,17 @@ impl Crash {
             }
             // Where an endless call is stopped is chance.
             Some(ENDLESS) => ENDLESS.to_owned(),
-            _ => format!(
-                "{} {} {:?} {}",
-                self.file,
-                self.line,
-                self.site,
-                self.doc_status == PanicDocStatus::Excused
-            ),
+            _ => {
+                let is_excused = self.doc_status == PanicDocStatus::Excused;
+                format!("{} {} {:?} {is_excused}", self.file, self.line, self.site)
+            }
         }
     }
 
     /// Whether a contract raised it.
     pub fn is_violation(&self) -> bool {
-        self.message
-            .lines()
-            .next()
-            .is_some_and(|headline| headline.contains(" violated in `"))
+        let headline = self.message.lines().next().unwrap_or_default();
+        headline.contains(" violated in `")
     }
 
     /// Whether it only says that more memory was asked for than there is.
@@ -167,20 +162,11 @@ impl Wire for CallOutcome {
         match self {
             Self::Returned(value) => format!("returned {}", value.encode()),
             Self::Invalid => "invalid".to_owned(),
-            Self::Failed(Crash {
-                message,
-                file,
-                line,
-                site,
-                doc_status,
-            }) => {
-                let site = site.map_or("-".to_owned(), |site| site.to_string());
-                format!(
-                    "failed {} {} {line} {site} {}",
-                    message.encode(),
-                    file.encode(),
-                    *doc_status as usize
-                )
+            Self::Failed(crash) => {
+                let (message, file) = (crash.message.encode(), crash.file.encode());
+                let site = crash.site.map_or("-".to_owned(), |site| site.to_string());
+                let (line, doc_status) = (crash.line, crash.doc_status as usize);
+                format!("failed {message} {file} {line} {site} {doc_status}")
             }
         }
     }
