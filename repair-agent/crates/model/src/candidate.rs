@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use repair_syntax::source::{Edit, FileId, Program, SiteId, apply, expr};
 
 use crate::compiler::Texts;
@@ -131,20 +131,17 @@ impl Candidate {
         other: &Self,
         measure: impl Fn(FileId, usize) -> usize,
     ) -> bool {
-        let span = |part: &Part| {
-            let extent = expr::extent(&part.edits);
-            (
-                part.file,
-                measure(part.file, extent.start),
-                measure(part.file, extent.end),
-            )
+        let is_near = |(ours, theirs): (&Part, &Part)| {
+            let span = |part: &Part| {
+                let extent = expr::extent(&part.edits);
+                [extent.start, extent.end].map(|offset| measure(part.file, offset))
+            };
+            let ([start, end], [other_start, other_end]) = (span(ours), span(theirs));
+            ours.file == theirs.file
+                && start <= other_end + distance
+                && other_start <= end + distance
         };
-        let mut pairs = self
-            .parts
-            .iter()
-            .map(span)
-            .cartesian_product(other.parts.iter().map(span));
-        pairs.any(|(a, b)| a.0 == b.0 && a.1 <= b.2 + distance && b.1 <= a.2 + distance)
+        iproduct!(&self.parts, &other.parts).any(is_near)
     }
 }
 
@@ -161,24 +158,20 @@ pub struct Part {
 pub fn edits_by_file<'a>(parts: impl IntoIterator<Item = &'a Part>) -> BTreeMap<FileId, Vec<Edit>> {
     let mut files: BTreeMap<_, Vec<Edit>> = BTreeMap::new();
     for part in parts {
-        files
-            .entry(part.file)
-            .or_default()
-            .extend(part.edits.iter().cloned());
+        let edits = files.entry(part.file).or_default();
+        edits.extend_from_slice(&part.edits);
     }
-    files
-        .values_mut()
-        .for_each(|edits| edits.sort_by_key(|edit| (edit.range.start, edit.range.end)));
+    for edits in files.values_mut() {
+        edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    }
     files
 }
 
 /// The files that `parts` change, as they are then.
 pub fn texts<'a>(program: &Program, parts: impl IntoIterator<Item = &'a Part>) -> Texts {
     let patch = |(file, edits): (FileId, Vec<Edit>)| {
-        (
-            program[file].path.clone(),
-            apply(&program[file].text, &edits),
-        )
+        let file = &program[file];
+        (file.path.clone(), apply(&file.text, &edits))
     };
     edits_by_file(parts).into_iter().map(patch).collect()
 }

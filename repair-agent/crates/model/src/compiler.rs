@@ -33,15 +33,10 @@ pub struct Span {
 
 /// Fails with the compiler's words, if there are any `errors`.
 pub fn must_build(errors: &[Diagnostic]) -> Result<()> {
-    // A library is built twice, with and without its unit tests, and says the same both times.
-    let rendered = errors
-        .iter()
-        .map(|error| error.rendered.as_str())
-        .unique()
-        .join("");
     if errors.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::Build(rendered.trim_end().to_owned()))
+        return Ok(());
     }
+    // A library is built twice, with and without its unit tests, and says the same both times.
+    let rendered = errors.iter().map(|it| &it.rendered).unique().join("");
+    Err(Error::Build(rendered.trim_end().to_owned()))
 }

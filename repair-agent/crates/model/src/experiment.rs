@@ -59,7 +59,7 @@ impl Constraint {
             let followed = paths.iter().filter(|path| {
                 let own;
                 (own, rest) = rest.split_at(path.len());
-                own.iter().copied().eq(path.iter().map(|it| it.value))
+                own.iter().copied().eq(path.iter().map(|step| step.value))
             });
             followed.count() > 0
         })

@@ -102,14 +102,11 @@ impl Symptom {
 
     /// What generated calls would show of it.
     pub fn signature(&self, program: &Program) -> Option<Signature> {
+        let site = self.stack.first().copied();
         match self.kind {
             FaultKind::Assertion | FaultKind::Abort => None,
             FaultKind::Timeout => Some(Signature::new(program, ENDLESS, None)),
-            _ => Some(Signature::new(
-                program,
-                &self.message,
-                self.stack.first().copied(),
-            )),
+            _ => Some(Signature::new(program, &self.message, site)),
         }
     }
 
@@ -117,7 +114,7 @@ impl Symptom {
     ///
     /// Assertions stay apart, even in a shared helper: only a patch can show that they are one.
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let clause = |it: &Self| it.breach.as_ref().map(|breach| breach.clause);
+        let clause = |symptom: &Self| symptom.breach.as_ref().map(|breach| breach.clause);
         self.kind != FaultKind::Assertion
             && self.place.is_some()
             && (self.kind, &self.place, clause(self)) == (other.kind, &other.place, clause(other))

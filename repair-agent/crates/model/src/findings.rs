@@ -118,19 +118,15 @@ pub struct Finding {
 impl Finding {
     /// A fault of which only its `symptom` is known.
     pub fn of(program: &Program, symptom: &Symptom) -> Self {
-        let conjunct = symptom
-            .breach
-            .as_ref()
-            .map(|it| expr::one_line(program.node(it.conjunct).text()));
+        let breach = symptom.breach.as_ref();
+        let conjunct = breach.map(|it| expr::one_line(program.node(it.conjunct).text()));
         Self {
             kind: symptom.kind,
             message: symptom.message.clone(),
-            place: symptom
-                .place
-                .clone()
-                .map_or_else(Place::nowhere, |(file, range)| {
-                    Place::new(&program[file], range)
-                }),
+            place: match &symptom.place {
+                Some((file, range)) => Place::new(&program[*file], range.clone()),
+                None => Place::nowhere(),
+            },
             label: conjunct.map(|it| format!("`{it}` is false")),
             tests: Vec::new(),
             explanation: Vec::new(),

@@ -54,24 +54,18 @@ impl Run {
 
     /// Whether anything in it panicked, as something does in a passing test that expects it.
     pub fn panics(&self) -> bool {
-        self.recording
-            .as_ref()
-            .is_some_and(|it| !it.stops.is_empty())
+        matches!(&self.recording, Some(recording) if !recording.stops.is_empty())
     }
 
     /// Whether it was seen at `site`.
     pub fn visits(&self, site: SiteId) -> bool {
-        self.recording
-            .as_ref()
-            .is_some_and(|it| it.visits.contains_key(&site))
+        matches!(&self.recording, Some(recording) if recording.visits.contains_key(&site))
     }
 
     /// The values that were recorded at `site`, in order.
     pub fn samples(&self, site: SiteId) -> &[Sample] {
-        self.recording
-            .as_ref()
-            .and_then(|it| it.samples.get(&site))
-            .map_or(&[], Vec::as_slice)
+        let samples = self.recording.as_ref().and_then(|it| it.samples.get(&site));
+        samples.map_or(&[], Vec::as_slice)
     }
 }
 
@@ -98,10 +92,8 @@ impl Evidence {
 
 /// The `const fn`s that `site` names. They take no probes, so they count as reached with it.
 pub fn const_callees(program: &Program, site: SiteId) -> Vec<FunctionId> {
-    let names: Vec<_> = program
-        .own_nodes(site)
-        .filter_map(expr::callee_name)
-        .collect();
+    let nodes = program.own_nodes(site);
+    let names: Vec<_> = nodes.filter_map(expr::callee_name).collect();
     if names.is_empty() {
         return Vec::new();
     }

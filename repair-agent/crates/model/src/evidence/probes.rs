@@ -27,11 +27,9 @@ pub struct Probes {
 impl Probes {
     /// Counts visits in those of `functions` that can call a probe.
     pub fn counting(program: &Program, functions: impl IntoIterator<Item = FunctionId>) -> Self {
-        let functions = functions
-            .into_iter()
-            .filter(|&id| !program[id].is_const && !program[id].is_test);
+        let can_probe = |&id: &FunctionId| !program[id].is_const && !program[id].is_test;
         Self {
-            functions: functions.collect(),
+            functions: functions.into_iter().filter(can_probe).collect(),
             ..Self::default()
         }
     }
@@ -54,10 +52,8 @@ impl Probes {
 
     /// The arm that switches `conjunct` off, if there is one.
     pub fn waiver(&self, conjunct: NodeId) -> Option<usize> {
-        self.waivers
-            .iter()
-            .position(|&it| it == conjunct)
-            .map(|it| it + 1)
+        let position = self.waivers.iter().position(|&it| it == conjunct)?;
+        Some(position + 1)
     }
 
     /// The terms at `site`, each with whether its value is recorded. Samples use their positions.
@@ -67,11 +63,8 @@ impl Probes {
 
     /// How many values are recorded.
     pub fn values(&self) -> usize {
-        self.values
-            .values()
-            .flatten()
-            .filter(|(_, is_probed)| *is_probed)
-            .count()
+        let terms = self.values.values().flatten();
+        terms.filter(|(_, is_probed)| *is_probed).count()
     }
 
     /// The source with the probes in it.
@@ -108,46 +101,40 @@ impl Probes {
         weave: &mut Weave<'_, T>,
     ) {
         let body = program.node(program[function].body);
-        if let Some(site) = program
-            .entry(function)
-            .filter(|_| !program[function].is_async)
+        if !program[function].is_async
+            && let Some(site) = program.entry(function)
         {
-            let values: String = self.value_probes(site).map(|(text, _)| text).collect();
-            let record = format!(
-                "if let Some(mut __sample) = __frame.entry({}) {{ {values} }};",
-                site.0
-            );
+            let record = self.sampling(site, "__frame.entry");
             weave.prefix(body, vec![(frame(site) + &record, None)]);
         }
-        let loops = body.descendants().filter(|&it| expr::is_loop(it));
-        for block in loops
-            .filter(|&it| program.function_around(it) == Some(function))
-            .filter_map(|it| it.children().last())
-        {
-            weave.prefix(block, vec![("__repair::step();".to_owned(), None)]);
+        for node in body.descendants().filter(|&it| expr::is_loop(it)) {
+            if program.function_around(node) == Some(function)
+                && let Some(block) = node.children().last()
+            {
+                weave.prefix(block, vec![("__repair::step();".to_owned(), None)]);
+            }
         }
     }
 
     /// An `i128` that is `original` unless a run forces it. Each evaluation is recorded, with the values at `site`.
     pub fn forced(&self, site: SiteId, original: &str) -> String {
-        let values: String = self.value_probes(site).map(|(text, _)| text).collect();
-        let record = format!(
-            "if let Some(mut __sample) = __repair::state({}) {{ {values} }};",
-            site.0
-        );
+        let record = self.sampling(site, "__repair::state");
         format!("__repair::force({{ {record} ({original}) as i128 }})")
+    }
+
+    /// A statement that records the values at `site`, if the function `sampler` asks for them.
+    fn sampling(&self, site: SiteId, sampler: &str) -> String {
+        let values: String = self.value_probes(site).map(|(text, _)| text).collect();
+        let SiteId(number) = site;
+        format!("if let Some(mut __sample) = {sampler}({number}) {{ {values} }};")
     }
 
     fn weave(&self, program: &Program) -> Woven<(SiteId, usize)> {
         let mut weave = Weave::new(program);
         for (&conjunct, arm) in self.waivers.iter().zip(1..) {
-            let open = format!("(__repair::pick({arm}, {arm}) != 0 || ");
-            weave.wrap(
-                conjunct.file,
-                program.node(conjunct).range(),
-                vec![(open, None)],
-                vec![(")".to_owned(), None)],
-            );
+            let open = vec![(format!("(__repair::pick({arm}, {arm}) != 0 || "), None)];
+            let close = vec![(")".to_owned(), None)];
+            weave.wrap(conjunct.file, program.node(conjunct).range(), open, close);
         }
         for &function in &self.functions {
             let mut opened = BTreeSet::new();
@@ -158,14 +145,10 @@ impl Probes {
                 if let Some(body) = body.filter(|body| opened.insert(body.id())) {
                     weave.prefix(body, vec![(frame(site), None)]);
                 }
-                let mut pieces = vec![(
-                    format!("if let Some(mut __sample) = __repair::hit({}) {{", site.0),
-                    None,
-                )];
-                pieces.extend(
-                    self.value_probes(site)
-                        .map(|(text, index)| (text, Some((site, index)))),
-                );
+                let open = format!("if let Some(mut __sample) = __repair::hit({}) {{", site.0);
+                let mut pieces = vec![(open, None)];
+                let values = self.value_probes(site);
+                pieces.extend(values.map(|(text, index)| (text, Some((site, index)))));
                 pieces.push(("};".to_owned(), None));
                 weave.at_site(site, pieces);
             }
@@ -174,24 +157,15 @@ impl Probes {
     }
 
     fn value_probes(&self, site: SiteId) -> impl Iterator<Item = (String, usize)> {
-        let probed = self
-            .terms(site)
-            .iter()
-            .enumerate()
-            .filter(|(_, (_, is_probed))| *is_probed);
+        let terms = self.terms(site).iter().enumerate();
+        let probed = terms.filter(|(_, (_, is_probed))| *is_probed);
         probed.map(|(index, (term, _))| {
-            let (verb, closure) = if term.is_call {
-                ("ask", "&|| ")
+            let code = &term.code.text;
+            if term.is_call {
+                (format!("__sample.ask({index}, &|| {code} as i128);"), index)
             } else {
-                ("put", "")
-            };
-            (
-                format!(
-                    "__sample.{verb}({index}, {closure}{} as i128);",
-                    term.code.text
-                ),
-                index,
-            )
+                (format!("__sample.put({index}, {code} as i128);"), index)
+            }
         })
     }
 
@@ -205,30 +179,21 @@ impl Probes {
     ) -> bool {
         let (mut dropped, mut suspects) = (false, BTreeSet::new());
         for error in errors {
-            let blamed = error
-                .spans
-                .iter()
-                .find_map(|span| woven.tag(&span.path, span.offset));
+            let spans = || error.spans.iter();
+            let blamed = spans().find_map(|span| woven.tag(&span.path, span.offset));
             if let Some(&(site, index)) = blamed.filter(|_| round <= PATIENT_ROUNDS) {
                 self.drop_value(program, site, index, &error.code);
                 dropped = true;
             } else {
-                let near = error
-                    .spans
-                    .iter()
-                    .filter_map(|span| woven.origin(program, &span.path, span.offset));
-                suspects.extend(
-                    near.filter_map(|node| program.function_around(node))
-                        .take(1),
-                );
+                let mut near = spans().filter_map(|it| woven.origin(program, &it.path, it.offset));
+                suspects.extend(near.find_map(|node| program.function_around(node)));
             }
         }
         for function in suspects {
-            let probes = self
+            let had_values = self
                 .values
                 .iter_mut()
-                .filter(|(site, _)| program[**site].function == function);
-            let had_values = probes
+                .filter(|(site, _)| program[**site].function == function)
                 .flat_map(|(_, terms)| terms)
                 .fold(false, |any, (_, on)| std::mem::take(on) || any);
             dropped |= had_values || self.functions.remove(&function);
@@ -243,15 +208,10 @@ impl Probes {
             code,
             "E0282" | "E0381" | "E0382" | "E0499" | "E0505" | "E0506" | "E0597" | "E0716"
         );
-        let later = self
-            .values
-            .range_mut(site..)
-            .take_while(|(it, _)| program[**it].function == program[site].function);
-        for (&at, terms) in later {
-            for (term, is_probed) in terms
-                .iter_mut()
-                .filter(|(term, _)| term.root == culprit.root)
-            {
+        let function = program[site].function;
+        let later = self.values.range_mut(site..);
+        for (&at, terms) in later.take_while(|(it, _)| program[**it].function == function) {
+            for (term, is_probed) in terms.iter_mut().filter(|(it, _)| it.root == culprit.root) {
                 *is_probed &= !(is_gone || (at == site && term.code == culprit.code));
             }
         }
@@ -264,11 +224,9 @@ fn frame(site: SiteId) -> String {
 
 /// The body of the innermost function or closure around `node`.
 fn body_around(node: Node<'_>) -> Option<Node<'_>> {
-    let owner = node
-        .ancestors()
-        .skip(1)
-        .find(|it| matches!(it.kind(), Kind::Function | Kind::Closure));
-    owner?.children().last()
+    let mut around = node.ancestors().skip(1);
+    let owner = around.find(|it| matches!(it.kind(), Kind::Function | Kind::Closure))?;
+    owner.children().last()
 }
 
 /// Whether reading `term` at `site` is unlikely to use a moved value or to stretch a borrow.

@@ -56,10 +56,8 @@ impl Recording {
     /// Reads lines of the form `word subject step rest…`. One that was cut off is skipped.
     pub fn parse(text: &str) -> Self {
         let mut recording = Self::default();
-        for line in text
-            .split_inclusive('\n')
-            .filter(|line| line.ends_with('\n'))
-        {
+        let lines = text.split_inclusive('\n');
+        for line in lines.filter(|line| line.ends_with('\n')) {
             recording.read(line);
         }
         recording
@@ -67,33 +65,24 @@ impl Recording {
 
     /// How many values differ between the states in which this run and `other` call into the code.
     pub fn distance(&self, other: &Self) -> usize {
-        let differing =
-            |((site, ours), (other_site, theirs)): (&(SiteId, Sample), &(SiteId, Sample))| {
-                let values = ours
-                    .values
-                    .iter()
-                    .filter(|&(term, value)| theirs.values.get(term) != Some(value));
-                if site == other_site {
-                    values.count()
-                } else {
-                    1
-                }
+        let mut distance = self.entries.len().abs_diff(other.entries.len());
+        for ((site, ours), (other_site, theirs)) in self.entries.iter().zip(&other.entries) {
+            let values = ours.values.iter();
+            let differing = values.filter(|&(term, value)| theirs.values.get(term) != Some(value));
+            distance += if site == other_site {
+                differing.count()
+            } else {
+                1
             };
-        self.entries
-            .iter()
-            .zip(&other.entries)
-            .map(differing)
-            .sum::<usize>()
-            + self.entries.len().abs_diff(other.entries.len())
+        }
+        distance
     }
 
     fn read(&mut self, line: &str) -> Option<()> {
         let mut words = line.split_whitespace();
-        let (word, subject, step) = (
-            words.next()?,
-            words.next()?.parse().ok()?,
-            words.next()?.parse().ok()?,
-        );
+        let word = words.next()?;
+        let subject = words.next()?.parse().ok()?;
+        let step = words.next()?.parse().ok()?;
         let value = |pair: &str| {
             let (term, value) = pair.split_once('=')?;
             term.parse().ok().zip(value.parse().ok())
@@ -102,30 +91,21 @@ impl Recording {
             step,
             values: words.clone().filter_map(value).collect(),
         };
+        let site = SiteId(subject);
         match word {
-            "sample" => self
-                .samples
-                .entry(SiteId(subject))
-                .or_default()
-                .push(sample),
-            "entry" => self.entries.push((SiteId(subject), sample)),
-            "state" => self.states.push((SiteId(subject), sample)),
+            "sample" => self.samples.entry(site).or_default().push(sample),
+            "entry" => self.entries.push((site, sample)),
+            "state" => self.states.push((site, sample)),
             "forced" => self.forced.push(Evaluation {
                 original: *sample.values.get(&0)?,
                 value: *sample.values.get(&1)?,
                 state: self.states.pop()?.1,
             }),
-            "visited" => _ = self.visits.insert(SiteId(subject), step),
-            "panic" | "endless" => {
-                let stack = words
-                    .filter_map(|site| site.parse().ok())
-                    .map(SiteId)
-                    .collect();
-                self.stops.push(Stop {
-                    line: subject,
-                    stack,
-                });
-            }
+            "visited" => _ = self.visits.insert(site, step),
+            "panic" | "endless" => self.stops.push(Stop {
+                line: subject,
+                stack: words.filter_map(|it| it.parse().ok()).map(SiteId).collect(),
+            }),
             _ => {}
         }
         self.steps = self.steps.max(step);
@@ -144,10 +124,8 @@ mod tests {
         );
         assert_eq!(recording.visits.len(), 1);
         assert_eq!((recording.visits[&SiteId(3)], recording.steps), (8, 9));
-        assert_eq!(
-            recording.samples[&SiteId(3)][0].values,
-            BTreeMap::from([(0, -7), (2, 1)])
-        );
+        let sample = &recording.samples[&SiteId(3)][0];
+        assert_eq!(sample.values, BTreeMap::from([(0, -7), (2, 1)]));
         assert_eq!(recording.stops[0].stack, [SiteId(4), SiteId(3)]);
     }
 }

@@ -33,20 +33,16 @@ pub struct Term {
 /// The terms at `site`, shortest first.
 pub fn at(program: &Program, types: &Types, site: SiteId) -> Vec<Term> {
     let variable = |binding: Node<'_>| {
-        let (code, ty) = (Code::atom(binding.label()), types.of(binding)?.clone());
         Some(Term {
-            code,
-            ty,
+            code: Code::atom(binding.label()),
+            ty: types.of(binding)?.clone(),
             root: binding.id(),
             depth: 0,
             is_call: false,
         })
     };
-    let mut terms: Vec<_> = program
-        .scope(site)
-        .into_iter()
-        .filter_map(variable)
-        .collect();
+    let scope = program.scope(site);
+    let mut terms: Vec<_> = scope.into_iter().filter_map(variable).collect();
     let current = &program[program[site].function];
     let mut next = 0;
     while let Some(term) = terms.get(next).filter(|_| terms.len() < MOST) {
@@ -80,10 +76,7 @@ pub fn is_observer(program: &Program, method: &Function) -> bool {
         matches!(node.kind(), Kind::MethodCall | Kind::Macro)
             && (EFFECTS.contains(&node.label()) || verb == "fetch")
     };
-    let is_total = program
-        .clauses(method, ClauseKind::Require)
-        .next()
-        .is_none();
+    let is_total = program.clauses(method, ClauseKind::Require).count() == 0;
     method.is_query
         || (method.receiver == Some(Receiver::Shared)
             && method.parameters.is_empty()
@@ -112,36 +105,21 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
         is_call,
     };
     let call = |name: &str, ty| part(term.code.dot(&format!("{name}()")), ty, true);
-    let states = program
-        .variants(&term.ty)
-        .iter()
-        .take(MOST_STATES)
-        .map(|variant| {
-            let rest = if variant.fields.is_empty() {
-                ""
-            } else {
-                " { .. }"
-            };
-            let code = Code::atom(format!(
-                "matches!({}, {}::{}{rest})",
-                term.code.text,
-                term.ty.head(),
-                variant.name
-            ));
-            part(code, Ty::new("bool"), true)
-        });
-    let mut parts: Vec<_> = states.collect();
+    let mut parts = Vec::new();
+    for variant in program.variants(&term.ty).iter().take(MOST_STATES) {
+        let mut pattern = format!("{}::{}", term.ty.head(), variant.name);
+        if !variant.fields.is_empty() {
+            pattern += " { .. }";
+        }
+        let code = Code::atom(format!("matches!({}, {pattern})", term.code.text));
+        parts.push(part(code, Ty::new("bool"), true));
+    }
     if term.is_call {
-        let elements = term
-            .ty
-            .arguments()
-            .into_iter()
-            .filter(|_| term.ty.as_str().starts_with('('));
-        parts.extend(
-            elements
-                .zip(0..)
-                .map(|(ty, position)| part(term.code.dot(&position.to_string()), ty, true)),
-        );
+        if term.ty.as_str().starts_with('(') {
+            for (position, ty) in term.ty.arguments().into_iter().enumerate() {
+                parts.push(part(term.code.dot(&position.to_string()), ty, true));
+            }
+        }
         return parts;
     }
     if let Some(referent) = term.ty.referent().filter(Ty::is_scalar) {
@@ -151,10 +129,8 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
         });
     }
     if term.ty.is_collection() {
-        parts.extend([
-            call("len", Ty::new("usize")),
-            call("is_empty", Ty::new("bool")),
-        ]);
+        parts.push(call("len", Ty::new("usize")));
+        parts.push(call("is_empty", Ty::new("bool")));
     } else if term.ty.is("f32") || term.ty.is("f64") {
         parts.extend(["is_nan", "is_finite"].map(|it| call(it, Ty::new("bool"))));
     } else if term.ty.head() == "Option" {
@@ -184,37 +160,27 @@ fn meets_bounds(current: &Function, method: &Function, ty: &Ty) -> bool {
     let Some(owner) = &method.owner else {
         return true;
     };
-    let in_scope = || {
-        current
-            .generics
-            .iter()
-            .chain(current.owner.iter().flat_map(|it| &it.generics))
-    };
-    owner
-        .ty
-        .arguments()
-        .into_iter()
-        .zip(ty.arguments())
-        .all(|(parameter, argument)| {
-            let asked = owner
-                .generics
-                .iter()
-                .filter(|it| it.name == parameter)
-                .flat_map(|it| &it.bounds);
-            let given: Vec<_> = in_scope().filter(|it| it.name == argument).collect();
-            let has = |bound: &Ty| {
-                given
-                    .iter()
-                    .flat_map(|it| &it.bounds)
-                    .any(|it| it.head() == bound.head())
-            };
-            given.is_empty() || asked.filter(|it| !it.is("Sized")).all(has)
-        })
+    let of_impl = current.owner.iter().flat_map(|it| &it.generics);
+    let in_scope: Vec<_> = current.generics.iter().chain(of_impl).collect();
+    let mut pairs = owner.ty.arguments().into_iter().zip(ty.arguments());
+    pairs.all(|(parameter, argument)| {
+        let asked = owner.generics.iter().filter(|own| own.name == parameter);
+        let asked = asked.flat_map(|generic| &generic.bounds);
+        let given = || in_scope.iter().filter(|generic| generic.name == argument);
+        let bounds = || given().flat_map(|generic| &generic.bounds);
+        let has = |bound: &Ty| bounds().any(|known| known.head() == bound.head());
+        given().next().is_none() || asked.filter(|bound| !bound.is("Sized")).all(has)
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn terms_at(program: &Program, text: &str) -> impl Iterator<Item = Term> {
+        let site = program.site_around(program.find(text)).unwrap();
+        at(program, &Types::of_all(program), site).into_iter()
+    }
 
     #[test]
     fn terms_reach_fields_lengths_and_queries_but_no_effects() {
@@ -227,21 +193,11 @@ mod tests {
                  fn f(&mut self, n: &usize) { HERE; }
              }",
         );
-        let site = program.site_around(program.find("HERE")).unwrap();
-        let terms = at(&program, &Types::of_all(&program), site);
-        let scalars: Vec<_> = terms
-            .iter()
-            .filter(|it| it.ty.is_scalar())
-            .map(|it| it.code.text.as_str())
-            .collect();
+        let scalars = terms_at(&program, "HERE").filter(|it| it.ty.is_scalar());
+        let names = scalars.map(|it| it.code.text).collect::<Vec<_>>().join(" ");
         assert_eq!(
-            scalars,
-            [
-                "*n",
-                "self.full()",
-                "self.items.len()",
-                "self.items.is_empty()"
-            ]
+            names,
+            "*n self.full() self.items.len() self.items.is_empty()"
         );
     }
 
@@ -251,13 +207,7 @@ mod tests {
             "impl<T> Bag<T> { fn size(&self) -> usize { 0 } fn plain(&self) { a(); } }
             impl<U: Ord> Bag<U> { fn is_sorted(&self) -> bool { true } fn ordered(&self) { b(); } }",
         );
-        let names = |text| {
-            let site = program.site_around(program.find(text)).unwrap();
-            at(&program, &Types::of_all(&program), site)
-                .into_iter()
-                .map(|it| it.code.text)
-                .collect::<Vec<_>>()
-        };
+        let names = |text| Vec::from_iter(terms_at(&program, text).map(|term| term.code.text));
         assert_eq!(names("a()"), ["self", "self.size()"]);
         assert_eq!(names("b()"), ["self", "self.size()", "self.is_sorted()"]);
     }

@@ -32,10 +32,8 @@ impl Trace {
     pub fn add(&mut self, mut file: impl BufRead) -> Result<(), (usize, String)> {
         for number in 1.. {
             let mut bytes = Vec::new();
-            let read = file
-                .by_ref()
-                .take((MOST_MIB << 20) as u64 + 1)
-                .read_until(b'\n', &mut bytes);
+            let mut limited = file.by_ref().take((MOST_MIB << 20) as u64 + 1);
+            let read = limited.read_until(b'\n', &mut bytes);
             match read.map_err(|cause| (number, cause.to_string()))? {
                 0 => break,
                 length if length > MOST_MIB << 20 => {
@@ -71,11 +69,10 @@ impl Trace {
 pub fn violated<'a>(program: &'a Program, violation: &Violation) -> Option<(Node<'a>, Node<'a>)> {
     let bare = |text: &str| text.split_whitespace().collect::<String>();
     let file = program.file(&violation.clause.file.replace('\\', "/"))?;
-    let holders = file
+    let clause = file
         .root()
         .descendants()
-        .filter(|node| matches!(node.kind(), Kind::Clause | Kind::Macro));
-    let clause = holders
+        .filter(|node| matches!(node.kind(), Kind::Clause | Kind::Macro))
         .filter_map(|holder| holder.child(0))
         .filter(|condition| bare(condition.text()) == bare(&violation.clause.text))
         .min_by_key(|condition| {
@@ -108,58 +105,44 @@ mod tests {
     const TANK: &str =
         include_str!("../../../../../contracts-runtime/tests/library/traces/version-1.jsonl");
 
+    fn read(file: impl BufRead) -> Result<Trace, (usize, String)> {
+        let mut trace = Trace::default();
+        trace.add(file).map(|()| trace)
+    }
+
     #[test]
     fn unknown_keys_and_a_cut_off_last_line_are_skipped() {
-        let mut trace = Trace::default();
-        trace
-            .add(format!("{CALL}{}", &CALL[..20]).as_bytes())
-            .unwrap();
+        let trace = read(format!("{CALL}{}", &CALL[..20]).as_bytes()).unwrap();
         assert_eq!(trace.calls.len(), 1);
     }
 
     #[test]
     fn damage_and_newer_versions_are_refused_with_their_line() {
-        assert_eq!(
-            Trace::default()
-                .add(format!("{CALL}oops\n{CALL}").as_bytes())
-                .unwrap_err()
-                .0,
-            2
-        );
-        let newer = Trace::default()
-            .add("{\"record\":\"header\",\"version\":2}\n".as_bytes())
-            .unwrap_err();
-        assert!(newer.1.contains("version 2"));
+        let (line, _) = read(format!("{CALL}oops\n{CALL}").as_bytes()).unwrap_err();
+        assert_eq!(line, 2);
+        let (_, cause) = read("{\"record\":\"header\",\"version\":2}\n".as_bytes()).unwrap_err();
+        assert!(cause.contains("version 2"));
     }
 
     #[test]
     fn an_endless_line_is_refused() {
         let endless = BufReader::new(CALL.as_bytes().chain(std::io::repeat(b'[')));
-        assert_eq!(
-            Trace::default().add(endless),
-            Err((2, "it is longer than 4 MiB".to_owned()))
-        );
+        let refusal = read(endless).unwrap_err();
+        assert_eq!(refusal, (2, "it is longer than 4 MiB".to_owned()));
     }
 
     #[test]
     fn a_trace_that_is_cut_anywhere_gives_its_whole_lines() {
         let mut random = fastrand::Rng::with_seed(1);
-        let read = |bytes: &[u8]| {
-            let mut trace = Trace::default();
-            trace.add(bytes).map(|()| format!("{trace:?}"))
-        };
+        let shown = |bytes: &[u8]| format!("{:?}", read(bytes).unwrap());
         for _ in 0..100 {
             let (kept, lost) = TANK.as_bytes().split_at(random.usize(..TANK.len()));
-            let whole = kept
-                .iter()
-                .rposition(|&it| it == b'\n')
-                .map_or(0, |it| it + 1);
-            let whole = if lost[0] == b'\n' {
-                kept
-            } else {
-                &kept[..whole]
+            let last_break = kept.iter().rposition(|&byte| byte == b'\n');
+            let whole = match lost[0] {
+                b'\n' => kept,
+                _ => &kept[..last_break.map_or(0, |at| at + 1)],
             };
-            assert_eq!(read(kept), Ok(read(whole).unwrap()));
+            assert_eq!(shown(kept), shown(whole));
         }
     }
 
@@ -172,7 +155,7 @@ mod tests {
             let at = random.usize(..lines[line].len());
             lines[line][at] = random.choice(*b"\"{}[]:,\\-9e \0\xff").unwrap();
             lines.push(Vec::new());
-            if let Err((blamed, _)) = Trace::default().add(&lines.join(&b'\n')[..]) {
+            if let Err((blamed, _)) = read(&lines.join(&b'\n')[..]) {
                 assert_eq!(blamed, line + 1);
                 refusals += 1;
             }

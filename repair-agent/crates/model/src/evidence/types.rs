@@ -12,14 +12,7 @@ pub struct Types(HashMap<NodeId, Ty>);
 impl Types {
     /// The types in `functions` that need no compiler.
     pub fn declared(program: &Program, functions: impl IntoIterator<Item = FunctionId>) -> Self {
-        let nodes = functions
-            .into_iter()
-            .flat_map(|it| program.node(program[it].node).descendants());
-        Self(
-            nodes
-                .filter_map(|node| Some((node.id(), type_of(program, node)?)))
-                .collect(),
-        )
+        Self::by(program, functions, |node| type_of(program, node))
     }
 
     /// The same, with `guess` for each variable and value whose type is not declared.
@@ -28,42 +21,36 @@ impl Types {
         functions: impl IntoIterator<Item = FunctionId>,
         guess: &Ty,
     ) -> Self {
-        let nodes = functions
-            .into_iter()
-            .flat_map(|it| program.node(program[it].node).descendants());
-        let is_tested = |it: Node<'_>| {
-            expr::is_condition(it)
-                || it
-                    .parent()
-                    .is_some_and(|it| matches!(it.label(), "&&" | "||"))
+        let is_logical = |node: Node<'_>| matches!(node.label(), "&&" | "||");
+        let is_tested =
+            |node: Node<'_>| expr::is_condition(node) || node.parent().is_some_and(is_logical);
+        let has_tested_use = |binding: Node<'_>| {
+            let scope = binding.ancestors().nth(3);
+            let mut nodes = scope.into_iter().flat_map(Node::descendants);
+            nodes.any(|node| node.text() == binding.label() && is_tested(node))
         };
+        let boolean = || Some(Ty::new("bool"));
         let assumed = |node: Node<'_>| match node.kind() {
-            _ if is_tested(node) => Some(Ty::new("bool")),
-            Kind::Binding
-                if node
-                    .ancestors()
-                    .nth(3)
-                    .iter()
-                    .flat_map(|it| it.descendants())
-                    .any(|it| it.text() == node.label() && is_tested(it)) =>
-            {
-                Some(Ty::new("bool"))
-            }
+            _ if is_tested(node) => boolean(),
+            Kind::Binding if has_tested_use(node) => boolean(),
             Kind::Literal => expr::scalar(node.text()).map(|(ty, _)| Ty::new(ty)),
-            Kind::Binary
-                if expr::is_comparison(node.label()) || matches!(node.label(), "&&" | "||") =>
-            {
-                Some(Ty::new("bool"))
-            }
+            Kind::Binary if expr::is_comparison(node.label()) || is_logical(node) => boolean(),
             kind => (kind == Kind::Binding || is_worth_asking(node)).then(|| guess.clone()),
         };
-        Self(
-            nodes
-                .filter_map(|node| {
-                    Some((node.id(), type_of(program, node).or_else(|| assumed(node))?))
-                })
-                .collect(),
-        )
+        let typing = |node: Node<'_>| type_of(program, node).or_else(|| assumed(node));
+        Self::by(program, functions, typing)
+    }
+
+    /// What `typing` says of the nodes in `functions`.
+    fn by(
+        program: &Program,
+        functions: impl IntoIterator<Item = FunctionId>,
+        typing: impl Fn(Node<'_>) -> Option<Ty>,
+    ) -> Self {
+        let items = functions.into_iter().map(|id| program[id].node);
+        let nodes = items.flat_map(|id| program.node(id).descendants());
+        let typed = nodes.filter_map(|node| Some((node.id(), typing(node)?)));
+        Self(typed.collect())
     }
 
     /// The declared types in all of `program`, for tests that run no compiler.
@@ -93,25 +80,15 @@ impl Types {
 /// Whether the compiler can be asked for the type of `node`, and a strategy may need it.
 pub fn is_worth_asking(node: Node<'_>) -> bool {
     use Kind::*;
-    let is_callee = expr::is_callee(node);
-    let jumps = |it: Node<'_>| {
-        matches!(it.kind(), Return | Break | Continue | Matches) || it.text().contains("$(")
+    let jumps = |part: Node<'_>| {
+        matches!(part.kind(), Return | Break | Continue | Matches) || part.text().contains("$(")
     };
+    let is_operation = matches!(
+        node.kind(),
+        Binary | Call | Cast | MethodCall | Reference | Try | Unary
+    );
     expr::is_expression(node)
-        && matches!(
-            node.kind(),
-            Binary
-                | Call
-                | Cast
-                | Field
-                | Index
-                | MethodCall
-                | Path
-                | Reference
-                | Try
-                | Unary
-                | Literal
-        )
-        && !is_callee
+        && (is_operation || matches!(node.kind(), Field | Index | Literal | Path))
+        && !expr::is_callee(node)
         && !node.descendants().any(jumps)
 }

@@ -61,36 +61,22 @@ impl BaselineOutcomes {
         [mut first, mut second]: [Vec<Vec<CallOutcome>>; 2],
         mut known: BTreeSet<Signature>,
     ) -> Self {
-        known.extend(
-            first
-                .iter()
-                .flatten()
-                .filter_map(crash)
-                .map(|it| Signature::of(program, it)),
-        );
+        let crashes = first.iter().flatten().filter_map(crash);
+        known.extend(crashes.map(|it| Signature::of(program, it)));
         // What shows a hash order or the clock in one call may do so in any, and agree twice by chance.
         let runs = sequences.iter().zip(first.iter().zip(&second));
         let differing = runs
             .filter_map(|(steps, (a, b))| steps.get(a.iter().zip(b).position(|(a, b)| a != b)?));
         let operations: BTreeSet<_> = differing.map(|step| step.operation).collect();
-        let fickle = sequences
-            .iter()
-            .map(|steps| {
-                steps
-                    .iter()
-                    .positions(|it| operations.contains(&it.operation))
-                    .collect_vec()
-            })
-            .collect_vec();
+        let is_fickle = |step: &Step| operations.contains(&step.operation);
+        let positions = |steps: &Sequence| steps.iter().positions(is_fickle).collect();
+        let fickle = sequences.iter().map(positions).collect_vec();
         hide(&fickle, &mut first);
         hide(&fickle, &mut second);
+        let agreed = |(a, b): (Vec<_>, _)| (a == b && !a.is_empty()).then_some(a);
         Self {
             fickle,
-            outcomes: first
-                .into_iter()
-                .zip(second)
-                .map(|(a, b)| (a == b && !a.is_empty()).then_some(a))
-                .collect(),
+            outcomes: first.into_iter().zip(second).map(agreed).collect(),
             known,
         }
     }
@@ -103,13 +89,12 @@ impl BaselineOutcomes {
         let agrees = |ours: &[CallOutcome], theirs: &[CallOutcome]| {
             ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| is_alike(a, b))
         };
-        let pairs = self.outcomes.iter().zip(outcomes);
-        Self {
-            outcomes: pairs
-                .map(|(ours, theirs)| ours.clone().filter(|it| agrees(it, &theirs)))
-                .collect(),
-            ..self.clone()
+        let mut agreeing = self.clone();
+        for (ours, theirs) in agreeing.outcomes.iter_mut().zip(&outcomes) {
+            ours.take_if(|ours| !agrees(ours, theirs));
         }
+        agreeing.outcomes.truncate(outcomes.len());
+        agreeing
     }
 
     /// Whether a failure with `signature` shows without any patch.
@@ -132,63 +117,50 @@ impl BaselineOutcomes {
         hide(&self.fickle, &mut patched);
         let mut comparison = Comparison::default();
         for (sequence, (before, after)) in self.outcomes.iter().zip(patched).enumerate() {
-            if let Some(before) = before {
-                comparison.calls += after
-                    .iter()
-                    .filter(|it| **it != CallOutcome::Invalid)
-                    .count();
-                let difference = |step: usize| Difference {
-                    sequence,
-                    step,
-                    before: before.get(step).cloned(),
-                    after: after[step].clone(),
-                };
-                let failed_before = before.last().and_then(crash).is_some();
-                let differs = before
-                    .iter()
-                    .zip(&after)
-                    .position(|(a, b)| a != b && crash(a).is_none());
-                comparison.passing += usize::from(!failed_before);
-                comparison.changed_calls += before
-                    .iter()
-                    .zip(&after)
-                    .filter(|(a, b)| !failed_before && a != b)
-                    .count();
-                let failure = after
-                    .last()
-                    .and_then(crash)
-                    .filter(|it| it.doc_status != PanicDocStatus::Excused && !it.is_exhaustion());
-                let step = after.len().saturating_sub(1);
-                let failed_here = failed_before && before.len() == after.len();
-                match failure.map(|it| Signature::of(program, it)) {
-                    Some(signature) if signature.is_among(targets) => {
-                        comparison.open.push(difference(step))
-                    }
-                    // The original's other faults are not this patch's doing, once the two runs have parted.
-                    Some(signature)
-                        if self.knows(&signature)
-                            && (failed_before || differs.is_some_and(|at| at < step)) => {}
-                    Some(_) if failed_here => comparison.open.push(difference(step)),
-                    Some(_) => comparison.broken.push(difference(step)),
-                    None => {
-                        comparison.cured += usize::from(
-                            failed_before && after.last().is_some_and(|it| crash(it).is_none()),
-                        )
-                    }
-                }
-                comparison
-                    .changed
-                    .extend(differs.filter(|_| !failed_before).map(difference));
+            let Some(before) = before else {
+                comparison.outcomes.push(None);
+                continue;
+            };
+            let made = after.iter().filter(|it| **it != CallOutcome::Invalid);
+            comparison.calls += made.count();
+            let difference = |step: usize| Difference {
+                sequence,
+                step,
+                before: before.get(step).cloned(),
+                after: after[step].clone(),
+            };
+            let failed_before = before.last().and_then(crash).is_some();
+            let pairs = || before.iter().zip(&after);
+            let differs = pairs().position(|(a, b)| a != b && crash(a).is_none());
+            if !failed_before {
+                comparison.passing += 1;
+                comparison.changed_calls += pairs().filter(|(a, b)| a != b).count();
+                comparison.changed.extend(differs.map(difference));
             }
-            comparison.outcomes.push(before.as_ref().map(|_| after));
+            let last_crash = after.last().and_then(crash);
+            let failure = last_crash
+                .filter(|it| it.doc_status != PanicDocStatus::Excused && !it.is_exhaustion());
+            let step = after.len().saturating_sub(1);
+            let failed_here = failed_before && before.len() == after.len();
+            let have_parted = failed_before || differs.is_some_and(|at| at < step);
+            match failure.map(|it| Signature::of(program, it)) {
+                Some(signature) if signature.is_among(targets) => {
+                    comparison.open.push(difference(step))
+                }
+                // The original's other faults are not this patch's doing, once the two runs have parted.
+                Some(signature) if self.knows(&signature) && have_parted => {}
+                Some(_) if failed_here => comparison.open.push(difference(step)),
+                Some(_) => comparison.broken.push(difference(step)),
+                None if failed_before && !after.is_empty() && last_crash.is_none() => {
+                    comparison.cured += 1
+                }
+                None => {}
+            }
+            comparison.outcomes.push(Some(after));
         }
-        for differences in [
-            &mut comparison.changed,
-            &mut comparison.broken,
-            &mut comparison.open,
-        ] {
-            differences.sort_by_key(|it| it.step);
-        }
+        comparison.changed.sort_by_key(|it| it.step);
+        comparison.broken.sort_by_key(|it| it.step);
+        comparison.open.sort_by_key(|it| it.step);
         comparison
     }
 }
@@ -245,10 +217,9 @@ fn hide(fickle: &[Vec<usize>], outcomes: &mut [Vec<CallOutcome>]) {
 }
 
 fn crash(outcome: &CallOutcome) -> Option<&Crash> {
-    if let CallOutcome::Failed(crash) = outcome {
-        Some(crash)
-    } else {
-        None
+    match outcome {
+        CallOutcome::Failed(crash) => Some(crash),
+        _ => None,
     }
 }
 
@@ -273,10 +244,22 @@ mod tests {
         vec![text.split(' ').map(outcome).collect()]
     }
 
+    /// That of one sequence, from its two runs. The fault `other` is known.
+    fn baseline(first: &str, second: &str) -> BaselineOutcomes {
+        let program = Program::default();
+        let known = [Signature::new(&program, "other", None)].into();
+        BaselineOutcomes::new(&program, &[], [outcomes(first), outcomes(second)], known)
+    }
+
+    /// What a patch for the fault `target` does, if the sequence goes as `after` with it.
+    fn compared(baseline: &BaselineOutcomes, after: &str) -> Comparison {
+        let program = Program::default();
+        let target = Signature::new(&program, "target", None);
+        baseline.compare(&program, outcomes(after), &[target])
+    }
+
     #[test]
     fn each_pair_of_runs_is_changed_broken_open_or_fine() {
-        let program = Program::default();
-        let signatures = |name| [Signature::new(&program, name, None)];
         for (before, after, expected) in [
             ("a b", "a b", [0, 0, 0]),
             ("a b", "a c", [1, 0, 0]),
@@ -290,18 +273,9 @@ mod tests {
             ("a !target", "a b !new", [0, 1, 0]),
             ("a !other", "a !other", [0, 0, 0]),
         ] {
-            let baseline = BaselineOutcomes::new(
-                &program,
-                &[],
-                [outcomes(before), outcomes(before)],
-                signatures("other").into(),
-            );
-            let it = baseline.compare(&program, outcomes(after), &signatures("target"));
-            assert_eq!(
-                [it.changed.len(), it.broken.len(), it.open.len()],
-                expected,
-                "{before} → {after}"
-            );
+            let it = compared(&baseline(before, before), after);
+            let counts = [it.changed.len(), it.broken.len(), it.open.len()];
+            assert_eq!(counts, expected, "{before} → {after}");
         }
     }
 
@@ -309,60 +283,26 @@ mod tests {
     fn a_function_whose_result_varies_once_is_never_compared() {
         let program = Program::default();
         let step = |operation| Step {
-            id: 0,
             operation,
-            tokens: Vec::new(),
+            ..Step::default()
         };
         let sequences = [vec![step(7)], vec![step(7), step(8)]];
         let runs = |first, second| [outcomes(first), outcomes(second)].concat();
-        let baseline = BaselineOutcomes::new(
-            &program,
-            &sequences,
-            [runs("a", "a b"), runs("x", "a b")],
-            BTreeSet::new(),
-        );
-        let changed = |second| {
-            baseline
-                .compare(&program, runs("a", second), &[])
-                .changed
-                .len()
-        };
-        assert_eq!((changed("x b"), changed("a x")), (0, 1));
+        let replays = [runs("a", "a b"), runs("x", "a b")];
+        let baseline = BaselineOutcomes::new(&program, &sequences, replays, BTreeSet::new());
+        let changed = |second| baseline.compare(&program, runs("a", second), &[]).changed;
+        assert_eq!((changed("x b").len(), changed("a x").len()), (0, 1));
     }
 
     #[test]
     fn what_another_build_does_by_itself_is_not_held_against_a_patch() {
-        let program = Program::default();
-        let baseline = BaselineOutcomes::new(
-            &program,
-            &[],
-            [outcomes("a b"), outcomes("a b")],
-            BTreeSet::new(),
-        );
-        let broken = |idle| {
-            baseline
-                .agreeing_with(outcomes(idle))
-                .compare(&program, outcomes("a !slow"), &[])
-                .broken
-                .len()
-        };
+        let agreeing = |idle| baseline("a b", "a b").agreeing_with(outcomes(idle));
+        let broken = |idle| compared(&agreeing(idle), "a !slow").broken.len();
         assert_eq!((broken("a !slow"), broken("a b")), (0, 1));
     }
 
     #[test]
     fn a_sequence_that_varies_by_itself_proves_nothing() {
-        let program = Program::default();
-        let baseline = BaselineOutcomes::new(
-            &program,
-            &[],
-            [outcomes("a"), outcomes("b")],
-            BTreeSet::new(),
-        );
-        assert!(
-            baseline
-                .compare(&program, outcomes("!new"), &[])
-                .broken
-                .is_empty()
-        );
+        assert!(compared(&baseline("a", "b"), "!new").broken.is_empty());
     }
 }

@@ -34,14 +34,10 @@ impl Signature {
     /// Whether it is one of `others`. A build without frames cannot tell the function.
     pub fn is_among<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> bool {
         let agrees = |other: &Self| {
-            self.function
-                .as_ref()
-                .zip(other.function.as_ref())
-                .is_none_or(|(a, b)| a == b)
+            let functions = self.function.as_ref().zip(other.function.as_ref());
+            self.headline == other.headline && functions.is_none_or(|(a, b)| a == b)
         };
-        others
-            .into_iter()
-            .any(|other| self.headline == other.headline && agrees(other))
+        others.into_iter().any(agrees)
     }
 
     /// That of a generated call's crash.
