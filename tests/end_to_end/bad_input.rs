@@ -5,13 +5,7 @@ use crate::project::Project;
 #[test]
 fn no_manifest() {
     let project = Project::empty();
-    assert!(
-        project
-            .repair(&[])
-            .exits(2)
-            .stderr
-            .contains("could not find `Cargo.toml`")
-    );
+    project.refuses(&[], "could not find `Cargo.toml`");
     assert!(std::fs::read_dir(project.root()).unwrap().next().is_none());
 }
 
@@ -19,54 +13,26 @@ fn no_manifest() {
 fn a_package_that_does_not_build() {
     let project = Project::library("pub fn f() -> u8 { \"one\" }");
     let before = project.files();
-    let run = project.repair(&[]).exits(5);
-    assert!(
-        run.stderr.contains("does not build") && run.stderr.contains("src/lib.rs:1:20"),
-        "{}",
-        run.stderr
-    );
-    assert_eq!(run.stderr.matches("mismatched types").count(), 1);
+    let output = project.repair(&[]).exits(5);
+    output.complains(&["does not build", "src/lib.rs:1:20"]);
+    assert_eq!(output.stderr.matches("mismatched types").count(), 1);
     assert_eq!(project.files(), before);
 }
 
 #[test]
 fn no_tests_or_an_unknown_selection() {
     let project = Project::library("pub fn f() {}");
-    assert!(project.repair(&[]).exits(2).stderr.contains("no tests"));
-    assert!(
-        project
-            .repair(&["--test", "absent"])
-            .exits(2)
-            .stderr
-            .contains("absent")
-    );
-    assert!(
-        project
-            .repair(&["--features", "absent"])
-            .exits(2)
-            .stderr
-            .contains("absent")
-    );
-    assert!(
-        project
-            .repair(&["-p", "absent"])
-            .exits(2)
-            .stderr
-            .contains("absent")
-    );
+    project.refuses(&[], "no tests");
+    for flag in ["--test", "--features", "-p"] {
+        project.refuses(&[flag, "absent"], "absent");
+    }
 }
 
 #[test]
 fn no_failing_test() {
     let project =
         Project::library("#[test] fn passes() {} #[test] #[ignore] fn fails() { panic!() }");
-    assert!(
-        project
-            .repair(&[])
-            .exits(0)
-            .stdout
-            .contains("nothing to repair")
-    );
+    project.repair(&[]).exits(0).prints(&["nothing to repair"]);
 }
 
 #[test]
@@ -80,8 +46,7 @@ fn source_nested_past_the_limit_is_left_out_by_name_and_deep_source_is_not() {
         nested(300)
     ));
     project.write("src/abyss.rs", &format!("fn f() {{ {} }}", nested(100_000)));
-    let shown = project.repair(&["--no-explore"]).exits(3).stdout;
-    assert!(shown.contains("age >= 18"), "{shown}");
+    let output = project.repair(&["--no-explore"]).exits(3);
     let refusal = "`src/abyss.rs`, which could not be read: line 1 is nested more than 2048 deep";
-    assert!(shown.contains(refusal), "{shown}");
+    output.prints(&["age >= 18", refusal]);
 }

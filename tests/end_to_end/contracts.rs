@@ -2,31 +2,24 @@
 
 use serde_json::Value;
 
-use crate::project::{Project, added};
+use crate::project::{Project, added, items, text};
 
 fn fixes(fault: &Value) -> Vec<(&str, String)> {
-    let fixes = fault["fixes"].as_array().unwrap().iter();
-    fixes
-        .map(|fix| (fix["kind"].as_str().unwrap(), added(fix)))
-        .collect()
+    let fixes = items(&fault["fixes"]).iter();
+    fixes.map(|fix| (text(&fix["kind"]), added(fix))).collect()
 }
 
 #[test]
 fn the_circular_list_gets_all_three_fixes_with_the_weakening_first() {
     let project = Project::copy_of("examples/circular-list");
-    let faults = project.repair(&["--format", "json"]).exits(3).faults();
+    let faults = project.faults(&[], 3);
+    let code = "let mut copy = Self::make(self.count().max(1));";
     let expected = [
-        ("weaken", ""),
-        (
-            "implementation",
-            "let mut copy = Self::make(self.count().max(1));",
-        ),
-        ("strengthen", "#[require(!self.is_empty())]"),
+        ("weaken", String::new()),
+        ("implementation", code.to_owned()),
+        ("strengthen", "#[require(!self.is_empty())]".to_owned()),
     ];
-    assert_eq!(
-        fixes(&faults[0]),
-        expected.map(|(kind, text)| (kind, text.to_owned()))
-    );
+    assert_eq!(fixes(&faults[0]), expected);
     let narrowing = faults[0]["fixes"][2]["evidence"].to_string();
     assert!(narrowing.contains("narrows the API") && narrowing.contains("copies_an_empty_list"));
 
@@ -37,20 +30,21 @@ fn the_circular_list_gets_all_three_fixes_with_the_weakening_first() {
 
 #[test]
 fn a_clause_is_relaxed_only_as_far_as_runs_and_tests_allow() {
-    let project = Project::copy_of("tests/fixtures/overspecified");
-    let faults = project.repair(&["--format", "json"]).exits(3).faults();
-    let of = |test: &str| fixes(faults.iter().find(|it| it["tests"][0] == test).unwrap());
+    let faults = Project::fixture("overspecified").faults(&[], 3);
+    let of = |test: &str| {
+        fixes(
+            faults
+                .iter()
+                .find(|fault| fault["tests"][0] == test)
+                .unwrap(),
+        )
+    };
 
-    assert_eq!(
-        of("half_of_nothing")[0],
-        ("weaken", "#[ensure(ret <= n)]".to_owned())
-    );
+    let relaxed = "#[ensure(ret <= n)]";
+    assert_eq!(of("half_of_nothing")[0], ("weaken", relaxed.to_owned()));
     let both = "#[require(end <= bytes.len())] #[require(among <= bytes.len())]";
     assert_eq!(of("zeros_among_all")[0], ("strengthen", both.to_owned()));
-    assert_eq!(of("no_tip_no_fee")[0].1, "if tip == 0 { return 0; }");
-    assert!(
-        of("no_tip_no_fee")
-            .iter()
-            .all(|(kind, _)| *kind != "weaken")
-    );
+    let fee_fixes = of("no_tip_no_fee");
+    assert_eq!(fee_fixes[0].1, "if tip == 0 { return 0; }");
+    assert!(fee_fixes.iter().all(|(kind, _)| *kind != "weaken"));
 }

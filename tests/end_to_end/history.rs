@@ -4,27 +4,22 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::project::Project;
+use crate::project::{Project, items, text, with_bom_and_crlf};
 
 const SOURCE: &str =
     "pub fn is_adult(age: u8) -> bool {\n    if age > 18 { true } else { false }\n}\n";
 
 fn commit(project: &Project, subject: &str, files: &[(&str, &str)]) {
-    files
-        .iter()
-        .for_each(|(name, text)| project.write(name, text));
+    for (name, text) in files {
+        project.write(name, text);
+    }
     project.git(&["add", "--all"]);
     project.git(&["commit", "--allow-empty", "--message", subject]);
 }
 
 fn survey(project: &Project, range: &[&str]) -> Value {
-    serde_json::from_str(
-        &project
-            .repair(&[&["history", "--format=json"], range].concat())
-            .exits(0)
-            .stdout,
-    )
-    .unwrap()
+    let arguments = [&["history", "--format=json"], range].concat();
+    project.repair(&arguments).exits(0).json()
 }
 
 #[test]
@@ -34,110 +29,55 @@ fn every_kind_of_commit_is_found_or_counted() {
     assert_eq!(survey(&project, &[])["scanned"], 0);
 
     let fixed = SOURCE.replace("> 18", ">= 18");
-    let with_test =
-        format!("\u{feff}/// Docs.\n{fixed}#[test]\nfn t() {{}}\n").replace('\n', "\r\n");
+    let with_test = with_bom_and_crlf(&format!("/// Docs.\n{fixed}#[test]\nfn t() {{}}\n"));
+    let commit = |subject, files: &[(&str, &str)]| commit(&project, subject, files);
+    let (age, other) = ("src/é a.rs", "src/b.rs");
+    commit("Begin", &[(age, SOURCE), (other, "fn b() { g(\"a\"); }")]);
+    project.write("tests/t.rs", "fn t() {}");
+    project.write("Cargo.toml", "");
+    commit("Count 18 \u{1b}[31min", &[(age, &with_test)]);
+    commit("Format", &[(age, &fixed)]);
+    commit("Say more", &[(other, "fn b() { g(\"ab\"); }")]);
     commit(
-        &project,
-        "Begin",
-        &[("src/é a.rs", SOURCE), ("src/b.rs", "fn b() { g(\"a\"); }")],
-    );
-    commit(
-        &project,
-        "Count 18 \u{1b}[31min",
-        &[
-            ("src/é a.rs", &with_test),
-            ("tests/t.rs", "fn t() {}"),
-            ("Cargo.toml", ""),
-        ],
-    );
-    commit(&project, "Format", &[("src/é a.rs", &fixed)]);
-    commit(
-        &project,
-        "Say more",
-        &[("src/b.rs", "fn b() { g(\"ab\"); }")],
-    );
-    commit(
-        &project,
         "Undo, and more",
-        &[("src/é a.rs", SOURCE), ("src/b.rs", "fn b() { h(); }")],
+        &[(age, SOURCE), (other, "fn b() { h(); }")],
     );
-    commit(
-        &project,
-        "Fix with a logo",
-        &[("src/é a.rs", &fixed), ("logo.png", "\0\0")],
-    );
-    commit(&project, "Break", &[("src/b.rs", "fn b() { let; }")]);
-    fs::write(project.root().join("src/b.rs"), b"// \xe9\n").unwrap();
-    commit(&project, "Save as Latin-1", &[]);
+    commit("Fix with a logo", &[(age, &fixed), ("logo.png", "\0\0")]);
+    commit("Break", &[(other, "fn b() { let; }")]);
+    fs::write(project.root().join(other), b"// \xe9\n").unwrap();
+    commit("Save as Latin-1", &[]);
     project.git(&["checkout", "-b", "side"]);
-    project.git(&["mv", "src/é a.rs", "src/age.rs"]);
-    commit(&project, "Rename", &[]);
+    project.git(&["mv", age, "src/age.rs"]);
+    commit("Rename", &[]);
     project.git(&["checkout", "main"]);
-    project.git(&["rm", "src/b.rs"]);
-    commit(&project, "Delete", &[]);
+    project.git(&["rm", other]);
+    commit("Delete", &[]);
     project.git(&["merge", "--no-edit", "side"]);
 
     let found = survey(&project, &[]);
-    assert_eq!(
-        (
-            &found["scanned"],
-            found["commits"].as_array().unwrap().len()
-        ),
-        (&json!(11), 1)
-    );
-    assert_eq!(
-        found["commits"][0]["systems"],
-        json!(["elixir", "jmutrepair", "nopol", "cargo-repair"])
-    );
-    assert_eq!(
-        found["commits"][0]["location"],
-        json!({"file": "src/é a.rs", "line": 2})
-    );
+    assert_eq!(found["scanned"], 11);
+    let [detected] = items(&found["commits"]) else {
+        panic!("{found:#}")
+    };
+    let systems = ["elixir", "jmutrepair", "nopol", "cargo-repair"];
+    assert_eq!(detected["systems"], json!(systems));
+    assert_eq!(detected["location"], json!({"file": age, "line": 2}));
     assert_eq!(found["missed"][0]["change"], "change a string");
     let skipped = json!({"merge": 1, "root": 1, "no-code": 1, "other-files": 1, "moves-files": 2, "large": 1, "unreadable": 2});
     assert_eq!(found["skipped"], skipped);
     assert_eq!(survey(&project, &["side..main"])["scanned"], 2);
 
-    let text = project
-        .repair(&["history", "--color=always"])
-        .exits(0)
-        .stdout;
-    assert!(
-        text.contains("Count 18 ␛[31min")
-            && text.contains("nopol               1    9.09%       0"),
-        "{text}"
-    );
+    let shown = project.repair(&["history", "--color=always"]).exits(0);
+    shown.prints(&["Count 18 ␛[31min", "nopol               1    9.09%       0"]);
 
     let shallow = Project::empty();
-    shallow.git(&[
-        "clone",
-        "--no-local",
-        "--depth=2",
-        project.root().to_str().unwrap(),
-        ".",
-    ]);
-    assert!(
-        survey(&shallow, &[])["notes"][0]
-            .as_str()
-            .unwrap()
-            .contains("shallow")
-    );
-    assert!(
-        shallow
-            .repair(&["history", "nowhere"])
-            .exits(2)
-            .stderr
-            .contains("`nowhere` is no range of commits")
-    );
+    let origin = project.root().display().to_string();
+    shallow.git(&["clone", "--no-local", "--depth=2", &origin, "."]);
+    assert!(text(&survey(&shallow, &[])["notes"][0]).contains("shallow"));
+    shallow.refuses(&["history", "nowhere"], "`nowhere` is no range of commits");
 }
 
 #[test]
 fn outside_a_repository_it_says_so() {
-    assert!(
-        Project::empty()
-            .repair(&["history"])
-            .exits(2)
-            .stderr
-            .contains("needs a git repository")
-    );
+    Project::empty().refuses(&["history"], "needs a git repository");
 }

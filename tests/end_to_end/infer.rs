@@ -1,9 +1,9 @@
 //! `cargo repair infer`.
 
-use serde_json::Value;
+use itertools::Itertools;
 
 use crate::manual::assert_shows;
-use crate::project::{Project, repository};
+use crate::project::{ProcessOutput, Project, assert_contains, items, repository, text};
 
 const SOURCE: &str = r#"//! A rack of crates.
 #![no_std]
@@ -63,66 +63,49 @@ fn rack() -> Project {
     project
 }
 
+fn infer(project: &Project, arguments: &[&str]) -> ProcessOutput {
+    let runtime = repository().join("contracts-runtime");
+    let command = ["infer", "--runtime-path", runtime.to_str().unwrap()];
+    project.repair(&[&command, arguments].concat()).exits(0)
+}
+
 #[test]
 fn the_manual_shows_a_real_run() {
-    let runtime = repository().join("contracts-runtime");
-    let run = rack().repair(&["infer", "--runtime-path", runtime.to_str().unwrap()]);
-    assert_shows("docs/infer.md", &run.exits(0).stdout);
+    assert_shows("docs/infer.md", &infer(&rack(), &[]).stdout);
 }
 
 #[test]
 fn an_old_no_std_crate_gets_a_patch_that_passes_its_tests() {
     let project = rack();
-    let (before, runtime) = (project.files(), repository().join("contracts-runtime"));
-    let arguments = [
-        "infer",
-        "--format=json",
-        "--runtime-path",
-        runtime.to_str().unwrap(),
-    ];
-    let run = project.repair(&arguments).exits(0);
+    let before = project.files();
+    let report = infer(&project, &["--format=json"]).json();
     assert_eq!(project.files(), before);
 
-    let report: Value = serde_json::from_str(&run.stdout).unwrap();
-    let conditions = |item: &str, kind: &str| -> Vec<_> {
-        let contracts = report["contracts"].as_array().unwrap().iter();
-        let chosen = contracts.filter(|it| it["item"] == item && it["kind"] == kind);
-        chosen.map(|it| it["condition"].as_str().unwrap()).collect()
+    let conditions = |item: &str, kind: &str| {
+        let contracts = items(&report["contracts"]).iter();
+        let chosen = contracts.filter(|clause| clause["item"] == item && clause["kind"] == kind);
+        chosen
+            .map(|clause| text(&clause["condition"]))
+            .collect_vec()
     };
-    assert_eq!(
-        conditions("Rack", "invariant"),
-        ["self.inspected <= self.used"]
-    );
-    assert_eq!(
-        conditions("Rack::inspect", "precondition"),
-        ["index < self.used()"]
-    );
-    assert_eq!(
-        conditions("Rack::load", "postcondition"),
-        ["self.used() == old(self.used()) + 1"]
-    );
+    let invariants = conditions("Rack", "invariant");
+    assert_eq!(invariants, ["self.inspected <= self.used"]);
+    let preconditions = conditions("Rack::inspect", "precondition");
+    assert_eq!(preconditions, ["index < self.used()"]);
+    let postconditions = conditions("Rack::load", "postcondition");
+    assert_eq!(postconditions, ["self.used() == old(self.used()) + 1"]);
     // A test expects the words of this panic, and only a doc test refutes `ret == weight`.
     assert_eq!(conditions("Rack::load", "precondition"), [""; 0]);
     assert_eq!(conditions("surcharge", "postcondition"), [""; 0]);
 
     assert_eq!(report["diff"], project.read("target/repair/infer.patch"));
     project.git_apply(&report["diff"]);
-    assert!(
-        project
-            .read("Cargo.toml")
-            .contains("default-features = false")
-    );
+    assert_contains(&project.read("Cargo.toml"), &["default-features = false"]);
     project.cargo_test().exits(0);
 }
 
 #[test]
 fn a_runtime_path_must_hold_the_runtime() {
-    let run = Project::library("")
-        .repair(&["infer", "--runtime-path", "src"])
-        .exits(2);
-    assert!(
-        run.stderr.contains("`--runtime-path` must name"),
-        "{}",
-        run.stderr
-    );
+    let arguments = ["infer", "--runtime-path", "src"];
+    Project::library("").refuses(&arguments, "`--runtime-path` must name");
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use serde_json::Value;
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -15,7 +16,8 @@ pub struct Project {
     folder: TempDir,
 }
 
-pub struct Run {
+/// What a process printed, and how it ended.
+pub struct ProcessOutput {
     pub status: i32,
     pub stdout: String,
     pub stderr: String,
@@ -50,10 +52,8 @@ impl Project {
     /// A library whose `lib.rs` is `source`.
     pub fn library(source: &str) -> Self {
         let project = Self::empty();
-        project.write(
-            "Cargo.toml",
-            "[package]\nname = \"subject\"\nedition = \"2021\"\n[workspace]\n",
-        );
+        let manifest = "[package]\nname = \"subject\"\nedition = \"2021\"\n[workspace]\n";
+        project.write("Cargo.toml", manifest);
         project.write("src/lib.rs", source);
         project
     }
@@ -63,12 +63,15 @@ impl Project {
         let project = Self::empty();
         let runtime = format!("'{}'", repository().join("contracts-runtime").display());
         for (name, text) in files(&repository().join(path)) {
-            project.write(
-                &name,
-                &text.replace("\"../../contracts-runtime\"", &runtime),
-            );
+            let text = text.replace("\"../../contracts-runtime\"", &runtime);
+            project.write(&name, &text);
         }
         project
+    }
+
+    /// A copy of the tree `name` in `tests/fixtures`.
+    pub fn fixture(name: &str) -> Self {
+        Self::copy_of(&format!("tests/fixtures/{name}"))
     }
 
     pub fn root(&self) -> PathBuf {
@@ -81,6 +84,10 @@ impl Project {
         fs::write(path, text).unwrap();
     }
 
+    pub fn append(&self, name: &str, text: &str) {
+        self.write(name, &(self.read(name) + text));
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.root().join(name)).unwrap()
     }
@@ -90,11 +97,24 @@ impl Project {
         files(&self.root())
     }
 
-    pub fn repair(&self, arguments: &[&str]) -> Run {
+    pub fn repair(&self, arguments: &[&str]) -> ProcessOutput {
         self.piped(arguments, "")
     }
 
-    pub fn piped(&self, arguments: &[&str], input: &str) -> Run {
+    /// The faults that the tool prints as JSON. It must exit with `status`.
+    #[track_caller]
+    pub fn faults(&self, arguments: &[&str], status: i32) -> Vec<Value> {
+        let output = self.repair(&[arguments, &["--format=json"]].concat());
+        output.exits(status).faults()
+    }
+
+    /// Asserts that the tool ends in a usage error that has these `words`.
+    #[track_caller]
+    pub fn refuses(&self, arguments: &[&str], words: &str) {
+        self.repair(arguments).exits(2).complains(&[words]);
+    }
+
+    pub fn piped(&self, arguments: &[&str], input: &str) -> ProcessOutput {
         self.run(self.tool(), arguments, input)
     }
 
@@ -113,40 +133,36 @@ impl Project {
     }
 
     pub fn git_apply(&self, diff: &Value) {
-        let run = self.run(Command::new("git"), &["apply", "-"], diff.as_str().unwrap());
-        assert_eq!(run.status, 0, "{}", run.stderr);
+        let git = Command::new("git");
+        self.run(git, &["apply", "-"], text(diff)).exits(0);
     }
 
     pub fn git(&self, arguments: &[&str]) {
         let mut git = Command::new("git");
-        git.env("GIT_CONFIG_GLOBAL", "/dev/null").args([
-            "-c",
-            "user.name=test",
-            "-c",
-            "user.email=",
-        ]);
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null");
+        git.args(["-c", "user.name=test", "-c", "user.email="]);
         self.run(git, arguments, "").exits(0);
     }
 
-    pub fn cargo_test(&self) -> Run {
+    pub fn cargo_test(&self) -> ProcessOutput {
         self.cargo(&["test"])
     }
 
-    pub fn cargo(&self, arguments: &[&str]) -> Run {
+    pub fn cargo(&self, arguments: &[&str]) -> ProcessOutput {
         self.run(Command::new(env!("CARGO")), arguments, "")
     }
 
     /// Runs `script`, with `program` as its `$0`.
-    pub fn shell(&self, script: &str, program: &Path) -> Run {
+    pub fn shell(&self, script: &str, program: &Path) -> ProcessOutput {
         let arguments = ["-c", script, program.to_str().unwrap()];
         self.run(Command::new("sh"), &arguments, "")
     }
 
-    fn run(&self, command: Command, arguments: &[&str], input: &str) -> Run {
+    fn run(&self, command: Command, arguments: &[&str], input: &str) -> ProcessOutput {
         let mut child = self.spawn(command, arguments);
         let stdin = child.stdin.as_mut().unwrap();
         stdin.write_all(input.as_bytes()).unwrap();
-        Run::of(child)
+        ProcessOutput::of(child)
     }
 
     fn spawn(&self, mut command: Command, arguments: &[&str]) -> Child {
@@ -164,7 +180,7 @@ impl Project {
     }
 }
 
-impl Run {
+impl ProcessOutput {
     /// Waits for `child`.
     pub fn of(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
@@ -181,45 +197,66 @@ impl Run {
         self
     }
 
-    pub fn faults(&self) -> Vec<Value> {
-        serde_json::from_str::<Value>(&self.stdout).unwrap()["faults"]
-            .as_array()
-            .unwrap()
-            .clone()
+    /// Asserts that standard output has each of `parts`.
+    #[track_caller]
+    pub fn prints(&self, parts: &[&str]) {
+        assert_contains(&self.stdout, parts);
     }
+
+    /// Asserts that standard error has each of `parts`.
+    #[track_caller]
+    pub fn complains(&self, parts: &[&str]) {
+        assert_contains(&self.stderr, parts);
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    pub fn faults(&self) -> Vec<Value> {
+        items(&self.json()["faults"]).to_vec()
+    }
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no `{part}` in:\n{text}");
+    }
+}
+
+#[track_caller]
+pub fn text(string: &Value) -> &str {
+    string.as_str().unwrap()
+}
+
+#[track_caller]
+pub fn items(array: &Value) -> &[Value] {
+    array.as_array().unwrap()
 }
 
 /// The lines that a fix adds, trimmed and joined by spaces.
 pub fn added(fix: &Value) -> String {
-    let lines = fix["diff"]
-        .as_str()
-        .unwrap()
-        .lines()
-        .filter(|line| !line.starts_with("+++"));
-    lines
-        .filter_map(|line| line.strip_prefix('+'))
-        .map(str::trim)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let lines = text(&fix["diff"]).lines();
+    let body = lines.filter(|line| !line.starts_with("+++"));
+    let added = body.filter_map(|line| line.strip_prefix('+'));
+    added.map(str::trim).join(" ")
+}
+
+/// `text` as an editor on Windows would save it.
+pub fn with_bom_and_crlf(text: &str) -> String {
+    format!("\u{feff}{}", text.replace('\n', "\r\n"))
 }
 
 fn files(root: &Path) -> BTreeMap<String, String> {
-    let entries = WalkDir::new(root)
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != "target");
-    let paths = entries
-        .map(|entry| entry.unwrap().into_path())
-        .filter(|path| path.is_file());
-    paths
-        .map(|path| {
-            (
-                path.strip_prefix(root)
-                    .unwrap()
-                    .to_str()
-                    .unwrap()
-                    .to_owned(),
-                fs::read_to_string(&path).unwrap(),
-            )
-        })
-        .collect()
+    let entries = WalkDir::new(root).into_iter();
+    let mut files = BTreeMap::new();
+    for entry in entries.filter_entry(|entry| entry.file_name() != "target") {
+        let path = entry.unwrap().into_path();
+        if path.is_file() {
+            let name = path.strip_prefix(root).unwrap().to_str().unwrap();
+            files.insert(name.to_owned(), fs::read_to_string(&path).unwrap());
+        }
+    }
+    files
 }

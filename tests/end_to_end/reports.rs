@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::project::Project;
+use crate::project::{Project, assert_contains};
 
 /// Two slips, each with several patches that pass its tests.
 const SLIPS: &str = "pub fn is_adult(age: u32) -> bool {
@@ -29,10 +29,6 @@ fn goes_round() {
 }
 ";
 
-fn json(text: &str) -> Value {
-    serde_json::from_str(text).unwrap()
-}
-
 /// A program with a report of two panics, which takes no build to make.
 fn with_suggestions() -> Project {
     let project = Project::library("");
@@ -44,103 +40,78 @@ fn with_suggestions() -> Project {
         format!("thread 'main' panicked at src/main.rs:{line}:10:\nattempt to divide by zero\n")
     };
     project.write("crash.log", &(panic(2) + &panic(6)));
-    project
-        .repair(&["panic", "--no-check", "crash.log"])
-        .exits(3);
+    let arguments = ["panic", "--no-check", "crash.log"];
+    project.repair(&arguments).exits(3);
     project
 }
 
 #[test]
 fn merged_shards_come_to_the_first_fixes_of_one_run() {
     let project = Project::library(SLIPS);
-    let search = ["--no-explore", "--format", "json"];
-    let whole = project.repair(&search).exits(3).faults();
+    let whole = project.faults(&["--no-explore"], 3);
     for (shard, file) in [("1/2", "1.json"), ("2/2", "2.json")] {
-        let run = project.repair(&[&search[..], &["--shard", shard]].concat());
-        assert!(json(&run.stdout)["stats"]["tested"].as_u64() > Some(0));
-        project.write(file, &run.stdout);
+        let output = project.repair(&["--no-explore", "--format=json", "--shard", shard]);
+        assert!(output.json()["stats"]["tested"].as_u64() > Some(0));
+        project.write(file, &output.stdout);
     }
 
-    let merged = project.repair(&["merge", "2.json", "1.json", "--format", "json"]);
-    let firsts = |faults: &[Value]| {
-        let first = |it: &Value| {
-            [
-                &it["tests"],
-                &it["fixes"][0]["diff"],
-                &it["fixes"][0]["summary"],
-            ]
-            .map(Value::clone)
-        };
-        Vec::from_iter(faults.iter().map(first))
+    let merged = project.faults(&["merge", "2.json", "1.json"], 3);
+    let first = |fault: &Value| {
+        let fix = &fault["fixes"][0];
+        [&fault["tests"], &fix["diff"], &fix["summary"]].map(Value::clone)
     };
-    assert_eq!(firsts(&merged.exits(3).faults()), firsts(&whole));
+    let firsts = |faults: &[Value]| Vec::from_iter(faults.iter().map(first));
+    assert_eq!(firsts(&merged), firsts(&whole));
     project.repair(&["apply", "1.1", "2.1"]).exits(0);
     project.cargo_test().exits(0);
 
-    let late = project.repair(&["merge", "1.json"]).stdout;
-    for words in ["shard 2/2 is missing", "`src/lib.rs` differs"] {
-        assert!(late.contains(words), "{late}");
-    }
+    let late = project.repair(&["merge", "1.json"]);
+    late.prints(&["shard 2/2 is missing", "`src/lib.rs` differs"]);
 }
 
 #[test]
 fn a_run_with_contracts_gives_sarif_and_a_page_with_all_its_evidence() {
     let project = Project::copy_of("examples/sorted-set");
-    let run = project
-        .repair(&["--format", "sarif", "--no-explore"])
-        .exits(3);
-    let result = &json(&run.stdout)["runs"][0]["results"][0];
+    let output = project.repair(&["--format", "sarif", "--no-explore"]);
+    let result = &output.exits(3).json()["runs"][0]["results"][0];
     assert_eq!(result["ruleId"], "precondition");
     let change = &result["fixes"][0]["artifactChanges"][0];
     assert_eq!(change["artifactLocation"]["uri"], "src/lib.rs");
 
-    let page = project.read("target/repair/report.html");
-    for part in [
+    let parts = [
         r#"<tr class="shade-5">"#,
         r#"<tr class="telling"><th>self.before()</th><td class="bad side">true<"#,
         r#"<path class="failing""#,
         ">duplicate ×",
         r#"<tr class="added">"#,
-    ] {
-        assert!(page.contains(part), "no {part} in {page}");
-    }
+    ];
+    assert_contains(&project.read("target/repair/report.html"), &parts);
 }
 
 #[test]
 fn sarif_in_the_configuration_is_for_the_commands_that_have_it() {
     let project = with_suggestions();
-    let manifest = project.read("Cargo.toml") + "[package.metadata.repair]\nformat = \"sarif\"\n";
-    project.write("Cargo.toml", &manifest);
-    let merged = project
-        .repair(&["merge", "target/repair/report.json"])
-        .exits(3);
-    assert_eq!(json(&merged.stdout)["version"], "2.1.0");
+    let table = "[package.metadata.repair]\nformat = \"sarif\"\n";
+    project.append("Cargo.toml", table);
+    let merged = project.repair(&["merge", "target/repair/report.json"]);
+    assert_eq!(merged.exits(3).json()["version"], "2.1.0");
 
     project.git(&["init"]);
     project.git(&["commit", "--allow-empty", "--message", "Begin"]);
-    assert!(
-        !project
-            .repair(&["history"])
-            .exits(0)
-            .stdout
-            .starts_with('{')
-    );
-    let refusal = project.repair(&["history", "--format", "sarif"]).exits(2);
-    assert!(refusal.stderr.contains("possible values: human, json"));
+    let survey = project.repair(&["history"]).exits(0).stdout;
+    assert!(!survey.starts_with('{'), "{survey}");
+    project.refuses(&["history", "--format", "sarif"], "values: human, json");
 }
 
 #[cfg(unix)]
 #[test]
 fn bash_completes_the_flags_of_a_subcommand() {
-    let script = Project::empty()
-        .repair(&["completions", "bash"])
-        .exits(0)
-        .stdout;
+    let script = Project::empty().repair(&["completions", "bash"]).exits(0);
     let tab = r#"COMP_WORDS=(cargo-repair explore --sh) COMP_CWORD=2
         $(compgen -A function _cargo) cargo-repair --sh explore
         echo "${COMPREPLY[@]}""#;
     let mut bash = std::process::Command::new("bash");
-    let output = bash.args(["-c", &(script + tab)]).output().unwrap();
+    let output = bash.args(["-c", &(script.stdout + tab)]).output().unwrap();
     assert_eq!(output.stdout, b"--shard\n", "{output:?}");
 }
 
@@ -182,10 +153,8 @@ mod on_a_terminal {
         // Linux ends the reading with an error once the other side is closed.
         let mut screen = Vec::new();
         let _ = keyboard.read_to_end(&mut screen);
-        (
-            child.wait().unwrap().code().unwrap(),
-            String::from_utf8(screen).unwrap(),
-        )
+        let status = child.wait().unwrap().code().unwrap();
+        (status, String::from_utf8(screen).unwrap())
     }
 
     #[test]
@@ -193,23 +162,17 @@ mod on_a_terminal {
         let project = with_suggestions();
         let (status, screen) = run(&project, &["apply"], &[], "what?\ns\ny\n\x04");
         assert_eq!(status, 0, "{screen}");
-        for words in [
-            "Apply this fix (1 of",
-            "n  show the next fix",
-            "Applied 1 fix.",
-        ] {
-            assert!(screen.contains(words), "{screen}");
-        }
+        let dialogue = ["Apply this fix (1 of", "n  show the next fix"];
+        assert_contains(&screen, &dialogue);
+        assert_contains(&screen, &["Applied 1 fix."]);
         let source = project.read("src/main.rs");
         let (one, two) = source.split_once("fn two").unwrap();
         assert!(!one.contains("None") && two.contains("None"), "{source}");
 
-        project.write("src/main.rs", &(source + "// An afterthought.\n"));
+        project.append("src/main.rs", "// An afterthought.\n");
         let (status, screen) = run(&project, &["apply"], &[], "\x04");
-        assert!(
-            status == 2 && screen.contains("has changed") && !screen.contains("Apply this"),
-            "{screen}"
-        );
+        assert!(status == 2 && !screen.contains("Apply this"), "{screen}");
+        assert_contains(&screen, &["has changed"]);
     }
 
     #[test]
@@ -232,16 +195,10 @@ mod on_a_terminal {
     #[test]
     fn a_missing_browser_costs_only_a_note() {
         let arguments = ["panic", "--no-check", "crash.log", "--open"];
-        let (status, screen) = run(
-            &with_suggestions(),
-            &arguments,
-            &[("BROWSER", "./absent")],
-            "",
-        );
-        assert!(
-            status == 3 && screen.contains("cannot start a browser for"),
-            "{screen}"
-        );
-        assert!(screen.contains("target/repair/report.html"), "{screen}");
+        let variables = [("BROWSER", "./absent")];
+        let (status, screen) = run(&with_suggestions(), &arguments, &variables, "");
+        assert_eq!(status, 3, "{screen}");
+        let note = ["cannot start a browser for", "target/repair/report.html"];
+        assert_contains(&screen, &note);
     }
 }

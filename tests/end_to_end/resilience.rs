@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::project::{Project, Run, added};
+use crate::project::{ProcessOutput, Project, added};
 
 const JSON: [&str; 3] = ["--format", "json", "--no-explore"];
 
@@ -37,11 +37,11 @@ fn project() -> Project {
 
 /// Starts a run, and returns when a candidate holds. Also gives the ids of that test and its child.
 fn held(project: &Project) -> (Child, Vec<String>) {
-    let run = project.start(&[&JSON[..], &["--apply", "--no-sandbox"]].concat());
+    let tool = project.start(&[&JSON[..], &["--apply", "--no-sandbox"]].concat());
     let ids = || fs::read_to_string(project.root().join("target/held")).unwrap_or_default();
     eventually(|| ids().ends_with(' '));
     fs::remove_file(project.root().join("target/hold")).unwrap();
-    (run, ids().split_whitespace().map(str::to_owned).collect())
+    (tool, ids().split_whitespace().map(str::to_owned).collect())
 }
 
 #[track_caller]
@@ -62,18 +62,18 @@ fn scratch(project: &Project) -> std::path::PathBuf {
 }
 
 #[track_caller]
-fn assert_fixed(run: Run) {
-    assert_eq!(added(&run.exits(3).faults()[0]["fixes"][0]), "age >= 18");
+fn assert_fixed(output: ProcessOutput) {
+    assert_eq!(added(&output.exits(3).faults()[0]["fixes"][0]), "age >= 18");
 }
 
 #[test]
 fn ctrl_c_ends_every_child_reports_the_fault_and_applies_nothing() {
     let project = project();
     let before = project.files();
-    let (run, children) = held(&project);
-    kill_process(Pid::from_child(&run), Signal::INT).unwrap();
-    let run = Run::of(run).exits(130);
-    assert_eq!(run.faults()[0]["tests"][0], "adult");
+    let (tool, children) = held(&project);
+    kill_process(Pid::from_child(&tool), Signal::INT).unwrap();
+    let output = ProcessOutput::of(tool).exits(130);
+    assert_eq!(output.faults()[0]["tests"][0], "adult");
     assert!(project.read("target/repair/report.json").contains("adult"));
     assert!(children.iter().all(|it| is_gone(it)), "{children:?}");
     assert!(!scratch(&project).exists());
@@ -84,9 +84,9 @@ fn ctrl_c_ends_every_child_reports_the_fault_and_applies_nothing() {
 fn after_a_kill_the_next_run_works_and_clears_up() {
     let project = project();
     let before = project.files();
-    let (mut run, children) = held(&project);
-    run.kill().unwrap();
-    run.wait().unwrap();
+    let (mut tool, children) = held(&project);
+    tool.kill().unwrap();
+    tool.wait().unwrap();
     // No one is left to end them.
     for id in children {
         let _ = kill_process(Pid::from_raw(id.parse().unwrap()).unwrap(), Signal::KILL);
@@ -102,9 +102,9 @@ fn after_a_kill_the_next_run_works_and_clears_up() {
 fn two_runs_at_once_take_turns() {
     let project = project();
     fs::remove_file(project.root().join("target/hold")).unwrap();
-    let runs = [project.start(&JSON), project.start(&JSON)].map(Run::of);
-    assert!(runs.iter().any(|it| it.stderr.contains("Waiting")));
-    runs.into_iter().for_each(assert_fixed);
+    let outputs = [project.start(&JSON), project.start(&JSON)].map(ProcessOutput::of);
+    assert!(outputs.iter().any(|it| it.stderr.contains("Waiting")));
+    outputs.into_iter().for_each(assert_fixed);
     project.repair(&["apply", "1.1"]).exits(0);
 }
 
@@ -113,7 +113,7 @@ fn writes_that_fail_leave_the_sources_and_the_last_report_whole() {
     let project = project();
     fs::remove_file(project.root().join("target/hold")).unwrap();
     let padding = "// A line that makes the file longer than the limit.\n".repeat(2_000);
-    project.write("src/lib.rs", &(project.read("src/lib.rs") + &padding));
+    project.append("src/lib.rs", &padding);
     assert_fixed(project.repair(&JSON));
     let state = || (project.files(), project.read("target/repair/report.json"));
     let before = state();
@@ -122,8 +122,7 @@ fn writes_that_fail_leave_the_sources_and_the_last_report_whole() {
     let tool = Path::new(env!("CARGO_BIN_EXE_cargo-repair"));
     for arguments in ["apply 1.1", "--apply"] {
         let script = format!("trap '' XFSZ; ulimit -f 64; exec \"$0\" {arguments}");
-        let run = project.shell(&script, tool).exits(1);
-        assert!(run.stderr.contains("lib.rs"), "{}", run.stderr);
+        project.shell(&script, tool).exits(1).complains(&["lib.rs"]);
         assert_eq!(state(), before);
     }
     assert_fixed(project.repair(&JSON));
@@ -134,6 +133,6 @@ fn a_build_that_runs_out_of_space_is_not_blamed_on_the_package() {
     let project = Project::library("");
     let script = "fn main() { std::fs::write(\"/dev/full\", \"x\").unwrap() }";
     project.write("build.rs", script);
-    let run = project.repair(&[]).exits(1);
-    assert!(run.stderr.contains("no space is left"), "{}", run.stderr);
+    let output = project.repair(&[]).exits(1);
+    output.complains(&["no space is left"]);
 }

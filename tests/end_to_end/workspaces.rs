@@ -1,33 +1,34 @@
 //! Workspaces as people really have them.
 
+use itertools::Itertools;
 use serde_json::Value;
 
-use crate::project::{Project, Run, added};
-
-fn fixture(name: &str) -> Project {
-    Project::copy_of(&format!("tests/fixtures/{name}"))
-}
+use crate::project::{
+    ProcessOutput, Project, added, assert_contains, items, text, with_bom_and_crlf,
+};
 
 /// A run without generated calls, which are beside the point here.
-fn repair(project: &Project, arguments: &[&str]) -> Run {
+fn repair(project: &Project, arguments: &[&str]) -> ProcessOutput {
     project.repair(&[&["--format", "json", "--no-explore"], arguments].concat())
 }
 
 /// For each fault: its tests, then what its first fix adds.
 fn firsts(faults: &[Value]) -> Vec<String> {
     let line = |fault: &Value| {
-        let tests = fault["tests"].as_array().unwrap().iter();
-        let tests: Vec<_> = tests.map(|it| it.as_str().unwrap()).collect();
-        format!("{}: {}", tests.join(", "), added(&fault["fixes"][0]))
+        let tests = items(&fault["tests"]).iter().map(text).join(", ");
+        format!("{tests}: {}", added(&fault["fixes"][0]))
     };
     faults.iter().map(line).collect()
 }
 
 #[test]
 fn faults_are_fixed_across_members_features_and_binaries() {
-    let run = repair(&fixture("members"), &["--features", "till/discounts"]);
+    let output = repair(
+        &Project::fixture("members"),
+        &["--features", "till/discounts"],
+    );
     assert_eq!(
-        firsts(&run.exits(3).faults()),
+        firsts(&output.exits(3).faults()),
         [
             "a_discount_lowers_the_price: full - discount",
             "change::tests::the_exact_sum_is_enough: paid >= due",
@@ -38,7 +39,7 @@ fn faults_are_fixed_across_members_features_and_binaries() {
 
 #[test]
 fn a_package_keeps_its_surroundings_and_its_dependencies_are_built_once() {
-    let project = fixture("surrounded");
+    let project = Project::fixture("surrounded");
     project.write(".gitignore", "ignored.txt\n");
     project.write("crates/inner/ignored.txt", "needed");
     project.git(&["init"]);
@@ -53,7 +54,7 @@ fn a_package_keeps_its_surroundings_and_its_dependencies_are_built_once() {
 
 #[test]
 fn the_users_own_build_is_left_as_it_was() {
-    let project = fixture("flaky");
+    let project = Project::fixture("flaky");
     let steady = || project.cargo(&["test", "--lib", "steady"]).exits(101);
     steady();
     repair(&project, &["--lib", "--", "steady"]).exits(3);
@@ -67,10 +68,8 @@ fn nothing_is_written_through_a_link() {
     use std::fs;
     use std::os::unix::fs::symlink;
 
-    let (project, outside) = (
-        Project::library("mod inside;\nmod beyond;\n"),
-        Project::empty(),
-    );
+    let project = Project::library("mod inside;\nmod beyond;\n");
+    let outside = Project::empty();
     outside.write("beyond.rs", "pub fn limit() -> u8 { 18 }\n");
     outside.write("Cargo.lock", "version = 4\n");
     project.write(
@@ -87,11 +86,8 @@ fn nothing_is_written_through_a_link() {
         symlink(target, project.root().join(link)).unwrap();
     }
     let before = outside.files();
-    let run = project.repair(&["--apply"]).exits(0);
-    assert!(
-        run.stdout
-            .contains("`src/beyond.rs`, which leads out of the workspace")
-    );
+    let output = project.repair(&["--apply"]).exits(0);
+    output.prints(&["`src/beyond.rs`, which leads out of the workspace"]);
     assert!(project.read("real/inside.rs").contains("age >= crate"));
     assert!(fs::read_link(project.root().join("src/inside.rs")).is_ok());
     assert_eq!(outside.files(), before);
@@ -100,7 +96,7 @@ fn nothing_is_written_through_a_link() {
 #[cfg(target_os = "linux")]
 #[test]
 fn tests_that_allocate_fork_expect_a_panic_or_have_no_harness_get_their_fixes() {
-    let project = fixture("wild");
+    let project = Project::fixture("wild");
     let faults = repair(&project, &[]).exits(3).faults();
     assert_eq!(
         firsts(&faults),
@@ -119,11 +115,8 @@ fn tests_that_allocate_fork_expect_a_panic_or_have_no_harness_get_their_fixes() 
 
 #[test]
 fn faults_in_a_macro_and_an_async_fn_are_fixed_and_every_other_byte_is_kept() {
-    let project = fixture("dialects");
-    let faulty = format!(
-        "\u{feff}{}",
-        project.read("src/lib.rs").replace('\n', "\r\n")
-    );
+    let project = Project::fixture("dialects");
+    let faulty = with_bom_and_crlf(&project.read("src/lib.rs"));
     project.write("src/lib.rs", &faulty);
     repair(&project, &["--apply"]).exits(0);
     let fixed = faulty.replace("> 10", "< 10").replace("first *", "first +");
@@ -132,7 +125,7 @@ fn faults_in_a_macro_and_an_async_fn_are_fixed_and_every_other_byte_is_kept() {
 
 #[test]
 fn failing_doc_tests_get_fixes_under_their_own_names_and_places() {
-    let mut faults = repair(&fixture("doctests"), &[]).exits(3).faults();
+    let mut faults = repair(&Project::fixture("doctests"), &[]).exits(3).faults();
     faults.sort_by_key(|it| it["location"]["line"].as_u64());
     assert_eq!(
         firsts(&faults),
@@ -163,9 +156,9 @@ fn a_doc_test_that_fails_beside_another_test_has_its_say_among_many() {
 
 #[test]
 fn flaky_tests_are_set_aside_by_name() {
-    let project = fixture("flaky");
-    let alone = project.repair(&["--", "fails_at_first"]).exits(0).stdout;
-    assert!(alone.contains("only flaky tests fail"), "{alone}");
+    let project = Project::fixture("flaky");
+    let alone = project.repair(&["--", "fails_at_first"]).exits(0);
+    alone.prints(&["only flaky tests fail"]);
 
     let shown = project.repair(&["--no-explore", "--apply"]).exits(0).stdout;
     assert!(project.read("src/lib.rs").contains("age >= 18"), "{shown}");
@@ -175,25 +168,19 @@ fn flaky_tests_are_set_aside_by_name() {
         "fails_in_the_confirmation",
         "passes_only_once",
     ] {
-        assert!(
-            shown.contains(&format!("`tests::{name}` is flaky")),
-            "{shown}"
-        );
+        assert_contains(&shown, &[&format!("`tests::{name}` is flaky")]);
     }
     assert!(!shown.contains("`tests::steady` is flaky"), "{shown}");
 }
 
 #[test]
 fn a_flaky_test_does_not_hide_its_steady_namesake() {
-    let project = fixture("flaky");
+    let project = Project::fixture("flaky");
     project.write(
         "tests/other.rs",
         "mod tests { #[test] fn fails_at_first() { assert!(flaky::is_adult(18)); } }",
     );
-    let run = project.repair(&["--no-explore", "--", "fails_at_first"]);
-    let shown = run.exits(3).stdout;
-    assert!(
-        shown.contains("`--lib tests::fails_at_first` is flaky"),
-        "{shown}"
-    );
+    let output = project.repair(&["--no-explore", "--", "fails_at_first"]);
+    let note = "`--lib tests::fails_at_first` is flaky";
+    output.exits(3).prints(&[note]);
 }
