@@ -65,11 +65,7 @@ pub struct ScoredFix {
 impl ScoredFix {
     /// Weighs the candidate of `entry`, which has `verdict` for some of `faults`.
     pub fn new(entry: Entry, verdict: Verdict, faults: &[Fault]) -> Self {
-        let Entry {
-            candidate,
-            weight,
-            turn,
-        } = entry;
+        let candidate = entry.candidate;
         let is_code = candidate.effect.kind() == FixKind::Implementation;
         let is_touched = |it: &&Fault| is_code && it.suspects.contains_key(&candidate.site);
         let touched = faults.iter().filter(is_touched).count();
@@ -83,10 +79,10 @@ impl ScoredFix {
             1.0
         };
         let steadiness = 1.0 / (1.0 + (verdict.distance as f64).ln_1p());
-        let support = verdict.generated.as_ref().map_or(1.0, |it| {
-            support(it, expectation, candidate.effect == Effect::State)
+        let support = verdict.generated.as_ref().map_or(1.0, |comparison| {
+            support(comparison, expectation, candidate.effect == Effect::State)
         });
-        let odds = weight * completeness * steadiness * support;
+        let odds = entry.weight * completeness * steadiness * support;
         let tier = match candidate.effect {
             Effect::Admits { .. } => Tier::Widening,
             Effect::Relaxes { .. } => Tier::Relaxation,
@@ -103,7 +99,7 @@ impl ScoredFix {
             verdict,
             odds,
             tier,
-            turn,
+            turn: entry.turn,
         }
     }
 
@@ -121,31 +117,27 @@ impl ScoredFix {
         self.tier == Tier::Overruling
     }
 
+    /// What generated calls showed of it, if any were made.
+    fn generated(&self) -> Option<&Comparison> {
+        self.verdict.generated.as_deref()
+    }
+
     /// Whether the fault that it is for still shows on a generated call.
     fn leaves_open(&self) -> bool {
-        self.verdict
-            .generated
-            .as_ref()
-            .is_some_and(|it| !it.open.is_empty())
+        self.generated().is_some_and(|it| !it.open.is_empty())
     }
 
     /// A generated call on which it does something else than `other`.
     pub fn apart_from(&self, other: &Self) -> Option<Difference> {
-        self.verdict
-            .generated
-            .as_ref()?
-            .apart_from(other.verdict.generated.as_ref()?)
+        self.generated()?.apart_from(other.generated()?)
     }
 
     /// Whether, for all that was seen, it does the same as `other`.
     fn behaves_like(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.candidate, &other.candidate);
         // Calls on which a patch makes no difference at all cannot show that two are alike.
-        let is_exercised = self
-            .verdict
-            .generated
-            .as_ref()
-            .is_some_and(|it| it.cured + it.changed.len() > 0);
+        let generated = self.generated();
+        let is_exercised = generated.is_some_and(|it| it.cured + it.changed.len() > 0);
         self.kind() == other.kind()
             && self.apart_from(other).is_none()
             && self.verdict.changed == other.verdict.changed
@@ -168,24 +160,20 @@ impl ScoredFix {
 
     /// What speaks for and against it, beyond the tests that it passes.
     pub fn remarks(&self) -> Vec<String> {
-        let generated = self.verdict.generated.as_deref();
+        let generated = self.generated();
         let changed = self.verdict.changed.len() + generated.map_or(0, |it| it.changed.len());
         let state = match self.candidate.effect {
             Effect::Admits { runs } | Effect::Relaxes { runs } => {
                 let runs = runs + generated.map_or(0, |it| it.cured + self.verdict.cured.len());
-                format!(
-                    "supported by {} that the old clause stopped",
-                    count(runs, "run")
-                )
+                let runs = count(runs, "run");
+                format!("supported by {runs} that the old clause stopped")
             }
             Effect::Refuses {
                 passing, failing, ..
             } => {
-                format!(
-                    "supported by {} that it lets in and {} that it refuses",
-                    count(passing, "passing call"),
-                    count(failing, "failing one")
-                )
+                let passing = count(passing, "passing call");
+                let failing = count(failing, "failing one");
+                format!("supported by {passing} that it lets in and {failing} that it refuses")
             }
             _ if changed == 0 => "changes no passing run".to_owned(),
             _ => format!("changes {}", count(changed, "passing run")),
@@ -222,7 +210,7 @@ fn support(comparison: &Comparison, expectation: TestExpectation, stores: bool) 
     let doubt = |differences: &[Difference], for_panic: f64| {
         let crashes = differences
             .iter()
-            .filter_map(|it| Some((it.crash()?, it.before.is_none())));
+            .filter_map(|difference| Some((difference.crash()?, difference.before.is_none())));
         let factors = crashes.map(|(crash, is_beyond)| match crash.doc_status {
             _ if crash.is_violation() => 0.0,
             // The original never got this far, and may have had the same panic in store.
@@ -244,9 +232,8 @@ fn support(comparison: &Comparison, expectation: TestExpectation, stores: bool) 
         }
         TestExpectation::NoCrash | TestExpectation::Work => 1.0 / (2.0 + 300.0 * rate),
         TestExpectation::OtherResult | TestExpectation::Panic => {
-            1.0 / (1.0
-                + rate
-                + 15.0 * comparison.changed_calls as f64 / comparison.calls.max(1) as f64)
+            let calls = comparison.calls.max(1) as f64;
+            1.0 / (1.0 + rate + 15.0 * comparison.changed_calls as f64 / calls)
         }
     };
     let new_panic = match expectation {
@@ -302,15 +289,12 @@ mod tests {
                 refuses: true,
                 ..Verdict::default()
             };
-            ScoredFix::new(
-                Entry {
-                    candidate,
-                    weight,
-                    turn: 0,
-                },
-                verdict,
-                &faults,
-            )
+            let entry = Entry {
+                candidate,
+                weight,
+                turn: 0,
+            };
+            ScoredFix::new(entry, verdict, &faults)
         };
         let order = order(&fixes.iter().map(score).collect_vec(), &[0, 1].into());
         order.into_iter().map(|(position, _)| position).collect()
