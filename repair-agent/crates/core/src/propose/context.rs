@@ -1,15 +1,15 @@
 //! A suspect site, with all that a strategy may know about it.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_model::evidence::{Term, Types, terms};
 use repair_model::fault::{Breach, Symptom};
 use repair_syntax::patterns::PatternSet;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{
-    Edit, Function, Kind, Node, Program, SiteId, SiteKind, Ty, layout, scope,
+    Constant, Function, Kind, Node, Program, SiteId, SiteKind, Ty, layout, scope,
 };
 
-use super::{Donors, Proposal};
+use super::{Donors, Proposal, nodes};
 use crate::diagnose::{Background, Model, Profile, RequiredCondition};
 
 /// What is known beyond the source.
@@ -33,7 +33,7 @@ pub struct FaultContext<'a> {
 
 /// A condition that marks the failing state.
 #[derive(Debug)]
-pub(crate) struct Failing {
+pub(crate) struct FailingCondition {
     pub code: Code,
     pub opposite: Code,
     /// How far it can be trusted to be the cause, up to 1.
@@ -60,44 +60,31 @@ pub struct SiteContext<'a> {
 
 impl<'a> SiteContext<'a> {
     /// Looks around `site`.
-    pub fn new(
-        program: &'a Program,
-        site: SiteId,
-        FaultContext {
-            types,
-            model,
-            donors,
-            patterns,
-            test,
-            symptom,
-            profile,
-        }: FaultContext<'a>,
-    ) -> Self {
-        let (node, function) = (
-            program.node(program[site].node),
-            &program[program[site].function],
-        );
-        let terms = terms::at(program, types, site);
-        let background = Background::new(program, terms.iter());
+    pub fn new(program: &'a Program, site: SiteId, fault: FaultContext<'a>) -> Self {
+        let terms = terms::at(program, fault.types, site);
         Self {
             program,
-            types,
-            symptom,
-            test,
-            model,
-            donors,
-            patterns,
-            profile,
-            background,
+            types: fault.types,
+            symptom: fault.symptom,
+            test: fault.test,
+            model: fault.model,
+            donors: fault.donors,
+            patterns: fault.patterns,
+            profile: fault.profile,
+            background: Background::new(program, terms.iter()),
             site,
-            node,
-            function,
+            node: program.node(program[site].node),
+            function: &program[program[site].function],
             terms,
         }
     }
 
+    pub(crate) fn kind(&self) -> SiteKind {
+        self.program[self.site].kind
+    }
+
     /// What the failing code needed, if that can be said here.
-    pub(crate) fn need(&self) -> Option<RequiredCondition<'a>> {
+    pub(crate) fn required_condition(&self) -> Option<RequiredCondition<'a>> {
         RequiredCondition::of(self.program, self.types, self.symptom?)
             .filter(|it| it.is_nameable_at(self.program, self.site))
     }
@@ -109,59 +96,52 @@ impl<'a> SiteContext<'a> {
     }
 
     /// The clause that this function broke on its way out, if the site is its last chance to keep it.
-    pub(crate) fn owed(&self) -> Option<Node<'a>> {
+    pub(crate) fn owed_clause(&self) -> Option<Node<'a>> {
         let breach = self.own_breach()?;
         self.is_at_end_of_block()
             .then(|| self.program.node(breach.conjunct))
     }
 
     /// The violated clause, then the fault profile.
-    pub(crate) fn failing(&self) -> Vec<Failing> {
-        let need = self.need().map(|it| Failing {
-            code: it.unmet,
-            opposite: it.met,
+    pub(crate) fn failing_conditions(&self) -> Vec<FailingCondition> {
+        let required = self.required_condition().map(|required| FailingCondition {
+            code: required.unmet,
+            opposite: required.met,
             weight: 1.0,
         });
-        let owed = self.owed().filter(|it| {
-            it.descendants()
-                .all(|it| !["old", "ret", "implies"].contains(&it.text()))
-        });
-        let owed = owed.map(|it| Failing {
-            code: expr::negation(it, &|_| None),
-            opposite: Code::of(it),
-            weight: 0.3,
-        });
-        let causes = self
-            .profile
-            .iter()
-            .flat_map(|it| &it.causes)
-            .zip(1..)
-            .map(|(cause, rank)| {
-                // What merely tells a few runs apart may do so by chance, and a comparison more easily than a query.
-                let support = cause.passing as f64 / (cause.passing as f64 + 10.0);
-                let trust = if cause.is_sufficient {
-                    0.9
-                } else if cause.predicate.code.text.contains(' ') {
-                    0.06 * support
-                } else {
-                    0.25 * support
-                };
-                Failing {
-                    code: cause.predicate.code.clone(),
-                    opposite: cause.predicate.opposite.clone(),
-                    weight: trust / f64::from(rank),
-                }
+        let is_plain = |&clause: &Node<'_>| !nodes::mentions(clause, &["old", "ret", "implies"]);
+        let owed = self
+            .owed_clause()
+            .filter(is_plain)
+            .map(|clause| FailingCondition {
+                code: expr::negation(clause, &|_| None),
+                opposite: Code::of(clause),
+                weight: 0.3,
             });
-        need.into_iter()
-            .chain(owed)
-            .chain(causes)
-            .unique_by(|it| it.code.text.clone())
-            .collect()
+        let causes = self.profile.iter().flat_map(|it| &it.causes);
+        let causes = causes.zip(1..).map(|(cause, rank)| {
+            // What merely tells a few runs apart may do so by chance, and a comparison more easily than a query.
+            let support = cause.passing as f64 / (cause.passing as f64 + 10.0);
+            let trust = if cause.is_sufficient {
+                0.9
+            } else if cause.predicate.code.text.contains(' ') {
+                0.06 * support
+            } else {
+                0.25 * support
+            };
+            FailingCondition {
+                code: cause.predicate.code.clone(),
+                opposite: cause.predicate.opposite.clone(),
+                weight: trust / f64::from(rank),
+            }
+        });
+        let all = chain!(required, owed, causes);
+        all.unique_by(|it| it.code.text.clone()).collect()
     }
 
     /// Whether nothing follows the site in its block but the block's value, or a `return`.
     pub(crate) fn is_at_end_of_block(&self) -> bool {
-        match self.program[self.site].kind {
+        match self.kind() {
             SiteKind::End => true,
             SiteKind::Statement => self.is_value(),
             SiteKind::Expression => false,
@@ -170,11 +150,8 @@ impl<'a> SiteContext<'a> {
 
     /// Whether the site is the last of a block that gives a value, or is left by a jump.
     pub(crate) fn is_value(&self) -> bool {
-        self.node.next().is_none()
-            && self
-                .node
-                .parent()
-                .is_some_and(|block| !self.program.has_end_site(block))
+        let block = self.node.parent();
+        self.node.next().is_none() && block.is_some_and(|it| !self.program.has_end_site(it))
     }
 
     /// The operation that panicked, if the site evaluates it.
@@ -192,21 +169,28 @@ impl<'a> SiteContext<'a> {
     /// Whether to leave here when `failing` holds is to do nothing at all, in a way that no sibling does.
     pub(crate) fn would_idle(&self, failing: &Code) -> bool {
         let mut earlier = std::iter::successors(self.node.previous(), |it| it.previous());
-        let is_first = self
-            .node
-            .parent()
-            .is_some_and(|it| it.id() == self.function.body)
-            && earlier.all(|it| it.kind() == Kind::Let);
-        let siblings = self
-            .function
-            .owner
-            .iter()
-            .flat_map(|it| self.program.methods(&it.ty));
-        let mut guards =
-            siblings.filter_map(|it| self.program.node(it.body).child(0)?.child(0)?.operands());
+        let is_first = self.is_in_body() && earlier.all(|it| it.kind() == Kind::Let);
+        let bodies = self.siblings().map(|it| self.program.node(it.body));
+        let mut guards = bodies.filter_map(|body| body.child(0)?.child(0)?.operands());
         is_first
             && !guards
                 .any(|(condition, block)| condition.text() == failing.text && expr::diverges(block))
+    }
+
+    /// The methods of the type that the site's function belongs to.
+    pub(crate) fn siblings(&self) -> impl Iterator<Item = &'a Function> {
+        let owner = self.function.owner.iter();
+        owner.flat_map(|owner| self.program.methods(&owner.ty))
+    }
+
+    /// The constants that the site's file can name.
+    pub(crate) fn constants(&self) -> impl Iterator<Item = &'a Constant> {
+        self.program.constants(self.node.file.id)
+    }
+
+    /// Whether the site stands right in the body of its function, and in no inner block.
+    pub(crate) fn is_in_body(&self) -> bool {
+        self.node.parent() == Some(self.body())
     }
 
     /// The body of the site's function.
@@ -216,9 +200,8 @@ impl<'a> SiteContext<'a> {
 
     /// The expressions that the site evaluates.
     pub(crate) fn expressions(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        self.program
-            .own_nodes(self.site)
-            .filter(|&node| expr::is_expression(node))
+        let nodes = self.program.own_nodes(self.site);
+        nodes.filter(|&node| expr::is_expression(node))
     }
 
     /// Those of them that are of `kind`.
@@ -249,41 +232,77 @@ impl<'a> SiteContext<'a> {
         is_writable && !term.is_call
     }
 
-    /// The edits that make `code` run when control comes to the site, if statements can go there.
-    pub(crate) fn insertion(&self, code: &str) -> Option<Vec<Edit>> {
-        match self.program[self.site].kind {
-            SiteKind::Statement => Some(vec![layout::insert_before(self.node, code)]),
-            SiteKind::End => Some(layout::append(self.node, code)),
-            SiteKind::Expression => None,
-        }
+    /// The terms that are mutable.
+    pub(crate) fn mutable_terms(&self) -> impl Iterator<Item = &Term> {
+        self.terms.iter().filter(|term| self.is_mutable(term))
+    }
+
+    /// The proposal to run `code` when control comes to the site, if statements can go there.
+    pub(crate) fn insertion(&self, code: &str, prior: f64, summary: String) -> Option<Proposal> {
+        let edits = match self.kind() {
+            SiteKind::Statement => vec![layout::insert_before(self.node, code)],
+            SiteKind::End => layout::append(self.node, code),
+            SiteKind::Expression => return None,
+        };
+        Some(Proposal::new(edits, prior, summary))
+    }
+
+    /// The code that each frame of the failure's stack was at, innermost first.
+    pub(crate) fn frames(&self) -> impl Iterator<Item = Node<'a>> {
+        let stack = self.symptom.into_iter().flat_map(|it| &it.stack);
+        stack.map(|&site| self.program.node(self.program[site].node))
     }
 
     /// Whether the stack of the failure runs through the site, or through one inside it.
     pub(crate) fn leads_to_failure(&self) -> bool {
-        let mut frames = self
-            .symptom
-            .iter()
-            .flat_map(|it| &it.stack)
-            .map(|&site| self.program.node(self.program[site].node));
-        self.program[self.site].kind != SiteKind::End
-            && frames.any(|it| it.ancestors().any(|it| it == self.node))
+        let mut around = self.frames().flat_map(Node::ancestors);
+        self.kind() != SiteKind::End && around.contains(&self.node)
     }
 
     /// Whether the site is the one that failed.
-    pub(crate) fn leads_to_failure_here(&self) -> bool {
+    pub(crate) fn is_failing_site(&self) -> bool {
         self.symptom
             .is_some_and(|it| it.stack.first() == Some(&self.site))
     }
 }
 
-/// The idea of writing `code` in place of `node`.
+/// The proposal to write `code` in place of `node`.
 pub(crate) fn replacement(node: Node<'_>, code: &Code, prior: f64) -> Proposal {
-    let summary = format!(
-        "use {} instead of {}",
-        quoted(&code.text),
-        quoted(node.text())
-    );
+    let (new, old) = (quoted(&code.text), quoted(node.text()));
+    let summary = format!("use {new} instead of {old}");
+    rewrite(node, code, prior, summary)
+}
+
+/// The same for each of `choices`, which come with their priors.
+pub(crate) fn replacements(
+    node: Node<'_>,
+    choices: impl IntoIterator<Item = (Code, f64)>,
+) -> impl Iterator<Item = Proposal> {
+    let choices = choices.into_iter();
+    choices.map(move |(code, prior)| replacement(node, &code, prior))
+}
+
+/// A [`replacement`] with a summary of its own.
+pub(crate) fn rewrite(node: Node<'_>, code: &Code, prior: f64, summary: String) -> Proposal {
     Proposal::new([code.replacing(node)], discounted(node, prior), summary)
+}
+
+/// The proposal to join `test` to `condition` by `operator`.
+pub(crate) fn further_test(
+    condition: Node<'_>,
+    operator: &str,
+    test: &Code,
+    prior: f64,
+) -> Proposal {
+    let summary = format!("also test {}", quoted(&test.text));
+    let joined = Code::of(condition).binary(operator, test);
+    rewrite(condition, &joined, prior, summary)
+}
+
+/// The summary of a change of one token within `context`.
+pub(crate) fn substitution(new: &str, old: &str, context: Node<'_>) -> String {
+    let context = quoted(context.text());
+    format!("use `{new}` instead of `{old}` in {context}")
 }
 
 /// `prior`, lowered where changing `node` would more likely hide a symptom than cure it.

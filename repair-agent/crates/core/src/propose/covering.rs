@@ -4,7 +4,10 @@
 //! assumptions in place of the rest: each of a few types for what is unknown, and the change's own conditions
 //! as what set the failing runs apart.
 
-use itertools::Itertools;
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use itertools::{Itertools, chain};
 use repair_model::candidate::Candidate;
 use repair_model::evidence::Types;
 use repair_model::fault::Symptom;
@@ -17,7 +20,7 @@ use repair_syntax::source::{
 
 use super::experiments::angelic;
 use super::from_failure::patterns;
-use super::{Donors, FaultContext, SiteContext, Twins};
+use super::{Donors, FaultContext, SiteContext, Twins, nodes};
 use crate::diagnose::{Model, Profile};
 
 const GUESSES: [&str; 5] = ["usize", "bool", "i32", "&str", "f64"];
@@ -35,76 +38,42 @@ pub fn covering(
     let script =
         Some(diff::script(old, new)).filter(|it| (1..=MOST_ACTIONS).contains(&it.len()))?;
     let places = script.iter().map(|it| it.place()).collect_vec();
-    let functions: Vec<_> = places
-        .iter()
-        .map(|&it| program.function_around(it))
-        .unique()
-        .collect::<Option<_>>()?;
-    let twins = Twins::new(
-        program,
-        functions
-            .iter()
-            .flat_map(|&it| program.sites_of(it))
-            .map(|(site, _)| site),
-    );
+    let functions = places.iter().map(|&place| program.function_around(place));
+    let functions: Vec<_> = functions.unique().collect::<Option<_>>()?;
+    let own_sites = functions.iter().flat_map(|&it| program.sites_of(it));
+    let twins = Twins::new(program, own_sites.map(|(site, _)| site));
     // From the first function that changes to the last, since all else is the same.
     let stretch = |root: Node<'_>| {
-        let position = |id: FunctionId| {
-            old.descendants()
-                .filter(|it| it.kind() == Kind::Function)
-                .position(|it| it.id() == program[id].node)
-        };
-        let nth = |id| {
-            root.descendants()
-                .filter(|it| it.kind() == Kind::Function)
-                .nth(position(id)?)
+        let nth = |id: FunctionId| {
+            let mut all = nodes::of_kind(old, Kind::Function);
+            let position = all.position(|node| node.id() == program[id].node)?;
+            nodes::of_kind(root, Kind::Function).nth(position)
         };
         Some(nth(functions[0])?.range().start..nth(*functions.last()?)?.range().end)
     };
-    let (before, after) = (stretch(old)?, stretch(new)?);
-    let (text, wanted) = (
-        old.file.text.get(before.clone())?,
-        new.file.text.get(after)?,
-    );
+    let before = stretch(old)?;
+    let text = old.file.text.get(before.clone())?;
+    let wanted = new.file.text.get(stretch(new)?)?;
     let growth = byte_checksum(wanted) - byte_checksum(text);
-    let is_it = |candidate: &Candidate| {
-        let edits = candidate
-            .parts
-            .iter()
-            .flat_map(|it| &it.edits)
-            .sorted_by_key(|it| (it.range.start, it.range.end));
-        let shifted = edits.map(|it| {
-            Some(Edit::replace(
-                it.range.start.checked_sub(before.start)?..it.range.end - before.start,
-                &it.text,
-            ))
-        });
-        let fits = |edits: &Vec<Edit>| {
-            edits.is_sorted_by(|a, b| a.range.end <= b.range.start)
-                && edits.iter().all(|it| it.range.end <= text.len())
-                && growth
-                    == edits
-                        .iter()
-                        .map(|it| byte_checksum(&it.text) - byte_checksum(&text[it.range.clone()]))
-                        .sum::<i64>()
-        };
-        shifted
-            .collect::<Option<Vec<_>>>()
-            .filter(fits)
-            .is_some_and(|edits| same_code(&apply(text, &edits), wanted))
+    let growth_by =
+        |edit: &Edit| byte_checksum(&edit.text) - byte_checksum(&text[edit.range.clone()]);
+    let makes_change = |candidate: &Candidate| {
+        edits_within(candidate, &before).is_some_and(|edits| {
+            edits.iter().map(growth_by).sum::<i64>() == growth
+                && same_code(&apply(text, &edits), wanted)
+        })
+    };
+    let covers = |candidate: &Candidate| {
+        makes_change(candidate)
+            || (script.len() > 1 && twins.extend(candidate).iter().any(makes_change))
     };
     let added = script.iter().filter_map(|it| it.new_node()).collect_vec();
     let donors = donors(program, functions[0], &added);
-    let guesses = type_of(program, places[0])
-        .into_iter()
-        .chain(GUESSES.map(Ty::new))
-        .unique();
-    for guess in guesses {
+    let declared = type_of(program, places[0]);
+    for guess in chain!(declared, GUESSES.map(Ty::new)).unique() {
         let types = &Types::assuming(program, donors.iter().copied(), &guess);
-        let (donors, model) = (
-            &Donors::among(program, types, donors.iter().copied()),
-            &Model::default(),
-        );
+        let donors = &Donors::among(program, types, donors.iter().copied());
+        let model = &Model::default();
         for site in sites(program, &script) {
             let context = FaultContext {
                 types,
@@ -115,17 +84,26 @@ pub fn covering(
                 test: added.first().copied(),
                 profile: None,
             };
-            let is_repeated =
-                |it: &Candidate| script.len() > 1 && twins.extend(it).is_some_and(|it| is_it(&it));
-            if let Some(found) = assumed(program, site, context, &added)
-                .iter()
-                .find(|it| is_it(it) || is_repeated(it))
-            {
+            let candidates = assumed(program, site, context, &added);
+            if let Some(found) = candidates.into_iter().find(covers) {
                 return Some(found.strategy);
             }
         }
     }
     None
+}
+
+/// The edits of `candidate` in order, counted from the start of `stretch`, if they lie in it and do not overlap.
+fn edits_within(candidate: &Candidate, stretch: &Range<usize>) -> Option<Vec<Edit>> {
+    let shifted = |edit: &Edit| {
+        let start = edit.range.start.checked_sub(stretch.start)?;
+        let range = start..edit.range.end - stretch.start;
+        (edit.range.end <= stretch.end).then(|| Edit::replace(range, &edit.text))
+    };
+    let mut edits: Vec<_> = candidate.edits().map(shifted).collect::<Option<_>>()?;
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    let are_apart = edits.is_sorted_by(|a, b| a.range.end <= b.range.start);
+    are_apart.then_some(edits)
 }
 
 /// The candidates at `site`, if all evidence speaks for the code that was `added`.
@@ -136,19 +114,14 @@ fn assumed(
     added: &[Node<'_>],
 ) -> Vec<Candidate> {
     let bare = SiteContext::new(program, site, context);
-    let parts = added.iter().flat_map(|&it| {
-        it.ancestors()
-            .take_while(|&it| expr::is_expression(it) && it.kind() != Kind::Block)
-            .chain(it.descendants())
+    let parts = added.iter().flat_map(|&node| {
+        node.ancestors()
+            .take_while(|&outer| expr::is_expression(outer) && outer.kind() != Kind::Block)
+            .chain(node.descendants())
     });
     let parts = parts.unique_by(|it| it.id()).collect_vec();
-    let profile = Profile::assuming(
-        bare.background.clone(),
-        parts
-            .iter()
-            .copied()
-            .filter(|&it| angelic::is_predicate(&bare, it)),
-    );
+    let predicates = parts.iter().filter(|&&it| angelic::is_predicate(&bare, it));
+    let profile = Profile::assuming(bare.background.clone(), predicates.copied());
     let symptom = Symptom {
         kind: FaultKind::Assertion,
         message: "did not panic".to_owned(),
@@ -156,15 +129,12 @@ fn assumed(
         stack: vec![site],
         breach: None,
     };
-    let ctx = SiteContext::new(
-        program,
-        site,
-        FaultContext {
-            symptom: Some(&symptom),
-            profile: Some(&profile),
-            ..context
-        },
-    );
+    let context = FaultContext {
+        symptom: Some(&symptom),
+        profile: Some(&profile),
+        ..context
+    };
+    let ctx = SiteContext::new(program, site, context);
     [
         super::candidates(&ctx),
         patterns::assumed(&ctx),
@@ -175,10 +145,8 @@ fn assumed(
 
 /// A sum of the bytes that `same_code` heeds. It rules a candidate out without a look at the whole function.
 fn byte_checksum(code: &str) -> i64 {
-    let bytes = code
-        .bytes()
-        .filter(|it| it.is_ascii_graphic() && !b",;".contains(it));
-    bytes.map(i64::from).sum()
+    let is_heeded = |byte: &u8| byte.is_ascii_graphic() && !b",;".contains(byte);
+    code.bytes().filter(is_heeded).map(i64::from).sum()
 }
 
 /// The `;` of a block's last statement is a matter of taste.
@@ -195,20 +163,15 @@ fn same_code(candidate: &str, wanted: &str) -> bool {
 /// The sites at which the first actions of `script` may have been proposed.
 fn sites(program: &Program, script: &[Action<'_>]) -> Vec<SiteId> {
     let near = script.iter().take(3).flat_map(|&action| {
-        let (node, is_inner) = (action.place(), matches!(action, Action::Update { .. }));
-        let beside = [node.previous(), node.next()]
-            .into_iter()
-            .flatten()
-            .filter(move |it| !is_inner && it.parent_kind() == Some(Kind::Block));
-        [node]
-            .into_iter()
-            .chain(beside)
-            .chain(node.parent().filter(|_| !is_inner))
+        let node = action.place();
+        let beside = chain!(node.previous(), node.next());
+        let beside = beside.filter(|sibling| sibling.parent_kind() == Some(Kind::Block));
+        let is_inner = matches!(action, Action::Update { .. });
+        let around = beside.chain(node.parent()).filter(move |_| !is_inner);
+        chain!([node], around)
     });
-    near.flat_map(|it| [program.site_at(it), program.site_around(it)])
-        .flatten()
-        .unique()
-        .collect()
+    let sites = near.flat_map(|node| chain!(program.site_at(node), program.site_around(node)));
+    sites.unique().collect()
 }
 
 /// `own`, and the functions that could have lent the code that was `added`.
@@ -218,24 +181,15 @@ fn donors(program: &Program, own: FunctionId, added: &[Node<'_>]) -> Vec<Functio
         .flat_map(|it| it.descendants())
         .filter_map(|it| expr::callee_name(it).or(Some(it.label())));
     let names = names.filter(|it| !it.is_empty()).unique().collect_vec();
-    let shared = |body: &str| names.iter().filter(|it| body.contains(**it)).count();
-    let others = program
-        .functions()
-        .filter(|&(id, _)| id != own)
-        .map(|(id, it)| {
-            (
-                shared(program.node(it.body).text()),
-                it.owner_name() == program[own].owner_name(),
-                id,
-            )
-        });
-    let likeliest = others
-        .filter(|it| it.0 > 0)
-        .sorted_by_key(|&(shared, is_kin, id)| (usize::MAX - shared, !is_kin, id));
-    [own]
-        .into_iter()
-        .chain(likeliest.take(MOST_DONORS).map(|(.., id)| id))
-        .collect()
+    let others = program.functions().filter(|&(id, _)| id != own);
+    let lenders = others.filter_map(|(id, function)| {
+        let body = program.node(function.body).text();
+        let shared = names.iter().filter(|&name| body.contains(name)).count();
+        let is_kin = function.owner_name() == program[own].owner_name();
+        (shared > 0).then_some((Reverse(shared), !is_kin, id))
+    });
+    let likeliest = lenders.sorted().take(MOST_DONORS).map(|(.., id)| id);
+    chain!([own], likeliest).collect()
 }
 
 #[cfg(test)]
@@ -268,12 +222,8 @@ impl Shelf {
 
     fn verdict(before: &str, after: &str) -> Option<&'static str> {
         let [before, after] = [before, after].map(Program::of);
-        covering(
-            &before,
-            PatternSet::shared(),
-            before.files().next().unwrap().root(),
-            after.files().next().unwrap().root(),
-        )
+        let [old, new] = [&before, &after].map(|it| it.files().next().unwrap().root());
+        covering(&before, PatternSet::shared(), old, new)
     }
 
     #[test]
@@ -284,10 +234,8 @@ impl Shelf {
                 .replace("last: usize =", "last =")
                 .replace(": bool =", " =")
         };
-        let (mut random, before) = (
-            fastrand::Rng::with_seed(9),
-            untyped(&typed.files().next().unwrap().text),
-        );
+        let mut random = fastrand::Rng::with_seed(9);
+        let before = untyped(SHELF);
         let by_strategy = candidates_with_evidence(&typed, "take")
             .into_iter()
             .into_group_map_by(|it| it.strategy);
@@ -300,12 +248,8 @@ impl Shelf {
             .map(|it| (untyped(&patched(&typed, &it)), it))
             .filter(|(after, _)| !tokens::same(after, &before));
         let missed = changes.filter(|(after, _)| verdict(&before, after).is_none());
-        assert_eq!(
-            missed
-                .map(|(_, it)| format!("{}: {}", it.strategy, it.summary))
-                .collect_vec(),
-            [""; 0]
-        );
+        let missed = missed.map(|(_, it)| format!("{}: {}", it.strategy, it.summary));
+        assert_eq!(missed.collect_vec(), [""; 0]);
     }
 
     #[test]
@@ -313,7 +257,7 @@ impl Shelf {
         let results = |text: &str| {
             let program = Program::of(text);
             let all = candidates_with_evidence(&program, "take");
-            all.iter().map(|it| patched(&program, it)).collect_vec()
+            all.iter().map(|fix| patched(&program, fix)).collect_vec()
         };
         let saved = |text: &str| format!("\u{feff}// Étagère 🦀{text}").replace('\n', "\r\n");
         let expected = results(SHELF).iter().map(|it| saved(it)).collect_vec();
@@ -323,33 +267,19 @@ impl Shelf {
 
     #[test]
     fn what_no_strategy_can_write_is_not_covered() {
-        for (old, new, strategy) in [
-            ("first < last", "first <= last", Some("operator")),
-            (
-                "&& is_new",
-                "&& is_new && count != self.free",
-                Some("angelic"),
-            ),
-            ("&& is_new", "&& is_new && is_prime(count)", None),
-            ("first < last", "first < 4096", None),
-            (
-                "self.used += 1;",
-                "self.used += 1; self.is_sorted = false;",
-                Some("reuse"),
-            ),
-            (
-                "self.used += 1;",
-                "self.used += 1; self.rebuild(count);",
-                None,
-            ),
-            (".min(7)", ".pow(7)", None),
-            ("free: usize", "free: u64", None),
+        let replacing = |old, new| verdict(SHELF, &SHELF.replacen(old, new, 1));
+        assert_eq!(replacing("first < last", "first <= last"), Some("operator"));
+        assert_eq!(replacing("first < last", "first < 4096"), None);
+        assert_eq!(replacing(".min(7)", ".pow(7)"), None);
+        assert_eq!(replacing("free: usize", "free: u64"), None);
+        for (old, added, strategy) in [
+            ("&& is_new", "&& count != self.free", Some("angelic")),
+            ("&& is_new", "&& is_prime(count)", None),
+            ("self.used += 1;", "self.is_sorted = false;", Some("reuse")),
+            ("self.used += 1;", "self.rebuild(count);", None),
         ] {
-            assert_eq!(
-                verdict(SHELF, &SHELF.replacen(old, new, 1)),
-                strategy,
-                "{new}"
-            );
+            let after = SHELF.replacen(old, &format!("{old} {added}"), 1);
+            assert_eq!(verdict(SHELF, &after), strategy, "{added}");
         }
     }
 }

@@ -9,6 +9,7 @@ pub mod experiments;
 mod from_crate;
 mod from_failure;
 mod mutations;
+mod nodes;
 mod queue;
 mod suspect_sites;
 mod synthesis;
@@ -75,57 +76,47 @@ impl Proposal {
         }
     }
 
-    /// It as a candidate of `strategy` for `spot`.
+    /// It as a candidate of `strategy` for the site of `ctx`.
     fn at(self, ctx: &SiteContext<'_>, strategy: &'static str) -> Candidate {
-        let Self {
-            edits,
-            effect,
-            prior,
-            summary,
-        } = self;
-        let mut around = ctx.node.file.covering(&expr::extent(&edits)).ancestors();
+        let file = ctx.node.file;
+        let mut around = file.covering(&expr::extent(&self.edits)).ancestors();
         let stores = around.any(|it| it.kind() == Kind::Assign && donors::written(it).is_some());
-        let effect = if stores && effect == Effect::Code {
-            Effect::State
-        } else {
-            effect
-        };
         Candidate {
             parts: vec![Part {
-                file: ctx.node.file.id,
-                edits,
+                file: file.id,
+                edits: self.edits,
             }],
             site: ctx.site,
-            effect,
+            effect: match self.effect {
+                Effect::Code if stores => Effect::State,
+                effect => effect,
+            },
             strategy,
-            prior,
-            summary,
+            prior: self.prior,
+            summary: self.summary,
         }
     }
 
     /// Marks it as changing what is stored.
-    fn storing(self) -> Self {
-        Self {
-            effect: Effect::State,
-            ..self
-        }
+    fn storing(mut self) -> Self {
+        self.effect = Effect::State;
+        self
     }
 
     /// Marks it as making the call do nothing, if it `is_idle`.
-    fn idle_if(self, is_idle: bool) -> Self {
-        Self {
-            effect: if is_idle { Effect::Idle } else { self.effect },
-            ..self
+    fn idle_if(mut self, is_idle: bool) -> Self {
+        if is_idle {
+            self.effect = Effect::Idle;
         }
+        self
     }
 }
 
-/// All that the strategies propose at `spot`.
+/// All that the strategies propose at the site of `ctx`.
 pub fn candidates(ctx: &SiteContext<'_>) -> Vec<Candidate> {
-    let of_strategy = |&(strategy, propose): &(&'static str, Strategy)| {
-        propose(ctx)
-            .into_iter()
-            .map(move |proposal| proposal.at(ctx, strategy))
-    };
-    STRATEGIES.iter().flat_map(of_strategy).collect()
+    let mut candidates = Vec::new();
+    for &(strategy, propose) in STRATEGIES {
+        candidates.extend(propose(ctx).into_iter().map(|it| it.at(ctx, strategy)));
+    }
+    candidates
 }

@@ -80,9 +80,8 @@ impl<'a> Queue<'a> {
 
     /// Takes out up to `count` of the heaviest.
     pub fn take(&mut self, count: usize) -> Vec<Entry> {
-        self.waiting
-            .drain(..count.min(self.waiting.len()))
-            .collect()
+        let count = count.min(self.waiting.len());
+        self.waiting.drain(..count).collect()
     }
 
     /// Adds candidates that are already weighed.
@@ -90,10 +89,8 @@ impl<'a> Queue<'a> {
         weighed.retain(|&(weight, _)| weight >= rank::LEAST_ODDS);
         self.random.shuffle(&mut weighed);
         weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let codes: Vec<_> = weighed
-            .par_iter()
-            .map(|(_, it)| self.changed_code(it))
-            .collect();
+        let codes = weighed.par_iter().map(|(_, it)| self.changed_code(it));
+        let codes: Vec<_> = codes.collect();
         for ((weight, candidate), code) in weighed.into_iter().zip(codes) {
             let turn = self.seen.len();
             if self.seen.insert(code) {
@@ -113,21 +110,16 @@ impl<'a> Queue<'a> {
         let of_file = |(file, mut edits): (FileId, Vec<Edit>)| {
             let changed = program[file].covering(&expr::extent(&edits));
             let function = program.function_around(changed);
-            let around = function.map_or(changed, |it| program.node(program[it].node));
+            let around = function.map_or(changed, |id| program.node(program[id].node));
             let start = around.range().start;
             for edit in &mut edits {
                 edit.range = edit.range.start - start..edit.range.end - start;
             }
             let text = apply(around.text(), &edits);
-            (
-                file,
-                start,
-                tokens::spanned(&text).map(|token| token.1).collect(),
-            )
+            let code = tokens::spanned(&text).map(|(_, token)| token).collect();
+            (file, start, code)
         };
-        edits_by_file(&candidate.parts)
-            .into_iter()
-            .map(of_file)
-            .collect()
+        let files = edits_by_file(&candidate.parts);
+        files.into_iter().map(of_file).collect()
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use repair_model::evidence::{Term, Types};
+use repair_model::evidence::Types;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{FileId, Function, FunctionId, Kind, Node, NodeId, Program, Ty, scope};
 
-use crate::propose::SiteContext;
+use crate::propose::{SiteContext, nodes};
 
 /// Longer code is too particular to its place to be missing elsewhere.
 const MOST_NODES: usize = 24;
@@ -30,11 +30,8 @@ pub(crate) struct Donor {
 impl Donors {
     /// Gathers those of `files`.
     pub fn new(program: &Program, types: &Types, files: impl IntoIterator<Item = FileId>) -> Self {
-        Self::under(
-            program,
-            types,
-            files.into_iter().unique().map(|it| program[it].root()),
-        )
+        let roots = files.into_iter().unique().map(|it| program[it].root());
+        Self::under(program, types, roots)
     }
 
     /// Gathers those of `functions` alone.
@@ -43,11 +40,8 @@ impl Donors {
         types: &Types,
         functions: impl Iterator<Item = FunctionId>,
     ) -> Self {
-        Self::under(
-            program,
-            types,
-            functions.map(|it| program.node(program[it].node)),
-        )
+        let roots = functions.map(|it| program.node(program[it].node));
+        Self::under(program, types, roots)
     }
 
     fn under<'a>(program: &Program, types: &Types, roots: impl Iterator<Item = Node<'a>>) -> Self {
@@ -57,20 +51,14 @@ impl Donors {
             _ => false,
         };
         let donor = |node: Node<'_>| {
-            let function = program
-                .function_around(node)
-                .filter(|_| program.site_around(node).is_some())?;
-            let declared = |binding: Node<'_>| {
+            program.site_around(node)?;
+            let function = program.function_around(node)?;
+            let variables = scope::free(node).into_iter().map(|binding| {
                 let mut parameters = program[function].parameters.iter();
-                parameters
-                    .find(|(name, _)| name.as_deref() == Some(binding.label()))
-                    .map(|(_, ty)| ty)
-            };
-            let variables = scope::free(node).into_iter().map(|it| {
-                (
-                    it.label().to_owned(),
-                    types.of(it).or(declared(it)).cloned(),
-                )
+                let parameter =
+                    parameters.find(|(name, _)| name.as_deref() == Some(binding.label()));
+                let ty = types.of(binding).or(parameter.map(|(_, ty)| ty));
+                (binding.label().to_owned(), ty.cloned())
             });
             Some(Donor {
                 node: node.id(),
@@ -89,12 +77,9 @@ impl<'a> SiteContext<'a> {
     /// The donors in the site's file, each with its node and how closely its function is related, up to 1.
     pub(crate) fn donors(&self) -> impl Iterator<Item = (&'a Donor, Node<'a>, f64)> {
         let donors = self.donors.0.get(&self.node.file.id).into_iter().flatten();
-        donors.map(|it| {
-            (
-                it,
-                self.program.node(it.node),
-                kinship(self.function, &self.program[it.function]),
-            )
+        donors.map(|donor| {
+            let kinship = kinship(self.function, &self.program[donor.function]);
+            (donor, self.program.node(donor.node), kinship)
         })
     }
 
@@ -103,74 +88,54 @@ impl<'a> SiteContext<'a> {
         &self,
         donor: &Donor,
         fixed: Option<(&str, &Code)>,
-    ) -> Vec<(Code, f64)> {
-        let is_kin = self.program[donor.function].owner_name() == self.function.owner_name();
-        let choices = |(name, ty): &(String, Option<Ty>)| -> Vec<(Code, f64)> {
-            let variables = || {
-                self.terms
-                    .iter()
-                    .filter(|it| it.depth == 0 && !it.code.text.starts_with('*'))
-            };
-            let fits = |other: &Ty| ty.as_ref().is_some_and(|it| it.fits(other));
-            let is_same = |it: &&Term| {
-                it.code.text == *name
-                    && if name == "self" {
-                        is_kin
-                    } else {
-                        ty.is_none() || fits(&it.ty)
-                    }
-            };
-            match (fixed, variables().find(is_same)) {
-                (Some((hole, code)), _) if hole == name => vec![(code.clone(), 1.0)],
-                (_, Some(same)) => vec![(same.code.clone(), 1.0)],
-                _ => {
-                    let alike = variables()
-                        .filter(|it| name != "self" && fits(&it.ty))
-                        .take(3)
-                        .collect_vec();
-                    alike
-                        .iter()
-                        .map(|it| (it.code.clone(), 0.6 / alike.len() as f64))
-                        .collect()
-                }
-            }
+    ) -> impl Iterator<Item = (Code, f64)> {
+        let choices = move |(name, ty): &(String, Option<Ty>)| match fixed {
+            Some((variable, code)) if variable == name => vec![(code.clone(), 1.0)],
+            _ => self.stand_ins(donor, name, ty.as_ref()),
         };
         let write = |mapping: Vec<(Code, f64)>| {
             let rewrite = |node: Node<'_>| {
-                let position = donor
-                    .variables
-                    .iter()
-                    .position(|(name, _)| node.kind() == Kind::Path && node.text() == name)?;
+                let mut names = donor.variables.iter().map(|(name, _)| name);
+                let position =
+                    names.position(|name| node.kind() == Kind::Path && node.text() == name)?;
                 Some(mapping[position].0.clone())
             };
-            (
-                Code::rewritten(self.program.node(donor.node), &rewrite),
-                mapping.iter().map(|(_, it)| it).product(),
-            )
+            let code = Code::rewritten(self.program.node(donor.node), &rewrite);
+            (code, mapping.iter().map(|(_, share)| share).product())
         };
-        let mappings = donor
-            .variables
-            .iter()
-            .map(choices)
-            .multi_cartesian_product();
-        mappings
-            .filter(|it| it.iter().map(|(code, _)| &code.text).all_unique())
+        let choices = donor.variables.iter().map(choices);
+        choices
+            .multi_cartesian_product()
+            .filter(|mapping| mapping.iter().map(|(code, _)| &code.text).all_unique())
             .take(MOST_MAPPINGS)
             .map(write)
-            .collect()
+    }
+
+    /// The variables of the site that could stand for the variable `name` of `donor`, each with how likely that is.
+    fn stand_ins(&self, donor: &Donor, name: &str, ty: Option<&Ty>) -> Vec<(Code, f64)> {
+        let is_kin = self.program[donor.function].owner_name() == self.function.owner_name();
+        let terms = self.terms.iter();
+        let variables = terms.filter(|it| it.depth == 0 && !it.code.text.starts_with('*'));
+        let same = variables.clone().find(|term| match name {
+            _ if term.code.text != name => false,
+            "self" => is_kin,
+            _ => ty.is_none_or(|ty| ty.fits(&term.ty)),
+        });
+        if let Some(same) = same {
+            return vec![(same.code.clone(), 1.0)];
+        }
+        let alike =
+            variables.filter(|term| name != "self" && ty.is_some_and(|ty| ty.fits(&term.ty)));
+        let alike = alike.take(3).collect_vec();
+        let share = 0.6 / alike.len() as f64;
+        alike.iter().map(|it| (it.code.clone(), share)).collect()
     }
 }
 
 /// Twins such as `peek` and `peek_mut` are nearly as close as a function is to itself.
 fn kinship(own: &Function, other: &Function) -> f64 {
-    let words = |it: &Function| {
-        it.name
-            .split('_')
-            .filter(|it| it.len() > 2)
-            .map(str::to_owned)
-            .collect_vec()
-    };
-    let are_twins = words(own).iter().any(|it| words(other).contains(it));
+    let mut words = own.name.split('_').filter(|word| word.len() > 2);
+    let are_twins = words.any(|word| other.name.split('_').contains(&word));
     match (own.owner_name() == other.owner_name(), are_twins) {
         _ if own.node == other.node => 1.0,
         (true, true) => 0.9,
@@ -181,9 +146,12 @@ fn kinship(own: &Function, other: &Function) -> f64 {
 
 /// The field of `self` that `statement` assigns to, or calls a method on.
 pub(crate) fn written(statement: Node<'_>) -> Option<&str> {
-    statement
-        .descendants()
-        .filter(|&it| expr::is_written(it))
-        .find(|it| it.child(0).is_some_and(|base| base.text() == "self"))
-        .map(Node::label)
+    let mut places = statement.descendants().filter(|&it| expr::is_written(it));
+    Some(places.find(|&it| nodes::has_base(it, "self"))?.label())
+}
+
+/// The fields of `self` that the statements of `body` write.
+pub(crate) fn all_written(body: Node<'_>) -> Vec<&str> {
+    let statements = nodes::of_kind(body, Kind::Statement);
+    statements.filter_map(written).collect()
 }

@@ -6,25 +6,20 @@ use repair_syntax::source::{Kind, Node, layout, scope};
 
 use super::donors;
 use crate::propose::context::quoted;
-use crate::propose::{Proposal, SiteContext};
+use crate::propose::{Proposal, SiteContext, nodes};
 
 /// More statements than this are better called than copied.
 const MOST_STATEMENTS: usize = 5;
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     let body = ctx.body();
-    let is_last = ctx.is_at_end_of_block() && (ctx.node == body || ctx.node.parent() == Some(body));
+    let is_last = ctx.is_at_end_of_block() && (ctx.node == body || ctx.is_in_body());
     let Some(owner) = ctx.function.owner.as_ref().filter(|_| is_last) else {
         return Vec::new();
     };
-    let changed = body
-        .descendants()
-        .filter(|it| it.kind() == Kind::Statement)
-        .filter_map(donors::written)
-        .collect_vec();
+    let changed = donors::all_written(body);
     let constructors = ctx
-        .program
-        .methods(&owner.ty)
+        .siblings()
         .filter(|it| it.receiver.is_none() && it.output.head() == owner.ty.head());
     let literals = constructors
         .filter_map(|it| ctx.program.node(it.body).children().last()?.child(0))
@@ -44,33 +39,31 @@ fn recomputations<'a>(ctx: &SiteContext<'a>, literal: Node<'a>, changed: &[&str]
         .into_iter()
         .filter_map(|(name, value)| Some((name, scope::resolve(value)?)))
         .collect_vec();
-    let is_source = |binding: &Node<'_>| sources.iter().any(|(_, it)| it == binding);
+    let is_source = |binding: &Node<'_>| sources.iter().any(|(_, source)| source == binding);
     let rewrite = |node: Node<'_>| {
-        let (name, _) = sources
-            .iter()
-            .find(|(_, it)| node.kind() == Kind::Path && scope::resolve(node) == Some(*it))?;
+        let binding = scope::resolve(node).filter(|_| node.kind() == Kind::Path)?;
+        let (name, _) = sources.iter().find(|&&(_, source)| source == binding)?;
         Some(Code::atom(format!("self.{name}")))
     };
     let derived = others.into_iter().filter_map(|(name, value)| {
         let steps = steps(value, &is_source);
-        let inputs = steps
-            .iter()
-            .chain([&value])
-            .flat_map(|&it| scope::free(it))
-            .collect_vec();
+        let code = steps.iter().copied().chain([value]);
+        let inputs = code.flat_map(scope::free).collect_vec();
+        let is_local = |input: &Node<'_>| steps.iter().any(|step| step.holds(&input.range()));
         let is_closed = inputs
             .iter()
-            .all(|it| is_source(it) || steps.iter().any(|step| step.holds(&it.range())));
+            .all(|input| is_source(input) || is_local(input));
         (is_closed && inputs.iter().any(is_source) && steps.len() <= MOST_STATEMENTS)
             .then_some((steps, name, value))
     });
     // Fields that come out of the same statements go stale together.
-    let groups = derived.chunk_by(|(steps, name, _)| steps.first().map(|it| it.id()).ok_or(*name));
+    let groups =
+        derived.chunk_by(|(steps, name, _)| steps.first().map(|step| step.id()).ok_or(*name));
     let proposal = |group: Vec<(Vec<Node<'a>>, &str, Node<'a>)>| {
-        let steps = group[0]
-            .0
+        let (steps, ..) = &group[0];
+        let steps = steps
             .iter()
-            .map(|&it| layout::unindented(it, &Code::rewritten(it, &rewrite).text));
+            .map(|&step| layout::unindented(step, &Code::rewritten(step, &rewrite).text));
         let assignments = group.iter().map(|&(_, name, value)| {
             format!("self.{name} = {};", Code::rewritten(value, &rewrite).text)
         });
@@ -78,14 +71,9 @@ fn recomputations<'a>(ctx: &SiteContext<'a>, literal: Node<'a>, changed: &[&str]
             .iter()
             .map(|(_, name, _)| quoted(&format!("self.{name}")))
             .join(" and ");
-        Some(
-            Proposal::new(
-                ctx.insertion(&steps.chain(assignments).join("\n"))?,
-                0.5,
-                format!("work out {names} again, as the constructor does"),
-            )
-            .storing(),
-        )
+        let code = steps.chain(assignments).join("\n");
+        let summary = format!("work out {names} again, as the constructor does");
+        Some(ctx.insertion(&code, 0.5, summary)?.storing())
     };
     groups
         .into_iter()
@@ -100,27 +88,18 @@ fn steps<'a>(value: Node<'a>, is_source: &dyn Fn(&Node<'_>) -> bool) -> Vec<Node
         std::iter::successors(last.and_then(Node::previous), |it| it.previous()).collect_vec();
     let (mut wanted, mut steps) = (scope::free(value), Vec::new());
     while let Some(binding) = wanted.pop() {
-        let concerns = |it: &Node<'a>| {
-            !is_source(&binding)
-                && (it.holds(&binding.range()) || scope::free(*it).contains(&binding))
-        };
-        for step in earlier
-            .iter()
-            .copied()
-            .filter(concerns)
-            .filter(|it| !steps.contains(it))
-            .collect_vec()
-        {
-            let declared = step
-                .child(0)
-                .filter(|_| step.kind() == Kind::Let)
-                .into_iter()
-                .flat_map(Node::descendants);
-            wanted.extend(
-                scope::free(step)
-                    .into_iter()
-                    .chain(declared.filter(|it| it.kind() == Kind::Binding)),
-            );
+        if is_source(&binding) {
+            continue;
+        }
+        for &step in &earlier {
+            let is_concerned = step.holds(&binding.range()) || scope::free(step).contains(&binding);
+            if !is_concerned || steps.contains(&step) {
+                continue;
+            }
+            wanted.extend(scope::free(step));
+            if let (Kind::Let, Some(pattern)) = (step.kind(), step.child(0)) {
+                wanted.extend(nodes::of_kind(pattern, Kind::Binding));
+            }
             steps.push(step);
         }
     }

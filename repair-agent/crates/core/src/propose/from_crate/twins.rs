@@ -1,6 +1,6 @@
 //! The same mistake in several places: repeats a candidate's edits in code that reads alike.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -21,7 +21,7 @@ static TOKEN: LazyLock<Regex> =
 #[derive(Debug)]
 pub struct Twins<'a> {
     program: &'a Program,
-    by_length: BTreeMap<usize, Vec<Tokens<'a>>>,
+    by_length: HashMap<usize, Vec<Tokens<'a>>>,
 }
 
 #[derive(Debug)]
@@ -33,16 +33,9 @@ struct Tokens<'a> {
 impl<'a> Twins<'a> {
     /// Looks for twins at `sites` only.
     pub fn new(program: &'a Program, sites: impl Iterator<Item = SiteId>) -> Self {
-        let mut by_length: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for tokens in sites
-            .flat_map(|site| program.own_nodes(site))
-            .filter_map(Tokens::of)
-        {
-            by_length
-                .entry(tokens.ranges.len())
-                .or_default()
-                .push(tokens);
-        }
+        let nodes = sites.flat_map(|site| program.own_nodes(site));
+        let tokens = nodes.filter_map(Tokens::of);
+        let by_length = tokens.into_group_map_by(|it| it.ranges.len());
         Self { program, by_length }
     }
 
@@ -51,13 +44,10 @@ impl<'a> Twins<'a> {
         let [Part { file, edits }] = &candidate.parts[..] else {
             return None;
         };
-        let (site, extent) = (
-            self.program.node(self.program[candidate.site].node),
-            expr::extent(edits),
-        );
-        let innermost = Some(self.program[*file].covering(&extent))
-            .filter(|it| it.kind() != Kind::Block)
-            .unwrap_or(site);
+        let mut innermost = self.program[*file].covering(&expr::extent(edits));
+        if innermost.kind() == Kind::Block {
+            innermost = self.program.node(self.program[candidate.site].node);
+        }
         let own = innermost
             .ancestors()
             .take_while(|it| it.kind() != Kind::Block)
@@ -67,18 +57,14 @@ impl<'a> Twins<'a> {
         let twins = others
             .filter_map(|other| Some((other.node, own.carry(edits, other)?)))
             .collect_vec();
-        let statement = |node: Node<'a>| self.program.site_around(node);
-        let likeness = match () {
-            () if twins.is_empty() || twins.len() > MOST_TWINS => return None,
-            // Who is wrong about one half of a condition is wrong about the other.
-            () if twins
-                .iter()
-                .all(|&(it, _)| statement(it) == statement(own.node)) =>
-            {
-                1.1
-            }
-            () => 0.5,
-        };
+        if twins.is_empty() || twins.len() > MOST_TWINS {
+            return None;
+        }
+        // Who is wrong about one half of a condition is wrong about the other.
+        let site = |node| self.program.site_around(node);
+        let is_one_site = twins.iter().all(|&(twin, _)| site(twin) == site(own.node));
+        let likeness = if is_one_site { 1.1 } else { 0.5 };
+        let places = count(twins.len(), "other place");
         let added = twins.iter().map(|(node, edits)| Part {
             file: node.file.id,
             edits: edits.clone(),
@@ -86,11 +72,7 @@ impl<'a> Twins<'a> {
         Some(Candidate {
             parts: candidate.parts.iter().cloned().chain(added).collect(),
             prior: candidate.prior * likeness,
-            summary: format!(
-                "{}, and likewise in {}",
-                candidate.summary,
-                count(twins.len(), "other place")
-            ),
+            summary: format!("{}, and likewise in {places}", candidate.summary),
             ..candidate.clone()
         })
     }
@@ -108,9 +90,8 @@ impl<'a> Tokens<'a> {
     }
 
     fn words(&self) -> impl Iterator<Item = &'a str> {
-        self.ranges
-            .iter()
-            .map(|it| &self.node.file.text[it.clone()])
+        let text = &self.node.file.text;
+        self.ranges.iter().map(|range| &text[range.clone()])
     }
 
     /// `edits` as they are in `other`, if that is the same code with at most two names changed throughout.
@@ -122,6 +103,9 @@ impl<'a> Tokens<'a> {
         let is_twin = pairs.iter().map(|(it, _)| it).all_unique()
             && renamed.len() <= 2.min(names / 2)
             && renamed.iter().all(|(a, b)| is_name(a) && is_name(b));
+        if !is_twin {
+            return None;
+        }
         let offset = |at: usize| {
             let (start, theirs) = (self.node.range().start, other.node.range().start);
             // An insertion in front of a statement stands at the start of its line.
@@ -139,38 +123,24 @@ impl<'a> Tokens<'a> {
         };
         let carry = |edit: &Edit| {
             let text = TOKEN.replace_all(&edit.text, |word: &Captures<'_>| {
-                renamed
-                    .get(&word[0])
-                    .copied()
-                    .unwrap_or(&word[0])
-                    .to_owned()
+                let word = &word[0];
+                renamed.get(word).copied().unwrap_or(word).to_owned()
             });
-            Some(Edit::replace(
-                offset(edit.range.start)?..offset(edit.range.end)?,
-                text,
-            ))
+            let range = offset(edit.range.start)?..offset(edit.range.end)?;
+            Some(Edit::replace(range, text))
         };
-        let carried: Vec<_> = edits
-            .iter()
-            .filter(|_| is_twin)
-            .map(carry)
-            .collect::<Option<_>>()?;
-        let names_at = |node| {
-            scope::before(node)
-                .into_iter()
-                .map(Node::label)
-                .collect_vec()
-        };
+        let carried: Vec<_> = edits.iter().map(carry).collect::<Option<_>>()?;
+        let names_at = |node| Vec::from_iter(scope::before(node).into_iter().map(Node::label));
         let (ours, theirs) = (names_at(self.node), names_at(other.node));
-        let mut words = carried.iter().flat_map(|it| expr::words(&it.text));
-        (is_twin && words.all(|it| theirs.contains(&it) || !ours.contains(&it)))
-            .then_some(carried.clone())
+        let fits = |edit: &Edit| {
+            expr::words(&edit.text).all(|word| theirs.contains(&word) || !ours.contains(&word))
+        };
+        carried.iter().all(fits).then_some(carried)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use repair_model::candidate::Effect;
     use repair_syntax::source::layout;
 
     use super::*;
@@ -178,18 +148,8 @@ mod tests {
 
     fn extended(text: &str, at: &str, edit: impl Fn(Node<'_>) -> Edit) -> Option<String> {
         let program = Program::of(text);
-        let node = program.find(at);
-        let candidate = Candidate {
-            parts: vec![Part {
-                file: node.file.id,
-                edits: vec![edit(node)],
-            }],
-            site: program.site_around(node).unwrap(),
-            effect: Effect::Code,
-            strategy: "test",
-            prior: 1.0,
-            summary: String::new(),
-        };
+        let mut candidate = Candidate::replacing(&program, at, "");
+        candidate.parts[0].edits = vec![edit(program.find(at))];
         let twins = Twins::new(&program, program.sites().map(|(site, _)| site));
         twins.extend(&candidate).map(|it| patched(&program, &it))
     }
@@ -197,11 +157,9 @@ mod tests {
     #[test]
     fn an_operator_changes_in_both_halves_and_in_nothing_less_alike() {
         let text = "fn f() -> bool { a.x < b.x && a.y < b.y && a.z < c.w }";
-        let found = extended(text, "a.x < b.x", |it| {
-            Edit::replace(it.label_range(), "<=")
-        });
+        let widen = |node: Node<'_>| Edit::replace(node.label_range(), "<=");
         assert_eq!(
-            found.unwrap(),
+            extended(text, "a.x < b.x", widen).unwrap(),
             "fn f() -> bool { a.x <= b.x && a.y <= b.y && a.z < c.w }"
         );
     }
@@ -209,13 +167,8 @@ mod tests {
     #[test]
     fn a_guard_takes_the_names_of_the_twin() {
         let text = "fn f() {\n    total.x /= rows;\n}\nfn g() {\n    total.x /= cols;\n}";
-        let found = extended(text, "total.x /= rows;", |it| {
-            layout::insert_before(it, "assert!(rows > 0);")
-        });
-        assert!(
-            found
-                .unwrap()
-                .ends_with("    assert!(cols > 0);\n    total.x /= cols;\n}")
-        );
+        let guard = |node: Node<'_>| layout::insert_before(node, "assert!(rows > 0);");
+        let found = extended(text, "total.x /= rows;", guard).unwrap();
+        assert!(found.ends_with("    assert!(cols > 0);\n    total.x /= cols;\n}"));
     }
 }

@@ -3,17 +3,16 @@
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Kind, Node, SiteKind};
 
-use crate::propose::context::{Failing, quoted};
+use crate::propose::context::{FailingCondition, quoted};
 use crate::propose::synthesis::exits;
 use crate::propose::{Proposal, SiteContext};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
+    if ctx.kind() == SiteKind::End {
+        return Vec::new();
+    }
     let mut proposals = Vec::new();
-    for failing in ctx
-        .failing()
-        .iter()
-        .filter(|_| ctx.program[ctx.site].kind != SiteKind::End)
-    {
+    for failing in &ctx.failing_conditions() {
         let conditions = ctx.expressions().filter(|&node| expr::is_condition(node));
         proposals
             .extend(conditions.filter_map(|condition| widen_condition(ctx, condition, failing)));
@@ -26,24 +25,15 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
 fn widen_condition(
     ctx: &SiteContext<'_>,
     condition: Node<'_>,
-    failing: &Failing,
+    failing: &FailingCondition,
 ) -> Option<Proposal> {
-    let (branching, old) = (condition.parent()?, Code::of(condition));
-    let frames = ctx
-        .symptom?
-        .stack
-        .iter()
-        .map(|&site| ctx.program.node(ctx.program[site].node));
-    let culprits: Vec<_> = ctx
-        .need()
-        .map(|it| it.failing)
-        .into_iter()
-        .chain(frames)
-        .collect();
+    let branching = condition.parent().filter(|_| ctx.symptom.is_some())?;
+    let old = Code::of(condition);
+    let operation = ctx.required_condition().map(|required| required.failing);
+    let culprits: Vec<_> = operation.into_iter().chain(ctx.frames()).collect();
     let fails = |node: Node<'_>| {
-        culprits
-            .iter()
-            .any(|it| node.holds(&it.range()) && it.file.id == node.file.id)
+        let mut culprits = culprits.iter();
+        culprits.any(|culprit| node.holds(&culprit.range()) && culprit.file.id == node.file.id)
     };
     let leaves = branching.kind() == Kind::If
         && !expr::binds(condition)
@@ -58,14 +48,12 @@ fn widen_condition(
         }
         () => return None,
     };
-    Some(Proposal::new(
-        [code.replacing(condition)],
-        0.4 * failing.weight,
-        format!("also test {}", quoted(&added.text)),
-    ))
+    let summary = format!("also test {}", quoted(&added.text));
+    let edit = code.replacing(condition);
+    Some(Proposal::new([edit], 0.4 * failing.weight, summary))
 }
 
-fn leave_early(ctx: &SiteContext<'_>, failing: &Failing) -> Vec<Proposal> {
+fn leave_early(ctx: &SiteContext<'_>, failing: &FailingCondition) -> Vec<Proposal> {
     let nearness = if ctx.leads_to_failure() { 0.3 } else { 0.15 };
     let proposal = |(exit, share): (String, f64)| {
         exits::guard(ctx, &failing.code, &exit, nearness * share * failing.weight)
@@ -76,7 +64,7 @@ fn leave_early(ctx: &SiteContext<'_>, failing: &Failing) -> Vec<Proposal> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results_after_breach, results_after_panic};
+    use crate::propose::testing::{assert_offers, results_after_breach, results_after_panic};
 
     const TAKE: &str = "impl S { #[require(n <= self.len())] fn take(&mut self, n: usize) {} }";
 
@@ -97,7 +85,7 @@ mod tests {
             );
             results_after_breach(propose, &text, "a || b", "s.take(k)", "n <= self.len()")
         };
-        assert!(offers(&run(""), "while (a || b) && k <= s.len() {"));
+        assert_offers(&run(""), "while (a || b) && k <= s.len() {");
         assert!(run("let k = 2;").is_empty());
     }
 
@@ -123,10 +111,7 @@ mod tests {
         ] {
             let text = format!("fn f(v: &[u8], i: usize, r: &usize) {{ g({operation}); }}");
             let found = results_after_panic(propose, &text, "g(", operation, message);
-            assert!(
-                offers(&found, &format!("if {unmet} {{ return; }}")),
-                "{operation}: {found:?}"
-            );
+            assert_offers(&found, &format!("if {unmet} {{ return; }}"));
         }
     }
 }

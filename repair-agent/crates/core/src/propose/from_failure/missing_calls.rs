@@ -13,17 +13,15 @@ use repair_model::evidence::{Term, terms};
 use repair_syntax::source::{ClauseKind, Kind, Node, SiteKind, expr, layout};
 
 use crate::diagnose::Snippet;
-use crate::propose::context::{Failing, quoted};
+use crate::propose::context::{FailingCondition, quoted};
 use crate::propose::{Proposal, SiteContext};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
-    let (mut proposals, conditions) = (Vec::new(), ctx.failing());
-    for object in ctx.terms.iter().filter(|term| ctx.is_mutable(term)) {
-        let about = conditions
-            .iter()
-            .filter(|it| it.code.text.contains(&format!("{}.", object.code.text)))
-            .collect_vec();
-        for failing in about.iter().copied().map(Some).chain([None]) {
+    let (mut proposals, conditions) = (Vec::new(), ctx.failing_conditions());
+    for object in ctx.mutable_terms() {
+        let prefix = format!("{}.", object.code.text);
+        let is_about = |failing: &&FailingCondition| failing.code.text.contains(&prefix);
+        for failing in conditions.iter().filter(is_about).map(Some).chain([None]) {
             for (calls, likelihood) in snippets(ctx, object, failing) {
                 proposals.extend(instances(ctx, object, &calls, failing, likelihood));
             }
@@ -31,29 +29,16 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     }
     for (failing, (first, last)) in conditions.iter().cartesian_product(old_statements(ctx)) {
         // To skip code removes behaviour, and is seldom what was meant.
-        let edits = layout::wrap(
-            first,
-            last,
-            &format!("if {} {{", failing.opposite.text),
-            "}",
-        );
-        let summary = format!(
-            "run {} only when {}",
-            if first == last {
-                "the statement"
-            } else {
-                "the rest"
-            },
-            quoted(&failing.opposite.text)
-        );
-        proposals.push(
-            Proposal::new(
-                edits,
-                0.08 * failing.weight * simplicity(enclosed(first, last), 0),
-                summary,
-            )
-            .idle_if(last.next().is_none() && ctx.would_idle(&failing.code)),
-        );
+        let prior = 0.08 * failing.weight * simplicity(enclosed(first, last), 0);
+        let test = &failing.opposite.text;
+        let edits = layout::wrap(first, last, &format!("if {test} {{"), "}");
+        let summary = if first == last {
+            format!("run the statement only when {}", quoted(test))
+        } else {
+            format!("run the rest only when {}", quoted(test))
+        };
+        let is_idle = last.next().is_none() && ctx.would_idle(&failing.code);
+        proposals.push(Proposal::new(edits, prior, summary).idle_if(is_idle));
     }
     proposals
 }
@@ -62,32 +47,22 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
 fn snippets(
     ctx: &SiteContext<'_>,
     object: &Term,
-    failing: Option<&Failing>,
+    failing: Option<&FailingCondition>,
 ) -> Vec<(Vec<String>, f64)> {
-    let commands = ctx
-        .program
-        .methods(&object.ty)
-        .filter(|it| terms::is_command(it) && it.node != ctx.function.node)
-        .collect_vec();
+    let mut commands = ctx.program.methods(&object.ty).collect_vec();
+    commands.retain(|it| terms::is_command(it) && it.node != ctx.function.node);
     let caution = |name: &String| {
+        let Some(command) = commands.iter().find(|command| command.name == *name) else {
+            return 0.0;
+        };
         // A command that is always allowed is the safer way to a state, and one with a result is for its result.
-        commands
-            .iter()
-            .find(|it| it.name == *name)
-            .map_or(0.0, |command| {
-                let has_precondition = ctx
-                    .program
-                    .clauses(command, ClauseKind::Require)
-                    .next()
-                    .is_some();
-                (if has_precondition { 0.7 } else { 1.0 })
-                    * if command.output.is("()") { 1.0 } else { 0.2 }
-            })
+        let precondition = ctx.program.clauses(command, ClauseKind::Require).next();
+        let safety = if precondition.is_some() { 0.7 } else { 1.0 };
+        safety * if command.output.is("()") { 1.0 } else { 0.2 }
     };
     let blind = |likelihood: f64| {
-        commands
-            .iter()
-            .map(move |it| (vec![it.name.clone()], likelihood * caution(&it.name)))
+        let names = commands.iter().map(|command| &command.name);
+        names.map(move |name| (vec![name.clone()], likelihood * caution(name)))
     };
     let Some(failing) = failing else {
         return blind(0.03).collect();
@@ -95,95 +70,63 @@ fn snippets(
     let (background, state) = ctx
         .profile
         .map_or((&ctx.background, &[][..]), |it| (&it.background, &it.state));
-    let modelled = ctx.model.snippets(
-        ctx.program,
-        background,
-        object,
-        state,
-        &background.read(&failing.code.text),
-    );
+    let formula = background.read(&failing.code.text);
+    let modelled = ctx
+        .model
+        .snippets(ctx.program, background, object, state, &formula);
     let weigh = |Snippet { calls, is_promised }| {
         let likelihood =
             calls.iter().map(caution).product::<f64>() * if is_promised { 0.4 } else { 0.3 };
         (calls, likelihood * failing.weight)
     };
     // The runs may never have made the right call in this state.
-    let unseen = blind(
-        failing.weight
-            * if ctx.model.knows(object.ty.head()) {
-                0.05
-            } else {
-                0.15
-            },
-    );
-    modelled
-        .into_iter()
-        .map(weigh)
-        .chain(unseen)
-        .unique_by(|(calls, _)| calls.clone())
-        .collect()
+    let is_known = ctx.model.knows(object.ty.head());
+    let unseen = blind(failing.weight * if is_known { 0.05 } else { 0.15 });
+    let all = modelled.into_iter().map(weigh).chain(unseen);
+    all.unique_by(|(calls, _)| calls.clone()).collect()
 }
 
 fn instances(
     ctx: &SiteContext<'_>,
     object: &Term,
     calls: &[String],
-    failing: Option<&Failing>,
+    failing: Option<&FailingCondition>,
     likelihood: f64,
 ) -> Vec<Proposal> {
-    let calls = calls
-        .iter()
-        .map(|name| object.code.dot(&format!("{name}()")).text)
-        .collect_vec();
-    let (named, plain) = (
-        calls.iter().map(|call| quoted(call)).join(" and "),
-        calls.iter().map(|call| format!("{call};")).join("\n"),
-    );
+    let call = |name| object.code.dot(&format!("{name}()")).text;
+    let calls = calls.iter().map(call).collect_vec();
+    let named = calls.iter().map(|call| quoted(call)).join(" and ");
+    let plain = calls.iter().map(|call| format!("{call};")).join("\n");
     // A call that sets a state up belongs in front of the loop, where that is enough.
     let in_loop = ctx.node.ancestors().any(expr::is_loop);
     let prior =
         |enclosed| likelihood * simplicity(enclosed, calls.len()) * if in_loop { 0.6 } else { 1.0 };
-    let mut proposals = Vec::from_iter(
-        ctx.insertion(&plain)
-            .map(|edits| Proposal::new(edits, prior(0), format!("call {named} first"))),
-    );
+    let unguarded = ctx.insertion(&plain, prior(0), format!("call {named} first"));
+    let mut proposals = Vec::from_iter(unguarded);
     let Some(failing) = failing else {
         return proposals;
     };
-    let guarded = format!(
-        "if {} {{\n\t{}\n}}",
-        failing.code.text,
-        plain.replace('\n', "\n\t")
-    );
+    let indented = plain.replace('\n', "\n\t");
+    let guarded = format!("if {} {{\n\t{indented}\n}}", failing.code.text);
     let summary = format!("call {named} when {}", quoted(&failing.code.text));
-    proposals.extend(
-        ctx.insertion(&guarded)
-            .map(|edits| Proposal::new(edits, 0.9 * prior(0), summary.clone())),
-    );
+    proposals.extend(ctx.insertion(&guarded, 0.9 * prior(0), summary.clone()));
     for (first, last) in old_statements(ctx) {
         let edits = layout::wrap(first, last, &format!("{guarded} else {{"), "}");
-        proposals.push(Proposal::new(
-            edits,
-            0.9 * prior(enclosed(first, last)),
-            format!("{summary}, and go on otherwise"),
-        ));
+        let prior = 0.9 * prior(enclosed(first, last));
+        let summary = format!("{summary}, and go on otherwise");
+        proposals.push(Proposal::new(edits, prior, summary));
     }
     proposals
 }
 
 /// The first and last statement of each `old`, if the failure lies in it and it gives no value.
 fn old_statements<'a>(ctx: &SiteContext<'a>) -> Vec<(Node<'a>, Node<'a>)> {
-    let Some(block) = ctx
-        .node
-        .parent()
-        .filter(|_| ctx.program[ctx.site].kind == SiteKind::Statement && ctx.leads_to_failure())
-    else {
+    let holds_failure = ctx.kind() == SiteKind::Statement && ctx.leads_to_failure();
+    let Some(block) = ctx.node.parent().filter(|_| holds_failure) else {
         return Vec::new();
     };
-    let rest = block
-        .children()
-        .last()
-        .filter(|_| ctx.program.has_end_site(block));
+    let gives_no_value = ctx.program.has_end_site(block);
+    let rest = block.children().last().filter(|_| gives_no_value);
     let alone =
         (ctx.node.kind() == Kind::Statement && ctx.node.next().is_some()).then_some(ctx.node);
     alone
@@ -196,7 +139,7 @@ fn old_statements<'a>(ctx: &SiteContext<'a>) -> Vec<(Node<'a>, Node<'a>)> {
 }
 
 fn enclosed(first: Node<'_>, last: Node<'_>) -> usize {
-    std::iter::successors(Some(first), |it| it.next().filter(|_| *it != last)).count()
+    std::iter::successors(Some(first), |node| node.next().filter(|_| *node != last)).count()
 }
 
 /// The paper's static metric, as a factor: enclosed statements weigh 1, new calls 5, a new branch 2.5.
@@ -208,7 +151,9 @@ fn simplicity(enclosed: usize, calls: usize) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results, results_after_breach, results_after_panic};
+    use crate::propose::testing::{
+        assert_offers, offers, results, results_after_breach, results_after_panic,
+    };
 
     const READER: &str = "impl R {
         fn skip(&mut self) {}
@@ -221,16 +166,11 @@ mod tests {
     fn all_four_schemas_are_offered_with_the_promised_call_first() {
         let text = format!("{READER} fn f(r: &mut R) {{ g(r.read()); h(); }}");
         let found = results_after_breach(propose, &text, "g(", "r.read()", "!self.closed()");
-        assert!(
-            found[0].contains("r.open(); g(")
-                && found[1].contains("if r.closed() { r.open(); } g(")
-        );
+        assert!(found[0].contains("r.open(); g("));
+        assert!(found[1].contains("if r.closed() { r.open(); } g("));
         for old in ["{ g(r.read()); } h();", "{ g(r.read()); h(); }"] {
-            assert!(offers(&found, &format!("if !r.closed() {old}")));
-            assert!(offers(
-                &found,
-                &format!("if r.closed() {{ r.open(); }} else {old}")
-            ));
+            assert_offers(&found, &format!("if !r.closed() {old}"));
+            assert_offers(&found, &format!("if r.closed() {{ r.open(); }} else {old}"));
         }
         assert!(!offers(&found, "r.name()"));
     }

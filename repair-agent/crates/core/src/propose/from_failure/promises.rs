@@ -8,7 +8,7 @@ use repair_syntax::source::{Kind, Node, Ty, scope};
 
 use crate::diagnose::definition;
 use crate::propose::context::{quoted, replacement};
-use crate::propose::{Proposal, SiteContext};
+use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     let Some(breach) = ctx.own_breach() else {
@@ -16,11 +16,9 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     };
     let mut conjunct = expr::unparenthesised(ctx.program.node(breach.conjunct));
     let mut guard = None;
-    if let (Some("implies"), Some(antecedent), Some(consequent)) = (
-        expr::callee_name(conjunct),
-        conjunct.child(1),
-        conjunct.child(2),
-    ) {
+    if expr::callee_name(conjunct) == Some("implies")
+        && let Some((antecedent, consequent)) = conjunct.child(1).zip(conjunct.child(2))
+    {
         (guard, conjunct) = (Some(antecedent), consequent);
     }
     let parts = expr::chain(conjunct, "&&").into_iter();
@@ -28,7 +26,7 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
         .flat_map(|part| equations(ctx, part))
         .flat_map(|(target, value)| establish(ctx, &target, &value, guard))
         .collect_vec();
-    if ctx.owed().is_some() {
+    if ctx.owed_clause().is_some() {
         proposals.extend(resets(ctx, conjunct));
     }
     proposals
@@ -37,26 +35,19 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
 /// The clause solved for each thing that it may define: `ret`, or a place behind `self` or a query.
 fn equations(ctx: &SiteContext<'_>, clause: Node<'_>) -> Vec<(String, Code)> {
     let target = |node: Node<'_>| {
-        let query = ctx.program.functions().map(|(_, it)| it).find(|it| {
-            it.owner_name() == ctx.function.owner_name()
-                && node.text() == format!("self.{}()", it.name)
+        let mut functions = ctx.program.functions().map(|(_, function)| function);
+        let query = functions.find(|function| {
+            function.owner_name() == ctx.function.owner_name()
+                && node.text() == format!("self.{}()", function.name)
         });
-        let place = query
-            .and_then(|it| definition(ctx.program, it))
-            .map(|it| it.text().to_owned());
-        place.unwrap_or_else(|| node.text().to_owned())
+        let place = query.and_then(|query| definition(ctx.program, query));
+        place.unwrap_or(node).text().to_owned()
     };
-    let Some((left, right)) = clause
-        .operands()
-        .filter(|_| clause.kind() == Kind::Binary && clause.label() == "==")
-    else {
-        let negated = clause
-            .child(0)
-            .filter(|_| clause.kind() == Kind::Unary && clause.label() == "!");
-        return vec![(
-            target(negated.unwrap_or(clause)),
-            Code::atom(negated.is_none().to_string()),
-        )];
+    let Some((left, "==", right)) = nodes::binary(clause) else {
+        let is_negation = clause.kind() == Kind::Unary && clause.label() == "!";
+        let negated = clause.child(0).filter(|_| is_negation);
+        let value = Code::atom(negated.is_none().to_string());
+        return vec![(target(negated.unwrap_or(clause)), value)];
     };
     let solve = |(side, other): (Node<'_>, Node<'_>)| match (side.label(), side.operands()) {
         (operator @ ("+" | "-"), Some((first, second))) => (
@@ -84,12 +75,8 @@ fn establish(
         return Vec::new();
     }
     if target == "ret" {
-        let is_last = ctx
-            .node
-            .parent()
-            .is_some_and(|it| it.id() == ctx.function.body)
-            && !ctx.node.text().ends_with(';')
-            && ctx.node.next().is_none();
+        let is_last =
+            ctx.is_in_body() && !ctx.node.text().ends_with(';') && ctx.node.next().is_none();
         let results = ctx
             .all(Kind::Return)
             .chain(is_last.then_some(ctx.node))
@@ -99,59 +86,38 @@ fn establish(
             .map(|it| replacement(it, value, if guard.is_some() { 0.1 } else { 0.3 }))
             .collect();
     }
-    let Some(place) = ctx
-        .terms
-        .iter()
-        .find(|it| it.code.text == target && ctx.is_mutable(it))
-    else {
+    let Some(place) = ctx.mutable_terms().find(|it| it.code.text == target) else {
         return Vec::new();
     };
     let statement = assignment(ctx, place, value);
     let existing = ctx
         .all(Kind::Assign)
-        .filter(|it| it.child(0).is_some_and(|it| it.text() == target) && it.text() != statement);
+        .filter(|it| nodes::has_base(*it, target) && it.text() != statement);
     let mut proposals = existing
         .map(|it| replacement(it, &Code::atom(&statement), 0.35))
         .collect_vec();
     if ctx.is_at_end_of_block() {
-        let guarded = guard.map_or(format!("{statement};"), |it| {
-            format!("if {} {{\n\t{statement};\n}}", present(it).text)
+        let guarded = guard.map_or(format!("{statement};"), |guard| {
+            format!("if {} {{\n\t{statement};\n}}", present(guard).text)
         });
-        let mut assigned = ctx
-            .body()
-            .descendants()
-            .filter(|it| it.kind() == Kind::Assign)
-            .filter_map(|it| it.child(0));
+        let is_assigned =
+            nodes::of_kind(ctx.body(), Kind::Assign).any(|it| nodes::has_base(it, target));
         // To overwrite what the body has just computed hides its mistake. So does balancing an invariant
         // by force, which would silence it whatever had gone wrong.
-        let is_invariant = ctx
-            .symptom
-            .is_some_and(|it| it.kind == FaultKind::Invariant);
-        let prior = if is_invariant || assigned.any(|it| it.text() == target) {
-            0.025
-        } else {
-            0.35
-        };
-        proposals.extend(ctx.insertion(&guarded).map(|edits| {
-            Proposal::new(
-                edits,
-                prior,
-                format!("add {}, as the contract says", quoted(&statement)),
-            )
-        }));
+        let is_invariant = ctx.symptom.map(|it| it.kind) == Some(FaultKind::Invariant);
+        let hides = is_invariant || is_assigned;
+        let prior = if hides { 0.025 } else { 0.35 };
+        let summary = format!("add {}, as the contract says", quoted(&statement));
+        proposals.extend(ctx.insertion(&guarded, prior, summary));
     }
     proposals
 }
 
 /// `place = value`, or `place += rest` where `value` starts from the place.
 fn assignment(ctx: &SiteContext<'_>, place: &Term, value: &Code) -> String {
-    let methods = ctx
-        .function
-        .owner
-        .iter()
-        .flat_map(|owner| ctx.program.methods(&owner.ty));
-    let queries = methods
-        .filter(|it| definition(ctx.program, it).is_some_and(|it| it.text() == place.code.text));
+    let queries = ctx.siblings().filter(|method| {
+        definition(ctx.program, method).is_some_and(|read| read.text() == place.code.text)
+    });
     let mut names = queries
         .map(|it| format!("self.{}()", it.name))
         .chain([place.code.text.clone()]);
@@ -171,59 +137,43 @@ fn resets(ctx: &SiteContext<'_>, clause: Node<'_>) -> Vec<Proposal> {
         return Vec::new();
     };
     let read = fields_read(ctx, &owner.ty, clause, 3);
-    let bodies = || {
-        ctx.program
-            .methods(&owner.ty)
-            .flat_map(|it| ctx.program.node(it.body).descendants())
+    let is_fixed = |&value: &Node<'_>| {
+        nodes::of_kind(value, Kind::Path).all(|path| scope::resolve(path).is_none())
     };
-    let fields = ctx
-        .terms
-        .iter()
-        .filter(|it| ctx.is_mutable(it) && read.contains(&it.code.text));
-    let statements = fields.flat_map(|field| {
-        let initial = bodies()
-            .filter(|it| {
-                it.kind() == Kind::FieldValue && field.code.text == format!("self.{}", it.label())
-            })
+    let mut statements = Vec::new();
+    for field in ctx
+        .mutable_terms()
+        .filter(|it| read.contains(&it.code.text))
+    {
+        let name = &field.code.text;
+        let bodies = ctx.siblings().map(|method| ctx.program.node(method.body));
+        let initial = bodies
+            .flat_map(|body| nodes::of_kind(body, Kind::FieldValue))
+            .filter(|it| *name == format!("self.{}", it.label()))
             .filter_map(|it| it.child(0));
-        let fixed = initial.filter(|it| {
-            it.descendants()
-                .all(|it| it.kind() != Kind::Path || scope::resolve(it).is_none())
-        });
-        let steps = ["+=", "-="]
-            .into_iter()
-            .filter(|_| field.ty.is_integer())
-            .map(|it| (format!("{} {it} 1", field.code.text), 0.08));
-        fixed
-            .map(|value| {
-                (
-                    format!("{} = {}", field.code.text, expr::one_line(value.text())),
-                    0.2,
-                )
-            })
-            .chain(steps)
-            .collect_vec()
-    });
+        for value in initial.filter(is_fixed) {
+            statements.push((format!("{name} = {}", expr::one_line(value.text())), 0.2));
+        }
+        if field.ty.is_integer() {
+            statements.extend(["+=", "-="].map(|step| (format!("{name} {step} 1"), 0.08)));
+        }
+    }
     let proposal = |(statement, prior): (String, f64)| {
-        Some(Proposal::new(
-            ctx.insertion(&format!("{statement};"))?,
-            prior,
-            format!("add {}", quoted(&statement)),
-        ))
+        let summary = format!("add {}", quoted(&statement));
+        ctx.insertion(&format!("{statement};"), prior, summary)
     };
-    statements.filter_map(proposal).collect()
+    statements.into_iter().filter_map(proposal).collect()
 }
 
 /// The fields of `self` that `node` reads, through up to `depth` methods.
 fn fields_read(ctx: &SiteContext<'_>, owner: &Ty, node: Node<'_>, depth: usize) -> Vec<String> {
-    let on_self = node
-        .descendants()
-        .filter(|it| it.child(0).is_some_and(|base| base.text() == "self"));
-    let read = |part: Node<'_>| match ctx
-        .program
-        .methods(owner)
-        .find(|it| it.name == part.label())
-    {
+    let on_self = node.descendants().filter(|&it| nodes::has_base(it, "self"));
+    let method = |name: &str| {
+        ctx.program
+            .methods(owner)
+            .find(|method| method.name == name)
+    };
+    let read = |part: Node<'_>| match method(part.label()) {
         Some(method) if part.kind() == Kind::MethodCall && depth > 0 => {
             fields_read(ctx, owner, ctx.program.node(method.body), depth - 1)
         }
@@ -235,7 +185,7 @@ fn fields_read(ctx: &SiteContext<'_>, owner: &Ty, node: Node<'_>, depth: usize) 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results_at_exit};
+    use crate::propose::testing::{assert_offers, results_at_exit};
 
     fn fixes(clause: &str, signature: &str, body: &str) -> Vec<String> {
         let text = format!(
@@ -268,9 +218,7 @@ mod tests {
 
     #[test]
     fn the_clause_gives_the_right_result() {
-        assert!(offers(
-            &fixes("ret == self.len() * 2", "-> u8", "n"),
-            "{ self.len() * 2 }"
-        ));
+        let found = fixes("ret == self.len() * 2", "-> u8", "n");
+        assert_offers(&found, "{ self.len() * 2 }");
     }
 }

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Edit, Kind, Node};
 
+use super::literals::alphanumeric;
 use crate::propose::context::{discounted, quoted};
-use crate::propose::{Proposal, SiteContext};
+use crate::propose::{Proposal, SiteContext, nodes};
 
 /// What all the new cases of one list share, and how many there are at most.
 const PRIOR: f64 = 0.3;
@@ -19,31 +20,21 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
             (Kind::Pattern, _) if node.parent_kind() == Some(Kind::Arm) => {
                 (node.text(), Some(node.range().end))
             }
-            (Kind::Macro, "matches") => (
-                node.text().trim_end_matches([')', ',', ' ']),
-                Some(node.range().start + node.text().trim_end_matches([')', ',', ' ']).len()),
-            ),
+            (Kind::Macro, "matches") => {
+                let listed = node.text().trim_end_matches([')', ',', ' ']);
+                (listed, Some(node.range().start + listed.len()))
+            }
             _ => continue,
         };
         let whole = node
             .ancestors()
             .find(|it| it.kind() == Kind::Match || expr::is_condition(*it))
             .unwrap_or(node);
-        let cases = inputs(ctx, listed)
-            .into_iter()
-            .filter(|it| !whole.text().contains(it))
-            .take(MOST_CASES)
-            .collect_vec();
+        let mut cases = inputs(ctx, listed);
+        cases.retain(|case| !whole.text().contains(case));
+        cases.truncate(MOST_CASES);
         // Letters and digits are seldom forgotten, and a long list is the likelier to lack a case.
-        let weight = |case: &String| {
-            if expr::scalar(case)
-                .is_some_and(|(_, it)| u8::try_from(it).is_ok_and(|it| it.is_ascii_alphanumeric()))
-            {
-                0.2
-            } else {
-                1.0
-            }
-        };
+        let weight = |case: &String| alphanumeric(case).map_or(1.0, |_| 0.2);
         let total = 2.0 + cases.iter().map(weight).sum::<f64>();
         let length = (0.6 + 0.2 * listed.matches(" | ").count() as f64).min(1.5);
         for case in &cases {
@@ -51,18 +42,14 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
                 (Some(end), _) => Edit::insert(end, format!(" | {case}")),
                 (None, Some(subject)) => {
                     let further = Code::of(subject).binary(node.label(), &Code::atom(case));
-                    Code::of(node)
-                        .binary(if node.label() == "==" { "||" } else { "&&" }, &further)
-                        .replacing(node)
+                    let operator = if node.label() == "==" { "||" } else { "&&" };
+                    Code::of(node).binary(operator, &further).replacing(node)
                 }
                 (None, None) => continue,
             };
             let summary = format!("treat `{case}` like {}", quoted(listed));
-            proposals.push(Proposal::new(
-                [edit],
-                discounted(node, PRIOR * length * weight(case) / total),
-                summary,
-            ));
+            let prior = discounted(node, PRIOR * length * weight(case) / total);
+            proposals.push(Proposal::new([edit], prior, summary));
         }
     }
     proposals
@@ -77,21 +64,10 @@ fn inputs(ctx: &SiteContext<'_>, listed: &str) -> Vec<String> {
     let literals = ctx
         .test
         .iter()
-        .flat_map(|it| it.descendants())
-        .filter(|it| it.kind() == Kind::Literal);
-    let texts = literals.filter_map(|it| match syn::parse_str(it.text()).ok()? {
-        syn::Lit::Str(it) => Some(it.value()),
-        syn::Lit::ByteStr(it) => String::from_utf8(it.value()).ok(),
-        syn::Lit::Char(it) => Some(it.value().into()),
-        syn::Lit::Byte(it) => Some(char::from(it.value()).into()),
-        _ => None,
-    });
-    let texts = texts.collect_vec();
-    let characters = texts
-        .iter()
-        .flat_map(|it| it.chars())
-        .unique()
-        .sorted_by_key(|it| it.is_ascii_alphanumeric());
+        .flat_map(|&test| nodes::of_kind(test, Kind::Literal));
+    let texts = literals.filter_map(text_of).collect_vec();
+    let characters = texts.iter().flat_map(|text| text.chars()).unique();
+    let characters = characters.sorted_by_key(char::is_ascii_alphanumeric);
     match listed.chars().last() {
         Some('\'') if listed.contains("b'") && !listed.contains("'b'") => characters
             .filter(char::is_ascii)
@@ -99,23 +75,30 @@ fn inputs(ctx: &SiteContext<'_>, listed: &str) -> Vec<String> {
             .collect(),
         Some('\'') => characters.map(|it| format!("{it:?}")).collect(),
         Some('"') if !listed.starts_with('b') => {
-            let words = texts
-                .iter()
-                .flat_map(|it| it.split(|c: char| !c.is_alphabetic()).chain([it.as_str()]));
-            words
-                .filter(|it| (1..=16).contains(&it.len()))
-                .unique()
-                .map(|it| format!("{it:?}"))
-                .collect()
+            let is_gap = |c: char| !c.is_alphabetic();
+            let words = texts.iter().flat_map(|it| it.split(is_gap).chain([&**it]));
+            let short = words.filter(|word| (1..=16).contains(&word.len()));
+            short.unique().map(|word| format!("{word:?}")).collect()
         }
         _ => Vec::new(),
+    }
+}
+
+/// What a string or a character literal says.
+fn text_of(literal: Node<'_>) -> Option<String> {
+    match syn::parse_str(literal.text()).ok()? {
+        syn::Lit::Str(it) => Some(it.value()),
+        syn::Lit::ByteStr(it) => String::from_utf8(it.value()).ok(),
+        syn::Lit::Char(it) => Some(it.value().into()),
+        syn::Lit::Byte(it) => Some(char::from(it.value()).into()),
+        _ => None,
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results};
+    use crate::propose::testing::{assert_offers, results};
 
     #[test]
     fn a_case_from_the_test_joins_the_list() {
@@ -134,12 +117,8 @@ mod tests {
                 r#""h" | "hr" | "hrs" => a()"#,
             ),
         ] {
-            let found = results(
-                propose,
-                &format!("#[test] fn t() {{ f(\"2\\thrs\"); }} fn f() {{ {before}; }}"),
-                before,
-            );
-            assert!(offers(&found, after), "{found:#?}");
+            let text = format!("#[test] fn t() {{ f(\"2\\thrs\"); }} fn f() {{ {before}; }}");
+            assert_offers(&results(propose, &text, before), after);
         }
     }
 }

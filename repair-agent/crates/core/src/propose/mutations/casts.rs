@@ -3,16 +3,11 @@
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Kind, Node};
 
-use crate::propose::context::replacement;
-use crate::propose::{Proposal, SiteContext};
+use crate::propose::context::replacements;
+use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
-    let proposals = |node| {
-        recast(ctx, node)
-            .into_iter()
-            .flatten()
-            .map(move |(code, prior)| replacement(node, &code, prior))
-    };
+    let proposals = |node| replacements(node, recast(ctx, node).unwrap_or_default());
     ctx.all(Kind::Cast).flat_map(proposals).collect()
 }
 
@@ -32,35 +27,26 @@ fn recast(ctx: &SiteContext<'_>, node: Node<'_>) -> Option<Vec<(Code, f64)>> {
         "f32" => &["f64"],
         _ => &[],
     };
-    let mut ways: Vec<_> = others
-        .iter()
-        .map(|ty| (Code::of(operand).cast(ty), 0.04))
-        .collect();
-    if let Some((left, right)) = inner.operands().filter(|_| inner.kind() == Kind::Binary) {
-        let is_shift = matches!(inner.label(), "<<" | ">>");
-        let early = |it: Node<'_>| match it.kind() {
-            Kind::Literal if !target.starts_with('f') => Code::of(it),
-            _ => ctx.value(it).cast(target),
+    let cast_to = |ty: &&str| (Code::of(operand).cast(ty), 0.04);
+    let mut ways: Vec<_> = others.iter().map(cast_to).collect();
+    if let Some((left, operator, right)) = nodes::binary(inner) {
+        let early = |side: Node<'_>| match side.kind() {
+            Kind::Literal if !target.starts_with('f') => Code::of(side),
+            _ => ctx.value(side).cast(target),
         };
-        let right = if is_shift {
-            Code::of(right)
-        } else {
-            early(right)
+        let right = match operator {
+            "<<" | ">>" => Code::of(right),
+            _ => early(right),
         };
-        ways.push((early(left).binary(inner.label(), &right), 0.08));
+        ways.push((early(left).binary(operator, &right), 0.08));
     }
     if inner.kind() == Kind::Cast {
         ways.push((Code::of(inner.child(0)?).cast(target), 0.08));
     }
-    if ctx
-        .ty(operand)
-        .is_some_and(|it| it.as_str().starts_with('f'))
-        && !target.starts_with('f')
-    {
-        ways.extend(
-            ["round()", "floor()", "ceil()"]
-                .map(|it| (Code::of(operand).dot(it).cast(target), 0.05)),
-        );
+    let is_float = |ty: &str| ty.starts_with('f');
+    if ctx.ty(operand).is_some_and(|ty| is_float(ty.as_str())) && !is_float(target) {
+        let rounded = |call| (Code::of(operand).dot(call).cast(target), 0.05);
+        ways.extend(["round()", "floor()", "ceil()"].map(rounded));
     }
     Some(ways)
 }
@@ -72,11 +58,8 @@ mod tests {
 
     #[test]
     fn a_cast_may_be_too_narrow_or_too_late() {
-        let found = results(
-            propose,
-            "fn f(a: u32, b: u32) { g((a / b) as f32, a as u8 as u64); }",
-            "g(",
-        );
+        let text = "fn f(a: u32, b: u32) { g((a / b) as f32, a as u8 as u64); }";
+        let found = results(propose, text, "g(");
         assert!(offers(&found, "a as f32 / b as f32") && offers(&found, ", a as u64)"));
     }
 }

@@ -1,76 +1,44 @@
 //! The wrong literal: off by one, the other truth value, or a number for which there is a constant.
 
 use repair_syntax::source::expr::{self, Code};
-use repair_syntax::source::{Kind, Node};
+use repair_syntax::source::{Constant, Kind, Node, Ty};
 
-use crate::propose::context::{discounted, quoted, replacement};
-use crate::propose::{Proposal, SiteContext};
+use crate::propose::context::{replacement, replacements, rewrite, substitution};
+use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     let mut proposals = Vec::new();
     // The ends of a range in a pattern are literals too.
-    for node in ctx
-        .program
-        .own_nodes(ctx.site)
-        .filter(|it| it.kind() == Kind::Literal)
-    {
+    let own = ctx.program.own_nodes(ctx.site);
+    for node in own.filter(|it| it.kind() == Kind::Literal) {
         proposals.extend(expected(ctx, node).map(|it| change(node, it, 0.1)));
         proposals.extend(variables(ctx, node));
-        let mut offer = |text: String, prior| proposals.push(change(node, &text, prior));
+        let mut offer = |text: &str, prior| proposals.push(change(node, text, prior));
         match (node.text(), Integer::read(node.text())) {
-            ("true", _) => offer("false".to_owned(), 0.1),
-            ("false", _) => offer("true".to_owned(), 0.1),
+            ("true", _) => offer("false", 0.1),
+            ("false", _) => offer("true", 0.1),
             (_, Some(integer)) => {
-                let value = integer.value;
-                let nearby = [(value.checked_add(1), 0.1), (value.checked_sub(1), 0.1)];
-                let far = [
-                    (Some(0), 0.02),
-                    (Some(1), 0.02),
-                    (value.checked_mul(2), 0.02),
-                    // A mask that is one bit short.
-                    (
-                        value
-                            .checked_mul(2)
-                            .map(|it| it + 1)
-                            .filter(|it| it.leading_zeros() + it.trailing_ones() == 128),
-                        0.03,
-                    ),
-                    (Some(value / 2), 0.02),
-                ];
-                let is_needless =
-                    |new| new == value || (new == 0 && drop_offset(ctx, node).is_some());
-                for (new, prior) in nearby.into_iter().chain(far) {
-                    if let Some(new) = new.filter(|&new| !is_needless(new)) {
-                        offer(integer.spell(new), prior);
+                let without_offset = drop_offset(ctx, node);
+                for (new, prior) in integer.alternatives() {
+                    if new != integer.value && (new != 0 || without_offset.is_none()) {
+                        offer(&integer.spell(new), prior);
                     }
                 }
-                let constants = ctx.program.constants(node.file.id);
-                for constant in constants
-                    .filter(|it| ctx.ty(node).is_some_and(|ty| it.ty.fits(ty)))
-                    .take(8)
-                {
-                    offer(constant.name.clone(), 0.01);
+                let fits =
+                    |constant: &&Constant| ctx.ty(node).is_some_and(|ty| constant.ty.fits(ty));
+                for constant in ctx.constants().filter(fits).take(8) {
+                    offer(&constant.name, 0.01);
                 }
-                proposals.extend(drop_offset(ctx, node));
+                proposals.extend(without_offset);
             }
             (text, None) => {
                 // As in `'0'..='8'`.
-                let value = expr::scalar(text)
-                    .and_then(|(_, it)| u8::try_from(it).ok())
-                    .filter(u8::is_ascii_alphanumeric);
-                for near in value
+                let prefix = if text.starts_with('b') { "b" } else { "" };
+                let neighbours = alphanumeric(text)
                     .into_iter()
-                    .flat_map(|it| [it - 1, it + 1])
-                    .filter(u8::is_ascii_alphanumeric)
-                {
-                    offer(
-                        format!(
-                            "{}{:?}",
-                            if text.starts_with('b') { "b" } else { "" },
-                            char::from(near)
-                        ),
-                        0.05,
-                    );
+                    .flat_map(|it| [it - 1, it + 1]);
+                for near in neighbours.filter(u8::is_ascii_alphanumeric) {
+                    offer(&format!("{prefix}{:?}", char::from(near)), 0.05);
                 }
             }
         }
@@ -78,19 +46,19 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     proposals
 }
 
+/// The value of `literal`, if that is an ASCII letter or digit.
+pub(super) fn alphanumeric(literal: &str) -> Option<u8> {
+    let (_, value) = expr::scalar(literal)?;
+    u8::try_from(value).ok().filter(u8::is_ascii_alphanumeric)
+}
+
 /// What the failing assertion wanted, where it got just this literal.
 fn expected<'a>(ctx: &SiteContext<'a>, literal: Node<'_>) -> Option<&'a str> {
-    let side = |name| {
-        ctx.symptom?
-            .message
-            .lines()
-            .find_map(|it| it.trim_start().strip_prefix(name))
-    };
+    let lines = ctx.symptom?.message.lines().map(str::trim_start);
+    let side = |name| lines.clone().find_map(|line| line.strip_prefix(name));
     let (left, right) = (side("left: ")?, side("right: ")?);
-    let other = [(left, right), (right, left)]
-        .into_iter()
-        .find(|(it, _)| *it == literal.text())?
-        .1;
+    let orders = [(left, right), (right, left)];
+    let (_, other) = orders.into_iter().find(|&(got, _)| got == literal.text())?;
     // Any sum starts at 0, and to start it at the wanted result would only pass the test.
     let is_neutral = matches!(literal.text(), "0" | "1" | "0.0" | "1.0" | "\"\"");
     (!is_neutral && syn::parse_str::<syn::Lit>(other).is_ok()).then_some(other)
@@ -101,71 +69,39 @@ fn variables(ctx: &SiteContext<'_>, literal: Node<'_>) -> Vec<Proposal> {
     if !matches!(literal.text(), "0" | "1") || !expr::is_expression(literal) {
         return Vec::new();
     }
-    let is_step = literal.text() == "1"
-        && literal
-            .parent()
-            .is_some_and(|it| matches!(it.label(), "+" | "-" | "+=" | "-="));
+    let operator = literal.parent().map_or("", Node::label);
+    let is_step = literal.text() == "1" && matches!(operator, "+" | "-" | "+=" | "-=");
     let characters = ctx.terms.iter().filter(|it| is_step && it.ty.is("char"));
     let widths = characters.map(|it| (it.code.dot("len_utf8()"), 0.25));
-    let beside = literal
-        .parent()
-        .into_iter()
-        .flat_map(Node::children)
-        .filter(|&it| it != literal)
-        .find_map(|it| {
-            ctx.ty(it
-                .child(0)
-                .filter(|_| it.kind() == Kind::Pattern)
-                .unwrap_or(it))
-        });
-    let numbers = ctx.terms.iter().filter(|it| {
-        it.depth < 2
-            && it.ty.is_integer()
-            && beside.is_none_or(|ty| !ty.is_integer() || *ty == it.ty)
+    let siblings = literal.parent().into_iter().flat_map(Node::children);
+    let beside = siblings.filter(|&it| it != literal).find_map(|sibling| {
+        let binding = sibling.child(0).filter(|_| sibling.kind() == Kind::Pattern);
+        ctx.ty(binding.unwrap_or(sibling))
     });
-    let numbers: Vec<_> = numbers.collect();
-    let numbers = numbers
-        .iter()
-        .map(|it| (it.code.clone(), 0.08 / (2 + numbers.len()) as f64));
-    widths
-        .chain(numbers)
-        .map(|(code, prior)| replacement(literal, &code, prior))
-        .collect()
+    let fits =
+        |ty: &Ty| ty.is_integer() && beside.is_none_or(|other| !other.is_integer() || other == ty);
+    let numbers = ctx.terms.iter().filter(|it| it.depth < 2 && fits(&it.ty));
+    let prior = 0.08 / (2 + numbers.clone().count()) as f64;
+    let numbers = numbers.map(|term| (term.code.clone(), prior));
+    replacements(literal, widths.chain(numbers)).collect()
 }
 
 fn change(node: Node<'_>, text: &str, prior: f64) -> Proposal {
-    let context = node
-        .parent()
-        .filter(|it| it.kind() != Kind::Statement)
-        .unwrap_or(node);
-    let summary = format!(
-        "use `{text}` instead of `{}` in {}",
-        node.text(),
-        quoted(context.text())
-    );
-    Proposal::new(
-        [Code::atom(text).replacing(node)],
-        discounted(node, prior),
-        summary,
-    )
+    let context = node.parent().filter(|it| it.kind() != Kind::Statement);
+    let summary = substitution(text, node.text(), context.unwrap_or(node));
+    rewrite(node, &Code::atom(text), prior, summary)
 }
 
 /// `x` for `x + 1`, which nobody would write as `x + 0`.
 fn drop_offset(ctx: &SiteContext<'_>, literal: Node<'_>) -> Option<Proposal> {
-    let sum = literal
-        .parent()
-        .filter(|it| it.kind() == Kind::Binary && matches!(it.label(), "+" | "-"))?;
-    let (left, right) = sum.operands()?;
-    let rest = if right == literal {
-        left
-    } else {
-        (sum.label() == "+").then_some(right)?
+    let sum = literal.parent()?;
+    let rest = match nodes::binary(sum)? {
+        (left, "+" | "-", right) if right == literal => left,
+        (_, "+", right) => right,
+        _ => return None,
     };
-    Some(replacement(
-        sum,
-        &ctx.value(rest),
-        if literal.text() == "1" { 0.15 } else { 0.03 },
-    ))
+    let prior = if literal.text() == "1" { 0.15 } else { 0.03 };
+    Some(replacement(sum, &ctx.value(rest), prior))
 }
 
 /// An integer literal, and the way that it is written.
@@ -185,16 +121,30 @@ impl<'a> Integer<'a> {
         })
     }
 
+    /// The values that may have been meant, each with its prior.
+    fn alternatives(&self) -> impl Iterator<Item = (u128, f64)> {
+        let doubled = self.value.checked_mul(2);
+        let is_mask = |bits: &u128| bits.leading_zeros() + bits.trailing_ones() == 128;
+        let all = [
+            (self.value.checked_add(1), 0.1),
+            (self.value.checked_sub(1), 0.1),
+            (Some(0), 0.02),
+            (Some(1), 0.02),
+            (doubled, 0.02),
+            // A mask that is one bit short.
+            (doubled.map(|it| it + 1).filter(is_mask), 0.03),
+            (Some(self.value / 2), 0.02),
+        ];
+        all.into_iter()
+            .filter_map(|(value, prior)| Some((value?, prior)))
+    }
+
     /// `value` in the same base, with the same suffix.
     fn spell(&self, value: u128) -> String {
-        let digits = self
-            .text
-            .trim_end_matches(&self.suffix)
-            .trim_end_matches('_');
-        let (suffix, width) = (
-            &self.text[digits.len()..],
-            digits.replace('_', "").len().saturating_sub(2),
-        );
+        let number = self.text.trim_end_matches(&self.suffix);
+        let digits = number.trim_end_matches('_');
+        let suffix = &self.text[digits.len()..];
+        let width = digits.replace('_', "").len().saturating_sub(2);
         match digits.get(..2) {
             Some("0x") if digits.contains(char::is_uppercase) => {
                 format!("0x{value:0width$X}{suffix}")
@@ -210,14 +160,12 @@ impl<'a> Integer<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results, results_after_panic};
+    use crate::propose::testing::{assert_offers, offers, results, results_after_panic};
 
     #[test]
     fn a_new_number_is_written_like_the_old() {
-        assert!(offers(
-            &results(propose, "fn f() { g(0x0F_u8); }", "g("),
-            "g(0x10_u8)"
-        ));
+        let found = results(propose, "fn f() { g(0x0F_u8); }", "g(");
+        assert_offers(&found, "g(0x10_u8)");
     }
 
     #[test]
@@ -234,34 +182,17 @@ mod tests {
 
     #[test]
     fn the_end_of_a_pattern_may_be_off_by_one() {
-        assert!(offers(
-            &results(
-                propose,
-                "fn f(n: u8) { match n { 1..=11 => a(), _ => b() } }",
-                "match"
-            ),
-            "1..=12"
-        ));
-        assert!(offers(
-            &results(
-                propose,
-                "fn f(c: u8) { match c { b'0'..=b'8' => a(), _ => b() } }",
-                "match"
-            ),
-            "b'0'..=b'9'"
-        ));
+        for (before, after) in [("1..=11", "1..=12"), ("b'0'..=b'8'", "b'0'..=b'9'")] {
+            let text = format!("fn f(n: u8) {{ match n {{ {before} => a(), _ => b() }} }}");
+            assert_offers(&results(propose, &text, "match"), after);
+        }
     }
 
     #[test]
     fn a_literal_that_an_assertion_got_becomes_what_it_wanted() {
         let message = "assertion `left == right` failed\n  left: \"Tues\"\n right: \"Tue\"";
-        let found = results_after_panic(
-            propose,
-            "fn f() { g(\"Mon\", \"Tues\"); }",
-            "g(",
-            "g(",
-            message,
-        );
+        let text = "fn f() { g(\"Mon\", \"Tues\"); }";
+        let found = results_after_panic(propose, text, "g(", "g(", message);
         assert_eq!(found, ["fn f() { g(\"Mon\", \"Tue\"); }"]);
     }
 }

@@ -1,10 +1,11 @@
 //! The wrong name: a method, a function or a variant that is easily taken for another.
 
-use itertools::Itertools;
+use heck::ToSnakeCase;
+use itertools::{Itertools, chain};
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Edit, Function, Kind, Node, Ty};
 
-use crate::propose::context::{discounted, quoted, replacement};
+use crate::propose::context::{discounted, replacements, substitution};
 use crate::propose::{Proposal, SiteContext};
 
 /// Methods of the standard library that take the same arguments, and are mistaken for each other.
@@ -66,19 +67,15 @@ const FAMILIES: &[&[&str]] = &[
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     let mut proposals = Vec::new();
     for node in ctx.expressions() {
-        proposals.extend(namesakes(ctx, node));
-        proposals.extend(
-            respellings(ctx, node)
-                .into_iter()
-                .chain(tidied(ctx, node))
-                .map(|(code, prior)| replacement(node, &code, prior)),
-        );
+        proposals.extend(renamings(ctx, node));
+        proposals.extend(replacements(node, respelling(ctx, node)));
+        proposals.extend(replacements(node, tidied(ctx, node)));
     }
     proposals
 }
 
 /// `node` with another last name.
-fn namesakes(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<Proposal> {
+fn renamings(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<Proposal> {
     let is_path = node.kind() == Kind::Path;
     let old = match node.kind() {
         Kind::MethodCall => node.label(),
@@ -86,7 +83,11 @@ fn namesakes(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<Proposal> {
         _ => return Vec::new(),
     };
     let families = FAMILIES.iter().filter(|it| !is_path && it.contains(&old));
-    let standard = families.flat_map(|it| it.iter().map(|&name| (name, 0.24 / it.len() as f64)));
+    let standard = families.flat_map(|family| {
+        family
+            .iter()
+            .map(|&name| (name, 0.24 / family.len() as f64))
+    });
     let is_callee = expr::is_callee(node);
     let own = if is_path && !is_callee {
         Vec::new()
@@ -94,75 +95,52 @@ fn namesakes(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<Proposal> {
         functions(ctx, node, old)
     };
     let owner = node.text().rsplit("::").nth(1).filter(|_| is_path);
-    let owner = owner.map(|it| {
-        if it == "Self" {
-            ctx.function.owner_name().unwrap_or(it)
-        } else {
-            it
-        }
-    });
-    let variants = owner.map_or_else(Vec::new, |it| variants(ctx, it, old));
+    let variants = match owner {
+        Some("Self") => variants(ctx, ctx.function.owner_name().unwrap_or("Self"), old),
+        Some(owner) => variants(ctx, owner, old),
+        None => Vec::new(),
+    };
     let range = if is_path {
         node.range().end - old.len()..node.range().end
     } else {
         node.label_range()
     };
+    let context = node.parent().filter(|_| is_callee).unwrap_or(node);
     let proposal = |(name, prior): (&str, f64)| {
-        let summary = format!(
-            "use `{name}` instead of `{old}` in {}",
-            quoted(node.parent().filter(|_| is_callee).unwrap_or(node).text())
-        );
-        Proposal::new(
-            [Edit::replace(range.clone(), name)],
-            discounted(node, prior),
-            summary,
-        )
+        let edit = Edit::replace(range.clone(), name);
+        let summary = substitution(name, old, context);
+        Proposal::new([edit], discounted(node, prior), summary)
     };
-    standard
-        .chain(own)
-        .chain(variants)
-        .filter(|(name, _)| *name != old)
-        .map(proposal)
-        .collect()
+    let others = chain!(standard, own, variants).filter(|&(name, _)| name != old);
+    others.map(proposal).collect()
 }
 
 /// The crate's functions with the signature of the one that `node` names.
 fn functions<'a>(ctx: &SiteContext<'a>, node: Node<'_>, old: &str) -> Vec<(&'a str, f64)> {
     let all = || {
-        ctx.program
-            .functions()
-            .map(|(_, it)| it)
-            .filter(|it| !it.is_test)
+        let functions = ctx.program.functions().map(|(_, function)| function);
+        functions.filter(|function| !function.is_test)
     };
-    let receiver = node.child(0).and_then(|it| ctx.ty(it));
-    let is_meant = |it: &&Function| {
-        it.name == old
-            && (node.kind() == Kind::Path || it.owner_name() == receiver.map(|ty| ty.head()))
-    };
-    let Some(called) = all()
-        .filter(is_meant)
-        .min_by_key(|it| it.node.file != node.file.id)
-    else {
+    let receiver = node.child(0).and_then(|it| ctx.ty(it)).map(Ty::head);
+    let meant = all().filter(|function| {
+        function.name == old && (node.kind() == Kind::Path || function.owner_name() == receiver)
+    });
+    let Some(called) = meant.min_by_key(|it| it.node.file != node.file.id) else {
         return Vec::new();
     };
-    let signature = |it: &'a Function| {
-        (
-            it.owner_name(),
-            &it.module,
-            it.receiver,
-            it.is_unsafe,
-            &it.output,
-            it.parameters.iter().map(|(_, ty)| ty).collect_vec(),
-        )
-    };
-    let alike = all().filter(|it| {
-        it.node != called.node && it.node != ctx.function.node && signature(it) == signature(called)
-    });
-    share(
-        alike.map(|it| it.name.as_str()).unique().collect(),
-        old,
-        0.15,
-    )
+    let others = all().filter(|it| it.node != called.node && it.node != ctx.function.node);
+    let alike = others.filter(|other| are_interchangeable(other, called));
+    let names = alike.map(|function| function.name.as_str()).unique();
+    share(names.collect(), old, 0.15)
+}
+
+/// Whether both have the same home and the same signature.
+fn are_interchangeable<'a>(one: &'a Function, other: &'a Function) -> bool {
+    let parameters = |function: &'a Function| function.parameters.iter().map(|(_, ty)| ty);
+    (one.owner_name(), &one.module) == (other.owner_name(), &other.module)
+        && (one.receiver, one.is_unsafe) == (other.receiver, other.is_unsafe)
+        && one.output == other.output
+        && parameters(one).eq(parameters(other))
 }
 
 /// The variants of the enum `owner` that have the fields of `old`.
@@ -172,40 +150,23 @@ fn variants<'a>(ctx: &SiteContext<'a>, owner: &str, old: &str) -> Vec<(&'a str, 
     }
     let all = ctx.program.variants(&Ty::new(owner));
     let fields = |name: &str| {
-        all.iter()
-            .find(|it| it.name == name)
-            .map(|it| it.fields.iter().map(|it| &it.ty).collect_vec())
+        let variant = all.iter().find(|variant| variant.name == name)?;
+        Some(variant.fields.iter().map(|field| &field.ty).collect_vec())
     };
-    share(
-        all.iter()
-            .map(|it| it.name.as_str())
-            .filter(|it| *it != old && fields(it) == fields(old))
-            .collect(),
-        old,
-        0.2,
-    )
+    let names = all.iter().map(|variant| variant.name.as_str());
+    let alike = names.filter(|&name| name != old && fields(name) == fields(old));
+    share(alike.collect(), old, 0.2)
 }
 
 /// Divides `prior` among `names`, with more for those that share a word with `old`.
 fn share<'a>(names: Vec<&'a str>, old: &str, prior: f64) -> Vec<(&'a str, f64)> {
-    let words = |name: &str| {
-        heck::ToSnakeCase::to_snake_case(name)
-            .split('_')
-            .map(str::to_owned)
-            .collect_vec()
-    };
-    let weight = |name: &str| {
-        1.0 + 2.0
-            * words(name)
-                .iter()
-                .filter(|it| words(old).contains(it))
-                .count() as f64
-    };
+    let old = old.to_snake_case();
+    let is_shared = |word: &&str| old.split('_').contains(word);
+    let weight =
+        |name: &str| 1.0 + 2.0 * name.to_snake_case().split('_').filter(is_shared).count() as f64;
     let total = 2.0 + names.iter().map(|it| weight(it)).sum::<f64>();
-    names
-        .into_iter()
-        .map(|it| (it, prior * weight(it) / total))
-        .collect()
+    let weigh = |name| (name, prior * weight(name) / total);
+    names.into_iter().map(weigh).collect()
 }
 
 /// A value that is stored or passed on without the call that brings it into its usual form.
@@ -218,68 +179,53 @@ fn tidied(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<(Code, f64)> {
         Some(ty) if ty.is_integer() && ty.as_str().starts_with('i') => &["abs()"],
         _ => &[],
     };
-    calls
-        .iter()
-        .map(|it| (Code::of(node).dot(it), 0.025 / calls.len() as f64))
-        .collect()
+    let tidy = |call: &&str| (Code::of(node).dot(call), 0.025 / calls.len() as f64);
+    calls.iter().map(tidy).collect()
 }
 
-/// Slips that change more than a name.
-fn respellings(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<(Code, f64)> {
-    let Some(first) = node.child(0) else {
-        return Vec::new();
-    };
-    let (base, ty) = (ctx.value(first), ctx.ty(first).map(|it| it.peeled()));
-    let (is_text, is_signed) = ty.as_ref().map_or((false, false), |it| {
-        (
-            it.is("str") || it.is("String"),
-            it.is_integer() && !it.is_unsigned(),
-        )
-    });
+/// A slip that changes more than a name.
+fn respelling(ctx: &SiteContext<'_>, node: Node<'_>) -> Option<(Code, f64)> {
+    let first = node.child(0)?;
+    let (base, ty) = (ctx.value(first), ctx.ty(first).map(Ty::peeled));
+    let ty = ty.as_ref();
+    let is_text = ty.is_some_and(|it| it.is("str") || it.is("String"));
+    let is_signed = ty.is_some_and(|it| it.is_integer() && !it.is_unsigned());
     let with_second = |method: &str, prior| {
-        Vec::from_iter(node.child(1).map(|it| {
-            (
-                base.dot(&format!("{method}({})", ctx.value(it).text)),
-                prior,
-            )
-        }))
+        let second = ctx.value(node.child(1)?);
+        Some((base.dot(&format!("{method}({})", second.text)), prior))
     };
     match (node.kind(), node.label()) {
-        (Kind::MethodCall, "len") if is_text => vec![(base.dot("chars().count()"), 0.08)],
+        (Kind::MethodCall, "len") if is_text => Some((base.dot("chars().count()"), 0.08)),
         (Kind::MethodCall, "count") if first.label() == "chars" => {
-            Vec::from_iter(first.child(0).map(|it| (Code::of(it).dot("len()"), 0.08)))
+            Some((Code::of(first.child(0)?).dot("len()"), 0.08))
         }
-        (Kind::MethodCall, "enumerate") if first.label() == "chars" => Vec::from_iter(
-            first
-                .child(0)
-                .map(|it| (Code::of(it).dot("char_indices()"), 0.2)),
-        ),
+        (Kind::MethodCall, "enumerate") if first.label() == "chars" => {
+            Some((Code::of(first.child(0)?).dot("char_indices()"), 0.2))
+        }
         (Kind::MethodCall, "iter" | "chars" | "into_iter")
             if node.parent_kind() == Some(Kind::For) =>
         {
-            vec![(Code::of(node).dot("rev()"), 0.03)]
+            Some((Code::of(node).dot("rev()"), 0.03))
         }
         (
             Kind::MethodCall,
             "rev" | "skip" | "take" | "filter" | "trim" | "abs" | "min" | "max" | "reverse"
             | "to_lowercase" | "to_uppercase",
-        ) => vec![(base, 0.04)],
+        ) => Some((base, 0.04)),
         (Kind::Binary, "%") if is_signed => with_second("rem_euclid", 0.12),
         (Kind::Binary, "/") if is_signed => with_second("div_euclid", 0.06),
-        (Kind::Binary, "/") if ty.is_some_and(|it| it.is_unsigned()) => {
-            with_second("div_ceil", 0.08)
-        }
+        (Kind::Binary, "/") if ty.is_some_and(Ty::is_unsigned) => with_second("div_ceil", 0.08),
         (Kind::Binary, "==") if is_text && !expr::is_asserted(node) => {
             with_second("eq_ignore_ascii_case", 0.03)
         }
-        _ => Vec::new(),
+        _ => None,
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results};
+    use crate::propose::testing::{assert_offers, results};
 
     const SHAPES: &str = "
         enum Side { Left, Right, Both(u8) }
@@ -288,13 +234,6 @@ mod tests {
 
     #[test]
     fn a_name_gives_way_to_one_that_fits_as_well() {
-        let found = |code| {
-            results(
-                propose,
-                &format!("{SHAPES} fn f(b: &mut Box, s: &str, i: i32) {{ let _ = {code}; }}"),
-                code,
-            )
-        };
         for (before, after) in [
             ("b.grow(1)", vec!["b.shrink(1)"]),
             ("up(1)", vec!["down(1)"]),
@@ -304,12 +243,13 @@ mod tests {
             ("s.len()", vec!["s.capacity()", "s.chars().count()"]),
             ("i % 7", vec!["i.rem_euclid(7)", "(i % 7).abs()"]),
         ] {
-            let found = found(before);
+            let text =
+                format!("{SHAPES} fn f(b: &mut Box, s: &str, i: i32) {{ let _ = {before}; }}");
+            let found = results(propose, &text, before);
             assert_eq!(found.len(), after.len(), "{found:#?}");
-            assert!(
-                after.iter().all(|it| offers(&found, &format!("= {it};"))),
-                "{found:#?}"
-            );
+            for code in after {
+                assert_offers(&found, &format!("= {code};"));
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use repair_syntax::source::expr::{self, Code, Precedence};
 use repair_syntax::source::{Edit, Kind, Node};
 
-use crate::propose::context::{discounted, quoted, replacement};
+use crate::propose::context::{discounted, replacement, substitution};
 use crate::propose::{Proposal, SiteContext};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
@@ -11,17 +11,12 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     for node in ctx.expressions() {
         match node.kind() {
             Kind::Binary | Kind::Assign => {
-                proposals.extend(
-                    alternatives(node.label())
-                        .iter()
-                        .filter_map(|&(to, prior)| swap(node, to, prior)),
-                );
+                let others = alternatives(node.label()).iter();
+                proposals.extend(others.filter_map(|&(to, prior)| swap(node, to, prior)));
             }
             Kind::Unary if node.label() != "*" => {
-                proposals.extend(
-                    node.child(0)
-                        .map(|inner| replacement(node, &Code::of(inner), 0.1)),
-                );
+                let operand = node.child(0).map(Code::of);
+                proposals.extend(operand.map(|code| replacement(node, &code, 0.1)));
             }
             Kind::MethodCall | Kind::Call | Kind::Field | Kind::Path
                 if ctx.ty(node).is_some_and(|ty| ty.is("bool"))
@@ -97,15 +92,10 @@ fn swap(node: Node<'_>, operator: &str, prior: f64) -> Option<Proposal> {
     let edit = if binds_alike || node.kind() == Kind::Assign {
         Edit::replace(node.label_range(), operator)
     } else {
-        Code::of(left)
-            .binary(operator, &Code::of(right))
-            .replacing(node)
+        let swapped = Code::of(left).binary(operator, &Code::of(right));
+        swapped.replacing(node)
     };
-    let summary = format!(
-        "use `{operator}` instead of `{}` in {}",
-        node.label(),
-        quoted(node.text())
-    );
+    let summary = substitution(operator, node.label(), node);
     Some(Proposal::new([edit], discounted(node, prior), summary))
 }
 

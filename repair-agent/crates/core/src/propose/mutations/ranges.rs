@@ -8,11 +8,11 @@ use crate::propose::{Proposal, SiteContext};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     let mut proposals: Vec<_> = ctx.all(Kind::Range).filter_map(other_end).collect();
-    for node in ctx
-        .expressions()
-        .filter(|&node| ctx.may_be_integer(node) && !has_offset(node))
-    {
-        if let Some(prior) = prior_of_offset(ctx, node) {
+    for node in ctx.expressions() {
+        if ctx.may_be_integer(node)
+            && !has_offset(node)
+            && let Some(prior) = prior_of_offset(ctx, node)
+        {
             let shifted =
                 ["+", "-"].map(|operator| Code::of(node).binary(operator, &Code::atom("1")));
             proposals.extend(shifted.iter().map(|code| replacement(node, code, prior)));
@@ -22,21 +22,16 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
 }
 
 fn other_end(range: Node<'_>) -> Option<Proposal> {
-    range
-        .children()
-        .last()
-        .filter(|end| end.range().start >= range.label_range().end)?;
-    let (limits, verb) = if range.label() == ".." {
-        ("..=", "include")
-    } else {
-        ("..", "exclude")
+    if range.children().last()?.range().start < range.label_range().end {
+        return None;
+    }
+    let (limits, verb) = match range.label() {
+        ".." => ("..=", "include"),
+        _ => ("..", "exclude"),
     };
     let summary = format!("{verb} the end of {}", quoted(range.text()));
-    Some(Proposal::new(
-        [Edit::replace(range.label_range(), limits)],
-        0.25,
-        summary,
-    ))
+    let edit = Edit::replace(range.label_range(), limits);
+    Some(Proposal::new([edit], 0.25, summary))
 }
 
 /// Whether changing a literal already shifts `node`.
@@ -68,16 +63,13 @@ mod tests {
     #[test]
     fn both_bounds_and_the_kind_of_end_may_change() {
         let found = results(propose, "fn f(a: u8, b: u8) { for i in a..b {} }", "a..b");
-        assert!(
-            found[0].contains("a..=b") && offers(&found, "a + 1..b") && offers(&found, "a..b - 1")
-        );
+        assert!(found[0].contains("a..=b"));
+        assert!(offers(&found, "a + 1..b") && offers(&found, "a..b - 1"));
     }
 
     #[test]
     fn an_open_range_has_no_end_to_include() {
-        assert!(!offers(
-            &results(propose, "fn f() { g(1..); }", "g("),
-            "..="
-        ));
+        let found = results(propose, "fn f() { g(1..); }", "g(");
+        assert!(!offers(&found, "..="));
     }
 }

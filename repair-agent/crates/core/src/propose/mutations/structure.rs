@@ -1,49 +1,36 @@
 //! The wrong shape of an expression: a part too many, operands in the wrong order, the wrong grouping.
 
+use itertools::Itertools;
 use repair_syntax::source::expr::{self, Code, Precedence};
-use repair_syntax::source::{Edit, Kind, Node};
+use repair_syntax::source::{Kind, Node};
 
-use crate::propose::context::{discounted, quoted, replacement};
-use crate::propose::{Proposal, SiteContext};
+use crate::propose::context::{discounted, quoted, replacement, rewrite};
+use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     let mut proposals = Vec::new();
     for node in ctx.all(Kind::Binary).filter(|&it| !expr::binds(it)) {
-        let Some((left, right)) = node.operands() else {
+        let Some((left, operator, right)) = nodes::binary(node) else {
             continue;
         };
-        let operator = node.label();
         if matches!(operator, "&&" | "||") {
-            proposals.extend([(left, right), (right, left)].map(|(kept, dropped)| {
+            for (kept, dropped) in [(left, right), (right, left)] {
                 let summary = format!("drop the test {}", quoted(dropped.text()));
-                Proposal::new(
-                    [Code::of(kept).replacing(node)],
-                    discounted(node, 0.04),
-                    summary,
-                )
-            }));
+                proposals.push(rewrite(node, &Code::of(kept), 0.04, summary));
+            }
         } else if !expr::is_comparison(operator) {
-            proposals.extend(
-                operands(node)
-                    .into_iter()
-                    .map(|it| replacement(node, &ctx.value(it), 0.025)),
-            );
+            for operand in operands(node) {
+                proposals.push(replacement(node, &ctx.value(operand), 0.025));
+            }
         }
-        if matches!(operator, "-" | "/" | "%" | "<<" | ">>")
-            && left.kind() != Kind::Literal
-            && right.kind() != Kind::Literal
-        {
-            proposals.push(replacement(
-                node,
-                &Code::of(right).binary(operator, &Code::of(left)),
-                0.04,
-            ));
+        let has_literal = left.kind() == Kind::Literal || right.kind() == Kind::Literal;
+        if matches!(operator, "-" | "/" | "%" | "<<" | ">>") && !has_literal {
+            let reversed = Code::of(right).binary(operator, &Code::of(left));
+            proposals.push(replacement(node, &reversed, 0.04));
         }
-        proposals.extend(
-            regrouped(node, left, right)
-                .iter()
-                .map(|code| replacement(node, code, 0.06)),
-        );
+        for code in regrouped(node, left, right) {
+            proposals.push(replacement(node, &code, 0.06));
+        }
     }
     proposals.extend(ctx.expressions().flat_map(|node| reordered(ctx, node)));
     proposals
@@ -72,16 +59,15 @@ fn regrouped(node: Node<'_>, left: Node<'_>, right: Node<'_>) -> Vec<Code> {
             && !expr::is_comparison(second)
     };
     let split = |side| {
-        let side = Some(expr::unparenthesised(side)).filter(|it| it.kind() == Kind::Binary)?;
-        side.operands()
-            .map(|(a, b)| (Code::of(a), side.label().to_owned(), Code::of(b)))
+        let (a, inner, b) = nodes::binary(expr::unparenthesised(side))?;
+        Some((Code::of(a), inner, Code::of(b)))
     };
     let from_left = split(left)
         .filter(|(_, inner, _)| differs(inner, outer))
-        .map(|(a, inner, b)| a.binary(&inner, &b.binary(outer, &Code::of(right))));
+        .map(|(a, inner, b)| a.binary(inner, &b.binary(outer, &Code::of(right))));
     let from_right = split(right)
         .filter(|(_, inner, _)| differs(outer, inner))
-        .map(|(b, inner, c)| Code::of(left).binary(outer, &b).binary(&inner, &c));
+        .map(|(b, inner, c)| Code::of(left).binary(outer, &b).binary(inner, &c));
     from_left.into_iter().chain(from_right).collect()
 }
 
@@ -95,35 +81,27 @@ fn reordered(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<Proposal> {
         _ => Vec::new(),
     };
     // In `a.cmp(&b)` it is the names that change places, and not the `&`.
-    let parts = parts.into_iter().map(|it| {
-        it.child(0)
-            .filter(|_| it.kind() == Kind::Reference)
-            .unwrap_or(it)
+    let parts = parts.into_iter().map(|part| match part.kind() {
+        Kind::Reference => part.child(0).unwrap_or(part),
+        _ => part,
     });
-    let pairs = itertools::Itertools::array_combinations(parts.collect::<Vec<_>>().into_iter());
+    let prior = match node.kind() {
+        Kind::Struct => 0.02,
+        _ => 0.1,
+    };
     let swap = |[a, b]: [Node<'_>; 2]| {
         let fits = a.text() != b.text() && ctx.ty(a)?.peeled().fits(&ctx.ty(b)?.peeled());
-        let edits: [Edit; 2] = [Code::of(b).replacing(a), Code::of(a).replacing(b)];
-        let prior = if node.kind() == Kind::Struct {
-            0.02
-        } else {
-            0.1
-        };
-        fits.then(|| {
-            Proposal::new(
-                edits,
-                discounted(node, prior),
-                format!("swap {} and {}", quoted(a.text()), quoted(b.text())),
-            )
-        })
+        let edits = [Code::of(b).replacing(a), Code::of(a).replacing(b)];
+        let summary = || format!("swap {} and {}", quoted(a.text()), quoted(b.text()));
+        fits.then(|| Proposal::new(edits, discounted(node, prior), summary()))
     };
-    pairs.filter_map(swap).collect()
+    parts.array_combinations().filter_map(swap).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{offers, results};
+    use crate::propose::testing::{assert_offers, offers, results};
 
     #[test]
     fn parts_are_dropped_swapped_and_regrouped() {
@@ -137,25 +115,14 @@ mod tests {
             ("span(a, c, b)", "span(b, c, a)"),
             ("a.cmp(&b)", "b.cmp(&a)"),
         ] {
-            let found = results(
-                propose,
-                &format!("fn f(a: u8, b: u8, c: bool) {{ let _ = {before}; }}"),
-                before,
-            );
-            assert!(
-                offers(&found, &format!("= {after};")),
-                "{before}: {found:#?}"
-            );
+            let text = format!("fn f(a: u8, b: u8, c: bool) {{ let _ = {before}; }}");
+            assert_offers(&results(propose, &text, before), &format!("= {after};"));
         }
     }
 
     #[test]
     fn what_means_the_same_is_not_offered() {
-        let found = results(
-            propose,
-            "fn f(a: u8, b: u8) { let _ = a + b + 2; }",
-            "a + b",
-        );
-        assert!(!offers(&found, "(b + 2)"));
+        let text = "fn f(a: u8, b: u8) { let _ = a + b + 2; }";
+        assert!(!offers(&results(propose, text, "a + b"), "(b + 2)"));
     }
 }

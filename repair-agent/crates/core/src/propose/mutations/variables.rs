@@ -1,11 +1,12 @@
 //! The wrong variable, field, constant or query, where another of the same type was meant.
 
+use itertools::Itertools;
 use repair_model::evidence::Term;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Kind, Node, scope};
 
-use crate::propose::context::replacement;
-use crate::propose::{Proposal, SiteContext};
+use crate::propose::context::replacements;
+use crate::propose::{Proposal, SiteContext, nodes};
 
 /// What all replacements of one expression share between them.
 const PRIOR: f64 = 0.4;
@@ -14,41 +15,30 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     let mut proposals = Vec::new();
     for node in ctx.expressions().filter(|&node| is_read_of_state(node)) {
         let Some(ty) = ctx.ty(node) else { continue };
-        let is_target = node.parent_kind() == Some(Kind::Assign) && node.previous().is_none();
+        let is_target = nodes::is_target(node);
         // A receiver may be a value or a reference to one.
         let is_base = expr::is_base(node);
         let fits = |term: &&Term| {
             (term.ty.fits(ty) || (is_base && term.ty.peeled() == ty.peeled()))
                 && (!is_target || ctx.is_mutable(term))
         };
-        let terms = ctx
-            .terms
-            .iter()
-            .filter(fits)
-            .map(|term| (term.code.clone(), likeness(ctx, node, term)));
+        let terms = ctx.terms.iter().filter(fits);
+        let terms = terms.map(|term| (term.code.clone(), likeness(ctx, node, term)));
         let is_constant = node.text().starts_with(char::is_uppercase);
-        let constants = ctx
-            .program
-            .constants(node.file.id)
-            .filter(|it| it.ty.fits(ty) && !is_target);
+        let constants = ctx.constants().filter(|it| it.ty.fits(ty) && !is_target);
         let constants =
             constants.map(|it| (Code::atom(&it.name), if is_constant { 2.0 } else { 0.2 }));
         // `x = x` and `x < x` only remove what was there.
         let partner = expr::partner(node).map(Node::text);
-        let choices: Vec<_> = terms
-            .chain(constants)
-            .filter(|(code, _)| {
-                code.text != expr::one_line(node.text()) && Some(code.text.as_str()) != partner
-            })
-            .collect();
+        let old = expr::one_line(node.text());
+        let is_new =
+            |(code, _): &(Code, f64)| code.text != old && Some(code.text.as_str()) != partner;
+        let choices: Vec<_> = terms.chain(constants).filter(is_new).collect();
         let total = 3.0 + choices.iter().map(|(_, weight)| weight).sum::<f64>();
         // Any flag that happens to be off passes a test by switching the failing code off.
         let total = if ty.is("bool") { 3.0 * total } else { total };
-        proposals.extend(
-            choices
-                .iter()
-                .map(|(code, weight)| replacement(node, code, PRIOR * weight / total)),
-        );
+        let weigh = |(code, weight)| (code, PRIOR * weight / total);
+        proposals.extend(replacements(node, choices.into_iter().map(weigh)));
     }
     proposals
 }
@@ -68,31 +58,23 @@ fn is_read_of_state(node: Node<'_>) -> bool {
 /// How easily `node` is written where `term` was meant.
 fn likeness(ctx: &SiteContext<'_>, node: Node<'_>, term: &Term) -> f64 {
     let (old, new) = (expr::one_line(node.text()), &term.code.text);
-    let split = |text: &str| {
-        text.rsplit_once('.')
-            .map(|(base, last)| (base.to_owned(), last.to_owned()))
-    };
-    let form = match (split(&old), split(new)) {
+    let form = match (old.rsplit_once('.'), new.rsplit_once('.')) {
         (None, None) => 2.0,
         (Some(old), Some(new)) if old.0 == new.0 || old.1 == new.1 => 3.0,
         _ => 1.0 / (1 + term.depth) as f64,
     };
-    let words = |text: &str| {
-        text.split(|c: char| !c.is_alphanumeric())
-            .filter(|it| it.len() > 1 && *it != "self")
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
-    };
-    let shares_word = words(&old).iter().any(|word| words(new).contains(word));
+    let shares_word = words(&old).any(|word| words(new).contains(&word));
     // A variable that nothing reads was most likely meant to be read here.
     let root = ctx.program.node(term.root);
-    let mut uses = ctx
-        .body()
-        .descendants()
-        .filter(|it| it.kind() == Kind::Path);
+    let mut uses = nodes::of_kind(ctx.body(), Kind::Path);
     let is_unused = root.label() != "self"
         && !uses.any(|it| it.text() == root.label() && scope::resolve(it) == Some(root));
     form * if shares_word { 1.5 } else { 1.0 } * if is_unused { 3.0 } else { 1.0 }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|&word| word.len() > 1 && word != "self")
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The ways to leave a site early, each with a value that fits.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Function, Kind, Node, Ty, scope};
 
@@ -10,27 +10,16 @@ use crate::propose::{Proposal, SiteContext};
 /// The most errors that are borrowed from the code around a site.
 const MOST_ERRORS: usize = 6;
 
-/// Statements that leave `spot`, without their `;`, each with how likely it is to be the one meant.
+/// Statements that leave the site, without their `;`, each with how likely it is to be the one meant.
 pub fn from(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
     let is_boundary = |it: &Node<'_>| matches!(it.kind(), Kind::Closure | Kind::Function);
-    let mut around = ctx
-        .node
-        .ancestors()
-        .skip(1)
-        .take_while(|it| !is_boundary(it));
-    let in_loop = around.any(expr::is_loop);
-    let jumps = [("break", 0.25), ("continue", 0.15)]
-        .into_iter()
-        .filter(|_| in_loop);
-    let mut exits: Vec<_> = jumps
-        .map(|(jump, share)| (jump.to_owned(), share))
-        .collect();
-    let returns = match ctx
-        .node
-        .ancestors()
-        .find(is_boundary)
-        .filter(|it| it.kind() == Kind::Closure)
-    {
+    let around = ctx.node.ancestors().skip(1);
+    let mut exits = Vec::new();
+    if around.take_while(|it| !is_boundary(it)).any(expr::is_loop) {
+        exits.extend([("break".to_owned(), 0.25), ("continue".to_owned(), 0.15)]);
+    }
+    let boundary = ctx.node.ancestors().find(is_boundary);
+    let returns = match boundary.filter(|it| it.kind() == Kind::Closure) {
         // What a closure gives shows only in what it is given to.
         Some(closure) => match closure.parent().map_or("", Node::label) {
             "filter_map" | "find_map" | "map_while" | "and_then" => neutral(&Ty::new("Option")),
@@ -39,25 +28,23 @@ pub fn from(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
         },
         None => values(ctx),
     };
-    exits.extend(
-        returns
-            .into_iter()
-            .map(|(value, share)| (format!("return {value}").trim_end().to_owned(), share)),
-    );
+    for (value, share) in returns {
+        exits.push((format!("return {value}").trim_end().to_owned(), share));
+    }
     exits
 }
 
-/// The idea of leaving `spot` by `exit` when `condition` holds.
+/// The proposal to leave the site by `exit` when `condition` holds.
 pub(crate) fn guard(
     ctx: &SiteContext<'_>,
     condition: &Code,
     exit: &str,
     prior: f64,
 ) -> Option<Proposal> {
-    let edits = ctx.insertion(&format!("if {} {{\n\t{exit};\n}}", condition.text))?;
+    let code = format!("if {} {{\n\t{exit};\n}}", condition.text);
     let summary = format!("{} when {}", quoted(exit), quoted(&condition.text));
     let is_idle = ctx.would_idle(condition) && !reports_failure(exit);
-    Some(Proposal::new(edits, prior, summary).idle_if(is_idle))
+    Some(ctx.insertion(&code, prior, summary)?.idle_if(is_idle))
 }
 
 /// Whether `exit` tells the caller that something could not be done.
@@ -68,11 +55,11 @@ pub fn reports_failure(exit: &str) -> bool {
 fn values(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
     let (output, body) = (&ctx.function.output, ctx.body());
     // The compiler may spell the type otherwise than the signature does.
-    let last = body
+    let tail = body
         .children()
         .last()
-        .filter(|it| !it.text().ends_with(';'))
-        .and_then(|it| ctx.ty(it.child(0)?));
+        .filter(|it| !it.text().ends_with(';'));
+    let last = tail.and_then(|it| ctx.ty(it.child(0)?));
     let is_output = |ty: &Ty| !ty.is("()") && !ty.is("bool") && (ty == output || Some(ty) == last);
     let is_result = |node: &Node<'_>| match node.parent_kind() {
         Some(Kind::Return) => true,
@@ -86,29 +73,18 @@ fn values(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
         .filter(|it| matches!(it.kind(), Kind::Path | Kind::Call) && is_result(it));
     let results =
         results.filter(|&it| is_portable(ctx, it) && expr::callee_name(it) != Some("Err"));
-    let unchanged = ctx
-        .terms
-        .iter()
-        .filter(|it| it.depth == 0 && is_output(&it.ty));
+    let results = results.map(|it| (expr::one_line(it.text()), 0.25));
+    let variables = || ctx.terms.iter().filter(|term| term.depth == 0);
+    let unchanged = variables().filter(|it| is_output(&it.ty)).map(|term| {
+        let share = if term.code.text == "self" { 0.08 } else { 0.15 };
+        (term.code.text.clone(), share)
+    });
     // A question about two numbers often has its own answer where one of them is 0.
-    let zeros = ctx
-        .terms
-        .iter()
-        .filter(|it| output.is("bool") && it.depth == 0 && it.ty.is_integer());
-    let errors = errors(ctx)
-        .into_iter()
-        .zip(1..)
-        .map(|(error, rank)| (format!("Err({error})"), 0.8 / f64::from(rank)));
-    let values = (neutral(output).into_iter())
-        .chain(errors)
-        .chain(results.map(|it| (expr::one_line(it.text()), 0.25)))
-        .chain(unchanged.map(|it| {
-            (
-                it.code.text.clone(),
-                if it.code.text == "self" { 0.08 } else { 0.15 },
-            )
-        }))
-        .chain(zeros.map(|it| (format!("{} == 0", it.code.text), 0.05)));
+    let numbers = variables().filter(|it| output.is("bool") && it.ty.is_integer());
+    let zeros = numbers.map(|it| (format!("{} == 0", it.code.text), 0.05));
+    let errors = errors(ctx).into_iter().zip(1..);
+    let errors = errors.map(|(error, rank)| (format!("Err({error})"), 0.8 / f64::from(rank)));
+    let values = chain!(neutral(output), errors, results, unchanged, zeros);
     values.unique_by(|(it, _)| it.clone()).collect()
 }
 
@@ -124,25 +100,19 @@ fn neutral(ty: &Ty) -> Vec<(String, f64)> {
         "str" => &[("\"\"", 0.3)],
         "f32" | "f64" => &[("0.0", 0.3)],
         "Result" => {
-            let inner =
-                neutral(&ty.arguments().into_iter().next().unwrap_or(Ty::new("()"))).into_iter();
-            return inner
-                .map(|(it, share)| {
-                    (
-                        format!("Ok({})", if it.is_empty() { "()" } else { &it }),
-                        0.6 * share,
-                    )
-                })
-                .collect();
+            let inner = ty.arguments().into_iter().next().unwrap_or(Ty::new("()"));
+            let wrap = |(value, share): (String, f64)| {
+                let value = if value.is_empty() { "()" } else { &value };
+                (format!("Ok({value})"), 0.6 * share)
+            };
+            return neutral(&inner).into_iter().map(wrap).collect();
         }
         head if head.starts_with('[') && ty.referent().is_some() => &[("&[]", 0.3)],
         _ if ty.is_integer() => &[("0", 0.3), ("1", 0.05)],
         _ => &[],
     };
-    values
-        .iter()
-        .map(|&(value, share)| (value.to_owned(), share))
-        .collect()
+    let owned = |&(value, share): &(&str, f64)| (value.to_owned(), share);
+    values.iter().map(owned).collect()
 }
 
 fn is_portable(ctx: &SiteContext<'_>, node: Node<'_>) -> bool {
@@ -157,36 +127,25 @@ fn errors(ctx: &SiteContext<'_>) -> Vec<String> {
         other.output.head() == own.output.head()
             && other.output.arguments().get(1) == own.output.arguments().get(1)
     };
-    let peers = program
-        .functions()
-        .map(|(_, it)| it)
-        .filter(|it| it.node.file == own.node.file && !it.is_test);
-    let calls = peers
-        .filter(|it| fails_alike(it))
-        .flat_map(|it| program.node(it.body).descendants());
-    let ty = own
-        .output
-        .arguments()
-        .into_iter()
-        .nth(1)
-        .filter(|_| own.output.head() == "Result");
-    let variants = ty.iter().flat_map(|ty| {
-        program
-            .variants(ty)
-            .iter()
-            .filter(|it| it.fields.is_empty())
-            .map(move |it| format!("{}::{}", ty.head(), it.name))
+    let functions = program.functions().map(|(_, it)| it);
+    let peers =
+        functions.filter(|it| it.node.file == own.node.file && !it.is_test && fails_alike(it));
+    let calls = peers.flat_map(|it| program.node(it.body).descendants());
+    let arguments = own.output.arguments();
+    let ty = arguments.get(1).filter(|_| own.output.head() == "Result");
+    let variants = ty.into_iter().flat_map(|ty| {
+        let variants = program.variants(ty).iter();
+        let plain = variants.filter(|variant| variant.fields.is_empty());
+        plain.map(|variant| format!("{}::{}", ty.head(), variant.name))
     });
     let here = program.offset(ctx.site);
     calls
         .filter(|&node| matches!(expr::callee_name(node), Some("Err" | "ok_or")))
         .filter_map(|node| node.child(1))
         .filter(|&error| is_portable(ctx, error))
-        .sorted_by_key(|it| {
-            (
-                !program.node(own.body).holds(&it.range()),
-                it.range().start.abs_diff(here),
-            )
+        .sorted_by_key(|error| {
+            let range = error.range();
+            (!ctx.body().holds(&range), range.start.abs_diff(here))
         })
         .map(|error| expr::one_line(error.text()))
         .chain(variants)

@@ -1,6 +1,6 @@
 //! Searches recorded values for the simplest conditions with given truth values. It builds nothing.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_model::evidence::{Sample, Term};
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Constant, Ty};
@@ -45,11 +45,9 @@ impl Table {
         cost: impl Fn(&Term) -> Option<f64>,
     ) -> Self {
         let column = |(index, (term, _)): (usize, &(Term, bool))| {
+            let values = rows.iter().map(|row| row.values.get(&index).copied());
             Some(Column {
-                values: rows
-                    .iter()
-                    .map(|row| row.values.get(&index).copied())
-                    .collect::<Option<_>>()?,
+                values: values.collect::<Option<_>>()?,
                 cost: cost(term)?,
                 code: term.code.clone(),
                 ty: term.ty.clone(),
@@ -91,134 +89,91 @@ impl Table {
     /// Adds an expression that is no term.
     pub fn add(&mut self, code: Code, ty: &Ty, values: Vec<i128>, cost: f64) {
         self.columns.retain(|it| it.code != code);
-        self.columns.insert(
-            0,
-            Column {
-                code,
-                ty: ty.clone(),
-                values,
-                cost,
-                is_constant: false,
-            },
-        );
+        let column = Column {
+            code,
+            ty: ty.clone(),
+            values,
+            cost,
+            is_constant: false,
+        };
+        self.columns.insert(0, column);
     }
 
     /// The columns of type `ty`, and all that one operation makes of two of them.
     pub fn expressions(&self, ty: &Ty) -> Vec<Column> {
-        let numbers = self
-            .numbers()
-            .into_iter()
-            .filter(|it| it.ty.fits(ty))
-            .collect_vec();
+        let mut numbers = self.numbers();
+        numbers.retain(|it| it.ty.fits(ty));
         let pairs = numbers.iter().array_combinations().flat_map(|[a, b]| {
-            let reversed = ["-", "/", "%"].map(|it| b.combine(it, a));
-            ["min", "max", "+", "-", "*", "/", "%"]
-                .map(|it| a.combine(it, b))
-                .into_iter()
-                .chain(reversed)
-                .flatten()
+            let forward =
+                ["min", "max", "+", "-", "*", "/", "%"].map(|operator| a.combine(operator, b));
+            let reversed = ["-", "/", "%"].map(|operator| b.combine(operator, a));
+            chain!(forward, reversed).flatten()
         });
         numbers.iter().copied().cloned().chain(pairs).collect()
     }
 
     /// The value of the column written `text` in `row`.
     pub fn value(&self, text: &str, row: usize) -> Option<i128> {
-        self.columns
-            .iter()
-            .find(|it| it.code.text == text)
-            .map(|it| it.values[row])
+        let column = self.columns.iter().find(|it| it.code.text == text)?;
+        Some(column.values[row])
     }
 
     /// The boolean terms and the comparisons, each in both senses, simplest first.
     pub fn conditions(&self) -> Vec<Condition> {
-        let truths = self
-            .columns
-            .iter()
-            .filter(|it| it.ty.is("bool"))
-            .map(|it| Condition {
-                code: it.code.clone(),
-                opposite: it.code.negated(),
-                holds: it.values.iter().map(|&value| value != 0).collect(),
-                cost: it.cost,
-            });
+        let flags = self.columns.iter().filter(|it| it.ty.is("bool"));
+        let truths = flags.map(|flag| Condition {
+            code: flag.code.clone(),
+            opposite: flag.code.negated(),
+            holds: flag.values.iter().map(|&value| value != 0).collect(),
+            cost: flag.cost,
+        });
         let numbers = self.numbers();
-        let pairs = numbers
-            .iter()
-            .array_combinations()
-            .map(|[&a, &b]| (a.clone(), b.clone()));
-        let sums = numbers
-            .iter()
-            .array_combinations()
-            .filter_map(|[a, b]| a.combine("+", b));
+        let pairs = || numbers.iter().array_combinations();
+        let sums = pairs().filter_map(|[a, b]| a.combine("+", b));
         let triples = sums
             .cartesian_product(&numbers)
             .filter(|(sum, other)| !sum.has_operand(other));
+        let of_pairs = pairs().flat_map(|[a, b]| a.comparisons(b));
         // A lone variable reads best on the left of an offset: `at < len + 1`.
-        let triples = triples.map(|(sum, &other)| {
+        let of_triples = triples.flat_map(|(sum, other)| {
             if sum.code.text.ends_with(" 1") {
-                (other.clone(), sum)
+                other.comparisons(&sum)
             } else {
-                (sum, other.clone())
+                sum.comparisons(other)
             }
         });
-        let comparisons = pairs
-            .chain(triples)
-            .flat_map(|(left, right)| left.comparisons(&right));
-        let both = truths
-            .chain(comparisons)
-            .flat_map(|it| [it.clone(), it.negated()]);
+        let both = chain!(truths, of_pairs, of_triples).flat_map(|it| [it.clone(), it.negated()]);
         both.sorted_by(|a, b| a.cost.total_cmp(&b.cost)).collect()
     }
 
     /// The conditions that hold in just the rows that are `wanted`, simplest first. `None` allows either.
     pub fn separators(&self, wanted: &[Option<bool>]) -> Vec<Condition> {
         let conditions = self.conditions();
-        let agrees = |it: &Condition, side: bool| {
-            it.holds
-                .iter()
-                .zip(wanted)
-                .all(|(&holds, &wanted)| wanted != Some(side) || holds == side)
+        let agrees = |condition: &Condition, side: bool| {
+            let mut rows = condition.holds.iter().zip(wanted);
+            rows.all(|(&holds, &wanted)| wanted != Some(side) || holds == side)
         };
         let is_answer = |it: &Condition| agrees(it, true) && agrees(it, false);
-        let joined = [("&&", true), ("||", false)]
-            .into_iter()
-            .flat_map(|(operator, side)| {
-                let halves = conditions
-                    .iter()
-                    .filter(|it| agrees(it, side) && !agrees(it, !side));
-                let halves = halves
-                    .unique_by(|it| &it.holds)
-                    .take(MOST_HALVES)
-                    .collect_vec();
-                halves
-                    .into_iter()
-                    .array_combinations()
-                    .map(move |[a, b]| a.joined(operator, b))
-            });
-        let answers = conditions
-            .iter()
-            .filter(|it| is_answer(it))
-            .cloned()
-            .chain(joined.filter(is_answer));
+        let single = conditions.iter().filter(|it| is_answer(it));
+        let mut answers = single.cloned().collect_vec();
+        for (operator, side) in [("&&", true), ("||", false)] {
+            let is_half = |it: &&Condition| agrees(it, side) && !agrees(it, !side);
+            let halves = conditions.iter().filter(is_half).unique_by(|it| &it.holds);
+            let pairs = halves.take(MOST_HALVES).array_combinations();
+            answers.extend(pairs.map(|[a, b]| a.joined(operator, b)).filter(is_answer));
+        }
+        answers.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         answers
-            .sorted_by(|a, b| a.cost.total_cmp(&b.cost))
-            .collect()
     }
 
     /// The cheapest integers and characters, in their own order with the constants last.
     fn numbers(&self) -> Vec<&Column> {
-        let numbers = self
-            .columns
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| !it.ty.is("bool"));
-        let cheapest = numbers
-            .sorted_by(|a, b| a.1.cost.total_cmp(&b.1.cost))
-            .take(MOST_INTEGERS);
-        cheapest
-            .sorted_by_key(|&(position, it)| (it.is_constant, position))
-            .map(|(_, it)| it)
-            .collect()
+        let columns = self.columns.iter().enumerate();
+        let mut numbers = columns.filter(|(_, it)| !it.ty.is("bool")).collect_vec();
+        numbers.sort_by(|a, b| a.1.cost.total_cmp(&b.1.cost));
+        numbers.truncate(MOST_INTEGERS);
+        numbers.sort_by_key(|&(position, it)| (it.is_constant, position));
+        numbers.into_iter().map(|(_, column)| column).collect()
     }
 }
 
@@ -240,15 +195,11 @@ impl Column {
                 "min" => Some(a.min(b)),
                 _ => Some(a.max(b)),
             };
-            value.filter(|&it| it >= 0 || !self.ty.is_unsigned())
+            value.filter(|&value| value >= 0 || !self.ty.is_unsigned())
         };
+        let values = self.values.iter().zip(&other.values).map(value);
         Some(Self {
-            values: self
-                .values
-                .iter()
-                .zip(&other.values)
-                .map(value)
-                .collect::<Option<_>>()?,
+            values: values.collect::<Option<_>>()?,
             code: if is_call {
                 self.code.dot(&format!("{operator}({})", other.code.text))
             } else {
@@ -264,6 +215,12 @@ impl Column {
         self.code.text.split(" + ").any(|it| it == other.code.text)
     }
 
+    /// The `len()` of `a.len()`, unless that is part of an operation.
+    fn member(&self) -> Option<&str> {
+        let (_, member) = self.code.text.rsplit_once('.')?;
+        (!self.code.text.contains(' ')).then_some(member)
+    }
+
     /// One sense of each comparison with `right` that the types leave open.
     fn comparisons(&self, right: &Self) -> Vec<Condition> {
         let operators: &[(&str, f64)] = match () {
@@ -273,29 +230,18 @@ impl Column {
             () => &[("<=", 0.0), ("<", 0.0), ("==", 0.1)],
         };
         // `a.len()` is sooner compared with `b.len()` than with anything else.
-        let last = |it: &Self| {
-            it.code
-                .text
-                .rsplit_once('.')
-                .filter(|_| !it.code.text.contains(' '))
-                .map(|(_, last)| last.to_owned())
-        };
-        let is_mirrored = last(self).is_some() && last(self) == last(right);
+        let is_mirrored = self.member().is_some() && self.member() == right.member();
         let compare = |&(operator, cost): &(&str, f64)| {
-            let holds = self
-                .values
-                .iter()
-                .zip(&right.values)
-                .map(|(a, b)| match operator {
-                    "<=" => a <= b,
-                    "<" => a < b,
-                    ">" => a > b,
-                    _ => a == b,
-                });
-            let opposite = if operator == ">" {
-                "=="
-            } else {
-                expr::opposite(operator)
+            let pairs = self.values.iter().zip(&right.values);
+            let holds = pairs.map(|(a, b)| match operator {
+                "<=" => a <= b,
+                "<" => a < b,
+                ">" => a > b,
+                _ => a == b,
+            });
+            let opposite = match operator {
+                ">" => "==",
+                _ => expr::opposite(operator),
             };
             Condition {
                 code: self.code.binary(operator, &right.code),
@@ -322,11 +268,8 @@ impl Condition {
 
     /// `self operator other`, for `&&` or `||`.
     pub fn joined(&self, operator: &str, other: &Self) -> Self {
-        let holds = self
-            .holds
-            .iter()
-            .zip(&other.holds)
-            .map(|(a, b)| if operator == "&&" { a & b } else { a | b });
+        let pairs = self.holds.iter().zip(&other.holds);
+        let holds = pairs.map(|(a, b)| if operator == "&&" { a & b } else { a | b });
         Self {
             code: self.code.binary(operator, &other.code),
             opposite: self.opposite.binary(expr::dual(operator), &other.opposite),
@@ -341,59 +284,37 @@ mod tests {
     use repair_syntax::source::Program;
 
     use super::*;
-    use crate::propose::testing::{entry_terms, states};
+    use crate::propose::testing::{entry_terms, state};
 
     fn simplest(parameters: &str, holds: impl Fn(i128, i128, i128) -> bool) -> Option<String> {
         let program = Program::of(&format!("fn f({parameters}) {{ g(); }}"));
         let terms = entry_terms(&program, "f");
         let least = if parameters.contains("i8") { -3 } else { 0 };
-        let triples = itertools::iproduct!(least..5, least..5, least..5).collect_vec();
-        let rows = states(
-            &terms,
-            triples
-                .iter()
-                .map(|&(a, b, c)| vec![("a", a), ("b", b), ("c", c)]),
-        );
-        let wanted = triples
-            .iter()
-            .map(|&(a, b, c)| Some(holds(a, b, c)))
-            .collect_vec();
+        let (mut rows, mut wanted) = (Vec::new(), Vec::new());
+        for (a, b, c) in itertools::iproduct!(least..5, least..5, least..5) {
+            rows.push(state(&terms, &[("a", a), ("b", b), ("c", c)]));
+            wanted.push(Some(holds(a, b, c)));
+        }
         let table = Table::new(&terms, &rows.iter().collect_vec(), |_| Some(1.0));
-        table
-            .separators(&wanted)
-            .first()
-            .map(|it| it.code.text.clone())
+        Some(table.separators(&wanted).first()?.code.text.clone())
     }
 
     #[test]
     fn the_simplest_separator_comes_first() {
-        let unsigned = "c: u8, b: u8, a: u8";
-        assert_eq!(simplest(unsigned, |a, _, _| a != 0).unwrap(), "a > 0");
-        assert_eq!(simplest(unsigned, |a, b, _| b >= a).unwrap(), "a <= b");
-        assert_eq!(
-            simplest(unsigned, |a, b, c| c - a >= b).unwrap(),
-            "a + b <= c"
-        );
-        assert_eq!(
-            simplest(unsigned, |a, b, _| a < b + 2).unwrap(),
-            "a <= b + 1"
-        );
-        assert_eq!(
-            simplest(unsigned, |a, b, c| a == 0 || b < c).unwrap(),
-            "a == 0 || b < c"
-        );
-        assert_eq!(
-            simplest("c: i8, b: i8, a: i8", |a, b, _| a >= -b).unwrap(),
-            "a + b >= 0"
-        );
+        let unsigned = |holds: fn(_, _, _) -> _| simplest("c: u8, b: u8, a: u8", holds).unwrap();
+        assert_eq!(unsigned(|a, _, _| a != 0), "a > 0");
+        assert_eq!(unsigned(|a, b, _| b >= a), "a <= b");
+        assert_eq!(unsigned(|a, b, c| c - a >= b), "a + b <= c");
+        assert_eq!(unsigned(|a, b, _| a < b + 2), "a <= b + 1");
+        assert_eq!(unsigned(|a, b, c| a == 0 || b < c), "a == 0 || b < c");
+        let signed = simplest("c: i8, b: i8, a: i8", |a, b, _| a >= -b);
+        assert_eq!(signed.unwrap(), "a + b >= 0");
     }
 
     #[test]
     fn what_cannot_be_said_is_not_approximated() {
-        assert_eq!(
-            simplest("c: u8, b: u8, a: u8", |a, b, c| (a * b + c) % 3 == 0),
-            None
-        );
+        let is_multiple = |a, b, c| (a * b + c) % 3 == 0;
+        assert_eq!(simplest("c: u8, b: u8, a: u8", is_multiple), None);
         assert_eq!(simplest("c: u8, b: u16, a: u32", |a, b, _| a < b), None);
     }
 }

@@ -3,51 +3,42 @@
 use itertools::Itertools;
 use repair_model::candidate::Candidate;
 use repair_model::evidence::Probes;
-use repair_model::experiment::Hole;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Kind, Node};
 
-use super::{Form, NAME, holes, write};
-use crate::propose::SiteContext;
+use super::{HoleKind, NAME, holes, write};
 use crate::propose::context::replacement;
 use crate::propose::synthesis::table::Condition;
+use crate::propose::{SiteContext, nodes};
 
-/// The candidates at `spot` if the forced values had asked for one of `wishes`, as far as `fill` could find that.
-pub fn assumed(ctx: &SiteContext<'_>, wishes: &[Node<'_>]) -> Vec<Candidate> {
-    let is_condition = |&it: &Node<'_>| {
+/// The candidates at the site if the forced values had asked for one of `wanted`, as far as `fill` could find that.
+pub fn assumed(ctx: &SiteContext<'_>, wanted: &[Node<'_>]) -> Vec<Candidate> {
+    let mut conditions = Vec::new();
+    for &code in wanted {
         let is_pair =
-            matches!(it.label(), "&&" | "||") && it.children().all(|it| is_predicate(ctx, it));
-        is_pair || is_predicate(ctx, it)
-    };
-    let conditions = wishes.iter().copied().filter(is_condition).flat_map(|it| {
-        let (code, opposite) = (Code::of(it), expr::negation(it, &|_| None));
-        [(code.clone(), opposite.clone()), (opposite, code)]
-    });
-    let conditions = conditions
-        .map(|(code, opposite)| Condition {
-            code,
-            opposite,
-            holds: Vec::new(),
-            cost: 0.0,
-        })
-        .collect_vec();
-    let fills = |(_, form): (Hole, Form)| match form {
-        Form::Number(node, _) => wishes
-            .iter()
-            .filter(|&&it| is_number(ctx, it))
-            .map(|&it| replacement(ctx.program.node(node), &Code::of(it), 1.0))
-            .collect_vec(),
-        form => conditions
-            .iter()
-            .cartesian_product(["&&", "||", ""])
-            .filter_map(|(it, operator)| write(ctx, &form, operator, it))
-            .collect(),
-    };
-    holes(ctx, &Probes::default())
-        .into_iter()
-        .flat_map(fills)
-        .map(|it| it.at(ctx, NAME))
-        .collect()
+            matches!(code.label(), "&&" | "||") && code.children().all(|it| is_predicate(ctx, it));
+        if is_pair || is_predicate(ctx, code) {
+            let condition = Condition {
+                code: Code::of(code),
+                opposite: expr::negation(code, &|_| None),
+                holds: Vec::new(),
+                cost: 0.0,
+            };
+            conditions.extend([condition.clone(), condition.negated()]);
+        }
+    }
+    let mut fills = Vec::new();
+    for (_, kind) in holes(ctx, &Probes::default()) {
+        if let HoleKind::Number(node, _) = kind {
+            let numbers = wanted.iter().filter(|&&it| is_number(ctx, it));
+            let node = ctx.program.node(node);
+            fills.extend(numbers.map(|&it| replacement(node, &Code::of(it), 1.0)));
+        } else {
+            let ways = conditions.iter().cartesian_product(["&&", "||", ""]);
+            fills.extend(ways.filter_map(|(it, operator)| write(ctx, &kind, operator, it)));
+        }
+    }
+    fills.into_iter().map(|it| it.at(ctx, NAME)).collect()
 }
 
 /// Whether `code` is a truth value that a table has, or a comparison of its numbers.
@@ -72,29 +63,19 @@ fn is_number(ctx: &SiteContext<'_>, code: Node<'_>) -> bool {
 
 /// Whether `code` is a recorded value, or a constant that `table` adds. Of a type that is not known, a length counts.
 fn is_column(ctx: &SiteContext<'_>, code: Node<'_>) -> bool {
-    let term = |code: Node<'_>| ctx.terms.iter().find(|it| it.code.text == code.text());
-    let mut literals = ctx
-        .body()
-        .descendants()
-        .filter(|it| it.kind() == Kind::Literal);
+    let term = |code: Node<'_>| ctx.terms.iter().find(|term| term.code.text == code.text());
+    let text = code.text();
+    let is_size = matches!(code.label(), "len" | "is_empty" | "is_none");
     match code.kind() {
         Kind::Literal => {
-            matches!(code.text(), "0" | "1")
-                || (expr::scalar(code.text()).is_some()
-                    && literals.any(|it| it.text() == code.text()))
+            let mut literals = nodes::of_kind(ctx.body(), Kind::Literal);
+            matches!(text, "0" | "1")
+                || (expr::scalar(text).is_some() && literals.any(|it| it.text() == text))
         }
-        Kind::MethodCall
-            if matches!(code.label(), "len" | "is_empty" | "is_none")
-                && code.child(0).and_then(term).is_some() =>
-        {
-            true
-        }
+        Kind::MethodCall if is_size && code.child(0).and_then(term).is_some() => true,
         _ => {
-            term(code).is_some_and(|it| it.ty.is_scalar())
-                || ctx
-                    .program
-                    .constants(ctx.node.file.id)
-                    .any(|it| it.name == code.text() && it.value.is_some())
+            let mut known = ctx.constants().filter(|it| it.value.is_some());
+            term(code).is_some_and(|it| it.ty.is_scalar()) || known.any(|it| it.name == text)
         }
     }
 }

@@ -7,7 +7,7 @@ use repair_model::evidence::{Evaluation, Sample};
 use repair_model::experiment::{Constraint, Hole};
 use repair_syntax::source::SiteId;
 
-use super::{Form, fill, holes};
+use super::{HoleKind, fill, holes};
 use crate::propose::SuspectSites;
 use crate::propose::experiments::{ExperimentContext, Lead};
 use crate::rank;
@@ -22,7 +22,7 @@ const BEST_FILL: f64 = 0.5;
 pub fn run(ctx: &ExperimentContext<'_>) -> Result<Vec<Lead>> {
     let suspects = ctx.suspects;
     let probes = &suspects.diagnosis.evidence.probes;
-    let weight = |(hole, _): &(Hole, Form)| suspects.weight(&hole.candidate);
+    let weight = |(hole, _): &(Hole, HoleKind)| suspects.weight(&hole.candidate);
     let least = (ctx.weight_to_beat / BEST_FILL).max(rank::LEAST_ODDS);
     let chosen = (suspects.worst_first().take(SITES_WITH_HOLES))
         .flat_map(|site| holes(&suspects.context(site), probes))
@@ -40,17 +40,16 @@ pub fn run(ctx: &ExperimentContext<'_>) -> Result<Vec<Lead>> {
     let fills = constraints
         .into_par_iter()
         .flat_map_iter(|(position, mut constraint)| {
-            let (hole, form) = &chosen[position];
+            let (hole, kind) = &chosen[position];
             let site = hole.candidate.site;
-            if !matches!(form, Form::Condition(_) | Form::Number(..)) {
+            if !matches!(kind, HoleKind::Condition(_) | HoleKind::Number(..)) {
                 add_generated(suspects, site, &mut constraint);
             }
-            fill(&suspects.context(site), probes, hole, form, &constraint)
+            fill(&suspects.context(site), probes, hole, kind, &constraint)
         });
     let weighed = suspects.weigh(fills.collect()).into_iter();
-    Ok(weighed
-        .map(|(weight, it)| Lead::Untried(weight, it))
-        .collect())
+    let lead = |(weight, candidate)| Lead::Untried(weight, candidate);
+    Ok(weighed.map(lead).collect())
 }
 
 /// A new guard against a crash must also stop the generated calls that crash alike, and no others.
@@ -67,15 +66,12 @@ fn add_generated(suspects: &SuspectSites<'_>, site: SiteId, constraint: &mut Con
         value,
     };
     for run in fault.generated_runs(evidence) {
-        let last = run.samples(site).last();
-        constraint
-            .cures
-            .extend(last.map(|it| vec![vec![evaluation(it, 1)]]));
+        if let Some(last) = run.samples(site).last() {
+            constraint.cures.push(vec![vec![evaluation(last, 1)]]);
+        }
     }
     for run in evidence.generated.iter().filter(|it| !it.failed()) {
-        let states = run.samples(site).iter();
-        constraint
-            .passing
-            .extend(states.map(|it| evaluation(it, 0)));
+        let evaluations = run.samples(site).iter().map(|it| evaluation(it, 0));
+        constraint.passing.extend(evaluations);
     }
 }

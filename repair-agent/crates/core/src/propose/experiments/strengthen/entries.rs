@@ -12,7 +12,7 @@ use repair_model::verdict::Verdict;
 use repair_probe::wire::CallOutcome;
 use repair_syntax::source::FunctionId;
 
-use super::Entries;
+use super::EntryStates;
 use crate::diagnose;
 use crate::propose::experiments::{ExperimentContext, Lead};
 
@@ -22,11 +22,8 @@ type Stack = BTreeMap<FunctionId, bool>;
 /// For each fault, the preconditions that would refuse its calls.
 pub fn run(ctx: &ExperimentContext<'_>) -> Result<Vec<Lead>> {
     let diagnosis = ctx.suspects.diagnosis;
-    let stacks = diagnosis
-        .faults
-        .iter()
-        .map(|it| stack(ctx, it))
-        .collect_vec();
+    let faults = &diagnosis.faults;
+    let stacks = faults.iter().map(|it| stack(ctx, it)).collect_vec();
     let functions = stacks.iter().flat_map(BTreeMap::keys);
     let sites = functions.filter_map(|&it| diagnosis.program.entry(it));
     let calls = match &sites.unique().collect_vec()[..] {
@@ -34,7 +31,7 @@ pub fn run(ctx: &ExperimentContext<'_>) -> Result<Vec<Lead>> {
         sites => ctx.instruments.sample_states(sites)?,
     };
     let mut found: Vec<(Candidate, BTreeSet<usize>)> = Vec::new();
-    for (position, (fault, stack)) in diagnosis.faults.iter().zip(&stacks).enumerate() {
+    for (position, (fault, stack)) in faults.iter().zip(&stacks).enumerate() {
         let is_target = |it: &Signature| it.is_among(&fault.signature);
         let runs = fault.runs(diagnosis.evidence).collect_vec();
         if let Some(candidate) = refusing(ctx, fault, stack, &runs, &calls, &is_target) {
@@ -105,7 +102,7 @@ pub fn refusing(
                 _ => {}
             }
         }
-        Some(Entries {
+        Some(EntryStates {
             function,
             is_outermost,
             passing,

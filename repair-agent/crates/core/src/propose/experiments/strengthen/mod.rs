@@ -13,6 +13,7 @@ use repair_syntax::source::{
 };
 
 use crate::propose::context::quoted;
+use crate::propose::nodes;
 use crate::propose::synthesis::table::{Condition, Table};
 
 /// One failing state can be told apart by chance in many ways, so it supports only what costs this.
@@ -20,7 +21,7 @@ const COST_ON_ONE_STATE: f64 = 2.2;
 
 /// The states in which one function was entered.
 #[derive(Debug)]
-pub struct Entries {
+pub struct EntryStates {
     /// The function.
     pub function: FunctionId,
     /// Whether a failing test called it. The others lie further down the stack.
@@ -36,36 +37,30 @@ pub fn propose(
     program: &Program,
     probes: &Probes,
     symptom: &Symptom,
-    stack: &[Entries],
+    stack: &[EntryStates],
 ) -> Option<Candidate> {
     let mut found = Vec::new();
     for entries in stack.iter().sorted_by_key(|it| !it.is_outermost) {
         let is_due = entries.is_outermost || program[entries.function].reach == Reach::World;
-        match is_due
-            .then(|| precondition(program, probes, symptom, entries))
-            .flatten()
-        {
+        if !is_due {
+            continue;
+        }
+        match precondition(program, probes, symptom, entries) {
             Some(condition) => found.push((&program[entries.function], condition, entries)),
             None if entries.is_outermost => return None,
             None => {}
         }
     }
     let (_, condition, first) = found.first()?;
-    let nodes = || {
-        found
-            .iter()
-            .map(|(function, ..)| program.node(function.node))
-    };
-    let imports = nodes().filter_map(|node| {
-        Some((
-            node.file.id,
-            imports::import_edit(node, &[attribute(node)])?,
-        ))
-    });
-    let clauses = nodes()
-        .zip(&found)
-        .map(|(node, (_, condition, _))| (node.file.id, clause(node, condition)));
-    let parts = imports.unique().chain(clauses).map(|(file, edit)| Part {
+    let (mut imports, mut clauses) = (Vec::new(), Vec::new());
+    for (function, condition, _) in &found {
+        let node = program.node(function.node);
+        let import = imports::import_edit(node, &[attribute(node)]);
+        imports.extend(import.map(|edit| (node.file.id, edit)));
+        clauses.push((node.file.id, clause(node, condition)));
+    }
+    let edits = imports.into_iter().unique().chain(clauses);
+    let parts = edits.map(|(file, edit)| Part {
         file,
         edits: vec![edit],
     });
@@ -91,41 +86,34 @@ fn precondition(
     program: &Program,
     probes: &Probes,
     symptom: &Symptom,
-    entries: &Entries,
+    entries: &EntryStates,
 ) -> Option<Condition> {
-    let (function, terms) = (
-        &program[entries.function],
-        probes.terms(program.entry(entries.function)?),
-    );
-    let distinct =
-        |states| Itertools::unique_by(<[Sample]>::iter(states), |it| &it.values).collect_vec();
+    let function = &program[entries.function];
+    let terms = probes.terms(program.entry(entries.function)?);
     let (passing, failing) = (distinct(&entries.passing), distinct(&entries.failing));
     if passing.is_empty() || failing.is_empty() {
         return None;
     }
-    let culprit = symptom
-        .place
-        .as_ref()
-        .map_or("", |(file, range)| &program[*file].text[range.clone()]);
+    let place = symptom.place.as_ref();
+    let culprit = place.map_or("", |(file, range)| &program[*file].text[range.clone()]);
     let cost = |term: &Term| {
-        let is_named = expr::words(&term.code.text).all(|it| expr::words(culprit).contains(&it));
+        let is_named =
+            expr::words(&term.code.text).all(|word| expr::words(culprit).contains(&word));
         let cost = if term.depth == 0 { 0.9 } else { 1.0 };
-        is_checkable(program, function, terms, term).then_some(if is_named {
-            cost - 0.1
-        } else {
-            cost
-        })
+        let cost = if is_named { cost - 0.1 } else { cost };
+        is_checkable(program, function, terms, term).then_some(cost)
     };
     let mut table = Table::new(terms, &[&passing[..], &failing].concat(), cost);
     let constants = program.constants(function.node.file);
     table.add_constants(constants.filter(|it| it.reach == Reach::World), 1.1);
-    let wanted = passing
-        .iter()
-        .map(|_| Some(true))
-        .chain(failing.iter().map(|_| Some(false)))
-        .collect_vec();
+    let mut wanted = vec![Some(true); passing.len()];
+    wanted.extend(failing.iter().map(|_| Some(false)));
     let simplest = table.separators(&wanted).into_iter().next();
     simplest.filter(|it| it.cost <= COST_ON_ONE_STATE + (failing.len() - 1) as f64)
+}
+
+fn distinct(states: &[Sample]) -> Vec<&Sample> {
+    states.iter().unique_by(|state| &state.values).collect()
 }
 
 /// Whether a caller of `function` can evaluate `term`: an argument, or what one shows in public.
@@ -138,19 +126,16 @@ fn is_checkable(
     let Some((base, last)) = term.code.text.rsplit_once('.') else {
         return true;
     };
-    let Some((base, _)) = terms.iter().find(|(it, _)| {
-        it.code.text == base.trim_start_matches("matches!(").trim_start_matches('*')
-    }) else {
+    let base = base.trim_start_matches("matches!(").trim_start_matches('*');
+    let Some((base, _)) = terms.iter().find(|(it, _)| it.code.text == base) else {
         return false;
     };
     let name = expr::words(last).next().unwrap_or_default();
     let is_open =
         |reach| reach == Reach::World || reach == function.reach || function.reach == Reach::Module;
     let reach = if last.contains('(') {
-        program
-            .methods(&base.ty)
-            .find(|it| it.name == name)
-            .map(|it| it.reach)
+        let method = program.methods(&base.ty).find(|it| it.name == name);
+        method.map(|it| it.reach)
     } else {
         program.reach_of_field(&base.ty, name)
     };
@@ -159,11 +144,7 @@ fn is_checkable(
 
 /// The file's own spelling of the attribute.
 fn attribute(function: Node<'_>) -> &'static str {
-    let mut clauses = function
-        .file
-        .root()
-        .descendants()
-        .filter(|it| it.kind() == Kind::Clause);
+    let mut clauses = nodes::of_kind(function.file.root(), Kind::Clause);
     if clauses.any(|it| it.label() == "requires") {
         "requires"
     } else {
@@ -173,30 +154,23 @@ fn attribute(function: Node<'_>) -> &'static str {
 
 /// Behind the other preconditions, which it may rely on, and in front of the postconditions.
 fn clause(function: Node<'_>, condition: &Condition) -> Edit {
-    let clauses = function
-        .children()
-        .filter(|it| it.kind() == Kind::Clause)
-        .collect_vec();
-    let last = clauses
-        .iter()
-        .rposition(|it| ClauseKind::named(it.label()) == Some(ClauseKind::Require));
-    let next = clauses
-        .get(last.map_or(0, |it| it + 1))
-        .map(|it| it.range().start);
-    let at = next.unwrap_or_else(|| layout::keyword(function));
-    layout::insert_line(
-        function.file,
-        at,
-        &format!("#[{}({})]", attribute(function), condition.code.text),
-    )
+    let clauses = function.children().filter(|it| it.kind() == Kind::Clause);
+    let clauses = clauses.collect_vec();
+    let is_require = |it: &Node<'_>| ClauseKind::named(it.label()) == Some(ClauseKind::Require);
+    let last = clauses.iter().rposition(is_require);
+    let next = clauses.get(last.map_or(0, |it| it + 1));
+    let at = next.map_or_else(|| layout::keyword(function), |it| it.range().start);
+    let line = format!("#[{}({})]", attribute(function), condition.code.text);
+    layout::insert_line(function.file, at, &line)
 }
 
 #[cfg(test)]
 mod tests {
-    use repair_model::findings::FaultKind;
+    use repair_model::fault::Fault;
+    use repair_syntax::source::SiteId;
 
     use super::*;
-    use crate::propose::testing::{entry_probes, patched, states};
+    use crate::propose::testing::{entry_probes, function_named, patched, state};
 
     const TAPE: &str = "use contracts_runtime::ensure;
 
@@ -220,41 +194,33 @@ impl Tape {
         let program = Program::of(TAPE);
         let probes = entry_probes(&program);
         let entries = |&(name, argument): &(&str, &str)| {
-            let (function, _) = program.functions().find(|(_, it)| it.name == name).unwrap();
+            let function = function_named(&program, name);
+            let terms = probes.terms(program.entry(function).unwrap());
             let side = |failing| {
                 let triples = itertools::iproduct!(0..4, 0..4, 0..4)
                     .filter(|&(a, b, c)| fails(a, b, c) == failing);
-                let rows = triples.map(|(n, at, hidden)| {
-                    vec![
+                let states = triples.map(|(n, at, hidden)| {
+                    let row = [
                         (argument, n),
                         ("self.at", at),
                         ("self.at()", at),
                         ("self.hidden", hidden),
                         ("self.secret()", hidden),
-                    ]
+                    ];
+                    state(terms, &row)
                 });
-                states(probes.terms(program.entry(function).unwrap()), rows)
+                states.collect()
             };
-            Entries {
+            EntryStates {
                 function,
                 is_outermost: name == names[names.len() - 1].0,
                 passing: side(false),
                 failing: side(true),
             }
         };
-        let symptom = Symptom {
-            kind: FaultKind::Panic,
-            message: String::new(),
-            place: None,
-            stack: Vec::new(),
-            breach: None,
-        };
-        let candidate = propose(
-            &program,
-            &probes,
-            &symptom,
-            &names.iter().map(entries).collect_vec(),
-        )?;
+        let symptom = Fault::at(SiteId(0)).symptom;
+        let stack = names.iter().map(entries).collect_vec();
+        let candidate = propose(&program, &probes, &symptom, &stack)?;
         Some(patched(&program, &candidate))
     }
 
@@ -276,9 +242,7 @@ impl Tape {
 
     #[test]
     fn what_a_caller_cannot_check_is_not_required() {
-        assert_eq!(
-            strengthened(&[("back", "steps")], |n, _, hidden| n > hidden),
-            None
-        );
+        let found = strengthened(&[("back", "steps")], |n, _, hidden| n > hidden);
+        assert_eq!(found, None);
     }
 }

@@ -37,10 +37,11 @@ fn waive(ctx: &ExperimentContext<'_>, group: &[usize]) -> Result<Vec<Lead>> {
     };
     let tests = faults().flat_map(|it| it.runs(evidence)).collect();
     let runs = ctx.instruments.rerun_waiving(waiver, tests)?;
-    let (refuses, untested) = (runs.iter().any(Run::failed), || {
+    let refuses = runs.iter().any(Run::failed);
+    let untested = || {
         let candidates = widenings::untested(program, breach).into_iter();
         Ok(candidates.map(Lead::LastResort).collect())
-    });
+    };
     if runs.iter().all(Run::failed) {
         return Ok(Vec::new());
     }
@@ -70,9 +71,8 @@ fn waive(ctx: &ExperimentContext<'_>, group: &[usize]) -> Result<Vec<Lead>> {
         refuses,
         ..Verdict::default()
     };
-    Ok(Vec::from_iter(
-        candidate.map(|it| Lead::Judged(it, verdict)),
-    ))
+    let lead = candidate.map(|it| Lead::Judged(it, verdict));
+    Ok(Vec::from_iter(lead))
 }
 
 /// Whether a test, or the postcondition of a caller, looks at what the failing call gives.

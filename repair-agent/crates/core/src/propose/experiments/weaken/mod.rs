@@ -5,7 +5,6 @@ pub(crate) mod widenings;
 
 pub(super) use episodes::run;
 
-use itertools::Itertools;
 use repair_model::candidate::{Candidate, Effect};
 use repair_model::evidence::{Probes, Sample};
 use repair_model::fault::Breach;
@@ -56,9 +55,17 @@ pub enum Weakening {
 
 /// The calls that the clause forbade.
 struct Region {
-    /// For each call: its row in the table, its episode, and its caller.
-    calls: Vec<(usize, usize, Caller)>,
+    calls: Vec<Call>,
+    /// For each episode.
     is_bad: Vec<bool>,
+}
+
+/// One call of the clause's function.
+struct Call {
+    /// Its row in the table.
+    row: usize,
+    episode: usize,
+    caller: Caller,
 }
 
 /// Judges the precondition of `breach` by `episodes`.
@@ -68,21 +75,23 @@ pub fn propose(
     breach: &Breach,
     episodes: &[Episode],
 ) -> Weakening {
-    let terms = program
-        .entry(breach.function)
-        .map_or(&[][..], |site| probes.terms(site));
-    let calls = episodes
-        .iter()
-        .enumerate()
-        .flat_map(|(at, it)| it.calls.iter().map(move |(state, by)| (state, at, *by)))
-        .collect_vec();
-    let rows = calls.iter().map(|&(state, ..)| state).collect_vec();
+    let entry = program.entry(breach.function);
+    let terms = entry.map_or(&[][..], |site| probes.terms(site));
+    let (mut rows, mut calls) = (Vec::new(), Vec::new());
+    for (episode, Episode { calls: made, .. }) in episodes.iter().enumerate() {
+        for &(ref state, caller) in made {
+            let row = rows.len();
+            calls.push(Call {
+                row,
+                episode,
+                caller,
+            });
+            rows.push(state);
+        }
+    }
     let mut table = Table::new(terms, &rows, |term| {
-        Some(if term.is_call || term.depth == 0 {
-            1.0
-        } else {
-            1.15
-        })
+        let is_plain = term.is_call || term.depth == 0;
+        Some(if is_plain { 1.0 } else { 1.15 })
     });
     table.add_constants(program.constants(breach.conjunct.file), 1.1);
     let background = Background::new(program, terms.iter().map(|(term, _)| term));
@@ -97,46 +106,31 @@ pub fn propose(
     let Some(allowed) = truths(&old).filter(|it| it.contains(&false)) else {
         return Weakening::Unknown;
     };
-    let forbidden = calls.iter().enumerate().filter(|&(row, _)| !allowed[row]);
-    let region = Region {
-        calls: forbidden
-            .map(|(row, &(_, episode, by))| (row, episode, by))
-            .collect(),
-        is_bad: episodes.iter().map(|it| it.is_bad).collect(),
-    };
+    calls.retain(|call| !allowed[call.row]);
+    let is_bad = episodes.iter().map(|it| it.is_bad).collect();
+    let region = Region { calls, is_bad };
 
     let values = |operand: Node<'_>| {
-        region
-            .needed()
-            .filter_map(|row| table.value(&expr::one_line(operand.text()), row))
-            .collect()
+        let text = expr::one_line(operand.text());
+        let value = |row| table.value(&text, row);
+        region.needed().filter_map(value).collect()
     };
-    let edits = widenings::of(conjunct, &values)
-        .into_iter()
-        .filter_map(|code| Some((truths(&code)?, code)));
-    let conditions = table
-        .conditions()
-        .into_iter()
-        .filter(|it| it.cost <= MOST_COST && region.admits(&it.holds))
-        .collect_vec();
-    let is_wider = |code: &Code| {
-        background
-            .theory
-            .implies(&background.read(&old.text), &background.read(&code.text))
-    };
-    let rewrites = conditions.iter().filter(|it| {
-        is_wider(&it.code) && !background.theory.decides(&background.read(&it.code.text))
+    let edits = widenings::of(conjunct, &values).into_iter();
+    let edits = edits.filter_map(|code| Some((truths(&code)?, code)));
+    let mut conditions = table.conditions();
+    conditions.retain(|it| it.cost <= MOST_COST && region.admits(&it.holds));
+    let rewrites = conditions.iter().filter(|condition| {
+        let (theory, new) = (&background.theory, background.read(&condition.code.text));
+        theory.implies(&background.read(&old.text), &new) && !theory.decides(&new)
     });
-    let edits = edits.chain(rewrites.map(|it| (it.holds.clone(), it.code.clone())));
     let edit = edits
+        .chain(rewrites.map(|it| (it.holds.clone(), it.code.clone())))
         .filter(|(holds, _)| region.admits(holds))
         .min_by_key(|(holds, _)| region.fine(holds).count());
-    let disjunct = || {
-        conditions
-            .iter()
-            .find(|it| region.fine(&it.holds).count() < region.calls.len())
-    };
-    let (holds, weaker, is_singled_out) = match (edit, disjunct()) {
+    let disjunct = conditions
+        .iter()
+        .find(|it| region.fine(&it.holds).count() < region.calls.len());
+    let (holds, weaker, is_singled_out) = match (edit, disjunct) {
         (Some((holds, code)), _) => (holds, code, true),
         // Where no forbidden call fails, the clause is a matter of policy, and runs cannot say where it ends.
         (None, Some(it)) => (
@@ -156,17 +150,13 @@ pub fn propose(
         (Effect::Relaxes { runs }, 0.02)
     };
     let unsigned = terms.iter().filter(|(it, _)| it.ty.is_unsigned());
-    let types = Theory(
-        unsigned
-            .filter_map(|(it, _)| {
-                Formula::compare(&Sum::term(&it.code.text), ">=", &Sum::number(0))
-            })
-            .collect(),
-    );
+    let at_least_zero = |name| Formula::compare(&Sum::term(name), ">=", &Sum::number(0));
+    let facts = unsigned.filter_map(|(term, _)| at_least_zero(&term.code.text));
+    let types = Theory(facts.collect());
     let weaker = Some(&weaker).filter(|it| !types.decides(&background.read(&it.text)));
     let is_partial = region
         .failures()
-        .any(|calls| calls.iter().all(|&&(.., by)| by != Caller::Stranger));
+        .any(|calls| calls.iter().all(|call| call.caller != Caller::Stranger));
     match widenings::candidate(program, breach, weaker, effect, prior) {
         Some(candidate) if is_partial => Weakening::Partial(candidate),
         Some(candidate) => Weakening::Whole(candidate),
@@ -177,43 +167,37 @@ pub fn propose(
 impl Region {
     /// The rows of the calls that the crate and its tests make, and that were fine.
     fn needed(&self) -> impl Iterator<Item = usize> {
-        let own = self
-            .calls
-            .iter()
-            .filter(|&&(_, episode, by)| by != Caller::Stranger && !self.is_bad[episode]);
-        own.map(|&(row, ..)| row)
+        let own = self.calls.iter().filter(|it| it.caller != Caller::Stranger);
+        own.filter(|it| !self.is_bad[it.episode]).map(|it| it.row)
     }
 
     /// The calls of each bad episode, of which at least one is to blame.
-    fn failures(&self) -> impl Iterator<Item = Vec<&(usize, usize, Caller)>> {
-        self.calls
-            .chunk_by(|a, b| a.1 == b.1)
-            .filter(|calls| self.is_bad[calls[0].1])
-            .map(|calls| calls.iter().collect())
+    fn failures(&self) -> impl Iterator<Item = &[Call]> {
+        let episodes = self.calls.chunk_by(|a, b| a.episode == b.episode);
+        episodes.filter(|calls| self.is_bad[calls[0].episode])
     }
 
     /// Whether a condition that `holds` so lets in all that is needed, and stops every bad episode.
     fn admits(&self, holds: &[bool]) -> bool {
+        let is_stopped = |calls: &[Call]| calls.iter().any(|call| !holds[call.row]);
         self.needed().next().is_some()
             && self.needed().all(|row| holds[row])
-            && self
-                .failures()
-                .all(|calls| calls.iter().any(|&&(row, ..)| !holds[row]))
+            && self.failures().all(is_stopped)
     }
 
     /// The callers of the fine calls that it lets in.
     fn fine(&self, holds: &[bool]) -> impl Iterator<Item = Caller> {
-        self.calls
-            .iter()
-            .filter(move |&&(row, episode, _)| holds[row] && !self.is_bad[episode])
-            .map(|&(.., by)| by)
+        let is_fine = |call: &&Call| holds[call.row] && !self.is_bad[call.episode];
+        self.calls.iter().filter(is_fine).map(|call| call.caller)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
-    use crate::propose::testing::{entry_probes, patched, states};
+    use crate::propose::testing::{breach_of, entry_probes, patched, state};
 
     /// What becomes of `clause`, if the crate makes the calls `own`, and the body fails on `bad`.
     fn weakened(clause: &str, own: fn(i128, i128) -> bool, bad: fn(i128, i128) -> bool) -> String {
@@ -221,42 +205,31 @@ mod tests {
             "use contracts_runtime::require;\n#[require({clause})]\nfn f(len: usize, n: usize) {{ g(); }}"
         ));
         let (probes, (function, _)) = (entry_probes(&program), program.functions().next().unwrap());
+        let terms = probes.terms(program.entry(function).unwrap());
         let episode = |(n, len)| {
-            let state = states(
-                probes.terms(program.entry(function).unwrap()),
-                [vec![("n", n), ("len", len)]],
-            )
-            .remove(0);
+            let caller = if own(n, len) {
+                Caller::Crate
+            } else {
+                Caller::Stranger
+            };
             Episode {
-                calls: vec![(
-                    state,
-                    if own(n, len) {
-                        Caller::Crate
-                    } else {
-                        Caller::Stranger
-                    },
-                )],
+                calls: vec![(state(terms, &[("n", n), ("len", len)]), caller)],
                 is_bad: bad(n, len),
             }
         };
         let episodes = itertools::iproduct!(0..6, 0..6).map(episode).collect_vec();
         let clause = program.find(clause);
-        let conjunct = expr::chain(clause, "&&")[0].id();
         let breach = Breach {
-            clause: clause.id(),
-            conjunct,
-            function,
-            blames_body: false,
-            call: None,
+            conjunct: expr::chain(clause, "&&")[0].id(),
+            ..breach_of(clause, function)
         };
-        let shown = |it: &Candidate| {
-            let text = patched(&program, it).replace("use contracts_runtime::require;\n", "use; ");
-            let supported = if matches!(it.effect, Effect::Admits { .. }) {
-                ""
-            } else {
-                "unsupported "
-            };
-            format!("{supported}{}", text.split("fn f").next().unwrap().trim())
+        let shown = |fix: &Candidate| {
+            let text = patched(&program, fix).replace("use contracts_runtime::require;\n", "use; ");
+            let head = text.split("fn f").next().unwrap().trim();
+            match fix.effect {
+                Effect::Admits { .. } => head.to_owned(),
+                _ => format!("unsupported {head}"),
+            }
         };
         match propose(&program, &probes, &breach, &episodes) {
             Weakening::Whole(it) => shown(&it),

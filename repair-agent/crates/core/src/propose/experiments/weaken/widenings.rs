@@ -1,29 +1,29 @@
 //! The ways to make one part of a clause say less, as far as its text suggests them.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_model::candidate::{Candidate, Effect, Part};
 use repair_model::fault::Breach;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Edit, Kind, Node, Program, imports, layout};
 
 use crate::propose::context::quoted;
+use crate::propose::nodes;
 
 /// Weaker forms of the comparison `conjunct`, the slightest first. `values` are those that an operand must reach.
 pub fn of(conjunct: Node<'_>, values: &dyn Fn(Node<'_>) -> Vec<i128>) -> Vec<Code> {
     let conjunct = expr::unparenthesised(conjunct);
     if let (Some("implies"), Some(consequent)) = (expr::callee_name(conjunct), conjunct.child(2)) {
         let within = |weaker: Code| {
-            Code::rewritten(conjunct, &|it| (it == consequent).then(|| weaker.clone()))
+            Code::rewritten(conjunct, &|node| {
+                (node == consequent).then(|| weaker.clone())
+            })
         };
         return of(consequent, values).into_iter().map(within).collect();
     }
-    let Some((left, right)) = conjunct
-        .operands()
-        .filter(|_| conjunct.kind() == Kind::Binary)
-    else {
+    let Some((left, operator, right)) = nodes::binary(conjunct) else {
         return Vec::new();
     };
-    let (a, b, operator) = (Code::of(left), Code::of(right), conjunct.label());
+    let (a, b) = (Code::of(left), Code::of(right));
     let mut weaker = match operator {
         "<" => vec![a.binary("<=", &b)],
         ">" => vec![a.binary(">=", &b)],
@@ -39,53 +39,40 @@ pub fn of(conjunct: Node<'_>, values: &dyn Fn(Node<'_>) -> Vec<i128>) -> Vec<Cod
         } else {
             needed.min().map(|it| it - i128::from(operator == ">"))
         };
-        let bounds = [bound + if is_upper { 1 } else { -1 }]
-            .into_iter()
-            .chain(extreme);
+        let bounds = chain!([bound + if is_upper { 1 } else { -1 }], extreme);
         weaker.extend(bounds.map(|it| a.binary(operator, &Code::atom(it.to_string()))));
         return weaker;
     }
     let without = |side: Node<'_>, sign| {
-        let (rest, offset) = side
-            .operands()
-            .filter(|_| side.kind() == Kind::Binary && side.label() == sign)?;
-        (offset.kind() == Kind::Literal).then(|| Code::of(rest))
+        let (rest, operator, offset) = nodes::binary(side)?;
+        (operator == sign && offset.kind() == Kind::Literal).then(|| Code::of(rest))
     };
-    let (lower, higher) = if is_upper {
-        (left, right)
+    let widened = |lower, higher| match (without(lower, "+"), without(higher, "-")) {
+        (Some(low), _) => (low, Code::of(higher)),
+        (_, Some(high)) => (Code::of(lower), high),
+        _ => (
+            Code::of(lower),
+            Code::of(higher).binary("+", &Code::atom("1")),
+        ),
+    };
+    weaker.push(if is_upper {
+        let (low, high) = widened(left, right);
+        low.binary(operator, &high)
     } else {
-        (right, left)
-    };
-    let (low, high) = (Code::of(lower), Code::of(higher));
-    let shifted = match (without(lower, "+"), without(higher, "-")) {
-        (Some(low), _) => (low, high),
-        (_, Some(high)) => (low, high),
-        _ => (low, high.binary("+", &Code::atom("1"))),
-    };
-    let (a, b) = if is_upper {
-        shifted
-    } else {
-        (shifted.1, shifted.0)
-    };
-    weaker.push(a.binary(operator, &b));
+        let (low, high) = widened(right, left);
+        high.binary(operator, &low)
+    });
     weaker
 }
 
 /// Weakenings that no recorded values can judge, so that each must meet the tests and the generated calls.
 pub fn untested(program: &Program, breach: &Breach) -> Vec<Candidate> {
-    let weaker = of(program.node(breach.conjunct), &|_| Vec::new())
-        .into_iter()
-        .zip(1..);
+    let weaker = of(program.node(breach.conjunct), &|_| Vec::new());
     let candidate = |(code, rank)| {
-        candidate(
-            program,
-            breach,
-            Some(&code),
-            Effect::Relaxes { runs: 0 },
-            0.02 / f64::from(rank),
-        )
+        let (effect, prior) = (Effect::Relaxes { runs: 0 }, 0.02 / f64::from(rank));
+        candidate(program, breach, Some(code), effect, prior)
     };
-    weaker.filter_map(candidate).collect()
+    weaker.iter().zip(1..).filter_map(candidate).collect()
 }
 
 /// Writes `weaker` in place of the conjunct, or removes that if there is nothing left to say.
@@ -99,13 +86,11 @@ pub(crate) fn candidate(
     let (clause, conjunct) = (program.node(breach.clause), program.node(breach.conjunct));
     let (old, owner) = (quoted(conjunct.text()), program[breach.function].title());
     let (edits, summary) = match weaker {
-        Some(code) => (
-            vec![code.replacing(conjunct)],
-            format!(
-                "relax {old} to {} in the contract of `{owner}`",
-                quoted(&code.text)
-            ),
-        ),
+        Some(code) => {
+            let new = quoted(&code.text);
+            let summary = format!("relax {old} to {new} in the contract of `{owner}`");
+            (vec![code.replacing(conjunct)], summary)
+        }
         None => (
             removal(clause, conjunct)?,
             format!(
@@ -113,14 +98,12 @@ pub(crate) fn candidate(
             ),
         ),
     };
+    let part = |edit| Part {
+        file: clause.file.id,
+        edits: vec![edit],
+    };
     Some(Candidate {
-        parts: edits
-            .into_iter()
-            .map(|edit| Part {
-                file: clause.file.id,
-                edits: vec![edit],
-            })
-            .collect(),
+        parts: edits.into_iter().map(part).collect(),
         site: program.entry(breach.function)?,
         effect,
         strategy: "weaken",
@@ -137,21 +120,11 @@ fn removal(clause: Node<'_>, conjunct: Node<'_>) -> Option<Vec<Edit>> {
         (Some(previous), None) => parts[previous].range().end..conjunct.range().end,
         (None, None) => {
             let attribute = clause.parent()?;
-            let alike = clause
-                .file
-                .root()
-                .descendants()
-                .filter(|it| it.kind() == Kind::Clause && it.label() == attribute.label());
-            let import = alike
-                .exactly_one()
-                .ok()
-                .and_then(|it| imports::removal(it, it.label()));
-            return Some(
-                import
-                    .into_iter()
-                    .chain([layout::remove(attribute)])
-                    .collect(),
-            );
+            let clauses = nodes::of_kind(clause.file.root(), Kind::Clause);
+            let alike = clauses.filter(|it| it.label() == attribute.label());
+            let only = alike.exactly_one().ok();
+            let import = only.and_then(|it| imports::removal(it, it.label()));
+            return Some(chain!(import, [layout::remove(attribute)]).collect());
         }
     };
     Some(vec![Edit::replace(range, "")])
