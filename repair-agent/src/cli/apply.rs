@@ -8,7 +8,7 @@ use repair_model::options::Selection;
 
 use super::status::Status;
 use super::{output, review};
-use crate::report::{self, FaultEntry, FixEntry, Lock, Record, terminal};
+use crate::report::{self, FaultEntry, FixEntry, RecordLock, RepairRecord, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,30 +33,29 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         manifest_path: arguments.manifest_path,
         ..Selection::default()
     })?;
-    let record = Record::load(&workspace.output)?;
+    let record = RepairRecord::load(&workspace.output)?;
     if !arguments.ids.is_empty() {
         let ids = Vec::from_iter(arguments.ids.iter().map(String::as_str));
         output::print(&write(&record, &workspace, &ids)?)?;
         return Ok(Status::Success);
     }
     let faults = open_faults(&record, &workspace.root)?;
-    if !(output::is_interactive()) {
+    if !output::is_interactive() {
         let first = Vec::from_iter(faults.iter().map(|fault| fault.fixes[0].id.as_str()));
         return Err(Error::Usage(format!(
             "reviewing fixes needs a terminal: name them instead, as in `{command} {}`",
             first.join(" ")
         )));
     }
-    review::on_terminal(&record, &workspace.root, &faults, |id| {
-        write(&record, &workspace, &[id])
-    })?;
+    let write_one = |id: &str| write(&record, &workspace, &[id]);
+    review::on_terminal(&record, &workspace.root, &faults, write_one)?;
     Ok(Status::Success)
 }
 
 /// Writes the fixes `ids` to the sources, and gives the lines that say so.
-pub fn write(record: &Record, workspace: &Workspace, ids: &[&str]) -> Result<String> {
+pub fn write(record: &RepairRecord, workspace: &Workspace, ids: &[&str]) -> Result<String> {
     // Of two commands that each read a file and then write it, one would undo the other.
-    let _lock = Lock::take(&workspace.output)?;
+    let _lock = RecordLock::take(&workspace.output)?;
     let fixes = report::apply(record, &workspace.root, ids)?;
     Ok(terminal::applied(record, &fixes))
 }
@@ -76,7 +75,7 @@ pub fn command_line(manifest_path: Option<&Path>) -> String {
 }
 
 /// The faults that have fixes, none of them applied. It is an error if there are none.
-fn open_faults<'a>(record: &'a Record, root: &Path) -> Result<Vec<&'a FaultEntry>> {
+fn open_faults<'a>(record: &'a RepairRecord, root: &Path) -> Result<Vec<&'a FaultEntry>> {
     let applied = report::applied(record, root)?;
     let is_applied = |fix: &FixEntry| applied.contains(&fix.id.as_str());
     let open: Vec<_> = (record.document.faults.iter())
@@ -98,14 +97,11 @@ mod tests {
     const TEXT: &str = "a\n\nb\n";
 
     /// Faults 1 and 3 have two fixes each, and fault 2 has none.
-    fn record() -> Record {
+    fn record() -> RepairRecord {
         let fixes = |old| ["x", "y"].map(|new| change("lib.rs", TEXT, &[(old, new)]));
         let fixable = |old| fault(TEXT, old, fixes(old));
-        Record::new(&findings([
-            fixable("a"),
-            fault(TEXT, "a", []),
-            fixable("b"),
-        ]))
+        let faults = [fixable("a"), fault(TEXT, "a", []), fixable("b")];
+        RepairRecord::new(&findings(faults))
     }
 
     #[test]

@@ -29,8 +29,6 @@ pub fn run(Arguments { patch, options }: Arguments) -> Result<Status> {
         .map_err(|error| Error::Usage(format!("cannot read `{}`: {error}", patch.display())))?;
     // `git diff --color` leaves its codes in a file.
     let text = anstream::adapter::strip_str(text.trim_start_matches('\u{feff}')).to_string();
-    Ok(Status::of_run(
-        &options.run(Request::Check(&text), false)?.findings,
-        false,
-    ))
+    let published = options.run(Request::Check(&text), false)?;
+    Ok(Status::of_run(&published.findings, false))
 }

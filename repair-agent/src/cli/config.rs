@@ -8,9 +8,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use repair_model::error::{Error, Result};
 use repair_model::options::{Settings, Shard};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 const DEFAULT_BUDGET_SECONDS: u32 = 60;
+const KEYS: &str = "`budget`, `seed`, `format`, `ignore`, `allow` and `patterns`";
 
 /// The options from one source, or from several once they are merged.
 #[derive(Debug, Default, clap::Args)]
@@ -64,8 +66,13 @@ impl Config {
 
     /// Fills what is unset from the `repair` tables of the package and the workspace.
     pub fn with_defaults(self, [package, workspace]: [&Value; 2]) -> Result<Self> {
-        let package = Self::from_table("package", package)?;
-        let workspace = Self::from_table("workspace", workspace)?;
+        let read = |owner, table| {
+            let place = format!("`[{owner}.metadata.repair]` of Cargo.toml");
+            Self::from_table(table)
+                .map_err(|problem| Error::Usage(format!("in {place}: {problem}")))
+        };
+        let package = read("package", package)?;
+        let workspace = read("workspace", workspace)?;
         Ok(Self {
             budget: self.budget.or(package.budget).or(workspace.budget),
             seed: self.seed.or(package.seed).or(workspace.seed),
@@ -97,55 +104,34 @@ impl Config {
     }
 
     /// Reads key by key, since serde's own errors would not say which one is wrong.
-    fn from_table(owner: &str, table: &Value) -> Result<Self> {
-        let invalid = |problem| {
-            Error::Usage(format!(
-                "in `[{owner}.metadata.repair]` of Cargo.toml: {problem}"
-            ))
-        };
+    fn from_table(table: &Value) -> Result<Self, String> {
         let mut config = Self::default();
         let entries = match table {
             Value::Null => return Ok(config),
             Value::Object(entries) => entries,
-            _ => return Err(invalid(format!("expected a table, not {table}"))),
+            _ => return Err(format!("expected a table, not {table}")),
         };
-        for (key, value) in entries {
-            let must_be = |expected| invalid(format!("`{key}` must be {expected}, not {value}"));
+        for entry @ (key, _) in entries {
             match key.as_str() {
-                "budget" => {
-                    config.budget = Deserialize::deserialize(value)
-                        .map_err(|_| must_be("a whole number of seconds above 0"))?;
-                }
-                "seed" => {
-                    config.seed = Deserialize::deserialize(value)
-                        .map_err(|_| must_be("a whole number from 0"))?;
-                }
-                "format" => {
-                    config.format = Deserialize::deserialize(value)
-                        .map_err(|_| must_be(r#""human", "json" or "sarif""#))?;
-                }
-                "patterns" => {
-                    config.patterns[0] = Deserialize::deserialize(value)
-                        .map_err(|_| must_be("a list of folders"))?;
-                }
-                "ignore" | "allow" => {
-                    let list = if key == "ignore" {
-                        &mut config.ignore
-                    } else {
-                        &mut config.allow
-                    };
-                    *list =
-                        Deserialize::deserialize(value).map_err(|_| must_be("a list of names"))?;
-                }
-                _ => {
-                    return Err(invalid(format!(
-                        "unknown key `{key}`; the keys are `budget`, `seed`, `format`, `ignore`, `allow` and `patterns`"
-                    )));
-                }
+                "budget" => config.budget = parse(entry, "a whole number of seconds above 0")?,
+                "seed" => config.seed = parse(entry, "a whole number from 0")?,
+                "format" => config.format = parse(entry, r#""human", "json" or "sarif""#)?,
+                "patterns" => config.patterns[0] = parse(entry, "a list of folders")?,
+                "ignore" => config.ignore = parse(entry, "a list of names")?,
+                "allow" => config.allow = parse(entry, "a list of names")?,
+                _ => return Err(format!("unknown key `{key}`; the keys are {KEYS}")),
             }
         }
         Ok(config)
     }
+}
+
+/// The value of one entry of a table, or else that it is not what is `expected`.
+fn parse<T: DeserializeOwned>(
+    (key, value): (&String, &Value),
+    expected: &str,
+) -> Result<T, String> {
+    T::deserialize(value).map_err(|_| format!("`{key}` must be {expected}, not {value}"))
 }
 
 #[cfg(test)]

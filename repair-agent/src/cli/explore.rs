@@ -33,23 +33,15 @@ pub struct Arguments {
 
 /// Runs the command.
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let done = arguments.options.sharded(arguments.shard).run(
-        Request::Explore {
-            fixes: arguments.fix,
-        },
-        true,
-    )?;
-    for reproducer in done
-        .findings
-        .faults
-        .iter()
-        .flat_map(|fault| &fault.reproducer)
-        .filter(|_| arguments.save)
-    {
-        done.add(&terminal::saved(&report::save_test(
-            &done.workspace.root,
-            reproducer,
-        )?))?;
+    let options = arguments.options.sharded(arguments.shard);
+    let fixes = arguments.fix;
+    let published = options.run(Request::Explore { fixes }, true)?;
+    if arguments.save {
+        let faults = &published.findings.faults;
+        for reproducer in faults.iter().flat_map(|fault| &fault.reproducer) {
+            let path = report::save_test(&published.workspace.root, reproducer)?;
+            published.add(&terminal::saved(&path))?;
+        }
     }
-    Ok(Status::of_run(&done.findings, false))
+    Ok(Status::of_run(&published.findings, false))
 }

@@ -52,11 +52,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         // SARIF can only come from the configuration, which means it for the commands that find faults.
         Format::Human | Format::Sarif => {
             let path = saved.iter().flatten().next();
-            let path = path.map(|it| {
-                it.strip_prefix(&workspace.root)
-                    .unwrap_or(it)
-                    .to_string_lossy()
-            });
+            let path = path.map(|it| output::short_path(it, &workspace.root));
             output::print(&terminal::inferred(&inference, path.as_deref()))?;
         }
         Format::Json => output::print_data(&inferred::to_json(&inference))?,

@@ -2,7 +2,9 @@
 
 #![expect(clippy::disallowed_methods, reason = "this file prints")]
 
+use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
 use clap::ColorChoice;
 use repair_model::error::{Error, Result};
@@ -47,6 +49,11 @@ fn write(mut stream: impl Write, text: &str) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// `path` as it is shown: from `root`, if it lies there.
+pub fn short_path<'a>(path: &'a Path, root: &Path) -> Cow<'a, str> {
+    path.strip_prefix(root).unwrap_or(path).to_string_lossy()
 }
 
 /// Whether someone can be asked a question.

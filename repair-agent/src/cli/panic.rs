@@ -38,19 +38,13 @@ pub struct Arguments {
 }
 
 /// Runs the command.
-pub fn run(
-    Arguments {
-        file,
-        no_check,
-        learn: pair,
-        options,
-    }: Arguments,
-) -> Result<Status> {
-    let given = file.as_deref().map(read).transpose()?;
-    if let Some([before, after]) = pair.as_deref() {
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let options = arguments.options;
+    let given = arguments.file.as_deref().map(read).transpose()?;
+    if let Some([before, after]) = arguments.learn.as_deref() {
         return learn(&read(before)?, &read(after)?, given.as_deref(), options);
     }
-    let log = match given {
+    let log = &match given {
         Some(log) => log,
         None if io::stdin().is_terminal() => {
             return Err(Error::Usage(
@@ -59,28 +53,21 @@ pub fn run(
         }
         None => text(io::stdin(), "standard input")?,
     };
-    let done = options.run(
-        Request::Panic {
-            log: &log,
-            compiles: !no_check,
-        },
-        true,
-    )?;
-    Ok(Status::of_run(&done.findings, false))
+    let compiles = !arguments.no_check;
+    let published = options.run(Request::Panic { log, compiles }, true)?;
+    Ok(Status::of_run(&published.findings, false))
 }
 
 fn learn(before: &str, after: &str, log: Option<&str>, options: Options) -> Result<Status> {
-    let (workspace, settings) = options.settle()?;
+    let (workspace, settings) = options.resolve()?;
     // A question often quotes its panic.
-    let panic = panics(log.unwrap_or(before))
-        .into_iter()
-        .next()
-        .map(|it| it.panic.message);
+    let logged = panics(log.unwrap_or(before));
+    let message = logged.first().map(|it| it.panic.message.as_str());
     let lesson = workspace
         .patterns(&settings)?
-        .learn(before, after, panic.as_deref());
-    let lesson =
-        lesson.map_err(|problem| Error::Usage(format!("nothing can be learned: {problem}")))?;
+        .learn(before, after, message)
+        .map_err(|problem| Error::Usage(format!("nothing can be learned: {problem}")))?;
+    let name = &lesson.name;
     let what = if lesson.is_new {
         "is a draft: give it your own words, and a link"
     } else {
@@ -88,24 +75,16 @@ fn learn(before: &str, after: &str, log: Option<&str>, options: Options) -> Resu
     };
     match workspace.folders(&settings.patterns).first() {
         Some(folder) => {
-            let path = folder.join(format!("{}.toml", lesson.name));
+            let path = folder.join(format!("{name}.toml"));
             report::append(&path, &lesson.text)?;
-            output::print(&terminal::saved(
-                &path
-                    .strip_prefix(&workspace.root)
-                    .unwrap_or(&path)
-                    .to_string_lossy(),
-            ))?;
-            output::print(&terminal::note(&format!(
-                "the pattern `{}` {what}",
-                lesson.name
-            )))?;
+            let path = output::short_path(&path, &workspace.root);
+            output::print(&terminal::saved(&path))?;
+            output::print(&terminal::note(&format!("the pattern `{name}` {what}")))?;
         }
         None => {
             output::print_data(&lesson.text)?;
             let advice = format!(
-                "save this as `{}.toml` in a folder, and name that as `patterns` in `[package.metadata.repair]`",
-                lesson.name
+                "save this as `{name}.toml` in a folder, and name that as `patterns` in `[package.metadata.repair]`"
             );
             output::print_aside(&terminal::note(&advice));
         }
@@ -115,19 +94,20 @@ fn learn(before: &str, after: &str, log: Option<&str>, options: Options) -> Resu
 
 fn read(path: &Path) -> Result<String> {
     let name = format!("`{}`", path.display());
-    text(
-        File::open(path).map_err(|error| Error::Usage(format!("cannot read {name}: {error}")))?,
-        &name,
-    )
+    let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+    text(file, &name)
 }
 
 fn text(source: impl Read, name: &str) -> Result<String> {
     let mut bytes = Vec::new();
     let length = source.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes);
-    match length.map_err(|error| Error::Usage(format!("cannot read {name}: {error}")))? as u64 {
-        length if length > MOST_MIB << 20 => Err(Error::Usage(format!(
-            "{name} is longer than {MOST_MIB} MiB: pass the part with the panic"
-        ))),
-        _ => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+    if length.map_err(|error| unreadable(name, &error))? as u64 > MOST_MIB << 20 {
+        let problem = format!("{name} is longer than {MOST_MIB} MiB: pass the part with the panic");
+        return Err(Error::Usage(problem));
     }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn unreadable(name: &str, error: &io::Error) -> Error {
+    Error::Usage(format!("cannot read {name}: {error}"))
 }

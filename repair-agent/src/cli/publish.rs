@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use repair_lab::{self, Workspace};
+use repair_lab::Workspace;
 use repair_model::error::Result;
 use repair_model::findings::Findings;
 
 use super::config::Format;
 use super::{apply, output};
-use crate::report::{Record, html, sarif, terminal};
+use crate::report::{RepairRecord, html, sarif, terminal};
 
 /// Where findings go.
 pub struct Outlet<'a> {
@@ -28,21 +28,20 @@ pub struct Outlet<'a> {
 
 impl Outlet<'_> {
     /// Sends `findings` out, and gives their record.
-    pub fn publish(&self, findings: &Findings) -> Result<Record> {
-        let record = Record::new(findings);
+    pub fn publish(&self, findings: &Findings) -> Result<RepairRecord> {
+        let record = RepairRecord::new(findings);
         let command = apply::command_line(self.manifest_path);
         // Saved first, so that a script can act on what it reads; but a failure to save must not
         // cost the user the result.
         let saved = self.workspace.filter(|_| self.saves).map(|workspace| {
-            let name = workspace
-                .root
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy();
-            record.save(
-                &workspace.output,
-                &html::page(&name, findings, &record.document, &command),
-            )
+            let name = workspace.root.file_name().unwrap_or_default();
+            let page = html::page(
+                &name.to_string_lossy(),
+                findings,
+                &record.document,
+                &command,
+            );
+            record.save(&workspace.output, &page)
         });
         match self.format {
             Format::Human => {
@@ -81,10 +80,8 @@ mod tests {
     fn a_workspace_may_lie_below_the_top_of_its_repository() {
         let top = tree(&[(".git/HEAD", "")]);
         for folder in ["", "crates/a"] {
-            assert_eq!(
-                within_repository(&top.path().join(folder)),
-                Some(Path::new(folder))
-            );
+            let root = top.path().join(folder);
+            assert_eq!(within_repository(&root), Some(Path::new(folder)));
         }
     }
 }

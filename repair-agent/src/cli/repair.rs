@@ -34,13 +34,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let request = incidents
         .as_deref()
         .map_or(Request::Repair, Request::RepairRecorded);
-    let done = arguments
-        .options
-        .sharded(arguments.shard)
-        .run(request, !arguments.apply)?;
+    let options = arguments.options.sharded(arguments.shard);
+    let published = options.run(request, !arguments.apply)?;
     if arguments.apply {
-        let ids = done.record.document.first_fixes();
-        done.add(&apply::write(&done.record, &done.workspace, &ids)?)?;
+        let ids = published.record.document.first_fixes();
+        let lines = apply::write(&published.record, &published.workspace, &ids)?;
+        published.add(&lines)?;
     }
-    Ok(Status::of_run(&done.findings, arguments.apply))
+    Ok(Status::of_run(&published.findings, arguments.apply))
 }

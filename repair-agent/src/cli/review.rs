@@ -7,7 +7,7 @@ use repair_model::error::{Error, Result};
 use repair_model::findings::count;
 
 use super::output;
-use crate::report::{self, FaultEntry, FixEntry, Record, terminal};
+use crate::report::{self, FaultEntry, FixEntry, RepairRecord, terminal};
 
 const HELP: &str = "\
 y  write this fix and go on to the next fault
@@ -26,7 +26,7 @@ enum Answer {
 
 /// Asks about the fixes of `faults`, and has `write` apply those that are taken and say so.
 pub fn on_terminal(
-    record: &Record,
+    record: &RepairRecord,
     root: &Path,
     faults: &[&FaultEntry],
     write: impl Fn(&str) -> Result<String>,
@@ -47,21 +47,17 @@ pub fn on_terminal(
             return output::print(&format!("\n{note}")).map(|()| Answer::No);
         }
         output::print(&format!("\n{}\n", terminal::fix(fix, record.changes(fix))))?;
-        prompt(&format!(
-            "Apply this fix ({} of {})?",
-            position + 1,
-            fault.fixes.len()
-        ))
+        let (number, total) = (position + 1, fault.fixes.len());
+        prompt(&format!("Apply this fix ({number} of {total})?"))
     };
-    output::print(
-        &match review(faults, ask, |id| output::print(&write(id)?))? {
-            0 => "\nNothing was applied.\n".to_owned(),
-            written => format!(
-                "\nApplied {}. No test has run since: `cargo test` is next.\n",
-                count(written, "fix")
-            ),
-        },
-    )
+    let written = review(faults, ask, |id| output::print(&write(id)?))?;
+    if written == 0 {
+        return output::print("\nNothing was applied.\n");
+    }
+    let fixes = count(written, "fix");
+    output::print(&format!(
+        "\nApplied {fixes}. No test has run since: `cargo test` is next.\n"
+    ))
 }
 
 /// Offers each fault's fixes until one is taken, and counts those. Each is written at once, so
@@ -90,10 +86,9 @@ fn review(
 }
 
 fn prompt(question: &str) -> Result<Answer> {
+    let question = format!("{question} [y]es, [n]o, [s]kip the fault, [q]uit: ");
     loop {
-        output::print(&format!(
-            "{question} [y]es, [n]o, [s]kip the fault, [q]uit: "
-        ))?;
+        output::print(&question)?;
         let Some(line) = io::stdin().lines().next() else {
             output::print("\n")?;
             return Ok(Answer::Quit);
@@ -117,14 +112,9 @@ mod tests {
 
     #[test]
     fn a_review_takes_at_most_one_fix_of_each_fault() {
-        let fixable = || {
-            fault(
-                "a",
-                "a",
-                ["x", "y"].map(|new| change("lib.rs", "a", &[("a", new)])),
-            )
-        };
-        let record = Record::new(&findings([fixable(), fixable()]));
+        let fix = |new| change("lib.rs", "a", &[("a", new)]);
+        let fixable = || fault("a", "a", [fix("x"), fix("y")]);
+        let record = RepairRecord::new(&findings([fixable(), fixable()]));
         let faults = Vec::from_iter(&record.document.faults);
         let cases: [(&[Answer], &[&str]); 4] = [
             (&[Yes, No, Yes], &["1.1", "2.2"]),

@@ -9,7 +9,7 @@ use super::config::{Config, Format};
 use super::output;
 use super::publish::Outlet;
 use crate::flows::{self, Request};
-use crate::report::{Progress, Record};
+use crate::report::{Progress, RepairRecord};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -24,11 +24,11 @@ pub struct Options {
     selection: Selection,
 }
 
-/// A run that has been reported.
-pub struct Done {
+/// Findings that have been saved and printed.
+pub struct Published {
     pub workspace: Workspace,
     pub findings: Findings,
-    pub record: Record,
+    pub record: RepairRecord,
     format: Format,
 }
 
@@ -39,17 +39,14 @@ impl Options {
     }
 
     /// The workspace, and the settings with its defaults.
-    pub fn settle(self) -> Result<(Workspace, Settings)> {
+    pub fn resolve(self) -> Result<(Workspace, Settings)> {
         let workspace = Workspace::locate(&self.selection)?;
-        let settings = self
-            .config
-            .with_defaults(workspace.configuration())?
-            .settings();
-        Ok((workspace, settings))
+        let config = self.config.with_defaults(workspace.configuration())?;
+        Ok((workspace, config.settings()))
     }
 
     /// Carries out `request`, then saves and prints what it found. `suggests` adds how to apply the fixes.
-    pub fn run(self, request: Request<'_>, suggests: bool) -> Result<Done> {
+    pub fn run(self, request: Request<'_>, suggests: bool) -> Result<Published> {
         let workspace = Workspace::locate(&self.selection)?;
         let config = self.config.with_defaults(workspace.configuration())?;
         let mut settings = config.settings();
@@ -80,7 +77,7 @@ impl Options {
         if findings.is_interrupted {
             return Err(Error::Interrupted);
         }
-        Ok(Done {
+        Ok(Published {
             workspace,
             findings,
             record,
@@ -89,7 +86,7 @@ impl Options {
     }
 }
 
-impl Done {
+impl Published {
     /// Prints `lines` behind the result, where they do not spoil its format.
     pub fn add(&self, lines: &str) -> Result<()> {
         match self.format {

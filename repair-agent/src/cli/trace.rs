@@ -66,14 +66,13 @@ pub fn run(Arguments { folder, selection }: Arguments) -> Result<Status> {
     match workspace {
         Ok(workspace) => {
             for path in report::save_drawings(&workspace.output, &summary.machines)? {
-                let path = path.strip_prefix(&workspace.root).unwrap_or(&path);
-                output::print(&terminal::saved(&path.to_string_lossy()))?;
+                let path = output::short_path(&path, &workspace.root);
+                output::print(&terminal::saved(&path))?;
             }
         }
         Err(reason) => {
-            output::print(&terminal::note(&format!(
-                "no DOT or SVG file was written: {reason}"
-            )))?;
+            let note = format!("no DOT or SVG file was written: {reason}");
+            output::print(&terminal::note(&note))?;
         }
     }
     Ok(Status::Success)
@@ -82,6 +81,7 @@ pub fn run(Arguments { folder, selection }: Arguments) -> Result<Status> {
 fn record(workspace: &Workspace, selection: &Selection) -> Result<(Trace, Vec<String>)> {
     let config = Config::default().with_defaults(workspace.configuration())?;
     let progress = Progress::start();
-    let (settings, show) = (config.settings(), |event| progress.show(event));
+    let settings = config.settings();
+    let show = |event| progress.show(event);
     flows::trace::run(&flows::open_lab(workspace, selection, &settings, &show)?)
 }

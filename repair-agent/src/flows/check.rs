@@ -5,25 +5,27 @@ use std::time::Instant;
 
 use itertools::Itertools;
 use repair_core::diagnose::Diagnosis;
-use repair_lab::Lab;
 use repair_lab::explore::{Api, Corpus, Driver, Effort};
 use repair_lab::observe::{self, baseline};
+use repair_lab::{Lab, LibraryTarget};
 use repair_model::error::Result;
 use repair_model::fault::Fault;
 use repair_model::findings::{Finding, Findings, TaskKind, count};
 use repair_model::generated::{Difference, Signature};
 use repair_probe::excuse::PanicDocStatus;
 use repair_probe::shrink;
-use repair_probe::wire::CallOutcome;
+use repair_probe::wire::{CallOutcome, Step};
 use repair_syntax::source::{Program, SiteId};
 
 use super::explore;
 use super::repair::doc_tests;
 
 const MOST_CHANGES: usize = 3;
+const BROUGHT_IN: &str = "the patch brings in this fault: without it, these calls do not fail so";
+const LEFT_OPEN: &str = "the patch leaves this fault open, on calls that the tests do not make";
 
 /// The source on one side of the patch, and how its tests fare.
-struct Side<'a> {
+struct PatchSide<'a> {
     program: Program,
     /// The names of its tests, each with whether it fails.
     tests: Vec<(String, bool)>,
@@ -45,47 +47,40 @@ fn changes(patch: &str, folder: &str) -> bool {
 /// Says which faults `patch` cures, leaves and brings in, and where it changes behaviour.
 pub fn run(lab: &Lab<'_>, patch: &str) -> Result<Findings> {
     lab.apply_patch(patch, true)?;
-    let mut before = Side::new(lab, "without the patch")?;
+    let mut before = PatchSide::new(lab, "without the patch")?;
     let libraries = lab.libraries();
-    let is_patched =
-        |it: &&repair_lab::LibraryTarget| changes(patch, &format!("{}src/", it.folder));
-    let library = libraries
-        .iter()
-        .find(is_patched)
-        .or(libraries.first())
-        .filter(|_| lab.settings.explores);
+    let is_patched = |it: &&LibraryTarget| changes(patch, &format!("{}src/", it.folder));
+    let library = libraries.iter().find(is_patched).or(libraries.first());
+    let library = library.filter(|_| lab.settings.explores);
     let mut api = library.map(|library| Api::read(&before.program, library, lab.settings));
     if let Some(api) = &mut api {
         before.driver = Driver::counting(lab, &before.program, api)?;
     }
     lab.apply_patch(patch, false)?;
-    let mut after = Side::new(lab, "with the patch")?;
+    let mut after = PatchSide::new(lab, "with the patch")?;
 
-    let mut findings = tests(&before, &after);
+    let mut findings = compare_tests(&before, &after);
     if let Some(api) = api.as_mut().filter(|_| before.driver.is_some()) {
         after.driver = Driver::counting(lab, &after.program, api)?;
     }
-    match (api, before.driver.as_ref().zip(after.driver.as_ref())) {
-        (Some(api), Some(drivers)) => calls(lab, api, (&before, &after), drivers, &mut findings)?,
-        _ => findings
-            .notes
-            .push("no calls were generated, so the evidence is the tests alone".into()),
+    if let (Some(api), Some(original), Some(patched)) = (api, &before.driver, &after.driver) {
+        let drivers = (original, patched);
+        compare_calls(lab, api, (&before, &after), drivers, &mut findings)?;
+    } else {
+        let note = "no calls were generated, so the evidence is the tests alone";
+        findings.notes.push(note.to_owned());
     }
     Ok(findings)
 }
 
-impl<'a> Side<'a> {
+impl<'a> PatchSide<'a> {
     fn new(lab: &'a Lab<'_>, side: &str) -> Result<Self> {
         let suite = lab.build_suite()?;
         let (program, _) = lab.program();
-        lab.announce(
-            "Testing",
-            format!("{} {side}", count(suite.ids().count(), "test")),
-        );
-        let (outcomes, docs) = (
-            baseline::run_steady(lab, &suite)?,
-            lab.doc_tests(lab.settings.doc_test_time())?,
-        );
+        let all = count(suite.ids().count(), "test");
+        lab.announce("Testing", format!("{all} {side}"));
+        let outcomes = baseline::run_steady(lab, &suite)?;
+        let docs = lab.doc_tests(lab.settings.doc_test_time())?;
         let documented = doc_tests::unrepaired(lab, outcomes.len(), &docs);
         let tests = suite
             .ids()
@@ -108,77 +103,71 @@ impl<'a> Side<'a> {
     }
 
     fn failing(&self) -> HashSet<&str> {
-        self.tests
-            .iter()
-            .filter(|(_, fails)| *fails)
-            .map(|(name, _)| name.as_str())
-            .collect()
+        let failing = self.tests.iter().filter(|(_, fails)| *fails);
+        failing.map(|(name, _)| name.as_str()).collect()
+    }
+
+    /// The names of the tests that fail through one of its faults.
+    fn tests_of(&self, fault: &Fault) -> Vec<&str> {
+        fault.tests.iter().map(|it| &*self.tests[it.0].0).collect()
+    }
+
+    fn has_test(&self, test: &str) -> bool {
+        self.tests.iter().any(|(name, _)| name == test)
+    }
+
+    fn fails_any(&self, tests: &[&str]) -> bool {
+        let failing = self.failing();
+        tests.iter().any(|test| failing.contains(test))
     }
 
     /// The first sites of the functions that `other` does not have in the same words.
     fn differences(&self, other: &Self) -> Vec<SiteId> {
-        let theirs: HashSet<_> = other
-            .program
+        let (ours, theirs) = (&self.program, &other.program);
+        let texts = theirs
             .functions()
-            .map(|(_, it)| other.program.node(it.node).text())
-            .collect();
-        let changed = self
-            .program
+            .map(|(_, it)| theirs.node(it.node).text());
+        let texts: HashSet<_> = texts.collect();
+        let changed = ours
             .functions()
-            .filter(|(_, it)| !theirs.contains(self.program.node(it.node).text()));
-        let sites = changed
-            .filter_map(|(id, _)| self.program.entry(id))
-            .collect_vec();
+            .filter(|(_, it)| !texts.contains(ours.node(it.node).text()));
+        let sites = changed.filter_map(|(id, _)| ours.entry(id)).collect_vec();
         // A changed constant or type may bear on any function.
         if sites.is_empty() {
-            self.program.sites().map(|(site, _)| site).collect()
+            ours.sites().map(|(site, _)| site).collect()
         } else {
             sites
         }
     }
 }
 
-fn tests(before: &Side<'_>, after: &Side<'_>) -> Findings {
+fn compare_tests(before: &PatchSide<'_>, after: &PatchSide<'_>) -> Findings {
     let mut findings = after.documented.clone();
     findings.task = TaskKind::Check;
-    let (failed, fails) = (before.failing(), after.failing());
+    let failed = before.failing();
     for fault in &after.faults {
-        let mut finding = Finding::of(&after.program, &fault.symptom);
-        finding.tests = fault
-            .tests
-            .iter()
-            .map(|test| after.tests[test.0].0.clone())
-            .collect();
-        let is_new = finding
-            .tests
-            .iter()
-            .any(|name| !failed.contains(name.as_str()));
-        finding.explanation.push(format!(
-            "the patch {} this fault",
-            if is_new { "brings in" } else { "leaves" }
-        ));
-        findings.faults.push(finding);
+        let tests = after.tests_of(fault);
+        let is_new = tests.iter().any(|name| !failed.contains(name));
+        let verb = if is_new { "brings in" } else { "leaves" };
+        findings.faults.push(Finding {
+            tests: tests.into_iter().map_into().collect(),
+            explanation: vec![format!("the patch {verb} this fault")],
+            ..Finding::of(&after.program, &fault.symptom)
+        });
     }
     for fault in &before.faults {
-        let names = fault
-            .tests
-            .iter()
-            .map(|test| before.tests[test.0].0.as_str())
-            .collect_vec();
-        let headline = fault.symptom.message.lines().next().unwrap_or_default();
-        let (gone, kept): (Vec<&str>, Vec<&str>) = names
-            .iter()
-            .partition(|&&name| after.tests.iter().all(|it| it.0 != name));
+        let tests = before.tests_of(fault);
+        let gone = tests.iter().filter(|it| !after.has_test(it)).collect_vec();
         if !gone.is_empty() {
-            findings.notes.push(format!(
+            let note = format!(
                 "the patch removes the failing `{}`",
-                gone.join("`, `")
-            ));
-        } else if kept.iter().all(|name| !fails.contains(name)) {
-            findings.notes.push(format!(
-                "the patch cures `{}`: {headline}",
-                kept.join("`, `")
-            ));
+                gone.iter().join("`, `")
+            );
+            findings.notes.push(note);
+        } else if !after.fails_any(&tests) {
+            let headline = fault.symptom.message.lines().next().unwrap_or_default();
+            let note = format!("the patch cures `{}`: {headline}", tests.join("`, `"));
+            findings.notes.push(note);
         }
     }
     findings.set_aside(&before.flaky);
@@ -190,89 +179,50 @@ fn tests(before: &Side<'_>, after: &Side<'_>) -> Findings {
     findings
 }
 
-fn calls(
+fn compare_calls(
     lab: &Lab<'_>,
     api: Api,
-    (before, after): (&Side<'_>, &Side<'_>),
+    (before, after): (&PatchSide<'_>, &PatchSide<'_>),
     (original, patched): (&Driver<'_>, &Driver<'_>),
     findings: &mut Findings,
 ) -> Result<()> {
     lab.announce("Exploring", "around the patch");
-    let explore = |side: &Side<'_>, other, driver: &Driver<'_>| {
+    let explore = |side: &PatchSide<'_>, other, driver: &Driver<'_>| {
         let focus = side.differences(other);
         driver.explore_twice(&side.program, &api, &Effort::focused(lab.settings, &focus))
     };
-    let (mut exploration, fresh) = (
-        explore(before, after, original)?,
-        explore(after, before, patched)?,
-    );
+    let mut exploration = explore(before, after, original)?;
+    let fresh = explore(after, before, patched)?;
     findings.stats.calls = exploration.calls + fresh.calls;
     exploration.samples.extend(fresh.into_sequences());
     let corpus = Corpus::new(&before.program, api, original, exploration)?;
-    let is_cured = |it: &&Fault| {
-        it.tests
-            .iter()
-            .all(|test| !after.failing().contains(before.tests[test.0].0.as_str()))
-    };
-    let targets = before
-        .faults
-        .iter()
-        .filter(is_cured)
-        .filter_map(|it| it.signature.clone())
-        .collect_vec();
-    let comparison = corpus.baseline.compare(
-        &after.program,
-        patched.replay(&corpus.sequences, &[])?,
-        &targets,
-    );
+    let is_cured = |fault: &&Fault| !after.fails_any(&before.tests_of(fault));
+    let cured = before.faults.iter().filter(is_cured);
+    let targets = cured.filter_map(|it| it.signature.clone()).collect_vec();
+    let outcomes = patched.replay(&corpus.sequences, &[])?;
+    let comparison = corpus.baseline.compare(&after.program, outcomes, &targets);
 
-    let broken = comparison.broken.iter().map(|it| {
-        (
-            it,
-            "the patch brings in this fault: without it, these calls do not fail so",
-        )
-    });
-    let open = comparison.open.iter().map(|it| {
-        (
-            it,
-            "the patch leaves this fault open, on calls that the tests do not make",
-        )
-    });
-    let signature = |it: &Difference| it.crash().map(|crash| Signature::of(&after.program, crash));
+    let broken = comparison.broken.iter().map(|it| (it, BROUGHT_IN));
+    let open = comparison.open.iter().map(|it| (it, LEFT_OPEN));
+    let signature = |it: &Difference| Some(Signature::of(&after.program, it.crash()?));
     let deadline = Instant::now() + lab.settings.budget / 4;
     for (difference, sentence) in broken.chain(open).unique_by(|(it, _)| signature(it)) {
         let Some(crash) = difference.crash() else {
             continue;
         };
-        let ending = |driver: &Driver<'_>, steps: &[_]| {
-            driver.replay(&[steps.to_vec()], &[]).ok()?.concat().pop()
-        };
         let fails_before = matches!(difference.before, Some(CallOutcome::Failed(_)) | None);
         let steps = shrink::shrink(difference.steps(&corpus.sequences).to_vec(), 300, |steps| {
-            let outcomes = patched
-                .replay(&[steps.to_vec()], &[])
-                .ok()
-                .filter(|_| Instant::now() < deadline)?
-                .concat();
+            let outcomes = replay(patched, steps).filter(|_| Instant::now() < deadline)?;
             let is_same =
                 matches!(outcomes.last(), Some(CallOutcome::Failed(it)) if it.key() == crash.key());
             let is_plain =
                 outcomes.len() == steps.len() && !outcomes.contains(&CallOutcome::Invalid);
-            (is_same
-                && is_plain
-                && (fails_before
-                    || !matches!(ending(original, steps), Some(CallOutcome::Failed(_)))))
-            .then(|| steps.to_vec())
+            let is_kept = is_same && is_plain && (fails_before || !fails(original, steps));
+            is_kept.then(|| steps.to_vec())
         });
-        match explore::finding(
-            lab,
-            &after.program,
-            &corpus.api,
-            patched,
-            &steps,
-            crash.doc_status,
-        )? {
-            Some(mut finding) if crash.doc_status == PanicDocStatus::Undocumented => {
+        let status = crash.doc_status;
+        match explore::finding(lab, &after.program, &corpus.api, patched, &steps, status)? {
+            Some(mut finding) if status == PanicDocStatus::Undocumented => {
                 finding.explanation.push(sentence.to_owned());
                 findings.faults.push(finding);
             }
@@ -284,10 +234,8 @@ fn calls(
     }
     let changes = comparison.changed.iter().filter(|it| it.crash().is_none());
     let called = |it: &&Difference| corpus.sequences[it.sequence][it.step].operation;
-    let examples = changes
-        .unique_by(called)
-        .take(MOST_CHANGES)
-        .map(|it| format!("now {}", corpus.contrast(it)));
+    let examples = changes.unique_by(called).take(MOST_CHANGES);
+    let examples = examples.map(|it| format!("now {}", corpus.contrast(it)));
     findings.notes.push(format!(
         "the patch changes {} of {} generated sequences that passed",
         comparison.changed.len(),
@@ -295,6 +243,15 @@ fn calls(
     ));
     findings.notes.extend(examples);
     Ok(())
+}
+
+fn replay(driver: &Driver<'_>, steps: &[Step]) -> Option<Vec<CallOutcome>> {
+    Some(driver.replay(&[steps.to_vec()], &[]).ok()?.concat())
+}
+
+fn fails(driver: &Driver<'_>, steps: &[Step]) -> bool {
+    let outcomes = replay(driver, steps).unwrap_or_default();
+    matches!(outcomes.last(), Some(CallOutcome::Failed(_)))
 }
 
 #[test]

@@ -24,11 +24,8 @@ pub fn run(lab: &Lab<'_>, fixes: bool) -> Result<Findings> {
         ));
     }
     lab.first_build(|| {
-        libraries
-            .iter()
-            .map(|it| lab.build_library(it, &Texts::new()))
-            .flatten_ok()
-            .collect()
+        let build = |library| lab.build_library(library, &Texts::new());
+        libraries.iter().map(build).flatten_ok().collect()
     })?;
     let deadline = Instant::now() + lab.settings.budget;
     let end = if fixes {
@@ -45,14 +42,8 @@ pub fn run(lab: &Lab<'_>, fixes: bool) -> Result<Findings> {
     };
     for (done, library) in libraries.iter().enumerate() {
         let share = end.saturating_duration_since(Instant::now()) / (libraries.len() - done) as u32;
-        explore_library(
-            lab,
-            &program,
-            library,
-            Instant::now() + share,
-            &mut findings,
-            fixes,
-        )?;
+        let turn_end = Instant::now() + share;
+        explore_library(lab, &program, library, turn_end, &mut findings, fixes)?;
         if interrupt::has_come() {
             return Ok(findings);
         }
@@ -74,119 +65,90 @@ fn explore_library(
 ) -> Result<()> {
     let mut api = Api::read(program, library, lab.settings);
     if let Some(driver) = Driver::counting(lab, program, &mut api)? {
-        lab.announce(
-            "Exploring",
-            format!("{} of `{}`", count(api.size(), "function"), library.name),
-        );
-        let (start, time) = (
-            Instant::now(),
-            end.saturating_duration_since(Instant::now())
-                .max(Duration::from_secs(1)),
-        );
+        let functions = count(api.size(), "function");
+        lab.announce("Exploring", format!("{functions} of `{}`", library.name));
+        let start = Instant::now();
+        let time = end.saturating_duration_since(start);
         let worker = |number: usize| {
-            let seed = lab.settings.seed ^ (number as u64) << 48;
-            driver.explore(
-                program,
-                &api,
-                &Effort {
-                    seed,
-                    time,
-                    calls: u64::MAX,
-                    is_tame: false,
-                    focus: &[],
-                    samples: 0,
-                    examples: &[],
-                },
-            )
+            let effort = Effort {
+                seed: lab.settings.seed ^ (number as u64) << 48,
+                time: time.max(Duration::from_secs(1)),
+                calls: u64::MAX,
+                is_tame: false,
+                focus: &[],
+                samples: 0,
+                examples: &[],
+            };
+            driver.explore(program, &api, &effort)
         };
-        let workers = (0..rayon::current_num_threads())
-            .into_par_iter()
-            .map(worker);
-        let exploration = workers.try_reduce(Exploration::default, |a, b| Ok(a.merge(b)))?;
+        let workers = (0..rayon::current_num_threads()).into_par_iter();
+        let exploration = workers
+            .map(worker)
+            .try_reduce(Exploration::default, |a, b| Ok(a.merge(b)))?;
         // What was found before a Ctrl-C is still worth its reproducers.
         interrupt::heed();
         log::info!("{} calls in {:.2?}", exploration.calls, start.elapsed());
         findings.stats.calls += exploration.calls;
 
-        let found = exploration
-            .found
-            .into_values()
-            .filter(|it| it.crash.doc_status != PanicDocStatus::Excused);
-        let (greedy, faults): (Vec<_>, Vec<_>) = found.partition(|it| it.crash.is_exhaustion());
+        let found = exploration.found.into_values();
+        let found = found.filter(|it| it.crash.doc_status != PanicDocStatus::Excused);
+        let (greedy, mut faults): (Vec<_>, Vec<_>) = found.partition(|it| it.crash.is_exhaustion());
+        faults.sort_by_key(|it| (it.crash.doc_status, shrink::size(&it.steps)));
         let mut tests = Reproducers::new(&api);
-        for Found { steps, crash } in faults
-            .into_iter()
-            .sorted_by_key(|it| (it.crash.doc_status, shrink::size(&it.steps)))
-        {
-            let Some(mut finding) = finding(lab, program, &api, &driver, &steps, crash.doc_status)?
-            else {
-                continue;
-            };
-            let headline = |message: &str| {
-                message
-                    .lines()
-                    .next()
-                    .map(|it| it.replace(char::is_numeric, ""))
-            };
-            let place = (
-                &finding.place.path,
-                &finding.place.range,
-                headline(&finding.message),
-            );
-            if findings
-                .faults
-                .iter()
-                .all(|it| (&it.place.path, &it.place.range, headline(&it.message)) != place)
+        for Found { steps, crash } in faults {
+            if let Some(mut fault) = finding(lab, program, &api, &driver, &steps, crash.doc_status)?
+                && !findings.faults.iter().any(|it| is_same_fault(it, &fault))
             {
                 if fixes && crash.doc_status == PanicDocStatus::Undocumented {
-                    tests.add(steps, &mut finding);
+                    tests.add(steps, &mut fault);
                 }
-                findings.faults.push(finding);
+                findings.faults.push(fault);
             }
         }
         tests.install(lab)?;
-        let greedy = greedy
-            .iter()
-            .sorted_by_key(|it| it.steps.len())
-            .unique_by(|it| it.steps.last().map(|step| step.operation))
-            .map(|it| {
-                format!(
-                    "`{}` asks for more memory than there is",
-                    api.phrase(&it.steps)
-                )
-            });
-        findings.notes.extend(greedy.unique());
+        findings.notes.extend(memory_notes(&api, &greedy));
+
         let idle = api
             .titles()
             .filter(|(at, _)| !exploration.called.contains(at) && !interrupt::has_come())
-            .map(|(_, title)| title.to_owned());
-        // A returned iterator is run as a whole, and not method by method.
-        let iterators = program
-            .impls()
-            .iter()
-            .filter(|it| it.of_trait.as_ref().is_some_and(|it| it.is("Iterator")));
-        let iterators = iterators
-            .map(|it| format!("{}::", it.ty.head()))
-            .collect_vec();
-        let idle = idle
-            .filter(|title| !iterators.iter().any(|it| title.starts_with(it)))
-            .map(|title| (title, "no valid arguments were found".to_owned()))
+            .filter(|(_, title)| !is_of_iterator(program, title))
+            .map(|(_, title)| (title.to_owned(), "no valid arguments were found".to_owned()))
             .collect_vec();
         api.skipped.extend(idle);
     }
-    let reasons = api
-        .skipped
-        .into_iter()
-        .unique()
-        .map(|(title, reason)| (reason, format!("`{title}`")))
-        .into_group_map();
-    findings.notes.extend(
-        reasons
-            .into_iter()
-            .sorted()
-            .map(|(reason, titles)| format!("not called, as {reason}: {}", titles.join(", "))),
-    );
+    let skipped = api.skipped.into_iter().unique();
+    let by_reason = skipped.map(|(title, reason)| (reason, format!("`{title}`")));
+    for (reason, titles) in by_reason.into_group_map().into_iter().sorted() {
+        let note = format!("not called, as {reason}: {}", titles.join(", "));
+        findings.notes.push(note);
+    }
     Ok(())
+}
+
+/// Whether the two have one place, and headlines that differ only in numbers.
+fn is_same_fault(ours: &Finding, theirs: &Finding) -> bool {
+    let headline = |it: &Finding| Some(it.message.lines().next()?.replace(char::is_numeric, ""));
+    ours.place.path == theirs.place.path
+        && ours.place.range == theirs.place.range
+        && headline(ours) == headline(theirs)
+}
+
+/// For each operation that ran out of memory, the shortest of the `greedy` sequences.
+fn memory_notes(api: &Api, greedy: &[Found]) -> impl Iterator<Item = String> {
+    let sequences = greedy.iter().map(|it| &it.steps);
+    sequences
+        .sorted_by_key(|steps| steps.len())
+        .unique_by(|steps| steps.last().map(|step| step.operation))
+        .map(|steps| format!("`{}` asks for more memory than there is", api.phrase(steps)))
+        .unique()
+}
+
+/// A returned iterator is run as a whole, and not method by method.
+fn is_of_iterator(program: &Program, title: &str) -> bool {
+    program.impls().iter().any(|block| {
+        let is_iterator = block.of_trait.iter().any(|name| name.is("Iterator"));
+        is_iterator && title.starts_with(&format!("{}::", block.ty.head()))
+    })
 }
 
 /// Repairs the faults of `explored`, whose reproducers are among the tests by now.
@@ -197,15 +159,12 @@ pub fn repair(lab: &Lab<'_>, explored: Findings, deadline: Instant) -> Result<Fi
     };
     let mut open = explored.faults;
     for fault in &mut findings.faults {
-        let mut same = open
-            .extract_if(.., |it| {
-                it.tests.iter().any(|test| fault.tests.contains(test))
-            })
-            .collect_vec();
+        let shares_test =
+            |other: &mut Finding| other.tests.iter().any(|test| fault.tests.contains(test));
+        let mut same = open.extract_if(.., shares_test).collect_vec();
         fault.reproducer = same.first_mut().and_then(|it| it.reproducer.take());
-        fault
-            .explanation
-            .extend(same.into_iter().flat_map(|it| it.explanation).unique());
+        let sentences = same.into_iter().flat_map(|it| it.explanation);
+        fault.explanation.extend(sentences.unique());
     }
     for fault in open.iter_mut().filter(|it| !it.tests.is_empty()) {
         let reason = "its test did not fail among the selected ones: `--lib`, `--test` and filters leave it out";
@@ -227,22 +186,20 @@ pub fn finding(
     api: &Api,
     driver: &Driver<'_>,
     steps: &Sequence,
-    standing: PanicDocStatus,
+    doc_status: PanicDocStatus,
 ) -> Result<Option<Finding>> {
     let watched = watch(lab, program, driver, steps, true)?;
     if !watched.failed() {
         return Ok(None);
     }
     let mut finding = Finding::of(program, &diagnose::symptom(program, &watched));
-    let (name, called) = (
-        api.test_name(steps),
-        steps.last().map_or("", |step| api.title(step.operation)),
-    );
-    if standing == PanicDocStatus::Unsure {
+    if doc_status == PanicDocStatus::Unsure {
+        let called = steps.last().map_or("", |step| api.title(step.operation));
         finding.explanation.push(format!(
             "possibly documented: `{called}` may panic, under a condition that cannot be checked"
         ));
     }
+    let name = api.test_name(steps);
     let text = api.test_file(&[(&name, steps)]);
     finding.reproducer = Some(Reproducer {
         folder: api.library.folder.clone(),

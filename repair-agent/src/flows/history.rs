@@ -17,34 +17,30 @@ const MOST_BYTES: usize = 2 << 20;
 
 /// Surveys `range` in the repository around the working folder.
 pub fn run(range: &str, events: Events<'_>) -> Result<Survey> {
-    let (start, repository, mut survey) = (Instant::now(), Repository::open()?, Survey::default());
+    let start = Instant::now();
+    let repository = Repository::open()?;
+    let mut survey = Survey::default();
     let Some(total) = repository.count(range)? else {
-        survey
-            .notes
-            .push("the repository has no commits yet".to_owned());
+        survey.notes = vec!["the repository has no commits yet".to_owned()];
         return Ok(survey);
     };
-    survey.notes.extend(repository.is_shallow.then(|| {
-        "this clone is shallow: `git fetch --unshallow` brings the rest of its history".to_owned()
-    }));
+    if repository.is_shallow {
+        let note = "this clone is shallow: `git fetch --unshallow` brings the rest of its history";
+        survey.notes.push(note.to_owned());
+    }
     super::start_threads(None)?;
     events(Event::Stage("Scanning", count(total, "commit")));
-    let (mut log, blobs, patterns) = (
-        repository.log(range)?,
-        Mutex::new(repository.blobs()?),
-        PatternSet::built_in(),
-    );
+    let mut log = repository.log(range)?;
+    let blobs = Mutex::new(repository.blobs()?);
+    let patterns = PatternSet::built_in();
+    let blobs = || blobs.lock().expect("no holder of the lock panics");
     let text = |id: &str| {
-        let bytes = blobs
-            .lock()
-            .expect("no holder of the lock panics")
-            .read(id, MOST_BYTES)?;
-        Ok(bytes.and_then(|it| String::from_utf8(it).ok()))
+        let blob = blobs().read(id, MOST_BYTES)?;
+        Ok(blob.and_then(|bytes| String::from_utf8(bytes).ok()))
     };
     loop {
-        let batch: Vec<_> = std::iter::from_fn(|| log.next().transpose())
-            .take(BATCH)
-            .collect::<Result<_>>()?;
+        let commits = std::iter::from_fn(|| log.next().transpose());
+        let batch: Vec<_> = commits.take(BATCH).collect::<Result<_>>()?;
         if batch.is_empty() {
             survey.seconds = start.elapsed().as_secs_f64();
             return Ok(survey);
@@ -54,18 +50,12 @@ pub fn run(range: &str, events: Events<'_>) -> Result<Survey> {
             proc_macro2::extra::invalidate_current_thread_spans();
             history::judge(commit, &text, &patterns)
         };
-        let verdicts: Vec<_> = batch
-            .par_iter()
-            .with_max_len(1)
-            .map(judge)
-            .collect::<Result<_>>()?;
-        batch
-            .into_iter()
-            .zip(verdicts)
-            .for_each(|(commit, verdict)| survey.add(commit, verdict));
-        events(Event::Progress {
-            done: survey.scanned,
-            total,
-        });
+        let verdicts = batch.par_iter().with_max_len(1).map(judge);
+        let verdicts: Vec<_> = verdicts.collect::<Result<_>>()?;
+        for (commit, verdict) in batch.into_iter().zip(verdicts) {
+            survey.add(commit, verdict);
+        }
+        let done = survey.scanned;
+        events(Event::Progress { done, total });
     }
 }

@@ -10,29 +10,29 @@ use repair_syntax::source;
 
 use super::atomic::{self, Staged};
 use super::document::{Document, FaultEntry, FixEntry};
-use super::recognize::{Part, merge, recognize};
-use super::record::Record;
+use super::recognize::{FixPart, merge, recognize};
+use super::record::RepairRecord;
 use super::text::list;
 
 /// Applies the fixes named by `ids` to the workspace at `root`, all or none, and returns them.
-pub fn apply<'a>(record: &'a Record, root: &Path, ids: &[&str]) -> Result<Vec<&'a FixEntry>> {
+pub fn apply<'a>(record: &'a RepairRecord, root: &Path, ids: &[&str]) -> Result<Vec<&'a FixEntry>> {
     let (files, fixes) = plan(record, root, ids)?;
     write_files(&files)?;
     Ok(fixes)
 }
 
 /// Gives the error with which [`apply`] would refuse the fix `id`, and writes nothing.
-pub fn check_applies(record: &Record, root: &Path, id: &str) -> Result<()> {
+pub fn check_applies(record: &RepairRecord, root: &Path, id: &str) -> Result<()> {
     plan(record, root, &[id]).map(drop)
 }
 
 /// The ids of the fixes that the workspace at `root` holds now.
-pub fn applied<'a>(record: &'a Record, root: &Path) -> Result<Vec<&'a str>> {
+pub fn applied<'a>(record: &'a RepairRecord, root: &Path) -> Result<Vec<&'a str>> {
     Ok(held(&read_files(record, root)?).unique().collect())
 }
 
 fn plan<'a>(
-    record: &'a Record,
+    record: &'a RepairRecord,
     root: &Path,
     ids: &[&str],
 ) -> Result<(Files<'a>, Vec<&'a FixEntry>)> {
@@ -44,10 +44,8 @@ fn plan<'a>(
             return Err(Error::Usage(if rival.id == *id {
                 format!("fix {id} is named twice")
             } else {
-                format!(
-                    "fixes {} and {id} are for the same fault: name one",
-                    rival.id
-                )
+                let other = &rival.id;
+                format!("fixes {other} and {id} are for the same fault: name one")
             }));
         }
         if let Some(rival) = held(&files).find(|held| has_fix(fault, held)) {
@@ -64,21 +62,21 @@ fn plan<'a>(
 }
 
 /// By their real paths, so that a write goes through a symlink and two names share one entry.
-type Files<'a> = BTreeMap<PathBuf, File<'a>>;
+type Files<'a> = BTreeMap<PathBuf, TargetFile<'a>>;
 
 /// A file that some fix changes.
-struct File<'a> {
+struct TargetFile<'a> {
     name: &'a str,
     original: &'a str,
     /// What each of the run's fixes would do to it.
-    offered: Vec<Part<'a>>,
+    offered: Vec<FixPart<'a>>,
     /// The fixes that it holds, or `None` if it has changed in another way.
-    held: Option<Vec<Part<'a>>>,
+    held: Option<Vec<FixPart<'a>>>,
     /// The fixes that it is about to get.
-    added: Vec<Part<'a>>,
+    added: Vec<FixPart<'a>>,
 }
 
-impl<'a> File<'a> {
+impl<'a> TargetFile<'a> {
     /// Takes on the share that the fix `id` has in this file, if any.
     fn add(&mut self, id: &str) -> Result<()> {
         let name = self.name;
@@ -103,26 +101,26 @@ impl<'a> File<'a> {
     }
 
     /// The text with the fixes that it holds, and `more`.
-    fn text_with(&self, more: &[Part<'a>]) -> String {
+    fn text_with(&self, more: &[FixPart<'a>]) -> String {
         let parts = [self.held.as_deref().unwrap_or_default(), more].concat();
         source::apply(self.original, &merge(&parts))
     }
 }
 
-fn read_files<'a>(record: &'a Record, root: &Path) -> Result<Files<'a>> {
+fn read_files<'a>(record: &'a RepairRecord, root: &Path) -> Result<Files<'a>> {
     let mut files = Files::new();
     for (_, fix) in record.document.fixes() {
         for change in record.changes(fix) {
             let path = root.join(&change.path);
             let file = files.entry(path.canonicalize().unwrap_or(path));
-            let file = file.or_insert_with(|| File {
+            let file = file.or_insert_with(|| TargetFile {
                 name: &change.path,
                 original: &change.before,
                 offered: Vec::new(),
                 held: None,
                 added: Vec::new(),
             });
-            file.offered.push(Part {
+            file.offered.push(FixPart {
                 fix: &fix.id,
                 edits: &change.edits,
             });
@@ -181,17 +179,17 @@ mod tests {
     const TEXT: &str = "\u{feff}a\r\nb\r\nc";
 
     /// Two faults in `lib.rs`. Fix 1.2 lies in `other.rs`, and 2.2 collides with 1.1.
-    fn workspace() -> (Record, TempDir) {
+    fn workspace() -> (RepairRecord, TempDir) {
         let fix = |path, old, new| change(path, TEXT, &[(old, new)]);
         let first = [fix("lib.rs", "a", "one"), fix("other.rs", "a", "A")];
         let second = [fix("lib.rs", "c", "two"), fix("lib.rs", "a\r\nb", "B")];
         let faults = [fault(TEXT, "a", first), fault(TEXT, "c", second)];
         let root = tree(&[("lib.rs", TEXT), ("other.rs", TEXT)]);
-        (Record::new(&findings(faults)), root)
+        (RepairRecord::new(&findings(faults)), root)
     }
 
     /// The reason for which `ids` are refused, having checked that no file was touched.
-    fn refusal(record: &Record, root: &Path, ids: &[&str]) -> String {
+    fn refusal(record: &RepairRecord, root: &Path, ids: &[&str]) -> String {
         let before = files(root);
         let error = apply(record, root, ids).unwrap_err();
         assert!(matches!(error, Error::Usage(_)), "{error:?}");

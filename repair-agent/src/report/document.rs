@@ -107,14 +107,10 @@ impl Document {
     pub fn new(findings: &Findings) -> Self {
         let faults = &findings.faults;
         let entries: Vec<_> = (0..faults.len()).map(|i| entry(faults, i)).collect();
-        let ids = entries
-            .iter()
-            .flat_map(|it| &it.fixes)
-            .map(|it| it.id.clone());
-        let ties = faults
-            .iter()
-            .flat_map(|it| &it.fixes)
-            .map(|it| [it.rank.size, it.rank.turn]);
+        let fix_entries = entries.iter().flat_map(|it| &it.fixes);
+        let ids = fix_entries.map(|it| it.id.clone());
+        let fixes = faults.iter().flat_map(|it| &it.fixes);
+        let ties = fixes.map(|it| [it.rank.size, it.rank.turn]);
         Self {
             version: VERSION,
             shard: findings.shard.map(|id| ShardEntry {
@@ -167,9 +163,8 @@ impl Document {
 
 /// Reads `json`, the contents of the file at `path`, to which an editor may have added a BOM.
 pub fn parse<T: DeserializeOwned>(path: &Path, json: &[u8]) -> Result<T> {
-    let json = json
-        .strip_prefix(text::BOM.to_string().as_bytes())
-        .unwrap_or(json);
+    let bom = text::BOM.to_string();
+    let json = json.strip_prefix(bom.as_bytes()).unwrap_or(json);
     serde_json::from_slice(json).map_err(|error| damaged(path, error))
 }
 

@@ -29,10 +29,8 @@ pub fn save_drawings(output: &Path, machines: &[Machine]) -> Result<Vec<PathBuf>
     fs::create_dir_all(&folder).during("create", &folder)?;
     let mut paths = Vec::new();
     for (machine, stem) in machines.iter().zip(file_stems(machines)) {
-        for (extension, text) in [
-            ("dot", dot(&machine.diagram(), None)),
-            ("svg", svg(machine)),
-        ] {
+        let whole = dot(&machine.diagram(), None);
+        for (extension, text) in [("dot", whole), ("svg", svg(machine))] {
             let path = folder.join(format!("{stem}.{extension}"));
             atomic::write(&path, &text)?;
             paths.push(path);
@@ -49,11 +47,9 @@ fn file_stems(machines: &[Machine]) -> impl Iterator<Item = String> {
         let stem: String = characters
             .map(|c| if c.is_alphanumeric() { c } else { '_' })
             .collect();
-        match *uses
-            .entry(stem.to_lowercase())
-            .and_modify(|it| *it += 1)
-            .or_insert(1)
-        {
+        let count = uses.entry(stem.to_lowercase()).or_insert(0);
+        *count += 1;
+        match *count {
             1 => stem,
             number => format!("{stem}-{number}"),
         }
@@ -77,35 +73,27 @@ pub fn omission(diagram: &Diagram) -> Option<String> {
 }
 
 fn dot(diagram: &Diagram, caption: Option<String>) -> String {
-    let nodes = diagram
-        .states
-        .iter()
-        .enumerate()
-        .map(|(id, phrases)| format!("    s{id} [shape=box, label={}];\n", label(phrases)));
+    let states = diagram.states.iter().enumerate();
+    let nodes =
+        states.map(|(id, phrases)| format!("    s{id} [shape=box, label={}];\n", label(phrases)));
     let edges = diagram.arrows.iter().map(|arrow| {
         let (from, to) = arrow.ends;
-        let is_failing = arrow.calls.iter().any(|&(_, it)| it);
+        let is_failing = arrow.calls.iter().any(|&(_, fails)| fails);
         let width = if is_failing { ", penwidth=2" } else { "" };
-        format!(
-            "    s{from} -> s{to} [label={}{width}];\n",
-            label(arrow.calls.iter().map(|(it, _)| it))
-        )
+        let calls = label(arrow.calls.iter().map(|(call, _)| call));
+        format!("    s{from} -> s{to} [label={calls}{width}];\n")
     });
     // As a node, since the layout draws no label of a graph.
     let caption = caption.map(|it| format!("    caption [shape=box, label={}];\n", label([it])));
-    format!(
-        "digraph {{\n{}}}\n",
-        nodes.chain(edges).chain(caption).format("")
-    )
+    let body = nodes.chain(edges).chain(caption).join("");
+    format!("digraph {{\n{body}}}\n")
 }
 
 /// A quoted string that shows `lines` as they are.
 fn label(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let escape = |line: &str| one_line(line).replace('\\', r"\\").replace('"', r#"\""#);
-    format!(
-        "\"{}\"",
-        lines.into_iter().map(|it| escape(it.as_ref())).join(r"\n")
-    )
+    let mut lines = lines.into_iter().map(|it| escape(it.as_ref()));
+    format!("\"{}\"", lines.join(r"\n"))
 }
 
 fn svg(machine: &Machine) -> String {

@@ -14,76 +14,65 @@ const MOST_MISSES: usize = 10;
 
 /// The commits, the table of systems, and what our own space misses, as styled text.
 pub fn to_text(survey: &Survey) -> String {
-    let hash = |id: &str| format!("{HASH}{id:.10}{HASH:#}");
-    let commit = |it: &Detected| {
-        let groups = it
-            .matches
-            .iter()
-            .into_group_map_by(|(_, pattern)| *pattern)
-            .into_iter()
-            .sorted_by_key(|(_, systems)| systems[0].0);
-        let matches = groups
-            .map(|(pattern, systems)| {
-                format!("{}: {pattern}", systems.iter().map(|(it, _)| it).join(", "))
-            })
-            .join("; ");
-        format!(
-            "{} {}\n    {}:{}  {matches}\n",
-            hash(&it.id),
-            one_line(&it.subject),
-            one_line(&it.path),
-            it.line
-        )
-    };
-    let row = |name: &str, commits, unique: String| {
-        format!(
-            "{name:13}{commits:8}{:8.2}%{unique:>8}",
-            100.0 * survey.share(commits)
-        )
-        .trim_end()
-        .to_owned()
-            + "\n"
+    let mut sections = Vec::new();
+    if !survey.commits.is_empty() {
+        sections.push(survey.commits.iter().map(commit).join(""));
+    }
+    if survey.scanned > 0 {
+        sections.push(table(survey));
+    }
+    let missed = (survey.missed().take(MOST_MISSES))
+        .map(|(change, count, id)| format!("{count:6}  {change}, as in {}\n", hash(id)));
+    sections.extend(section("small changes that cargo-repair misses", missed));
+    let skipped = survey.skipped.iter();
+    let skipped = skipped.map(|(&reason, count)| format!("{count:6}  {}\n", phrase(reason)));
+    sections.extend(section("commits that no system could have made", skipped));
+
+    let notes = survey.notes.iter().map(|it| note(it)).join("");
+    let (found, seconds) = (survey.commits.len(), survey.seconds);
+    let scanned = count(survey.scanned, "commit");
+    sections.push(format!(
+        "{notes}{found} of {scanned} in a search space, {seconds:.1} s.\n"
+    ));
+    sections.join("\n")
+}
+
+/// `rows` under their `heading`, if there are any.
+fn section(heading: &str, mut rows: impl Iterator<Item = String>) -> Option<String> {
+    let rows = rows.join("");
+    (!rows.is_empty()).then(|| format!("{BOLD}{heading}{BOLD:#}\n{rows}"))
+}
+
+fn commit(commit: &Detected) -> String {
+    let swapped = commit
+        .matches
+        .iter()
+        .map(|&(system, pattern)| (pattern, system));
+    let groups = swapped.into_group_map().into_iter();
+    let matches = groups
+        .sorted_by_key(|(_, systems)| systems[0])
+        .map(|(pattern, systems)| format!("{}: {pattern}", systems.join(", ")))
+        .join("; ");
+    let (id, subject) = (hash(&commit.id), one_line(&commit.subject));
+    let (path, line) = (one_line(&commit.path), commit.line);
+    format!("{id} {subject}\n    {path}:{line}  {matches}\n")
+}
+
+fn table(survey: &Survey) -> String {
+    let row = |name: &str, commits| {
+        let percent = 100.0 * survey.share(commits);
+        format!("{name:13}{commits:8}{percent:8.2}%")
     };
     let rows = survey
         .systems()
-        .map(|(name, commits, unique)| row(name, commits, unique.to_string()))
+        .map(|(name, commits, unique)| format!("{}{unique:8}\n", row(name, commits)))
         .join("");
-    let table = format!(
-        "{BOLD}system        commits    share  unique{BOLD:#}\n{rows}{}",
-        row("any", survey.commits.len(), String::new())
-    );
-    let missed = survey
-        .missed()
-        .take(MOST_MISSES)
-        .map(|(change, count, id)| format!("{count:6}  {change}, as in {}\n", hash(id)))
-        .join("");
-    let missed = (!missed.is_empty())
-        .then(|| format!("{BOLD}small changes that cargo-repair misses{BOLD:#}\n{missed}"));
-    let skipped = survey
-        .skipped
-        .iter()
-        .map(|(&reason, count)| format!("{count:6}  {}\n", phrase(reason)))
-        .join("");
-    let skipped = (!skipped.is_empty())
-        .then(|| format!("{BOLD}commits that no system could have made{BOLD:#}\n{skipped}"));
-    let totals = format!(
-        "{} of {} in a search space, {:.1} s.\n",
-        survey.commits.len(),
-        count(survey.scanned, "commit"),
-        survey.seconds
-    );
-    let sections = [
-        Some(survey.commits.iter().map(commit).join("")),
-        (survey.scanned > 0).then_some(table),
-        missed,
-        skipped,
-    ];
-    sections
-        .into_iter()
-        .flatten()
-        .filter(|it| !it.is_empty())
-        .chain([survey.notes.iter().map(|it| note(it)).join("") + &totals])
-        .join("\n")
+    let any = row("any", survey.commits.len());
+    format!("{BOLD}system        commits    share  unique{BOLD:#}\n{rows}{any}\n")
+}
+
+fn hash(id: &str) -> String {
+    format!("{HASH}{id:.10}{HASH:#}")
 }
 
 fn phrase(reason: Reason) -> &'static str {
@@ -101,13 +90,17 @@ fn phrase(reason: Reason) -> &'static str {
 
 /// The document that `--format json` prints.
 pub fn to_json(survey: &Survey) -> String {
-    let commit = |it: &Detected| {
+    let commit = |commit: &Detected| {
+        let patterns = commit
+            .matches
+            .iter()
+            .map(|&(system, pattern)| (system.to_owned(), pattern.into()));
         json!({
-            "id": it.id,
-            "subject": it.subject,
-            "systems": it.matches.iter().map(|(system, _)| system).collect_vec(),
-            "patterns": it.matches.iter().map(|&(system, pattern)| (system.to_owned(), pattern.into())).collect::<Map<_, _>>(),
-            "location": { "file": it.path, "line": it.line },
+            "id": commit.id,
+            "subject": commit.subject,
+            "systems": commit.matches.iter().map(|(system, _)| system).collect_vec(),
+            "patterns": Map::from_iter(patterns),
+            "location": { "file": commit.path, "line": commit.line },
         })
     };
     let system = |(name, commits, unique)| json!({ "name": name, "commits": commits, "share": survey.share(commits), "unique": unique });

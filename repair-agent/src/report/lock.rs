@@ -8,11 +8,11 @@ use repair_model::error::{IoContext, Result};
 /// The sole right to the record in a folder, until it is dropped or the process ends.
 ///
 /// It is not the lab's lock, which a run holds for minutes: `apply` should not wait for that.
-pub struct Lock {
+pub struct RecordLock {
     _file: File,
 }
 
-impl Lock {
+impl RecordLock {
     /// Waits for the lock of `folder`, which no one holds for longer than a few writes take.
     pub fn take(folder: &Path) -> Result<Self> {
         fs::create_dir_all(folder).during("create", folder)?;

@@ -61,18 +61,14 @@ impl FilePatch {
         let ends = text.match_indices('\n').map(|(at, _)| at + 1);
         let starts = [0].into_iter().chain(ends).collect_vec();
         let offset = |line: usize| starts.get(line).copied().unwrap_or(text.len());
-        let runs = self
-            .hunks
-            .iter()
-            .flat_map(|hunk| hunk.split(|line| line.sign == ' '));
+        let hunks = self.hunks.iter();
+        let runs = hunks.flat_map(|hunk| hunk.split(|line| line.sign == ' '));
         let edit = |run: &[Line]| {
             let first = run.first()?.old;
-            let (added, removed): (Vec<_>, Vec<_>) = run.iter().partition(|it| it.sign == '+');
+            let (added, removed): (Vec<_>, Vec<_>) = run.iter().partition(|line| line.sign == '+');
+            let range = offset(first)..offset(first + removed.len());
             let new = added.iter().map(|line| &line.text).join("");
-            Some(Edit::replace(
-                offset(first)..offset(first + removed.len()),
-                new,
-            ))
+            Some(Edit::replace(range, new))
         };
         runs.filter_map(edit).collect()
     }
@@ -145,10 +141,8 @@ mod tests {
             "@@ -5,1 +5,1 @@\n-a\n+b\n@@ -5,1 +5,1 @@\n-a\n+b\n",
             "@@ -18446744073709551615,9 +1,1 @@\n",
         ] {
-            assert!(
-                parse(&format!("--- a/x\n+++ b/x\n{hunks}")).is_none(),
-                "{hunks}"
-            );
+            let diff = format!("--- a/x\n+++ b/x\n{hunks}");
+            assert!(parse(&diff).is_none(), "{hunks}");
         }
     }
 }

@@ -8,16 +8,16 @@ use repair_syntax::source::{self, Edit};
 
 /// What one fix does to one file.
 #[derive(Debug, Clone, Copy)]
-pub struct Part<'a> {
+pub struct FixPart<'a> {
     /// The id of the fix.
     pub fix: &'a str,
     /// In order and without overlap.
     pub edits: &'a [Edit],
 }
 
-impl Part<'_> {
+impl FixPart<'_> {
     /// Whether the two touch the same text, so that no file can hold both.
-    pub fn collides_with(&self, other: &Part) -> bool {
+    pub fn collides_with(&self, other: &FixPart) -> bool {
         let mut pairs = self.edits.iter().cartesian_product(other.edits);
         pairs.any(|(a, b)| a.range.start <= b.range.end && b.range.start <= a.range.end)
     }
@@ -28,14 +28,18 @@ impl Part<'_> {
 }
 
 /// The edits of `parts`, which must not collide, in order.
-pub fn merge(parts: &[Part]) -> Vec<Edit> {
+pub fn merge(parts: &[FixPart]) -> Vec<Edit> {
     let edits = parts.iter().flat_map(|part| part.edits).cloned();
     edits.sorted_by_key(|edit| edit.range.start).collect()
 }
 
 /// Those of `parts` that turn `original` into `current`, or `None` if something else did.
-pub fn recognize<'a>(original: &str, current: &str, parts: &[Part<'a>]) -> Option<Vec<Part<'a>>> {
-    let parts = parts.iter().copied().sorted_by_key(Part::start);
+pub fn recognize<'a>(
+    original: &str,
+    current: &str,
+    parts: &[FixPart<'a>],
+) -> Option<Vec<FixPart<'a>>> {
+    let parts = parts.iter().copied().sorted_by_key(FixPart::start);
     choose(original, current, &[], parts.as_slice())
 }
 
@@ -43,9 +47,9 @@ pub fn recognize<'a>(original: &str, current: &str, parts: &[Part<'a>]) -> Optio
 fn choose<'a>(
     original: &str,
     current: &str,
-    chosen: &[Part<'a>],
-    open: &[Part<'a>],
-) -> Option<Vec<Part<'a>>> {
+    chosen: &[FixPart<'a>],
+    open: &[FixPart<'a>],
+) -> Option<Vec<FixPart<'a>>> {
     let mut edits = merge(chosen);
     let Some((next, open)) = open.split_first() else {
         return (source::apply(original, &edits) == current).then(|| chosen.to_vec());
@@ -75,7 +79,7 @@ mod tests {
             ("flip", vec![Edit::replace(2..4, ">")]),
             ("wrap", vec![Edit::insert(0, "("), Edit::insert(6, ")")]),
         ];
-        let parts = fixes.each_ref().map(|(fix, edits)| Part { fix, edits });
+        let parts = fixes.each_ref().map(|(fix, edits)| FixPart { fix, edits });
         for (current, expected) in [
             ("a <= b", Some("")),
             ("a < b", Some("drop")),
@@ -93,7 +97,7 @@ mod tests {
     fn does_not_try_every_subset() {
         let edits = (0..200).map(|line| [Edit::replace(2 * line..2 * line + 1, "b")]);
         let edits = edits.collect_vec();
-        let parts = edits.iter().map(|edits| Part { fix: "", edits });
+        let parts = edits.iter().map(|edits| FixPart { fix: "", edits });
         let (original, parts) = ("a\n".repeat(200), parts.collect_vec());
         let found = |current: String| recognize(&original, &current, &parts).map(|all| all.len());
         assert_eq!(found("a\nb\n".repeat(100)), Some(100));

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::atomic::Staged;
 use super::document::{Document, FixEntry, damaged, parse};
-use super::lock::Lock;
+use super::lock::RecordLock;
 
 const REPORT: &str = "report.json";
 const PAGE: &str = "report.html";
@@ -22,7 +22,7 @@ const PATCHES: &str = "patches";
 
 /// A run's report, with all that is needed to apply its fixes.
 #[derive(Debug)]
-pub struct Record {
+pub struct RepairRecord {
     /// The report.
     pub document: Document,
     /// By the id of their fix. Every fix of the document has an entry.
@@ -39,7 +39,7 @@ struct StoredChanges {
     fixes: BTreeMap<String, Vec<(String, Vec<Edit>)>>,
 }
 
-impl Record {
+impl RepairRecord {
     /// The record of a run that has just ended.
     pub fn new(findings: &Findings) -> Self {
         let document = Document::new(findings);
@@ -58,17 +58,15 @@ impl Record {
     /// Replaces the record in `folder`, and the `page` that shows it. Gives the path of the page.
     pub fn save(&self, folder: &Path, page: &str) -> Result<PathBuf> {
         let (report, patches) = (folder.join(REPORT), folder.join(PATCHES));
-        let _lock = Lock::take(folder)?;
+        let _lock = RecordLock::take(folder)?;
         fs::create_dir_all(&patches).during("create", &patches)?;
         let old = fs::read_dir(&patches).during("read", &patches)?;
         let old = old.flatten().map(|entry| entry.path()).collect_vec();
 
         // All is written before anything is removed, so a full disk leaves the last record whole.
         let edits = serde_json::to_string(&StoredChanges::new(&self.changes));
-        let (edits, json) = (
-            edits.expect("plain data serializes"),
-            self.document.to_json(),
-        );
+        let edits = edits.expect("plain data serializes");
+        let json = self.document.to_json();
         let diffs = (self.document.fixes())
             .map(|(_, fix)| (patches.join(format!("{}.patch", fix.id)), &*fix.diff));
         let rest = [(EDITS, &*edits), (PAGE, page), (REPORT, &*json)];
@@ -87,7 +85,10 @@ impl Record {
 
     /// Reads the record in `folder`.
     pub fn load(folder: &Path) -> Result<Self> {
-        let _lock = folder.exists().then(|| Lock::take(folder)).transpose()?;
+        let _lock = folder
+            .exists()
+            .then(|| RecordLock::take(folder))
+            .transpose()?;
         let (report, edits) = (folder.join(REPORT), folder.join(EDITS));
         let Some(json) = unless_absent(fs::read(&report)).during("read", &report)? else {
             return Err(Error::Usage(format!(
@@ -142,10 +143,10 @@ mod tests {
     use super::*;
     use crate::report::samples::{change, fault, files, findings, tree};
 
-    fn record(replacements: &[&str]) -> Record {
+    fn record(replacements: &[&str]) -> RepairRecord {
         let fix = |new| change("src/lib.rs", "é\n", &[("é", new)]);
         let fixes = replacements.iter().copied().map(fix);
-        Record::new(&findings([fault("é\n", "é", fixes)]))
+        RepairRecord::new(&findings([fault("é\n", "é", fixes)]))
     }
 
     #[test]
@@ -156,17 +157,12 @@ mod tests {
         saved.save(folder.path(), "").unwrap();
 
         let files = files(folder.path());
-        let expected = [
-            ".record.lock",
-            "build/kept",
-            EDITS,
-            "patches/1.1.patch",
-            PAGE,
-            REPORT,
-        ];
-        assert_eq!(files.keys().collect::<Vec<_>>(), expected);
+        assert_eq!(
+            files.keys().join(" "),
+            ".record.lock build/kept edits.json patches/1.1.patch report.html report.json"
+        );
         assert!(files["patches/1.1.patch"].ends_with("-é\n+c\n"));
-        let loaded = Record::load(folder.path()).unwrap();
+        let loaded = RepairRecord::load(folder.path()).unwrap();
         assert_eq!(format!("{loaded:?}"), format!("{saved:?}"));
     }
 
@@ -187,7 +183,7 @@ mod tests {
         let work = |texts: &[&str]| {
             for _ in 0..10 {
                 record(texts).save(folder.path(), "").unwrap();
-                let loaded = Record::load(folder.path()).unwrap();
+                let loaded = RepairRecord::load(folder.path()).unwrap();
                 for (_, fix) in loaded.document.fixes() {
                     let text = &loaded.changes(fix)[0].edits[0].text;
                     assert!(fix.diff.ends_with(&format!("+{text}\n")));
@@ -220,7 +216,7 @@ mod tests {
                 Some(contents) => fs::write(path, contents).unwrap(),
                 None => fs::remove_file(path).unwrap(),
             }
-            match Record::load(folder.path()) {
+            match RepairRecord::load(folder.path()) {
                 Err(Error::Usage(message)) => assert!(message.contains(expected), "{message}"),
                 other => panic!("expected {expected:?}, got {other:?}"),
             }

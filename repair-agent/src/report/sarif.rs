@@ -89,9 +89,8 @@ fn result(fault: &Finding, folder: &Path) -> Value {
 
 fn fix(fix: &Fix, folder: &Path) -> Value {
     let of_file = |change: &Change| {
-        let replacements = blocks(change)
-            .into_iter()
-            .map(|it| replacement(&change.before, &it));
+        let blocks = blocks(change).into_iter();
+        let replacements = blocks.map(|block| replacement(&change.before, &block));
         json!({
             "artifactLocation": artifact(&change.path, folder),
             "replacements": replacements.collect_vec(),
@@ -106,16 +105,13 @@ fn fix(fix: &Fix, folder: &Path) -> Value {
 /// Of whole lines, so that it holds however a reader counts columns.
 fn replacement(text: &str, block: &Block) -> Value {
     let lines = lines(text);
-    let offset = |line: usize| lines[..line].iter().map(|it| it.len()).sum();
+    let offset = |index: usize| lines[..index].iter().map(|line| line.len()).sum();
     // A BOM lies before the first column, where it stays.
     let new = block.new.concat();
-    let new = new
-        .strip_prefix(BOM)
-        .filter(|_| block.old.start == 0)
-        .unwrap_or(&new);
+    let bare = new.strip_prefix(BOM).filter(|_| block.old.start == 0);
     json!({
         "deletedRegion": region(text, offset(block.old.start), offset(block.old.end)),
-        "insertedContent": { "text": new },
+        "insertedContent": { "text": bare.unwrap_or(&new) },
     })
 }
 
@@ -153,11 +149,9 @@ mod tests {
         let log = to_json(&findings([fault]), Path::new(folder));
         let log: Value = serde_json::from_str(&log).unwrap();
         let run = &log["runs"][0];
-        assert_eq!(
-            run["tool"]["driver"]["rules"][0]["id"],
-            run["results"][0]["ruleId"]
-        );
-        run["results"][0].clone()
+        let result = &run["results"][0];
+        assert_eq!(run["tool"]["driver"]["rules"][0]["id"], result["ruleId"]);
+        result.clone()
     }
 
     /// The bytes of `text` that a reader of the standard takes `region` for.
@@ -191,14 +185,12 @@ mod tests {
             assert_eq!(&text[bytes(text, region)], "b");
 
             let all = result["fixes"][0]["artifactChanges"][0]["replacements"].as_array();
-            let edits = all.unwrap().iter().map(|it| {
-                let new = it["insertedContent"]["text"].as_str().unwrap();
-                Edit::replace(bytes(text, &it["deletedRegion"]), new)
+            let edits = all.unwrap().iter().map(|replacement| {
+                let new = replacement["insertedContent"]["text"].as_str().unwrap();
+                Edit::replace(bytes(text, &replacement["deletedRegion"]), new)
             });
-            assert_eq!(
-                apply(text, &edits.collect_vec()),
-                apply(text, &change.edits)
-            );
+            let edits = edits.collect_vec();
+            assert_eq!(apply(text, &edits), apply(text, &change.edits));
         }
     }
 

@@ -18,14 +18,9 @@ pub fn save_test(root: &Path, Reproducer { folder, name, text }: &Reproducer) ->
         path.symlink_metadata().is_err()
             || fs::read_to_string(path).is_ok_and(|saved| saved == *text)
     };
-    let suffixes = (1..).map(|count| {
-        if count == 1 {
-            String::new()
-        } else {
-            format!("_{count}")
-        }
-    });
-    let path = suffixes
+    let numbers = (2..).map(|number| format!("_{number}"));
+    let path = std::iter::once(String::new())
+        .chain(numbers)
         .map(|suffix| format!("{folder}tests/{name}{suffix}.rs"))
         .find(is_free)
         .expect("some number is free");
@@ -57,14 +52,10 @@ mod tests {
             text: "ours".into(),
         };
         for _ in 0..2 {
-            assert_eq!(
-                save_test(root.path(), &reproducer).unwrap(),
-                "a/tests/pop_2.rs"
-            );
+            let path = save_test(root.path(), &reproducer).unwrap();
+            assert_eq!(path, "a/tests/pop_2.rs");
         }
-        assert_eq!(
-            files(root.path()).into_values().collect::<Vec<_>>(),
-            ["theirs", "ours"]
-        );
+        let texts = Vec::from_iter(files(root.path()).into_values());
+        assert_eq!(texts, ["theirs", "ours"]);
     }
 }

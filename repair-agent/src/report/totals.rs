@@ -17,38 +17,32 @@ pub fn totals(findings: &Findings) -> String {
     } else {
         count(faults.len(), "fault")
     };
-    match findings.task {
-        TaskKind::Explore => return format!("{found} in {calls} generated calls, {seconds:.1} s."),
+    let tests = findings.tests;
+    let fixes = faults.iter().map(|fault| fault.fixes.len()).sum();
+    let unfixed = faults.iter().filter(|fault| fault.fixes.is_empty()).count();
+    let counts = match findings.task {
+        TaskKind::Explore => format!("{found} in {calls} generated calls"),
         TaskKind::Check => {
-            let tests = count(findings.tests, "test");
-            return format!(
-                "{found} with the patch, in {tests} and {calls} generated calls, {seconds:.1} s."
-            );
+            let tests = count(tests, "test");
+            format!("{found} with the patch, in {tests} and {calls} generated calls")
         }
         TaskKind::Panic if faults.is_empty() => return "the input holds no panic".to_owned(),
         TaskKind::Panic => {
-            let suggestions = count(faults.iter().map(|it| it.fixes.len()).sum(), "suggestion");
-            return format!(
-                "{}, {suggestions}, {seconds:.1} s.",
-                count(faults.len(), "panic")
-            );
+            let panics = count(faults.len(), "panic");
+            format!("{panics}, {}", count(fixes, "suggestion"))
         }
         TaskKind::Merge if faults.is_empty() => return "no report holds a fault".to_owned(),
-        TaskKind::Repair | TaskKind::Merge => {}
-    }
-    if faults.is_empty() {
-        return match findings.tests {
-            1 => "the only test passes: nothing to repair".to_owned(),
-            tests => format!("all {tests} tests pass: nothing to repair"),
-        };
-    }
-    let fixes = faults.iter().map(|fault| fault.fixes.len()).sum();
-    let unfixed = faults.iter().filter(|fault| fault.fixes.is_empty()).count();
-    let faults = found;
-    let counts = match (fixes, unfixed) {
-        (0, _) => format!("{faults}, no fix"),
-        (_, 0) => format!("{faults}, {}", count(fixes, "fix")),
-        _ => format!("{faults} ({unfixed} with no fix), {}", count(fixes, "fix")),
+        TaskKind::Repair if faults.is_empty() => {
+            return match tests {
+                1 => "the only test passes: nothing to repair".to_owned(),
+                _ => format!("all {tests} tests pass: nothing to repair"),
+            };
+        }
+        TaskKind::Repair | TaskKind::Merge => match (fixes, unfixed) {
+            (0, _) => format!("{found}, no fix"),
+            (_, 0) => format!("{found}, {}", count(fixes, "fix")),
+            _ => format!("{found} ({unfixed} with no fix), {}", count(fixes, "fix")),
+        },
     };
     format!("{counts}, {seconds:.1} s.")
 }

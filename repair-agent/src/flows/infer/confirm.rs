@@ -81,21 +81,20 @@ impl<'a> ClauseValidator<'a> {
             }
             if refuted.is_empty() {
                 for library in &libraries {
-                    inference
-                        .changes
-                        .extend(self.runtime.change(lab, program, library)?);
+                    let manifest = self.runtime.change(lab, program, library)?;
+                    inference.changes.extend(manifest);
                 }
                 inference.changes.extend(patch.changes());
                 inference.proposals = patch.proposals();
                 break;
             }
             for position in refuted.into_iter().rev() {
-                let Clause {
-                    item, condition, ..
-                } = clauses.remove(position);
+                let clause = clauses.remove(position);
+                let (condition, item) = (clause.condition, clause.item);
                 log::debug!("the patched copy refutes `{condition}` of `{item}`");
             }
-            (clauses, round) = (infer::settle(program, clauses), round + 1);
+            clauses = infer::settle(program, clauses);
+            round += 1;
         }
         Ok(())
     }
@@ -103,10 +102,8 @@ impl<'a> ClauseValidator<'a> {
     /// Those that get a clause.
     fn libraries(&self, clauses: &[Clause]) -> Vec<LibraryTarget> {
         let files: BTreeSet<_> = clauses.iter().map(|it| it.node.file).collect();
-        let functions = self
-            .program
-            .functions()
-            .filter(|(_, it)| files.contains(&it.node.file));
+        let functions = self.program.functions();
+        let functions = functions.filter(|(_, it)| files.contains(&it.node.file));
         let names: BTreeSet<_> = functions.filter_map(|(_, it)| it.module.first()).collect();
         let mut libraries = self.lab.libraries();
         libraries.retain(|it| names.contains(&it.name));
@@ -117,8 +114,8 @@ impl<'a> ClauseValidator<'a> {
         let built = self.lab.build_all(&patch.texts());
         let errors = built.map_err(|error| self.runtime.explain(error))?;
         let blamed = errors.iter().filter_map(|error| {
-            let mut near = error.spans.iter().map(|it| patch.near(&it.path, it.offset));
-            near.find(|it| !it.is_empty())
+            let mut near = error.spans.iter().map(|at| patch.near(&at.path, at.offset));
+            near.find(|clauses| !clauses.is_empty())
         });
         let refuted: Refuted = blamed.flatten().collect();
         match errors.first() {
@@ -145,10 +142,8 @@ impl<'a> ClauseValidator<'a> {
         });
         let mut failed = runs.collect::<Result<Vec<_>>>()?;
         failed.retain(|(_, finished)| !finished.passed());
-        let refuted: Refuted = failed
-            .iter()
-            .flat_map(|(_, it)| self.named_in(patch, &it.stderr))
-            .collect();
+        let outputs = failed.iter().map(|(_, finished)| &finished.stderr);
+        let refuted: Refuted = outputs.flat_map(|it| self.named_in(patch, it)).collect();
         match failed.first() {
             Some((test, finished)) if refuted.is_empty() => Err(Error::Failed(format!(
                 "the test `{}` fails or runs too long with contracts, though it violates none; a filter after `--` can leave it out\n{}",
@@ -170,18 +165,14 @@ impl<'a> ClauseValidator<'a> {
         // Read while the copy holds the patch, so that the probes are woven into that.
         let (patched, _) = lab.program();
         let on_patch = |woven: &Texts| patch.texts().into_iter().chain(woven.clone()).collect();
-        for library in self
-            .libraries(clauses)
-            .iter()
-            .filter(|_| lab.settings.explores)
-        {
+        let libraries = self.libraries(clauses);
+        for library in libraries.iter().filter(|_| lab.settings.explores) {
             let mut api = Api::read(&patched, library, lab.settings);
             let mut probes = Probes::counting(&patched, patched.functions().map(|(id, _)| id));
-            probes.build(&patched, &|texts| {
-                lab.build_library(library, &on_patch(texts))
-            })?;
-            let Some(driver) = Driver::build(lab, &mut api, &on_patch(&probes.texts(&patched)))?
-            else {
+            let build = |texts: &Texts| lab.build_library(library, &on_patch(texts));
+            probes.build(&patched, &build)?;
+            let woven = on_patch(&probes.texts(&patched));
+            let Some(driver) = Driver::build(lab, &mut api, &woven)? else {
                 continue;
             };
             let explorations = [0, 1].into_par_iter().map(|number| {
@@ -193,10 +184,8 @@ impl<'a> ClauseValidator<'a> {
             for exploration in explorations.collect::<Result<Vec<_>>>()? {
                 inference.calls += exploration.calls;
                 for crash in exploration.found.into_values().map(|it| it.crash) {
-                    let words = format!(
-                        "panicked at {}:{}\n{}",
-                        crash.file, crash.line, crash.message
-                    );
+                    let (file, line) = (crash.file, crash.line);
+                    let words = format!("panicked at {file}:{line}\n{}", crash.message);
                     refuted.extend(self.named_in(patch, &words));
                 }
             }

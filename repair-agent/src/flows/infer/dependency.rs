@@ -20,22 +20,17 @@ impl Runtime {
     pub fn new(workspace: &Path, folder: Option<&Path>) -> Result<Self> {
         let find = |folder: &Path| {
             let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
-            let manifest = manifest
-                .parse::<toml_edit::DocumentMut>()
-                .unwrap_or_default();
-            let name = manifest
-                .get("package")
-                .and_then(|it| it.get("name")?.as_str());
+            let manifest: toml_edit::DocumentMut = manifest.parse().unwrap_or_default();
+            let package = manifest.get("package");
+            let name = package.and_then(|table| table.get("name")?.as_str());
             if name != Some("contracts-runtime") {
                 return Err(Error::Usage(format!(
                     "`--runtime-path` must name the folder of the package `contracts-runtime`, and `{}` is not",
                     folder.display()
                 )));
             }
-            Ok((
-                folder.canonicalize().during("find", folder)?,
-                folder.is_relative(),
-            ))
+            let absolute = folder.canonicalize().during("find", folder)?;
+            Ok((absolute, folder.is_relative()))
         };
         Ok(Self {
             folder: folder.map(find).transpose()?,
@@ -60,13 +55,11 @@ impl Runtime {
         program: &Program,
         library: &LibraryTarget,
     ) -> Result<Option<Change>> {
-        let path = self
-            .folder
-            .as_ref()
-            .map(|(folder, is_relative)| match is_relative {
-                true => relative(&self.workspace.join(&library.folder), folder),
-                false => folder.to_string_lossy().into_owned(),
-            });
+        let path = match &self.folder {
+            Some((folder, true)) => Some(relative(&self.workspace.join(&library.folder), folder)),
+            Some((folder, false)) => Some(folder.to_string_lossy().into_owned()),
+            None => None,
+        };
         let dependency = Dependency {
             path: path.as_deref(),
             is_no_std: is_no_std(lab, program, library),
@@ -105,25 +98,20 @@ pub fn root<'a>(lab: &Lab<'_>, program: &'a Program, library: &LibraryTarget) ->
 /// Whether it is `no_std` under any choice of features.
 fn is_no_std(lab: &Lab<'_>, program: &Program, library: &LibraryTarget) -> bool {
     let file = root(lab, program, library).and_then(|it| syn::parse_file(&it.text).ok());
-    file.iter()
-        .flat_map(|it| &it.attrs)
-        .any(|attribute| match &attribute.meta {
-            syn::Meta::List(list) if list.path.is_ident("cfg_attr") => list
-                .tokens
-                .clone()
-                .into_iter()
-                .any(|it| it.to_string() == "no_std"),
-            meta => meta.path().is_ident("no_std"),
-        })
+    let mut attributes = file.into_iter().flat_map(|it| it.attrs);
+    attributes.any(|attribute| match attribute.meta {
+        syn::Meta::List(list) if list.path.is_ident("cfg_attr") => {
+            let mut tokens = list.tokens.into_iter();
+            tokens.any(|token| token.to_string() == "no_std")
+        }
+        meta => meta.path().is_ident("no_std"),
+    })
 }
 
 /// The way from the folder `from` to `to`, as a manifest spells it.
 fn relative(from: &Path, to: &Path) -> String {
-    let shared = from
-        .components()
-        .zip(to.components())
-        .take_while(|(a, b)| a == b)
-        .count();
+    let pairs = from.components().zip(to.components());
+    let shared = pairs.take_while(|(a, b)| a == b).count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
     let steps = up.chain(to.components().skip(shared));
     steps.map(|it| it.as_os_str().to_string_lossy()).join("/")
@@ -136,10 +124,7 @@ mod tests {
     #[test]
     fn a_relative_path_starts_at_the_packages_folder() {
         let way = |from: &str, to: &str| relative(from.as_ref(), to.as_ref());
-        assert_eq!(
-            way("/a/b/member/", "/a/vendor/runtime"),
-            "../../vendor/runtime"
-        );
+        assert_eq!(way("/a/b/member/", "/a/c/runtime"), "../../c/runtime");
         assert_eq!(way("/a/", "/a/runtime"), "runtime");
     }
 }

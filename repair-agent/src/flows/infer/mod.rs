@@ -48,10 +48,8 @@ pub fn run(
         ));
     }
 
-    let mut subjects = Subjects::of(
-        &program,
-        &libraries.iter().map(|it| &*it.name).collect_vec(),
-    );
+    let names = libraries.iter().map(|it| &*it.name).collect_vec();
+    let mut subjects = Subjects::of(&program, &names);
     lab.announce("Observing", count(subjects.count(), "function"));
     let (calls, reached) = watch::watch(
         lab,
@@ -62,10 +60,10 @@ pub fn run(
         &mut inference,
     )?;
     let clauses = infer::infer(&program, &subjects, &calls);
+    let elapsed = start.elapsed();
     log::debug!(
-        "{} clauses were inferred after {:.2?}",
-        clauses.len(),
-        start.elapsed()
+        "{} clauses were inferred after {elapsed:.2?}",
+        clauses.len()
     );
     confirm::ClauseValidator::new(lab, &program, &suite, &outcomes, &runtime)
         .confirm(clauses, &mut inference)?;
@@ -73,10 +71,8 @@ pub fn run(
     let unreached = clauses
         .filter(|it| matches!(it.kind, Kind::Precondition | Kind::Postcondition))
         .filter(|it| !reached.is_empty() && !reached.contains(&it.item));
-    let titles = unreached
-        .map(|it| format!("`{}`", it.item))
-        .unique()
-        .join(", ");
+    let titles = unreached.map(|it| format!("`{}`", it.item));
+    let titles = titles.unique().join(", ");
     if !titles.is_empty() {
         inference.notes.push(format!(
             "no call could be generated for these, so their clauses are less sure: {titles}"

@@ -33,12 +33,12 @@ pub fn watch(
     subjects: &mut Subjects,
     inference: &mut Inference,
 ) -> Result<(Calls, HashSet<String>)> {
-    let (lab, libraries) = (lab, lab.libraries());
+    let libraries = lab.libraries();
     let targets = suite.targets_of(suite.ids());
     let texts = subjects.weave(program, &|texts| {
         // Most probes that fail do so in a library, which builds sooner than its tests.
-        let errors = libraries.iter().map(|it| lab.build_library(it, texts));
-        let errors: Vec<_> = errors.flatten_ok().try_collect()?;
+        let build = |library| lab.build_library(library, texts);
+        let errors: Vec<_> = libraries.iter().map(build).flatten_ok().try_collect()?;
         if errors.is_empty() && !targets.is_empty() {
             return lab.build(texts, Mode::Woven, &targets);
         }
@@ -48,7 +48,7 @@ pub fn watch(
     let (mut calls, mut reached) = (Calls::default(), HashSet::new());
     let passing = suite.ids().filter(|it| outcomes[it.0].failure.is_none());
     let tests = passing.collect_vec().into_par_iter().map(|test: TestId| {
-        let log = Log::new(lab, &format!("test-{}", test.0), MOST_IN_TEST);
+        let log = CallLog::new(lab, &format!("test-{}", test.0), MOST_IN_TEST);
         let limits = Limits::for_test(outcomes[test.0].time * 10 + Duration::from_secs(3));
         suite.run(test, &log.variables, limits)?;
         Ok((origin(program, &suite[test].name), log.take()))
@@ -69,15 +69,13 @@ pub fn watch(
         let functions = count(api.size(), "function");
         lab.announce("Exploring", format!("{functions} of `{}`", library.name));
         let explorations = (0..EXPLORATIONS).into_par_iter().map(|number| {
-            let log = Log::new(lab, &format!("exploration-{number}"), MOST_IN_EXPLORATION);
+            let log = CallLog::new(lab, &format!("exploration-{number}"), MOST_IN_EXPLORATION);
             let effort = Effort {
                 is_tame: number % 2 == 0,
                 ..effort(lab, &api, number)
             };
-            let made = driver
-                .with_variables(&log.variables)
-                .explore(program, &api, &effort)?;
-            Ok((made, log.take()))
+            let driver = driver.with_variables(&log.variables);
+            Ok((driver.explore(program, &api, &effort)?, log.take()))
         });
         for (made, text) in explorations.collect::<Result<Vec<_>>>()? {
             inference.calls += made.calls;
@@ -106,8 +104,11 @@ fn origin(program: &Program, test: &str) -> Origin {
     let mut tests = program
         .functions()
         .filter(|(_, it)| it.is_test && Some(&*it.name) == name);
-    let expects_words = tests.any(|(_, it)| {
-        let attribute = program.node(it.node).text().split_once("#[should_panic");
+    let expects_words = tests.any(|(_, function)| {
+        let attribute = program
+            .node(function.node)
+            .text()
+            .split_once("#[should_panic");
         attribute.is_some_and(|(_, rest)| !rest.starts_with(']'))
     });
     if expects_words {
@@ -118,12 +119,12 @@ fn origin(program: &Program, test: &str) -> Origin {
 }
 
 /// A file for the probes to write to.
-struct Log {
+struct CallLog {
     path: PathBuf,
     variables: [(&'static str, OsString); 2],
 }
 
-impl Log {
+impl CallLog {
     fn new(lab: &Lab<'_>, name: &str, most: usize) -> Self {
         let path = lab.temporary().join(format!("calls-{name}"));
         let variables = [

@@ -8,40 +8,33 @@ use repair_model::candidate::{Candidate, Part, texts};
 use repair_model::compiler::{Texts, must_build};
 use repair_model::error::Result;
 use repair_model::findings::count;
-use repair_syntax::source::{Edit, Program, layout};
+use repair_syntax::source::{Program, layout};
 
-use super::{Case, MOST_SHOWN};
+use super::{MOST_SHOWN, PanicCase};
 
 /// How many suggestions for one panic are compiled at most.
 const MOST_TRIED: usize = 7;
 
 /// Drops the suggestions that do not compile, and marks the cases whose code the build holds.
-pub fn sift(lab: &Lab<'_>, program: &Program, cases: &mut [Case]) -> Result<()> {
-    let total = cases
-        .iter()
-        .map(|it| it.suggestions.len().min(MOST_SHOWN))
-        .sum();
-    lab.announce("Compiling", count(total, "suggestion"));
+pub fn sift(lab: &Lab<'_>, program: &Program, cases: &mut [PanicCase]) -> Result<()> {
+    let shown = cases.iter().map(|it| it.suggestions.len().min(MOST_SHOWN));
+    lab.announce("Compiling", count(shown.sum(), "suggestion"));
     let build = |parts: &[&Part]| lab.compile(&texts(program, parts.iter().copied()));
     mark_built(program, cases, &|parts| {
-        Ok(build(parts)?.into_iter().map(|it| it.message).collect())
+        let errors = build(parts)?.into_iter();
+        Ok(errors.map(|error| error.message).collect())
     })?;
     let mut verdicts: HashMap<Vec<Part>, bool> = HashMap::new();
     loop {
         let mut batch: Vec<&Candidate> = Vec::new();
         for case in cases.iter().filter(|it| it.is_compiled) {
-            let standing = case
-                .suggestions
-                .iter()
+            let candidates = case.suggestions.iter().map(|(candidate, _)| candidate);
+            let next = candidates
                 .take(MOST_TRIED)
-                .filter(|(it, _)| verdicts.get(&it.parts) != Some(&false));
-            let next = standing
+                .filter(|it| verdicts.get(&it.parts) != Some(&false))
                 .take(MOST_SHOWN)
-                .find(|(it, _)| !verdicts.contains_key(&it.parts));
-            batch.extend(
-                next.map(|(it, _)| it)
-                    .filter(|next| batch.iter().all(|it| !it.overlaps(next))),
-            );
+                .find(|it| !verdicts.contains_key(&it.parts));
+            batch.extend(next.filter(|next| batch.iter().all(|other| !other.overlaps(next))));
         }
         if batch.is_empty() {
             break;
@@ -70,30 +63,25 @@ pub fn sift(lab: &Lab<'_>, program: &Program, cases: &mut [Case]) -> Result<()> 
 /// Code under a feature that is off compiles whatever it says, so each function must first show that it can fail.
 fn mark_built(
     program: &Program,
-    cases: &mut [Case],
+    cases: &mut [PanicCase],
     errors: &dyn Fn(&[&Part]) -> Result<Vec<String>>,
 ) -> Result<()> {
     loop {
         let open = cases.iter().enumerate().filter(|(_, it)| !it.is_compiled);
         let traps = open.filter_map(|(number, case)| {
-            let body =
-                program.node(program[program[case.suggestions.first()?.0.site].function].body);
-            let trap: Edit = layout::insert_before(
-                body.child(0)?,
-                &format!("compile_error!(\"case {number}\");"),
-            );
+            let (first, _) = case.suggestions.first()?;
+            let body = program.node(program[program[first.site].function].body);
+            let trap = format!("compile_error!(\"case {number}\");");
             Some(Part {
                 file: body.file.id,
-                edits: vec![trap],
+                edits: vec![layout::insert_before(body.child(0)?, &trap)],
             })
         });
         let traps = traps.collect_vec();
-        let sprung = if traps.is_empty() {
-            Vec::new()
-        } else {
-            errors(&traps.iter().collect_vec())?
-        };
-        let numbers = sprung
+        if traps.is_empty() {
+            return Ok(());
+        }
+        let numbers = errors(&traps.iter().collect_vec())?
             .iter()
             .filter_map(|it| it.strip_prefix("case ")?.parse::<usize>().ok())
             .collect_vec();
@@ -101,8 +89,8 @@ fn mark_built(
         if numbers.is_empty() {
             return Ok(());
         }
-        numbers
-            .into_iter()
-            .for_each(|it| cases[it].is_compiled = true);
+        for number in numbers {
+            cases[number].is_compiled = true;
+        }
     }
 }

@@ -6,7 +6,7 @@ mod locate;
 use itertools::Itertools;
 use repair_core::diagnose::Model;
 use repair_core::propose::{self, Donors, FaultContext, SiteContext, Twins};
-use repair_lab::{self, Lab, Workspace};
+use repair_lab::{Lab, Workspace};
 use repair_model::candidate::{Candidate, edits_by_file};
 use repair_model::error::Result;
 use repair_model::evidence::Types;
@@ -16,7 +16,7 @@ use repair_syntax::panic_log::{self, Logged};
 use repair_syntax::patterns::{Fit, PatternSet};
 use repair_syntax::source::{Node, Program, apply, tokens, type_of};
 
-use self::locate::Spotted;
+use self::locate::PanicLocation;
 
 const MOST_SHOWN: usize = 3;
 /// A suggestion that is right less often than this is not worth reading.
@@ -25,7 +25,7 @@ const LEAST_WEIGHT: f64 = 0.035;
 const LEAST_SHARE: f64 = 0.3;
 
 /// One panic, and its suggestions with their cautions, best first.
-struct Case {
+struct PanicCase {
     finding: Finding,
     suggestions: Vec<(Candidate, Option<String>)>,
     /// Whether the compiler has seen those.
@@ -35,31 +35,17 @@ struct Case {
 /// Explains each panic in `log`. With a `lab`, suggestions are compiled before they are given.
 pub fn run(
     workspace: &Workspace,
-    library: &PatternSet,
+    patterns: &PatternSet,
     log: &str,
     lab: Option<&Lab<'_>>,
 ) -> Result<Findings> {
     let panics = panic_log::panics(log);
     let (program, notes) = locate::program(workspace, &panics);
-    let mut cases: Vec<Case> = Vec::new();
+    let mut cases: Vec<PanicCase> = Vec::new();
     for logged in &panics {
-        let case = examine(
-            &program,
-            library,
-            logged,
-            locate::find(workspace, &program, logged),
-        );
-        let is_same = |it: &&mut Case| {
-            let [ours, theirs] = [&it.finding, &case.finding].map(|it| {
-                (
-                    &it.place.path,
-                    &it.place.range,
-                    it.place.text.is_empty().then_some(&it.message),
-                )
-            });
-            ours == theirs
-        };
-        match cases.iter_mut().find(is_same) {
+        let location = locate::find(workspace, &program, logged);
+        let case = examine(&program, patterns, logged, location.as_ref());
+        match cases.iter_mut().find(|known| known.is_same_panic(&case)) {
             Some(known) => known.absorb(case),
             None => cases.push(case),
         }
@@ -72,11 +58,8 @@ pub fn run(
     findings.stats.candidates = cases.iter().map(|it| it.suggestions.len()).sum();
     if let Some(lab) = lab.filter(|_| findings.stats.candidates > 0) {
         compile::sift(lab, &program, &mut cases)?;
-        findings.stats.compiled = cases
-            .iter()
-            .filter(|it| it.is_compiled)
-            .map(|it| it.suggestions.len())
-            .sum();
+        let compiled = cases.iter().filter(|it| it.is_compiled);
+        findings.stats.compiled = compiled.map(|it| it.suggestions.len()).sum();
     }
     findings.faults = combined(&program, cases)
         .into_iter()
@@ -87,48 +70,21 @@ pub fn run(
 
 fn examine(
     program: &Program,
-    library: &PatternSet,
-    Logged {
-        thread,
-        panic,
-        frames,
-    }: &Logged,
-    spotted: Option<Spotted<'_>>,
-) -> Case {
+    patterns: &PatternSet,
+    logged: &Logged,
+    location: Option<&PanicLocation<'_>>,
+) -> PanicCase {
+    let Logged { thread, panic, .. } = logged;
     let typing = |node: Node<'_>| type_of(program, node);
-    let operations = spotted.iter().flat_map(|it| &it.operations);
+    let operations = location.iter().flat_map(|it| &it.operations);
     let fits = operations
-        .map(|it| library.fits(&panic.message, it, &typing))
+        .map(|it| patterns.fits(&panic.message, it, &typing))
         .find(|it| !it.is_empty())
         .unwrap_or_default();
-    let pattern = fits
-        .first()
-        .map(|it| it.pattern)
-        .or_else(|| library.by_message(&panic.message));
-    let doubt = match &spotted {
-        _ if panic.line == 0 || !fits.is_empty() => None,
-        None if frames.is_empty() => Some(format!(
-            "it arose in `{}`, outside this workspace: with `RUST_BACKTRACE=1` the log shows the line that led there",
-            panic.file
-        )),
-        None => Some("no frame of its backtrace lies in this workspace".to_owned()),
-        Some(it) => match it.file.offset_of(it.line, 1) {
-            Some(at) if locate::is_item_macro(it.file, at) => Some(
-                "it arose inside this macro: with `RUST_BACKTRACE=1` the log shows the line"
-                    .to_owned(),
-            ),
-            Some(_) if !it.is_direct => Some(format!(
-                "it arose in `{}`, which this line calls",
-                panic.file
-            )),
-            Some(_) if pattern.is_none() && !it.operations[0].is_empty() => None,
-            _ => Some(format!(
-                "the source no longer matches the log: line {} has nothing that panics so",
-                it.line
-            )),
-        },
-    };
-    let place = match (fits.first(), &spotted) {
+    let fit = fits.first();
+    let pattern = fit.map(|it| it.pattern);
+    let pattern = pattern.or_else(|| patterns.by_message(&panic.message));
+    let place = match (fit, location) {
         (Some(fit), _) => Place::new(fit.operation().file, fit.operation().range()),
         (None, Some(it)) => Place::new(it.file, it.file.line_range(it.line)),
         (None, None) => Place::nowhere(),
@@ -137,37 +93,57 @@ fn examine(
         "no pattern knows this panic; `cargo repair panic --learn` drafts one from its fix",
         |it| &it.scenario,
     );
+    let mut explanation = vec![scenario.to_owned()];
+    match fit {
+        Some(fit) => explanation.extend(fit.explanation()),
+        None => explanation.extend(doubt(logged, location, pattern.is_some())),
+    }
+    let is_test = !matches!(thread.as_str(), "main" | "<unnamed>");
+    let link = pattern.map(|it| it.link.clone());
     let finding = Finding {
         kind: kind(&panic.message, panic.line),
         message: panic.message.clone(),
         place,
         label: None,
-        tests: Vec::from_iter(
-            Some(thread.clone()).filter(|it| !matches!(it.as_str(), "main" | "<unnamed>")),
-        ),
-        explanation: [scenario.to_owned()]
-            .into_iter()
-            .chain(fits.first().and_then(Fit::explanation))
-            .chain(doubt)
-            .collect(),
-        link: pattern
-            .map(|it| it.link.clone())
-            .filter(|it| !it.is_empty()),
+        tests: Vec::from_iter(is_test.then(|| thread.clone())),
+        explanation,
+        link: link.filter(|it| !it.is_empty()),
         reproducer: None,
         fixes: Vec::new(),
     };
-    Case {
+    PanicCase {
         finding,
-        suggestions: suggestions(program, library, &fits),
+        suggestions: suggestions(program, patterns, &fits),
         is_compiled: false,
     }
 }
 
+/// Why no pattern fits the code at `location`. One may still know the message.
+fn doubt(logged: &Logged, location: Option<&PanicLocation<'_>>, is_known: bool) -> Option<String> {
+    let file = &logged.panic.file;
+    let is_in_file = location.is_some_and(|it| it.file.offset_of(it.line, 1).is_some());
+    Some(match location {
+        _ if logged.panic.line == 0 => return None,
+        None if logged.frames.is_empty() => format!(
+            "it arose in `{file}`, outside this workspace: with `RUST_BACKTRACE=1` the log shows the line that led there"
+        ),
+        None => "no frame of its backtrace lies in this workspace".to_owned(),
+        Some(it) if it.is_item_macro() => {
+            "it arose inside this macro: with `RUST_BACKTRACE=1` the log shows the line".to_owned()
+        }
+        Some(it) if is_in_file && !it.is_direct => {
+            format!("it arose in `{file}`, which this line calls")
+        }
+        Some(it) if is_in_file && !is_known && !it.operations[0].is_empty() => return None,
+        Some(PanicLocation { line, .. }) => {
+            format!("the source no longer matches the log: line {line} has nothing that panics so")
+        }
+    })
+}
+
 fn kind(message: &str, line: usize) -> FaultKind {
-    match message
-        .split_once(" violated in `")
-        .map(|(clause, _)| clause)
-    {
+    let violation = message.split_once(" violated in `");
+    match violation.map(|(clause, _)| clause) {
         Some("precondition") => FaultKind::Precondition,
         Some("postcondition") => FaultKind::Postcondition,
         Some("invariant") => FaultKind::Invariant,
@@ -184,21 +160,15 @@ fn suggestions(
     fits: &[Fit<'_>],
 ) -> Vec<(Candidate, Option<String>)> {
     let mut all = Vec::new();
-    for (site, fits) in fits
+    let with_site = fits
         .iter()
-        .filter_map(|it| Some((program.site_around(it.operation())?, it)))
-        .into_group_map()
-    {
+        .filter_map(|it| Some((program.site_around(it.operation())?, it)));
+    for (site, fits) in with_site.into_group_map() {
         let function = &program[program[site].function];
-        let (types, model, donors) = (
-            &Types::declared(program, [program[site].function]),
-            &Model::default(),
-            &Donors::default(),
-        );
         let context = FaultContext {
-            types,
-            model,
-            donors,
+            types: &Types::declared(program, [program[site].function]),
+            model: &Model::default(),
+            donors: &Donors::default(),
             patterns,
             symptom: None,
             test: None,
@@ -208,28 +178,14 @@ fn suggestions(
         let namesakes = program
             .functions()
             .filter(|(_, it)| it.name == function.name && it.node != function.node);
-        let twins = Twins::new(
-            program,
-            namesakes
-                .flat_map(|(id, _)| program.sites_of(id))
-                .map(|(site, _)| site),
-        );
-        let widened = |(candidate, caution): (Candidate, _)| {
-            (
-                twins
-                    .extend(&candidate)
-                    .map_or(candidate.clone(), |it| Candidate {
-                        prior: candidate.prior,
-                        ..it
-                    }),
-                caution,
-            )
-        };
-        all.extend(
-            propose::suggestions(&SiteContext::new(program, site, context), &fits)
-                .into_iter()
-                .map(widened),
-        );
+        let sites = namesakes.flat_map(|(id, _)| program.sites_of(id));
+        let twins = Twins::new(program, sites.map(|(site, _)| site));
+        let context = SiteContext::new(program, site, context);
+        for (candidate, caution) in propose::suggestions(&context, &fits) {
+            let prior = candidate.prior;
+            let widened = twins.extend(&candidate).unwrap_or(candidate);
+            all.push((Candidate { prior, ..widened }, caution));
+        }
     }
     all.retain(|(it, _)| it.prior >= LEAST_WEIGHT);
     all.sort_by(|(a, _), (b, _)| b.prior.total_cmp(&a.prior).then(a.site.cmp(&b.site)));
@@ -247,46 +203,52 @@ fn outcome(program: &Program, candidate: &Candidate) -> Vec<u64> {
 }
 
 /// Makes one case of those with the same first suggestion, and sees to it that all first suggestions apply together.
-fn combined(program: &Program, cases: Vec<Case>) -> Vec<Case> {
-    let mut kept: Vec<Case> = Vec::new();
+fn combined(program: &Program, cases: Vec<PanicCase>) -> Vec<PanicCase> {
+    let mut kept: Vec<PanicCase> = Vec::new();
     for mut case in cases {
-        let first = |case: &Case| case.suggestions.first().map(|(it, _)| outcome(program, it));
-        if let Some(known) = kept
-            .iter_mut()
-            .find(|it| first(it).is_some() && first(it) == first(&case))
-        {
+        let first = |case: &PanicCase| Some(outcome(program, case.first()?));
+        let is_same =
+            |known: &&mut PanicCase| known.first().is_some() && first(known) == first(&case);
+        if let Some(known) = kept.iter_mut().find(is_same) {
             known.absorb(case);
             continue;
         }
-        let is_clear = |(candidate, _): &(Candidate, _)| {
-            kept.iter()
-                .filter_map(|it| it.suggestions.first())
-                .all(|(it, _)| !it.adjoins(candidate, program))
+        let clashes = |(candidate, _): &&(Candidate, _)| {
+            let mut firsts = kept.iter().filter_map(PanicCase::first);
+            firsts.any(|first| first.adjoins(candidate, program))
         };
-        let clashing = case
-            .suggestions
-            .iter()
-            .take_while(|it| !is_clear(it))
-            .count();
+        let clashing = case.suggestions.iter().take_while(clashes).count();
         case.suggestions.drain(..clashing);
         kept.push(case);
     }
     kept
 }
 
-impl Case {
+impl PanicCase {
+    fn first(&self) -> Option<&Candidate> {
+        self.suggestions.first().map(|(candidate, _)| candidate)
+    }
+
+    /// Panics are told apart by their place, or by their message if they have none.
+    fn is_same_panic(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|case| {
+            let Finding { place, message, .. } = &case.finding;
+            (
+                &place.path,
+                &place.range,
+                place.text.is_empty().then_some(message),
+            )
+        });
+        ours == theirs
+    }
+
     fn absorb(&mut self, other: Self) {
-        self.finding.tests = self
-            .finding
-            .tests
-            .drain(..)
-            .chain(other.finding.tests)
-            .unique()
-            .collect();
+        let tests = self.finding.tests.drain(..).chain(other.finding.tests);
+        self.finding.tests = tests.unique().collect();
     }
 
     fn into_finding(self, program: &Program, was_checked: bool) -> Finding {
-        let standing = match (self.is_compiled, was_checked) {
+        let status = match (self.is_compiled, was_checked) {
             (true, _) => "a suggestion: it compiles, and no test has run",
             (false, true) => "a suggestion: not compiled, as this build leaves its code out",
             (false, false) => "a suggestion: not compiled",
@@ -300,20 +262,13 @@ impl Case {
             },
             changes: candidate.changes(program),
             summary: candidate.summary,
-            evidence: [standing.to_owned()].into_iter().chain(caution).collect(),
+            evidence: [status.to_owned()].into_iter().chain(caution).collect(),
         };
-        let least = self
-            .suggestions
-            .first()
-            .map_or(0.0, |(it, _)| it.prior * LEAST_SHARE);
+        let least = self.first().map_or(0.0, |it| it.prior * LEAST_SHARE);
+        let suggestions = self.suggestions.into_iter();
+        let likely = suggestions.filter(|(it, _)| it.prior >= least);
         Finding {
-            fixes: self
-                .suggestions
-                .into_iter()
-                .filter(|(it, _)| it.prior >= least)
-                .take(MOST_SHOWN)
-                .map(fix)
-                .collect(),
+            fixes: likely.take(MOST_SHOWN).map(fix).collect(),
             ..self.finding
         }
     }

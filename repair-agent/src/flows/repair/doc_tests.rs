@@ -23,9 +23,8 @@ pub fn alone(
     findings.notes.extend(others.notes);
     if let Some(mut repaired) = repair(lab, docs, deadline)? {
         let is_told = |fault: &Finding| {
-            let tells = |it: &Finding| it.tests.contains(&fault.tests[0]);
-            repaired.faults.iter().any(tells)
-                || repaired.notes.iter().any(|it| it.contains(&fault.tests[0]))
+            let test = &fault.tests[0];
+            has_fault_of(&repaired, test) || repaired.notes.iter().any(|note| note.contains(test))
         };
         findings.faults.retain(|it| !is_told(it));
         repaired.cures_all &= findings.faults.is_empty();
@@ -58,11 +57,15 @@ pub fn beside(
     {
         others = joint;
     }
-    failed.retain(|name| !others.faults.iter().any(|it| it.tests.contains(name)));
+    failed.retain(|name| !has_fault_of(&others, name));
     others.cures_all &= failed.is_empty();
     let note = |name| format!("the doc test `{name}` fails too, and no fix was sought for it");
     others.notes.extend(failed.iter().map(note));
     Ok(others)
+}
+
+fn has_fault_of(findings: &Findings, test: &String) -> bool {
+    findings.faults.iter().any(|it| it.tests.contains(test))
 }
 
 /// One finding for each of `docs` that fails, where there are so many `others` beside them.
@@ -83,13 +86,11 @@ pub fn unrepaired(lab: &Lab<'_>, others: usize, docs: &DocTests) -> Findings {
         reproducer: None,
         fixes: Vec::new(),
     };
-    let notes = docs
-        .cut_short
-        .then(|| "the doc tests did not end in time".to_owned());
+    let note = "the doc tests did not end in time";
     let mut findings = Findings {
         faults: docs.failed.iter().map(finding).collect(),
         tests: others + docs.passed + docs.failed.len(),
-        notes: Vec::from_iter(notes),
+        notes: Vec::from_iter(docs.cut_short.then(|| note.to_owned())),
         ..Findings::default()
     };
     findings.set_aside(&docs.flaky);

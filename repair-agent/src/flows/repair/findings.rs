@@ -25,30 +25,21 @@ pub fn of(
 ) -> Findings {
     let (program, evidence, faults) = (diagnosis.program, diagnosis.evidence, &diagnosis.faults);
     let mut groups = result.chosen.groups;
-    let fixed: BTreeSet<_> = groups
-        .iter()
-        .flat_map(|(group, _)| group)
-        .copied()
-        .collect();
-    groups.extend(
-        (0..faults.len())
-            .filter(|it| !fixed.contains(it))
-            .map(|it| (BTreeSet::from([it]), Vec::new())),
-    );
+    let fixed: BTreeSet<_> = groups.iter().flat_map(|(group, _)| group.clone()).collect();
+    let unfixed = (0..faults.len()).filter(|it| !fixed.contains(it));
+    groups.extend(unfixed.map(|it| (BTreeSet::from([it]), Vec::new())));
     groups.sort_by(|a, b| a.0.cmp(&b.0));
     let mut insights = BTreeMap::new();
     let findings = groups.iter().map(|(group, fixes)| {
         // A contract or a panic says more than an assertion that follows from it.
-        let chief = group
-            .iter()
-            .min_by_key(|&&fault| faults[fault].symptom.kind);
-        let &chief = chief.expect("no group is empty");
+        let kind = |&&fault: &&usize| faults[fault].symptom.kind;
+        let &chief = group.iter().min_by_key(kind).expect("no group is empty");
         let runs = group.iter().flat_map(|&fault| faults[fault].runs(evidence));
         let tests = runs.map(|run| run.name.clone()).collect_vec();
         // Tests of two binaries may share a name, and neither fault may get the other's evidence.
         insights
             .entry(tests[0].clone())
-            .and_modify(|it| *it = Default::default())
+            .and_modify(|insight| *insight = Default::default())
             .or_insert_with(|| diagnosis.insight(chief));
         Finding {
             tests,
@@ -95,20 +86,15 @@ fn fix(
         .unwrap_or_default();
     let passes = format!("passes {}{calls}", count(confirmation.passed, "test"));
     let failure = generated.and_then(|it| it.broken.iter().chain(&it.open).next());
-    let failure = corpus.zip(failure).map(|(corpus, it)| {
-        format!(
-            "`{}` panics with it",
-            corpus.api.phrase(it.steps(&corpus.sequences))
-        )
+    let failure = corpus.zip(failure).map(|(corpus, difference)| {
+        let calls = corpus.api.phrase(difference.steps(&corpus.sequences));
+        format!("`{calls}` panics with it")
     });
     let contrast = corpus
         .zip(scored.apart_from(first))
         .map(|(corpus, it)| format!("{CONTRAST}, {}", corpus.contrast(&it)));
-    let refused = confirmation
-        .refused
-        .iter()
-        .map(|it| format!("`{it}`"))
-        .join(", ");
+    let refused = confirmation.refused.iter().map(|it| format!("`{it}`"));
+    let refused = refused.format(", ");
     let misuse = (scored.kind() == FixKind::Strengthen).then(|| match confirmation.refused.len() {
         0 => "narrows the API".to_owned(),
         1 => format!("narrows the API: {refused} now misuses it, and must change"),

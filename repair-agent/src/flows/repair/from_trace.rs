@@ -45,28 +45,23 @@ pub fn run(lab: &Lab<'_>, incidents: &[Incident]) -> Result<Findings> {
     };
     for incident in open {
         // One of the user's own tests may fail through it.
-        match findings
-            .faults
-            .iter_mut()
-            .find(|it| incident.is_told_by(&it.message))
-        {
-            Some(fault) => fault.explanation.push(incident.tally()),
-            None => {
-                let mut fault = recorded::finding(&program, incident);
-                fault.explanation.push(if lab.settings.explores {
-                    "neither the tests nor generated calls reproduce it; a test that fails through it can get a fix".to_owned()
-                } else {
-                    "no test fails through it, and `--no-explore` rules out generated calls".to_owned()
-                });
-                findings.faults.push(fault);
-                findings.cures_all = false;
-            }
+        let mut faults = findings.faults.iter_mut();
+        if let Some(fault) = faults.find(|it| incident.is_told_by(&it.message)) {
+            fault.explanation.push(incident.tally());
+            continue;
         }
+        let reason = if lab.settings.explores {
+            "neither the tests nor generated calls reproduce it; a test that fails through it can get a fix"
+        } else {
+            "no test fails through it, and `--no-explore` rules out generated calls"
+        };
+        let mut fault = recorded::finding(&program, incident);
+        fault.explanation.push(reason.to_owned());
+        findings.faults.push(fault);
+        findings.cures_all = false;
     }
     if incidents.is_empty() {
-        findings
-            .notes
-            .push("the trace holds no violation".to_owned());
+        findings.notes.push("the trace holds no violation".into());
     }
     Ok(findings)
 }
@@ -96,9 +91,8 @@ fn reproduce(
     for incident in std::mem::take(open) {
         let before = findings.faults.len();
         for Found { steps, crash } in showing(&exploration, incident) {
-            if let Some(mut fault) =
-                explore::finding(lab, program, &api, &driver, steps, crash.doc_status)?
-            {
+            let fault = explore::finding(lab, program, &api, &driver, steps, crash.doc_status)?;
+            if let Some(mut fault) = fault {
                 tests.add(steps.clone(), &mut fault);
                 fault.explanation.push(incident.tally());
                 findings.faults.push(fault);
@@ -120,31 +114,21 @@ fn explore_toward(
     incidents: &[&Incident],
     end: Instant,
 ) -> Result<Exploration> {
-    let functions = program.functions().filter(|(_, function)| {
-        incidents
-            .iter()
-            .any(|it| it.first.function == function.title())
-    });
-    let focus = functions
+    let titles = incidents.iter().map(|it| &it.first.function).collect_vec();
+    let focus = program
+        .functions()
+        .filter(|(_, function)| titles.contains(&&function.title()))
         .filter_map(|(id, _)| program.entry(id))
         .collect_vec();
     let recorded = example(incidents.iter().flat_map(|it| &it.numbers));
-    let examples = recorded
-        .functions()
-        .map(|(_, it)| recorded.node(it.body))
-        .chain(
-            program
-                .functions()
-                .filter(|(_, it)| it.is_test)
-                .map(|(_, it)| program.node(it.body)),
-        )
-        .collect_vec();
+    let numbers = recorded.functions().map(|(_, it)| recorded.node(it.body));
+    let tests = program.functions().filter(|(_, it)| it.is_test);
+    let tests = tests.map(|(_, it)| program.node(it.body));
+    let examples = numbers.chain(tests).collect_vec();
 
     // A clause that is not in the source may be a dependency's, which is worth the first round alone.
-    let awaited = incidents
-        .iter()
-        .filter(|it| recorded::clause(program, it).is_some())
-        .collect_vec();
+    let mut awaited = incidents.to_vec();
+    awaited.retain(|it| recorded::clause(program, it).is_some());
     let mut exploration = Exploration::default();
     for calls in ROUNDS {
         let effort = Effort {
@@ -157,10 +141,8 @@ fn explore_toward(
             examples: &examples,
         };
         exploration = exploration.merge(driver.explore_twice(program, api, &effort)?);
-        if awaited
-            .iter()
-            .all(|it| showing(&exploration, it).next().is_some())
-        {
+        let shows = |incident: &Incident| showing(&exploration, incident).next().is_some();
+        if awaited.iter().copied().all(shows) {
             break;
         }
     }

@@ -1,4 +1,4 @@
-//! Generated calls around the faults of a repair lab.
+//! Generated calls around the faults that a repair works on.
 
 use itertools::Itertools;
 use repair_lab::Lab;
@@ -25,17 +25,12 @@ pub fn around<'a>(
         functions.unique().take(FUNCTIONS_IN_FOCUS).collect_vec()
     };
     let functions = faults.iter().flat_map(suspects).unique().collect_vec();
-    let focus = functions
-        .iter()
-        .filter_map(|&it| program.entry(it))
-        .collect_vec();
+    let entries = functions.iter().filter_map(|&it| program.entry(it));
+    let focus = entries.collect_vec();
     let libraries = lab.libraries();
     let home = functions.first().and_then(|&it| program[it].module.first());
-    let Some(library) = libraries
-        .iter()
-        .find(|it| Some(&it.name) == home)
-        .or(libraries.first())
-    else {
+    let library = libraries.iter().find(|it| Some(&it.name) == home);
+    let Some(library) = library.or(libraries.first()) else {
         return Ok(Err("there is no library to call"));
     };
     lab.announce("Exploring", "around the failure");
@@ -55,16 +50,10 @@ pub fn around<'a>(
     if exploration.samples.is_empty() {
         return Ok(Err("no generated call reaches the suspect code"));
     }
-    log::debug!(
-        "{} calls gave {} sequences",
-        exploration.calls,
-        exploration.samples.len()
-    );
+    let sequences = exploration.samples.len();
+    log::debug!("{} calls gave {sequences} sequences", exploration.calls);
     let corpus = Corpus::new(program, api, &driver, exploration)?;
-    let targets = faults
-        .iter()
-        .filter_map(|fault| fault.signature.clone())
-        .collect_vec();
+    let targets = Vec::from_iter(faults.iter().filter_map(|it| it.signature.clone()));
     evidence.generated = corpus.watch(lab, program, &driver, &targets, WATCHED)?;
     log::debug!("{} of them were watched", evidence.generated.len());
     Ok(Ok((corpus, driver)))

@@ -70,18 +70,11 @@ fn repair_suite(
             let faults = diagnose::faults(&program, &evidence);
             let sites = faults.iter().flat_map(|it| it.suspects.keys());
             let functions = sites.map(|&it| program[it].function).collect();
-            interrupt::survive(observe::ask_types(
-                &mut evidence,
-                lab,
-                &program,
-                suite,
-                &functions,
-            ))?;
-            let reason =
-                "the budget is too short for values and generated calls in so large a build";
-            notes.push(format!(
-                "the evidence is the tests' coverage alone, as {reason}"
-            ));
+            let asked = observe::ask_types(&mut evidence, lab, &program, suite, &functions);
+            interrupt::survive(asked)?;
+            let note = "the evidence is the tests' coverage alone, as the budget is too short \
+                        for values and generated calls in so large a build";
+            notes.push(note.to_owned());
         } else if lab.settings.explores {
             let faults = diagnose::faults(&program, &evidence);
             match interrupt::survive(generated::around(lab, &program, &mut evidence, &faults))? {

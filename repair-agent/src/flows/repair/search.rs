@@ -175,10 +175,10 @@ impl<'a> Search<'a> {
             .take(MOST_BASES);
         let pairs = bases.flat_map(|(base, _)| {
             // The first edit decides which shard has a pair, so the second may be any shard's.
-            let seconds = (self.tried.iter().map(|(entry, _)| entry))
-                .merge_by(self.queue.elsewhere(), |ours, theirs| {
-                    ours.weight >= theirs.weight
-                })
+            let tried = self.tried.iter().map(|(entry, _)| entry);
+            let is_heavier = |ours: &&Entry, theirs: &&Entry| ours.weight >= theirs.weight;
+            let seconds = tried
+                .merge_by(self.queue.elsewhere(), is_heavier)
                 .filter(|entry| !entry.candidate.overlaps(&base.candidate));
             seconds.take(FIRST_WAVE).map(|second| {
                 let pair = base.candidate.clone().joined(second.candidate.clone());

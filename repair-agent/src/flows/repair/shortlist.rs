@@ -70,13 +70,10 @@ impl<'a> Shortlist<'a> {
 
     /// The weight that a new candidate needs to come first for some fault.
     pub fn weight_to_beat(&self) -> f64 {
-        let weights = |firsts: Vec<&ScoredFix>| {
-            firsts
-                .iter()
-                .map(|fix| fix.weight_to_beat())
-                .fold(f64::INFINITY, f64::min)
-        };
-        self.firsts_for_all().map_or(0.0, weights)
+        self.firsts_for_all().map_or(0.0, |firsts| {
+            let weights = firsts.iter().map(|fix| fix.weight_to_beat());
+            weights.fold(f64::INFINITY, f64::min)
+        })
     }
 
     /// Whether each fault has a fix that goes against no test.
@@ -143,19 +140,16 @@ impl<'a> Shortlist<'a> {
     fn join_neighbours(&mut self, firsts: Vec<Pick>) -> Vec<Pick> {
         let (fixes, mut joined) = (&mut self.fixes, Vec::<Pick>::new());
         let adjoin = |a: &ScoredFix, b: &ScoredFix| a.candidate.adjoins(&b.candidate, self.program);
-        for Pick {
-            mut fix,
-            mut faults,
-        } in firsts
-        {
-            while let Some(at) = (joined.iter()).position(|it| adjoin(&fixes[it.fix], &fixes[fix]))
+        for mut pick in firsts {
+            while let Some(at) =
+                (joined.iter()).position(|it| adjoin(&fixes[it.fix], &fixes[pick.fix]))
             {
                 let other = joined.remove(at);
-                fixes.push(fixes[other.fix].clone().joined(fixes[fix].clone()));
-                fix = fixes.len() - 1;
-                faults.extend(other.faults);
+                fixes.push(fixes[other.fix].clone().joined(fixes[pick.fix].clone()));
+                pick.fix = fixes.len() - 1;
+                pick.faults.extend(other.faults);
             }
-            joined.push(Pick { fix, faults });
+            joined.push(pick);
         }
         joined
     }
@@ -166,7 +160,8 @@ impl<'a> Shortlist<'a> {
         let confirm = |fix: usize| {
             let is_due = fix == pick.fix || Instant::now() < deadline;
             let confirmation = if is_due { self.confirm(fix)? } else { None };
-            Ok(confirmation.map(|it| (self.fixes[fix].clone(), it, ranks[&fix])))
+            Ok(confirmation
+                .map(|confirmation| (self.fixes[fix].clone(), confirmation, ranks[&fix])))
         };
         choose::with_alternatives(pick, &self.fixes, order.iter().map(|it| it.0), confirm)
     }

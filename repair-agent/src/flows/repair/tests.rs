@@ -15,6 +15,7 @@ use repair_model::verdict::{Confirmation, Judge, Verdict, Wave};
 use repair_syntax::source::{Program, SiteId};
 
 use super::search::{Search, SearchResult};
+use super::shortlist::Confirmed;
 
 /// Each edit renames one call. Only `a` and `b` stand on neighbouring lines.
 const TEXT: &str = "fn f() {\n a();\n b();\n\n c();\n\n d();\n}";
@@ -81,75 +82,56 @@ fn search(
         .iter()
         .map(|&(name, weight)| (weight, candidate(name)));
     let queue = Queue::new(&program, weighed.collect(), 0, Shard::ONLY);
-    let search = Search::new(
-        &program,
-        &faults,
-        queue,
-        &judge,
-        &drop,
-        Instant::now() + time,
-    );
+    let deadline = Instant::now() + time;
+    let search = Search::new(&program, &faults, queue, &judge, &drop, deadline);
     (search.run(leads, &|_, _| Ok(Vec::new())).unwrap(), judge)
 }
 
 /// The fixes of each group of faults, with `|` between the groups.
 fn shown(SearchResult { chosen, .. }: &SearchResult) -> String {
-    let names = |fixes: &Vec<super::shortlist::Confirmed>| {
-        fixes.iter().map(|fix| &fix.0.candidate.summary).join(" ")
-    };
-    chosen
-        .groups
-        .iter()
-        .map(|(_, fixes)| names(fixes))
-        .join(" | ")
+    let names = |fixes: &[Confirmed]| fixes.iter().map(|fix| &fix.0.candidate.summary).join(" ");
+    let mut groups = chosen.groups.iter().map(|(_, fixes)| names(fixes));
+    groups.join(" | ")
+}
+
+/// What a search with time to spare shows for so many `faults`.
+fn best(faults: usize, named: &[(&str, f64)]) -> String {
+    shown(&search(faults, named, Vec::new(), MINUTE).0)
 }
 
 #[test]
-fn the_fixes_shown_are_the_likeliest_that_are_confirmed_alone_and_together() {
-    let cases: [(_, &[_], _); 7] = [
-        // An alternative needs a tenth of the odds, and another behaviour.
-        (
-            1,
-            &[("a_cures0", 0.5), ("c_cures0", 0.1), ("d_cures0", 0.04)],
-            "a_cures0 c_cures0",
-        ),
-        (1, &[("a_cures0", 0.5), ("a_cures0_too", 0.4)], "a_cures0"),
-        (
-            1,
-            &[("a_cures0_unsound", 0.5), ("c_cures0", 0.01)],
-            "c_cures0",
-        ),
-        (
-            2,
-            &[
-                ("a_cures0", 0.5),
-                ("c_cures1_jealous", 0.4),
-                ("d_cures1", 0.01),
-            ],
-            "a_cures0 | d_cures1",
-        ),
-        (
-            2,
-            &[("a_cures0", 0.5), ("c_cures0_cures1", 0.1)],
-            "c_cures0_cures1",
-        ),
-        (
-            2,
-            &[("a_cures0", 0.5), ("b_cures1", 0.4)],
-            "a_cures0, and b_cures1",
-        ),
-        (
-            1,
-            &[("a_left", 0.5), ("c_right", 0.4)],
-            "a_left, and c_right",
-        ),
-    ];
-    for (faults, named, expected) in cases {
-        assert_eq!(
-            shown(&search(faults, named, Vec::new(), MINUTE).0),
-            expected
-        );
-    }
+fn an_alternative_needs_a_tenth_of_the_odds_and_another_behaviour() {
+    let named = [("a_cures0", 0.5), ("c_cures0", 0.1), ("d_cures0", 0.04)];
+    assert_eq!(best(1, &named), "a_cures0 c_cures0");
+    let named = [("a_cures0", 0.5), ("a_cures0_too", 0.4)];
+    assert_eq!(best(1, &named), "a_cures0");
+}
+
+#[test]
+fn a_fix_must_be_confirmed_alone_and_beside_the_others() {
+    let named = [("a_cures0_unsound", 0.5), ("c_cures0", 0.01)];
+    assert_eq!(best(1, &named), "c_cures0");
+    let jealous = ("c_cures1_jealous", 0.4);
+    let named = [("a_cures0", 0.5), jealous, ("d_cures1", 0.01)];
+    assert_eq!(best(2, &named), "a_cures0 | d_cures1");
+}
+
+#[test]
+fn a_fix_that_cures_two_faults_makes_the_fix_of_one_needless() {
+    let named = [("a_cures0", 0.5), ("c_cures0_cures1", 0.1)];
+    assert_eq!(best(2, &named), "c_cures0_cures1");
+}
+
+#[test]
+fn fixes_on_neighbouring_lines_become_one_patch() {
+    let named = [("a_cures0", 0.5), ("b_cures1", 0.4)];
+    assert_eq!(best(2, &named), "a_cures0, and b_cures1");
+}
+
+#[test]
+fn a_second_edit_is_built_on_one_that_takes_the_test_further() {
+    let named = [("a_left", 0.5), ("c_right", 0.4)];
+    assert_eq!(best(1, &named), "a_left, and c_right");
 }
 
 #[test]

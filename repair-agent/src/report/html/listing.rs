@@ -22,11 +22,11 @@ pub struct Listing {
     pub path: String,
     /// Whether it shows without a click.
     pub is_open: bool,
-    pub rows: Vec<Row>,
+    pub rows: Vec<SourceRow>,
 }
 
 /// One line of source.
-pub struct Row {
+pub struct SourceRow {
     pub number: usize,
     pub code: Spans,
     pub suspicion: Option<f64>,
@@ -44,15 +44,11 @@ impl Listing {
     /// The functions of `suspects`, and the place of `fault` unless they show it.
     pub fn all(fault: &Finding, suspects: &[Suspect]) -> Vec<Self> {
         let mut all = Vec::new();
-        for Suspect {
-            title,
-            place,
-            sites,
-        } in suspects
-        {
+        for suspect in suspects {
+            let place = &suspect.place;
             let line = |offset| line_index(&place.text, offset);
             let mut shades = BTreeMap::<_, f64>::new();
-            for &(offset, suspicion) in sites {
+            for &(offset, suspicion) in &suspect.sites {
                 let shade = shades.entry(line(offset)).or_default();
                 *shade = shade.max(suspicion);
             }
@@ -60,33 +56,24 @@ impl Listing {
             let worst = shades.iter().max_by(|a, b| a.1.total_cmp(b.1));
             let start = worst.map_or(first, |(line, _)| line.saturating_sub(MOST_LINES / 2));
             let start = start.min(end.saturating_sub(MOST_LINES)).max(first);
-            let mut listing = Self::new(
-                title,
-                place,
-                start..end.min(start + MOST_LINES),
-                &shades,
-                fault,
-            );
+            let shown = start..end.min(start + MOST_LINES);
+            let mut listing = Self::new(&suspect.title, place, shown, &shades, fault);
             listing.is_open |= all.is_empty();
             all.push(listing);
         }
         if !fault.place.range.is_empty() && !all.iter().any(Self::shows_failure) {
             let line = line_index(&fault.place.text, fault.place.range.start);
             let around = line.saturating_sub(MARGIN)..line + MARGIN + 1;
-            all.insert(
-                0,
-                Self::new("", &fault.place, around, &BTreeMap::new(), fault),
-            );
+            let listing = Self::new("", &fault.place, around, &BTreeMap::new(), fault);
+            all.insert(0, listing);
         }
         all
     }
 
     /// The suspicion of its worst line.
     pub fn worst(&self) -> Option<f64> {
-        self.rows
-            .iter()
-            .filter_map(|row| row.suspicion)
-            .reduce(f64::max)
+        let suspicions = self.rows.iter().filter_map(|row| row.suspicion);
+        suspicions.reduce(f64::max)
     }
 
     fn new(
@@ -99,15 +86,13 @@ impl Listing {
         let failure = (fault.place.path == place.path)
             .then(|| line_index(&fault.place.text, fault.place.range.start));
         let lines = lines(&place.text).into_iter().enumerate();
-        let rows = lines
-            .take(shown.end)
-            .skip(shown.start)
-            .map(|(at, line)| Row {
-                number: at + 1,
-                code: Spans::code(line),
-                suspicion: shades.get(&at).copied(),
-                remark: (failure == Some(at)).then(|| remark(fault)),
-            });
+        let lines = lines.take(shown.end).skip(shown.start);
+        let rows = lines.map(|(at, line)| SourceRow {
+            number: at + 1,
+            code: Spans::code(line),
+            suspicion: shades.get(&at).copied(),
+            remark: (failure == Some(at)).then(|| remark(fault)),
+        });
         Self {
             title: title.to_owned(),
             path: place.path.clone(),
@@ -121,7 +106,7 @@ impl Listing {
     }
 }
 
-impl Row {
+impl SourceRow {
     /// From 1 for the least suspect line to 5, and 0 where no failing run came.
     pub fn shade(&self) -> u8 {
         self.suspicion
@@ -133,12 +118,11 @@ impl Diff {
     /// The files of a fix's `diff`.
     pub fn all(diff: &str) -> Vec<Self> {
         let files = patch::parse(diff).into_iter().flatten();
-        files
-            .map(|it| Self {
-                path: it.path,
-                hunks: it.hunks.into_iter().map(marked).collect(),
-            })
-            .collect()
+        let diffs = files.map(|file| Self {
+            path: file.path,
+            hunks: file.hunks.into_iter().map(marked).collect(),
+        });
+        diffs.collect()
     }
 }
 
@@ -161,10 +145,7 @@ fn marked(hunk: Vec<Line>) -> Vec<(Line, Spans)> {
             Spans::changed(&old.text, Some(&new.text)),
             Spans::changed(&new.text, Some(&old.text)),
         ],
-        _ => run
-            .iter()
-            .map(|it| Spans::changed(&it.text, None))
-            .collect(),
+        _ => Vec::from_iter(run.iter().map(|line| Spans::changed(&line.text, None))),
     });
     let spans = Vec::from_iter(spans);
     hunk.into_iter().zip(spans).collect()

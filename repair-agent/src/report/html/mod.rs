@@ -22,17 +22,12 @@ use super::totals::{remarks, totals};
 /// The page of a run in the workspace `name`. `apply_command` applies a fix, once its id is added.
 pub fn page(name: &str, findings: &Findings, document: &Document, apply_command: &str) -> String {
     let unwatched = Insight::default();
-    let faults = findings
-        .faults
-        .iter()
-        .zip(&document.faults)
-        .map(|(finding, entry)| {
-            let insight = finding
-                .tests
-                .first()
-                .and_then(|it| findings.insights.get(it));
-            Fault::new(finding, entry, insight.unwrap_or(&unwatched))
-        });
+    let pairs = findings.faults.iter().zip(&document.faults);
+    let faults = pairs.map(|(finding, entry)| {
+        let test = finding.tests.first();
+        let insight = test.and_then(|test| findings.insights.get(test));
+        FaultView::new(finding, entry, insight.unwrap_or(&unwatched))
+    });
     let page = Page {
         name,
         totals: totals(findings),
@@ -52,10 +47,10 @@ struct Page<'a> {
     notes: Vec<String>,
     seeks_fixes: bool,
     apply_command: &'a str,
-    faults: Vec<Fault<'a>>,
+    faults: Vec<FaultView<'a>>,
 }
 
-struct Fault<'a> {
+struct FaultView<'a> {
     entry: &'a FaultEntry,
     headline: Spans,
     /// The rest of the message.
@@ -65,12 +60,10 @@ struct Fault<'a> {
     figures: Vec<Figure>,
 }
 
-impl<'a> Fault<'a> {
+impl<'a> FaultView<'a> {
     fn new(finding: &'a Finding, entry: &'a FaultEntry, insight: &'a Insight) -> Self {
-        let (headline, details) = finding
-            .message
-            .split_once('\n')
-            .unwrap_or((&finding.message, ""));
+        let message = &finding.message;
+        let (headline, details) = message.split_once('\n').unwrap_or((message, ""));
         Self {
             entry,
             headline: Spans::prose(&one_line(headline)),
@@ -101,9 +94,6 @@ fn is_steady(reading: &Reading) -> bool {
 
 /// "src/lib.rs:42".
 fn site_of(States { place, .. }: &States) -> String {
-    format!(
-        "{}:{}",
-        place.path,
-        line_index(&place.text, place.range.start) + 1
-    )
+    let line = line_index(&place.text, place.range.start) + 1;
+    format!("{}:{line}", place.path)
 }

@@ -1,24 +1,31 @@
 use itertools::Itertools;
-use regex::Regex;
+use regex::{Captures, Regex};
 use repair_model::findings::{Arrow, Diagram, Place, Reading, Reproducer, Suspect};
 
 use super::*;
 use crate::report::samples::{change, fault, findings};
 
 fn html(findings: &Findings) -> String {
-    page(
-        "demo",
-        findings,
-        &Document::new(findings),
-        "cargo repair apply",
-    )
+    let document = Document::new(findings);
+    page("demo", findings, &document, "cargo repair apply")
 }
 
 fn captures(html: &str, pattern: &str) -> Vec<String> {
     let pattern = Regex::new(pattern).unwrap();
-    let all = pattern.captures_iter(html);
-    all.map(|it| it.iter().skip(1).flatten().map(|it| it.as_str()).join(" "))
-        .collect()
+    let words = |groups: Captures<'_>| {
+        groups
+            .iter()
+            .skip(1)
+            .flatten()
+            .map(|group| group.as_str())
+            .join(" ")
+    };
+    pattern.captures_iter(html).map(words).collect()
+}
+
+fn arrow(ends: (usize, usize), call: &str, is_failing: bool) -> Arrow {
+    let calls = vec![(call.to_owned(), is_failing)];
+    Arrow { ends, calls }
 }
 
 /// A run with something of every kind to show, and `word` in each text of it.
@@ -56,10 +63,7 @@ fn full_of(word: &str) -> Findings {
         machines: vec![Diagram {
             name: own(),
             states: vec![vec![own()], vec![own()]],
-            arrows: vec![Arrow {
-                ends: (0, 1),
-                calls: vec![(own(), true)],
-            }],
+            arrows: vec![arrow((0, 1), word, true)],
             total: 1,
         }],
     };
@@ -72,9 +76,8 @@ fn full_of(word: &str) -> Findings {
 
 #[test]
 fn text_stays_text() {
-    let hostile = html(&full_of(
-        "</pre><img\tsrc='a'\tb=\"c\">&lt;\x1b\0\u{9b}\u{202e}\u{200f}",
-    ));
+    let attack = "</pre><img\tsrc='a'\tb=\"c\">&lt;\x1b\0\u{9b}\u{202e}\u{200f}";
+    let hostile = html(&full_of(attack));
     let plain = html(&full_of("harmless"));
     let markup = |html| captures(html, r#"<(/?\w+)|\s([\w-]+)=["']"#);
     assert_eq!(markup(&hostile), markup(&plain));
@@ -97,10 +100,8 @@ fn the_page_loads_nothing_and_links_only_to_the_web() {
 
 #[test]
 fn a_long_function_shows_its_worst_lines_shaded() {
-    let text = format!(
-        "\u{feff}fn f() {{\r\n{}}}\r\nfails",
-        "step();\r\n".repeat(200)
-    );
+    let steps = "step();\r\n".repeat(200);
+    let text = format!("\u{feff}fn f() {{\r\n{steps}}}\r\nfails");
     let mut findings = findings([fault(&text, "fails", [])]);
     let start_of = |line: usize| text.match_indices('\n').nth(line - 2).unwrap().0 + 1;
     let suspect = Suspect {
@@ -119,10 +120,8 @@ fn a_long_function_shows_its_worst_lines_shaded() {
     };
     findings.insights.insert("works".into(), insight);
     let html = html(&findings);
-    assert_eq!(
-        captures(&html, r#"shade-([1-5])"><th>(\d+)"#),
-        ["1 99", "5 100", "3 101"]
-    );
+    let shaded = captures(&html, r#"shade-([1-5])"><th>(\d+)"#);
+    assert_eq!(shaded, ["1 99", "5 100", "3 101"]);
     let numbers = captures(&html, r"<th>(\d+)</th>");
     let expected = (200..=203).chain(80..120).map(|it| it.to_string());
     assert_eq!(numbers, expected.collect_vec());
@@ -130,34 +129,22 @@ fn a_long_function_shows_its_worst_lines_shaded() {
 
 #[test]
 fn carets_stand_under_the_failure() {
-    let html = html(&findings([fault(
-        "\u{feff}\té = f(x,\r\n y);",
-        "f(x,\r\n y)",
-        [],
-    )]));
+    let fault = fault("\u{feff}\té = f(x,\r\n y);", "f(x,\r\n y)", []);
+    let html = html(&findings([fault]));
     assert_eq!(captures(&html, r"<td>(\s*\^+)"), ["\t    ^^^^"]);
 }
 
 #[test]
 fn a_diff_marks_what_changes_within_a_line() {
     let text = "a\nif é < b {\nc\n";
-    let html = html(&findings([fault(
-        text,
-        "c",
-        [change("x.rs", text, &[("< b", "!= è")])],
-    )]));
-    assert_eq!(
-        captures(&html, r#"class="changed">(.*?)</"#),
-        ["&#60; b", "!= è"]
-    );
+    let fix = change("x.rs", text, &[("< b", "!= è")]);
+    let html = html(&findings([fault(text, "c", [fix])]));
+    let marked = captures(&html, r#"class="changed">(.*?)</"#);
+    assert_eq!(marked, ["&#60; b", "!= è"]);
 }
 
 #[test]
 fn only_the_failing_path_is_marked() {
-    let arrow = |ends, name: &str, is_failing| Arrow {
-        ends,
-        calls: vec![(name.into(), is_failing)],
-    };
     let diagram = Diagram {
         name: "Door".into(),
         states: vec![vec!["open".into()], vec!["!open".into()]],
@@ -169,15 +156,11 @@ fn only_the_failing_path_is_marked() {
         total: 5,
     };
     let svg = Figure::of(&diagram).to_string();
-    assert_eq!(
-        captures(&svg, r#"<text class="failing".*?>(.*?)<"#),
-        ["▸ force"]
-    );
+    let failing = captures(&svg, r#"<text class="failing".*?>(.*?)<"#);
+    assert_eq!(failing, ["▸ force"]);
     assert_eq!(svg.matches(r#"<path class="failing""#).count(), 1);
-    assert!(
-        svg.contains("↻ look") && svg.contains("transitions of 5"),
-        "{svg}"
-    );
+    assert!(svg.contains("↻ look"), "{svg}");
+    assert!(svg.contains("transitions of 5"), "{svg}");
 }
 
 #[test]
@@ -187,12 +170,7 @@ fn machines_of_any_shape_show_every_call() {
         let pairs = (0..size)
             .cartesian_product(0..size)
             .filter(|&it| it == (0, 0) || random.bool());
-        let arrows = pairs
-            .map(|ends| Arrow {
-                ends,
-                calls: vec![("call".into(), ends.0 == 0)],
-            })
-            .collect_vec();
+        let arrows = Vec::from_iter(pairs.map(|ends| arrow(ends, "call", ends.0 == 0)));
         let total = arrows.len();
         let diagram = Diagram {
             name: "T".into(),

@@ -55,14 +55,13 @@ pub fn choose(reports: &[Report], sources: &Sources) -> (Vec<Finding>, Vec<Strin
     let sightings = sightings(reports);
     let offers = sightings.iter().flat_map(|sighting| {
         let fixes = sighting.entry.fixes.iter();
-        fixes.map(move |it| Offer {
+        fixes.map(move |entry| Offer {
             sighting,
-            fix: fix(it, &reports[sighting.report], sources),
+            fix: fix(entry, &reports[sighting.report], sources),
         })
     });
-    let offers = offers
-        .sorted_by_key(|it| Reverse(it.fix.rank))
-        .collect_vec();
+    let mut offers = offers.collect_vec();
+    offers.sort_by_key(|it| Reverse(it.fix.rank));
 
     let order = || 0..offers.len();
     let picks = choose::firsts(Vec::new(), &offers, order(), |a, b| meet(&a.fix, &b.fix, 0));
@@ -76,10 +75,8 @@ pub fn choose(reports: &[Report], sources: &Sources) -> (Vec<Finding>, Vec<Strin
         open = &open - &pick.faults;
         groups.push((pick.faults, offers[pick.fix].sighting, shown));
     }
-    for sighting in sightings
-        .iter()
-        .sorted_by_key(|it| it.entry.reproducer.as_ref().map(String::len))
-    {
+    let test_length = |it: &&Sighting| it.entry.reproducer.as_ref().map(String::len);
+    for sighting in sightings.iter().sorted_by_key(test_length) {
         let unfixed = &sighting.failures & &open;
         if !unfixed.is_empty() {
             open = &open - &unfixed;
@@ -94,10 +91,8 @@ pub fn choose(reports: &[Report], sources: &Sources) -> (Vec<Finding>, Vec<Strin
     let remarks = remarks(&firsts.collect_vec(), &offers);
     let findings = groups.iter().map(|(failures, sighting, shown)| {
         // Where a better fix has taken part of a fault, another report may tell of just the rest.
-        let exact = [*sighting]
-            .into_iter()
-            .chain(&sightings)
-            .find(|it| it.failures == *failures);
+        let mut all = [*sighting].into_iter().chain(&sightings);
+        let exact = all.find(|other| other.failures == *failures);
         finding(exact.unwrap_or(sighting), failures, shown, &offers, sources)
     });
     (findings.collect(), remarks)
@@ -105,13 +100,10 @@ pub fn choose(reports: &[Report], sources: &Sources) -> (Vec<Finding>, Vec<Strin
 
 fn sightings(reports: &[Report]) -> Vec<Sighting<'_>> {
     // Generated tests get other names and numbers in each run, so their faults go by their place.
-    let place = |it: &FaultEntry| {
-        let headline = it.message.lines().next().unwrap_or_default();
-        format!(
-            "{:?} {}",
-            it.location,
-            headline.replace(char::is_numeric, "")
-        )
+    let place = |entry: &FaultEntry| {
+        let headline = entry.message.lines().next().unwrap_or_default();
+        let words = headline.replace(char::is_numeric, "");
+        format!("{:?} {words}", entry.location)
     };
     let entries = reports.iter().flat_map(|it| &it.document.faults);
     let generated = entries.filter(|it| it.reproducer.is_some() || it.tests.is_empty());
@@ -131,8 +123,9 @@ fn sightings(reports: &[Report]) -> Vec<Sighting<'_>> {
                 .get(&place(entry))
                 .map(|it| number((it.clone(), 0)));
             let tests = entry.tests.iter().map(|test| {
-                let nth = *namesakes.entry(test).and_modify(|it| *it += 1).or_insert(1);
-                (whole.unwrap_or_else(|| number((test.clone(), nth))), test)
+                let nth = namesakes.entry(test).or_insert(0);
+                *nth += 1;
+                (whole.unwrap_or_else(|| number((test.clone(), *nth))), test)
             });
             let tests = tests.collect_vec();
             let failures = tests.iter().map(|&(it, _)| it).chain(whole).collect();
@@ -155,17 +148,14 @@ fn finding(
     sources: &Sources,
 ) -> Finding {
     let entry = sighting.entry;
-    let tests = sighting
-        .tests
-        .iter()
-        .filter(|(it, _)| failures.contains(it));
+    let tests = sighting.tests.iter();
+    let tests = tests.filter(|(failure, _)| failures.contains(failure));
     let fix = |offer: &&Offer| {
         let mut fix = offer.fix.clone();
-        let its_first = offers
-            .iter()
-            .find(|it| std::ptr::eq(it.sighting, offer.sighting));
-        if !its_first.is_some_and(|it| is_same(&it.fix, &shown[0].fix)) {
-            fix.evidence.retain(|it| !it.starts_with(CONTRAST));
+        let is_sibling = |other: &&Offer| std::ptr::eq(other.sighting, offer.sighting);
+        let its_first = offers.iter().find(is_sibling);
+        if !its_first.is_some_and(|first| is_same(&first.fix, &shown[0].fix)) {
+            fix.evidence.retain(|phrase| !phrase.starts_with(CONTRAST));
         }
         fix
     };
@@ -187,11 +177,8 @@ fn finding(
 }
 
 fn fix(entry: &FixEntry, report: &Report, sources: &Sources) -> Fix {
-    let ties = report
-        .document
-        .shard
-        .as_ref()
-        .and_then(|it| it.ties.get(&entry.id));
+    let shard = report.document.shard.as_ref();
+    let ties = shard.and_then(|it| it.ties.get(&entry.id));
     Fix {
         kind: entry.kind,
         strategy: entry.strategy.clone(),
@@ -209,9 +196,8 @@ fn remarks(firsts: &[(usize, &Offer)], offers: &[Offer]) -> Vec<String> {
         .unique_by(|it| std::ptr::from_ref(it.sighting));
     let by_report = leaders.into_group_map_by(|it| it.sighting.report);
     let has_all = |leaders: &Vec<&Offer>| {
-        firsts
-            .iter()
-            .all(|(_, first)| leaders.iter().any(|it| is_same(&it.fix, &first.fix)))
+        let leads = |fix| leaders.iter().any(|leader| is_same(&leader.fix, fix));
+        firsts.iter().all(|(_, first)| leads(&first.fix))
     };
     let mut remarks = Vec::new();
     if firsts.len() > 1 && !by_report.values().any(has_all) {
@@ -220,11 +206,8 @@ fn remarks(firsts: &[(usize, &Offer)], offers: &[Offer]) -> Vec<String> {
             list(firsts.iter().map(|(id, _)| format!("{id}.1")))
         ));
     }
-    for (at, (a, ours)) in firsts.iter().enumerate() {
-        for (b, _) in firsts[at + 1..]
-            .iter()
-            .filter(|(_, it)| meet(&ours.fix, &it.fix, 1))
-        {
+    for [(a, ours), (b, theirs)] in firsts.iter().array_combinations() {
+        if meet(&ours.fix, &theirs.fix, 1) {
             remarks.push(format!("fixes {a}.1 and {b}.1 lie too close to apply together: apply one, then run `cargo repair` again"));
         }
     }
@@ -246,7 +229,7 @@ fn meet(ours: &Fix, theirs: &Fix, margin: usize) -> bool {
 /// Whether `fix` makes all the edits of `part`.
 fn includes(fix: &Fix, part: &Fix) -> bool {
     let covers = |ours: &Change, theirs: &Change| {
-        ours.path == theirs.path && theirs.edits.iter().all(|it| ours.edits.contains(it))
+        ours.path == theirs.path && theirs.edits.iter().all(|edit| ours.edits.contains(edit))
     };
     part.changes
         .iter()

@@ -49,14 +49,14 @@ pub fn merge(paths: &[PathBuf], root: Option<&Path>) -> Result<Merged> {
 /// The work of all, in the wall time of the slowest.
 fn stats(reports: &[Report]) -> Stats {
     let all = reports.iter().map(|it| it.document.stats);
-    all.fold(Stats::default(), |sum, it| Stats {
-        candidates: sum.candidates.saturating_add(it.candidates),
-        compiled: sum.compiled.saturating_add(it.compiled),
-        tested: sum.tested.saturating_add(it.tested),
-        candidates_judged: sum.candidates_judged.saturating_add(it.candidates_judged),
-        judging_seconds: sum.judging_seconds + it.judging_seconds,
-        calls: sum.calls.saturating_add(it.calls),
-        builds: sum.builds.saturating_add(it.builds),
-        seconds: sum.seconds.max(it.seconds),
+    all.fold(Stats::default(), |sum, more| Stats {
+        candidates: sum.candidates.saturating_add(more.candidates),
+        compiled: sum.compiled.saturating_add(more.compiled),
+        tested: sum.tested.saturating_add(more.tested),
+        candidates_judged: sum.candidates_judged.saturating_add(more.candidates_judged),
+        judging_seconds: sum.judging_seconds + more.judging_seconds,
+        calls: sum.calls.saturating_add(more.calls),
+        builds: sum.builds.saturating_add(more.builds),
+        seconds: sum.seconds.max(more.seconds),
     })
 }

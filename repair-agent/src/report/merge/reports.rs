@@ -50,10 +50,8 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Report>> {
     for path in paths.iter().cloned() {
         let json = fs::read(&path)
             .map_err(|error| Error::Usage(format!("cannot read `{}`: {error}", path.display())))?;
-        let report = Report {
-            document: Document::parse(&path, &json)?,
-            path,
-        };
+        let document = Document::parse(&path, &json)?;
+        let report = Report { path, document };
         reports.insert((report.shard(), report.document.to_json()), report);
     }
     Ok(reports.into_values().collect())
@@ -68,10 +66,7 @@ pub fn compare(reports: &[Report]) -> Result<Vec<String>> {
             return Err(first.differs_from(second, file));
         }
     }
-    let shards = reports
-        .iter()
-        .filter_map(|it| Some((it, it.shard()?)))
-        .collect_vec();
+    let shards = Vec::from_iter(reports.iter().filter_map(|it| Some((it, it.shard()?))));
     let mut pairs = shards.iter().tuple_windows();
     if let Some(((first, ours), (second, theirs))) = pairs.find(|(a, b)| a.1.of != b.1.of) {
         return Err(Error::Usage(format!(
@@ -95,16 +90,18 @@ pub fn compare(reports: &[Report]) -> Result<Vec<String>> {
 
 /// Each note once, with the name of its report unless all have it.
 fn notes(reports: &[Report]) -> Vec<String> {
-    let all = reports.iter().flat_map(|report| {
-        report
-            .document
-            .notes
+    let all_have = |note| {
+        reports
             .iter()
-            .map(move |note| match report.shard() {
-                _ if reports.iter().all(|it| it.document.notes.contains(note)) => note.clone(),
-                Some(shard) => format!("in shard {shard}, {note}"),
-                None => format!("in `{}`, {note}", report.path.display()),
-            })
+            .all(|report| report.document.notes.contains(note))
+    };
+    let all = reports.iter().flat_map(|report| {
+        let notes = report.document.notes.iter();
+        notes.map(move |note| match report.shard() {
+            _ if all_have(note) => note.clone(),
+            Some(shard) => format!("in shard {shard}, {note}"),
+            None => format!("in `{}`, {note}", report.path.display()),
+        })
     });
     all.unique().collect()
 }

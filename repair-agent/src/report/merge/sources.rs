@@ -27,23 +27,15 @@ impl Sources {
     pub fn of_diffs(reports: &[Report]) -> Result<Self> {
         let mut files = BTreeMap::<String, BTreeMap<usize, (String, &Report)>>::new();
         for report in reports {
-            if report
-                .document
-                .faults
-                .iter()
-                .any(|it| it.location.line.max(it.location.column) > FURTHEST)
-            {
+            let mut locations = report.document.faults.iter().map(|it| &it.location);
+            if locations.any(|it| it.line.max(it.column) > FURTHEST) {
                 return Err(damaged(&report.path, "a location is out of range"));
             }
             for (_, fix) in report.document.fixes() {
-                let is_sound = |it: &patch::FilePatch| {
-                    is_inside(&it.path) && it.old_lines().all(|(at, _)| at < FURTHEST)
-                };
+                let invalid = || damaged(&report.path, format!("fix {} has no valid diff", fix.id));
                 let patches = patch::parse(&fix.diff)
                     .filter(|all| !all.is_empty() && all.iter().all(is_sound))
-                    .ok_or_else(|| {
-                        damaged(&report.path, format!("fix {} has no valid diff", fix.id))
-                    })?;
+                    .ok_or_else(invalid)?;
                 for patch in patches {
                     let known = files.entry(patch.path.clone()).or_default();
                     for (at, line) in patch.old_lines() {
@@ -67,12 +59,8 @@ impl Sources {
     pub fn complete(&mut self, reports: &[Report], root: Option<&Path>) -> Result<(), String> {
         let root = root.ok_or("there is no workspace here")?;
         let mut whole = BTreeMap::new();
-        for (path, expected) in reports
-            .iter()
-            .find_map(Report::sources)
-            .into_iter()
-            .flatten()
-        {
+        let fingerprints = reports.iter().find_map(Report::sources);
+        for (path, expected) in fingerprints.into_iter().flatten() {
             let text = is_inside(path).then(|| fs::read_to_string(root.join(path)).ok());
             let text = text.flatten().filter(|it| fingerprint(it) == *expected);
             let text = text.ok_or_else(|| format!("`{path}` differs from what the shards read"))?;
@@ -84,7 +72,9 @@ impl Sources {
                 .ok_or("only the report of a `--shard` run names its source")?;
             let actual = lines(text);
             let fits = |(at, line): (usize, &str)| {
-                actual.get(at).is_some_and(|&it| it == line || line == "\n")
+                actual
+                    .get(at)
+                    .is_some_and(|&real| real == line || line == "\n")
             };
             if !lines(quoted).into_iter().enumerate().all(fits) {
                 return Err(format!("a diff does not fit `{path}`"));
@@ -114,10 +104,8 @@ impl Sources {
         let known = self.0.get(file).and_then(|text| {
             let lines = lines(text);
             let line = lines.get(above)?;
-            let (mut characters, start) = (
-                line.char_indices().skip_while(|&(_, it)| it == BOM),
-                lines[..above].iter().map(|it| it.len()).sum::<usize>(),
-            );
+            let mut characters = line.char_indices().skip_while(|&(_, first)| first == BOM);
+            let start: usize = lines[..above].iter().map(|line| line.len()).sum();
             let range = start + characters.nth(left)?.0..start + line.trim_end().len();
             (!range.is_empty()).then(|| (text.clone(), range))
         });
@@ -131,6 +119,10 @@ impl Sources {
             range,
         }
     }
+}
+
+fn is_sound(patch: &patch::FilePatch) -> bool {
+    is_inside(&patch.path) && patch.old_lines().all(|(at, _)| at < FURTHEST)
 }
 
 /// A report may come from anywhere, and must not lead `apply` out of the workspace.

@@ -8,8 +8,8 @@ use repair_model::findings::{CONTRAST, Finding, FixKind, Reproducer, fingerprint
 
 use super::*;
 use crate::report::document::{self, Document};
-use crate::report::samples::{change, fault, findings, tree};
-use crate::report::{Record, apply, terminal};
+use crate::report::samples::{change, fault, files, findings, tree};
+use crate::report::{RepairRecord, apply, terminal};
 
 const FILE: &str = "src/lib.rs";
 const TEXT: &str = "\u{feff}a\r\nb\r\nc\r\nd\r\ne\r\nf\r\ng\r\nh\r\ni\r\nj\r\nk\r\nl\r\nm";
@@ -51,9 +51,9 @@ fn outline(reports: &[String]) -> String {
     let root = tree(&[(FILE, TEXT)]);
     let outlines = [reports.to_vec(), reports.iter().rev().cloned().collect()].map(|reports| {
         let Findings { faults, notes, .. } = merged(&reports, Some(root.path())).unwrap().findings;
-        let faults = faults.iter().map(|it| {
-            let fixes = it.fixes.iter().map(|it| &it.summary).format(" ");
-            format!("{}: [{fixes}]", it.tests.join(" "))
+        let faults = faults.iter().map(|fault| {
+            let fixes = fault.fixes.iter().map(|fix| &fix.summary).format(" ");
+            format!("{}: [{fixes}]", fault.tests.join(" "))
         });
         faults.chain(notes).join("\n")
     });
@@ -63,15 +63,10 @@ fn outline(reports: &[String]) -> String {
 
 #[test]
 fn the_three_best_distinct_fixes_stay() {
+    let most = [("a", "A", 4.5), ("a", "B", 4.4), ("a", "C", 4.3)];
     let reports = [
         shard("1/3", [found("a", &[("a", "B", 4.4), ("a", "D", 4.2)])]),
-        shard(
-            "2/3",
-            [found(
-                "a",
-                &[("a", "A", 4.5), ("a", "B", 4.4), ("a", "C", 4.3)],
-            )],
-        ),
+        shard("2/3", [found("a", &most)]),
         shard("3/3", [found("a", &[("b", "A", 4.45)])]),
     ];
     assert_eq!(outline(&reports), "a: [A B C]");
@@ -81,20 +76,12 @@ fn the_three_best_distinct_fixes_stay() {
 fn ties_long_odds_and_kinds_go_as_in_one_run() {
     let mut late = found("a", &[("a", "late", 4.5), ("b", "far", 4.01)]);
     late.fixes[0].rank.turn = 9;
-    let mut early = found(
-        "a",
-        &[
-            ("a", "early", 4.5),
-            ("a", "third", 4.4),
-            ("c", "clause", 3.01),
-        ],
-    );
+    let clause = ("c", "clause", 3.01);
+    let mut early = found("a", &[("a", "early", 4.5), ("a", "third", 4.4), clause]);
     early.fixes[0].rank.turn = 2;
     early.fixes[2].kind = FixKind::Strengthen;
-    assert_eq!(
-        outline(&[shard("1/2", [late.clone()]), shard("2/2", [early])]),
-        "a: [early late clause]"
-    );
+    let reports = [shard("1/2", [late.clone()]), shard("2/2", [early])];
+    assert_eq!(outline(&reports), "a: [early late clause]");
     assert_eq!(outline(&[shard("1/1", [late])]), "a: [late]");
 }
 
@@ -116,29 +103,18 @@ fn first_fixes_keep_out_of_each_others_way_where_they_can() {
     let first = shard("1/2", [found("a", &[("c", "C", 4.9)]), found("k", &[])]);
     let second = |fixes| shard("2/2", [found("a", &[]), found("k", fixes)]);
     let avoided = outline(&[first.clone(), second(&[("c", "X", 4.5), ("k", "K", 4.4)])]);
-    assert!(
-        avoided.contains("k: [K X]") && !avoided.contains("too close"),
-        "{avoided}"
-    );
+    assert!(avoided.contains("k: [K X]"), "{avoided}");
+    assert!(!avoided.contains("too close"), "{avoided}");
     let forced = outline(&[first, second(&[("c", "X", 4.5)])]);
-    assert!(
-        forced.contains("k: [X]") && forced.contains("too close"),
-        "{forced}"
-    );
+    assert!(forced.contains("k: [X]"), "{forced}");
+    assert!(forced.contains("too close"), "{forced}");
 }
 
 #[test]
 fn tests_of_one_name_stay_two_faults() {
-    let faults = || {
-        [
-            found("a", &[("a", "A", 4.5)]),
-            found("a", &[("k", "K", 4.5)]),
-        ]
-    };
-    assert_eq!(
-        outline(&[shard("1/2", faults()), shard("2/2", faults())]),
-        "a: [A]\na: [K]"
-    );
+    let faults = || [("a", "A", 4.5), ("k", "K", 4.5)].map(|fix| found("a", &[fix]));
+    let reports = [shard("1/2", faults()), shard("2/2", faults())];
+    assert_eq!(outline(&reports), "a: [A]\na: [K]");
 }
 
 #[test]
@@ -153,22 +129,14 @@ fn a_generated_fault_keeps_its_shortest_test() {
         }),
         ..found(at, &[])
     };
-    let reports = [
-        shard("1/2", [explored("a", "index 7", "a long one")]),
-        shard(
-            "2/2",
-            [
-                explored("k", "index 1", "other"),
-                explored("a", "index 12", "short"),
-            ],
-        ),
-    ];
+    let long = explored("a", "index 7", "a long one");
+    let other = explored("k", "index 1", "other");
+    let short = explored("a", "index 12", "short");
+    let reports = [shard("1/2", [long]), shard("2/2", [other, short])];
     let findings = merged(&reports, None).unwrap().findings;
     assert!(!findings.sought_fixes());
-    let texts = findings
-        .faults
-        .into_iter()
-        .map(|it| it.reproducer.unwrap().text);
+    let faults = findings.faults.into_iter();
+    let texts = faults.map(|it| it.reproducer.unwrap().text);
     assert_eq!(texts.collect_vec(), ["short", "other"]);
 }
 
@@ -217,21 +185,17 @@ fn the_diffs_are_those_of_one_run_with_or_without_the_source() {
         assert_eq!(merged.fits_workspace, fits);
     }
 
-    let record = Record::new(&merged(&reports, Some(same.path())).unwrap().findings);
+    let record = RepairRecord::new(&merged(&reports, Some(same.path())).unwrap().findings);
     apply(&record, same.path(), &["1.1", "2.1"]).unwrap();
     let expected = TEXT.replace('a', "A").replace('c', "C\r\nC");
-    assert_eq!(
-        fs::read_to_string(same.path().join(FILE)).unwrap(),
-        expected
-    );
+    assert_eq!(files(same.path())[FILE], expected);
 }
 
 #[test]
 fn without_the_source_a_fault_shows_its_position() {
-    let findings = merged(&[shard("1/1", [found("k", &[("a", "A", 4.5)])])], None)
-        .unwrap()
-        .findings;
-    assert_snapshot!(strip_str(&terminal::run(&findings, &Record::new(&findings), None)), @r"
+    let report = shard("1/1", [found("k", &[("a", "A", 4.5)])]);
+    let findings = merged(&[report], None).unwrap().findings;
+    assert_snapshot!(strip_str(&terminal::run(&findings, &RepairRecord::new(&findings), None)), @r"
     fault 1: it broke
     --> src/lib.rs:11:1
      = note: fails `k`
@@ -260,36 +224,27 @@ fn a_report_survives_an_editor() {
 fn a_report_that_cannot_be_merged_is_named() {
     let report = |id| shard(id, [found("a", &[("a", "A", 4.5)])]);
     let good = report("2/2");
+    let edited = |old: &str, new| good.replace(old, new);
+    let survey = r#"{"version": 1, "commits": []}"#;
+    let unsharded = report("no shard").replace(r" b\r", r" B\r");
     for (bad, expected) in [
         (String::new(), "is damaged (EOF"),
         (good[..good.len() / 2].into(), "is damaged (EOF"),
-        (
-            r#"{"version": 1, "commits": []}"#.into(),
-            "missing field `faults`",
-        ),
+        (survey.into(), "missing field `faults`"),
         (r#"{"version": 2}"#.into(), "from a newer"),
-        (good.replace("2/2", "3/2"), "expected K/N"),
+        (edited("2/2", "3/2"), "expected K/N"),
+        (edited("@@ -1,4", "@@ -1,9"), "fix 1.1 has no valid diff"),
+        (edited("@@ -1,4", "@@ -99999999999,4"), "no valid diff"),
+        (edited("a/src", "a/../src"), "no valid diff"),
         (
-            good.replace("@@ -1,4", "@@ -1,9"),
-            "fix 1.1 has no valid diff",
-        ),
-        (
-            good.replace("@@ -1,4", "@@ -99999999999,4"),
-            "no valid diff",
-        ),
-        (good.replace("a/src", "a/../src"), "no valid diff"),
-        (
-            good.replace("\"line\": 1", "\"line\": 99999999999"),
+            edited("\"line\": 1", "\"line\": 99999999999"),
             "out of range",
         ),
         (
-            good.replace(&fingerprint(TEXT), "0"),
+            edited(&fingerprint(TEXT), "0"),
             "different sources: `src/lib.rs`",
         ),
-        (
-            report("no shard").replace(r" b\r", r" B\r"),
-            "different sources",
-        ),
+        (unsharded, "different sources"),
         (report("2/3"), "different searches"),
     ] {
         match merged(&[report("1/2"), bad], None) {

@@ -18,10 +18,12 @@ pub fn fault(id: &str, finding: &Finding, run: &Findings) -> String {
     let details = details(finding).into_iter();
     let explanation = finding.explanation.iter().map(|sentence| inert(sentence));
     let notes = details.chain(tests(&finding.tests)).chain(explanation);
-    let test = finding
-        .reproducer
-        .as_ref()
-        .map(|it| format!("this test shows it:\n{}", inert(it.text.trim_end())));
+    let reproducer = finding.reproducer.as_ref();
+    let test = reproducer.map(|it| format!("this test shows it:\n{}", inert(it.text.trim_end())));
+    let link = finding
+        .link
+        .iter()
+        .map(|it| format!("see {}", one_line(it)));
     let no_fix = Level::HELP.message("no fix was found for this fault");
     let Place { path, text, range } = &finding.place;
     let source: Option<Element> = match run.task {
@@ -29,25 +31,15 @@ pub fn fault(id: &str, finding: &Finding, run: &Findings) -> String {
         // Away from the source, a report gives no more than the position.
         TaskKind::Merge if range.is_empty() => {
             let (line, column) = position(text, range.start);
-            Some(
-                Origin::path(one_line(path))
-                    .line(line)
-                    .char_column(column)
-                    .into(),
-            )
+            let origin = Origin::path(one_line(path)).line(line).char_column(column);
+            Some(origin.into())
         }
         _ => Some(snippet(finding).into()),
     };
     let group = title(id, &finding.message)
         .elements(source)
         .elements(notes.map(|note| Level::NOTE.message(note)))
-        .elements(
-            finding
-                .link
-                .iter()
-                .map(|link| Level::HELP.message(format!("see {}", one_line(link)))),
-        )
-        .elements(test.map(|test| Level::HELP.message(test)))
+        .elements(link.chain(test).map(|help| Level::HELP.message(help)))
         .elements((finding.fixes.is_empty() && run.sought_fixes()).then_some(no_fix));
     Renderer::styled().render(&[group]) + "\n"
 }
@@ -86,15 +78,11 @@ fn snippet(finding: &Finding) -> Snippet<'static, Annotation<'static>> {
 fn details(finding: &Finding) -> Option<String> {
     // Of a violated contract, the snippet and its label show all but the values.
     let repeats = |line: &&str| {
-        ["clause:", "false:", "stated:", "caller:"]
-            .iter()
-            .any(|key| line.trim_start().starts_with(key))
+        let keys = ["clause:", "false:", "stated:", "caller:"];
+        keys.iter().any(|key| line.trim_start().starts_with(key))
     };
-    let lines = finding
-        .message
-        .lines()
-        .skip(1)
-        .filter(|line| finding.label.is_none() || !repeats(line));
+    let lines = finding.message.lines().skip(1);
+    let lines = lines.filter(|line| finding.label.is_none() || !repeats(line));
     let lines = lines.filter(|line| !line.trim().is_empty()).collect_vec();
     let indent = |line: &&str| line.len() - line.trim_start_matches(' ').len();
     let margin = lines.iter().map(indent).min()?;

@@ -18,15 +18,10 @@ const MAX_GAP: usize = 3;
 
 /// The fix's summary, its lines in each file, and its evidence.
 pub fn fix(entry: &FixEntry, changes: &[Change]) -> String {
-    let files: Vec<_> = changes
-        .iter()
-        .map(|change| (change, rows(change)))
-        .collect();
-    let numbers = files
-        .iter()
-        .flat_map(|(_, rows)| rows)
-        .map(|row| row.number);
-    let width = numbers.max().unwrap_or(0).to_string().len();
+    let files = Vec::from_iter(changes.iter().map(|change| (change, rows(change))));
+    let all_rows = files.iter().flat_map(|(_, rows)| rows);
+    let highest = all_rows.map(|row| row.number).max().unwrap_or(0);
+    let width = highest.to_string().len();
     let margin = " ".repeat(width);
 
     let (id, summary) = (one_line(&entry.id), inert(&entry.summary));
@@ -46,63 +41,63 @@ pub fn fix(entry: &FixEntry, changes: &[Change]) -> String {
 }
 
 /// One line of the listing. A removed line has its old number, any other its new one.
-struct Row {
-    kind: Kind,
+struct DiffRow {
+    kind: RowKind,
     number: usize,
     text: String,
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum RowKind {
     Kept,
     Removed,
     Added,
     Gap,
 }
 
-impl Row {
+impl DiffRow {
     fn draw(&self, width: usize) -> String {
         let text = inert(self.text.trim_start_matches(BOM)).replace('\t', "    ");
         let text = format!(" {text}");
         let text = text.trim_end();
         let number = format!("{GUTTER}{:>width$}{GUTTER:#}", self.number);
         match self.kind {
-            Kind::Kept => format!("{number} {GUTTER}|{GUTTER:#}{text}\n"),
-            Kind::Removed => format!("{number} {REMOVED}-{text}{REMOVED:#}\n"),
-            Kind::Added => format!("{number} {ADDED}+{text}{ADDED:#}\n"),
-            Kind::Gap => format!("{GUTTER}...{GUTTER:#}\n"),
+            RowKind::Kept => format!("{number} {GUTTER}|{GUTTER:#}{text}\n"),
+            RowKind::Removed => format!("{number} {REMOVED}-{text}{REMOVED:#}\n"),
+            RowKind::Added => format!("{number} {ADDED}+{text}{ADDED:#}\n"),
+            RowKind::Gap => format!("{GUTTER}...{GUTTER:#}\n"),
         }
     }
 }
 
-fn rows(change: &Change) -> Vec<Row> {
+fn rows(change: &Change) -> Vec<DiffRow> {
     let old = lines(&change.before);
     let blocks = blocks(change);
     let mut rows = Vec::new();
     let mut list = |kind, first: usize, texts: &[&str]| {
         let texts = texts.iter().map(|&text| text.to_owned()).zip(first + 1..);
-        rows.extend(texts.map(|(text, number)| Row { kind, number, text }));
+        rows.extend(texts.map(|(text, number)| DiffRow { kind, number, text }));
     };
 
     // The index of the next line in the fixed file.
     let mut line = blocks.first().map_or(0, |block| block.old.start);
     for (index, block) in blocks.iter().enumerate() {
         let new: Vec<_> = block.new.iter().map(String::as_str).collect();
-        list(Kind::Removed, block.old.start, &old[block.old.clone()]);
-        list(Kind::Added, line, &new);
+        list(RowKind::Removed, block.old.start, &old[block.old.clone()]);
+        list(RowKind::Added, line, &new);
         line += new.len();
 
         let next = blocks.get(index + 1);
         let kept = &old[block.old.end..next.map_or(old.len(), |next| next.old.start)];
         if next.is_some() && kept.len() <= MAX_GAP {
-            list(Kind::Kept, line, kept);
+            list(RowKind::Kept, line, kept);
         } else {
             // An insertion makes sense only with the line that it comes before.
             if block.old.is_empty() {
-                list(Kind::Kept, line, kept.get(..1).unwrap_or_default());
+                list(RowKind::Kept, line, kept.get(..1).unwrap_or_default());
             }
             if next.is_some() {
-                list(Kind::Gap, line, &[""]);
+                list(RowKind::Gap, line, &[""]);
             }
         }
         line += kept.len();

@@ -15,23 +15,16 @@ use crate::report::text::inert;
 pub fn inferred(inference: &Inference, patch: Option<&str>) -> String {
     let proposals = &inference.proposals;
     let items = proposals.chunk_by(|a, b| a.clause.node == b.clause.node);
-    let (queries, items): (Vec<_>, Vec<_>) =
-        items.partition(|it| it.iter().all(|it| it.clause.kind == Kind::Query));
+    let is_query = |proposal: &ProposedClause| proposal.clause.kind == Kind::Query;
+    let (queries, items): (Vec<_>, Vec<_>) = items.partition(|item| item.iter().all(is_query));
     let mut sections = items.into_iter().map(item).collect_vec();
     if !queries.is_empty() {
-        let names = queries
-            .iter()
-            .map(|it| inert(&it[0].clause.item))
-            .join(", ");
+        let names = queries.iter().map(|it| inert(&it[0].clause.item));
+        let names = names.format(", ");
         sections.push(format!("{ADDED}#[query]{ADDED:#} on {names}\n"));
     }
     let mut end = inference.notes.iter().map(|it| note(it)).join("");
-    let Inference {
-        tests,
-        calls,
-        seconds,
-        ..
-    } = inference;
+    let (calls, seconds) = (inference.calls, inference.seconds);
     if proposals.is_empty() {
         return end
             + &format!("no contract to propose after {calls} generated calls, {seconds:.1} s.\n");
@@ -46,18 +39,15 @@ pub fn inferred(inference: &Inference, patch: Option<&str>) -> String {
         (Kind::Query, "query"),
     ]
     .map(|(kind, noun)| {
-        count(
-            proposals.iter().filter(|it| it.clause.kind == kind).count(),
-            noun,
-        )
+        let of_kind = proposals
+            .iter()
+            .filter(|proposal| proposal.clause.kind == kind);
+        count(of_kind.count(), noun)
     });
-    let (counts, tests) = (counts.join(", "), count(*tests, "test"));
+    let (counts, tests) = (counts.join(", "), count(inference.tests, "test"));
     end += &format!("{counts}; {tests} and {calls} generated calls, {seconds:.1} s.\n");
-    if let Some(patch) = patch {
-        end += &format!(
-            "Apply with `git apply {}` at the workspace root.\n",
-            inert(patch)
-        );
+    if let Some(patch) = patch.map(inert) {
+        end += &format!("Apply with `git apply {patch}` at the workspace root.\n");
     }
     sections.push(end);
     sections.join("\n")
@@ -65,17 +55,12 @@ pub fn inferred(inference: &Inference, patch: Option<&str>) -> String {
 
 fn item(proposals: &[ProposedClause]) -> String {
     let ProposedClause { clause, path, line } = &proposals[0];
-    let head = format!(
-        "{BOLD}{}{BOLD:#} {GUTTER}-->{GUTTER:#} {}:{line}\n",
-        inert(&clause.item),
-        inert(path)
-    );
+    let (item, path) = (inert(&clause.item), inert(path));
+    let head = format!("{BOLD}{item}{BOLD:#} {GUTTER}-->{GUTTER:#} {path}:{line}\n");
     let lines = proposals.iter().map(|ProposedClause { clause, .. }| {
         let attribute = inert(&clause.attribute(clause.name()));
-        format!(
-            "  {ADDED}{attribute}{ADDED:#}\n    {GUTTER}={GUTTER:#} {}\n",
-            inert(&clause.evidence)
-        )
+        let evidence = inert(&clause.evidence);
+        format!("  {ADDED}{attribute}{ADDED:#}\n    {GUTTER}={GUTTER:#} {evidence}\n")
     });
     head + &lines.collect::<String>()
 }

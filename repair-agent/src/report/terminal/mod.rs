@@ -14,23 +14,22 @@ use annotate_snippets::renderer::{
     DEFAULT_EMPHASIS_STYLE as BOLD, DEFAULT_ERROR_STYLE as ERROR, DEFAULT_NOTE_STYLE as GOOD,
 };
 use itertools::Itertools;
+use repair_model::error::Error;
+use repair_model::findings::Findings;
 
 pub use self::fault::heading;
 pub use self::fix::fix;
 pub use self::inferred::inferred;
 pub use self::trace::trace;
-use repair_model::error::Error;
-use repair_model::findings::Findings;
-
 use super::document::FixEntry;
-use super::record::Record;
+use super::record::RepairRecord;
 use super::text::{inert, list};
 use super::totals::{remarks, totals};
 
 /// A whole run: each fault with its fixes, then the totals.
 ///
 /// `apply_command` is what to suggest for applying the fixes, without their ids.
-pub fn run(findings: &Findings, record: &Record, apply_command: Option<&str>) -> String {
+pub fn run(findings: &Findings, record: &RepairRecord, apply_command: Option<&str>) -> String {
     let mut sections = Vec::new();
     for (finding, entry) in findings.faults.iter().zip(&record.document.faults) {
         sections.push(fault::fault(&entry.id, finding, findings));
@@ -48,7 +47,7 @@ pub fn run(findings: &Findings, record: &Record, apply_command: Option<&str>) ->
 }
 
 /// One line for each of the `fixes` that were just written.
-pub fn applied(record: &Record, fixes: &[&FixEntry]) -> String {
+pub fn applied(record: &RepairRecord, fixes: &[&FixEntry]) -> String {
     let line = |fix: &&FixEntry| {
         let files = list(record.changes(fix).iter().map(|change| &change.path));
         let what = format!("fix {} to {files}: {}", fix.id, fix.summary);

@@ -6,7 +6,11 @@ use super::*;
 use crate::report::samples::{change, fault, findings};
 
 fn styled(findings: &Findings) -> String {
-    run(findings, &Record::new(findings), Some("cargo repair apply"))
+    run(
+        findings,
+        &RepairRecord::new(findings),
+        Some("cargo repair apply"),
+    )
 }
 
 fn plain(findings: &Findings) -> String {
@@ -144,11 +148,8 @@ fn marks_line_up_under_any_text() {
 fn distant_edits_are_set_apart() {
     let text = "a\nb\nc\nd\ne\nf\ng\nh\n";
     let edits = [("a\n", "{\na\n}\n"), ("c\n", ""), ("h", "H")];
-    let record = Record::new(&findings([fault(
-        text,
-        "a",
-        [change("x.rs", text, &edits)],
-    )]));
+    let fault = fault(text, "a", [change("x.rs", text, &edits)]);
+    let record = RepairRecord::new(&findings([fault]));
     let entry = &record.document.faults[0].fixes[0];
     assert_snapshot!(strip_str(&fix(entry, record.changes(entry))), @r"
     fix 1.1: change it
@@ -190,7 +191,7 @@ fn escape_codes_from_the_user_stay_text() {
     let mut findings = findings([fault]);
     findings.notes.push(code.into());
 
-    let record = Record::new(&findings);
+    let record = RepairRecord::new(&findings);
     let entry = &record.document.faults[0];
     for output in [
         styled(&findings),
@@ -198,9 +199,7 @@ fn escape_codes_from_the_user_stay_text() {
         applied(&record, &[&entry.fixes[0]]),
         error(&Error::Build(code.into())),
     ] {
-        assert!(
-            output.contains("␛[2J��") && !output.contains(code),
-            "{output:?}"
-        );
+        assert!(output.contains("␛[2J��"), "{output:?}");
+        assert!(!output.contains(code), "{output:?}");
     }
 }

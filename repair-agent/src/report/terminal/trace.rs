@@ -1,14 +1,14 @@
 //! A trace: its incidents, the coverage of its clauses, and its state machines.
 
 use contracts_runtime::records::Clause;
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_core::trace_summary::{Coverage, Incident, Machine, State, TraceSummary};
 use repair_model::findings::count;
 
 use super::{BOLD, ERROR, note};
 use crate::report::text::one_line;
 
-/// The whole of `digest`.
+/// The whole of `summary`.
 pub fn trace(summary: &TraceSummary) -> String {
     let mut sections = summary.incidents.iter().map(incident).collect_vec();
     if sections.is_empty() {
@@ -17,15 +17,12 @@ pub fn trace(summary: &TraceSummary) -> String {
     sections.push(coverage(&summary.coverage));
     sections.extend(summary.machines.iter().map(machine));
     if summary.machines.is_empty() {
-        sections.push(section(
-            "no state machine: no call has a boolean or enum `#[query]`",
-            [],
-        ));
+        let heading = "no state machine: no call has a boolean or enum `#[query]`";
+        sections.push(section(heading, []));
     }
     if summary.is_truncated {
-        sections.push(note(
-            "the trace reached its size limit, so later calls are missing",
-        ));
+        let warning = "the trace reached its size limit, so later calls are missing";
+        sections.push(note(warning));
     }
     sections.join("\n")
 }
@@ -33,34 +30,20 @@ pub fn trace(summary: &TraceSummary) -> String {
 fn incident(incident: &Incident) -> String {
     let Clause { file, line, .. } = &incident.first.clause;
     let place = format!("{file}:{line}: `{}` is false", incident.conjunct());
-    let lines = [place]
-        .into_iter()
-        .chain(incident.circumstances())
-        .chain([incident.tally()]);
-    format!(
-        "{ERROR}{}{ERROR:#}\n{}",
-        one_line(&incident.headline()),
-        indented(lines)
-    )
+    let lines = chain!([place], incident.circumstances(), [incident.tally()]);
+    let headline = one_line(&incident.headline());
+    format!("{ERROR}{headline}{ERROR:#}\n{}", indented(lines))
 }
 
 fn coverage(coverage: &Coverage) -> String {
     let line = |verdict: &str, clause: &Clause| {
-        let Clause {
-            kind,
-            function,
-            text,
-            file,
-            line,
-            ..
-        } = clause;
-        let text = text.split_whitespace().join(" ");
-        format!("{verdict}: {file}:{line}: {kind} of `{function}`: `{text}`")
+        let Clause { kind, function, .. } = clause;
+        let place = format!("{}:{}", clause.file, clause.line);
+        let text = clause.text.split_whitespace().join(" ");
+        format!("{verdict}: {place}: {kind} of `{function}`: `{text}`")
     };
-    let never_reached = coverage
-        .never_reached
-        .iter()
-        .map(|it| line("never reached", it));
+    let never_reached = coverage.never_reached.iter();
+    let never_reached = never_reached.map(|it| line("never reached", it));
     let never_true = coverage.never_true.iter().map(|it| line("never true", it));
     let heading = format!(
         "coverage: {} of {} reached",
@@ -73,12 +56,9 @@ fn coverage(coverage: &Coverage) -> String {
 fn machine(machine: &Machine) -> String {
     let part = machine.abridged();
     let is_of_queries = |state: &&State| matches!(state, State::Queries(_));
-    let states = part
-        .states()
-        .into_iter()
-        .filter(is_of_queries)
-        .collect_vec();
-    let name = |state: &State| match states.iter().position(|&it| it == state) {
+    let mut states = Vec::from_iter(part.states());
+    states.retain(is_of_queries);
+    let name = |state: &State| match states.iter().position(|&other| other == state) {
         Some(index) => format!("S{}", index + 1),
         None => state.phrases().concat(),
     };
@@ -94,13 +74,11 @@ fn machine(machine: &Machine) -> String {
     let left_out = machine.transitions.len() - part.transitions.len();
     let rest =
         (left_out > 0).then(|| format!("… and {left_out} more, which only the DOT file holds"));
+    let all_states = machine.states().into_iter().filter(is_of_queries);
     let heading = format!(
         "state machine of `{}`: {}, {}",
         machine.name,
-        count(
-            machine.states().into_iter().filter(is_of_queries).count(),
-            "state"
-        ),
+        count(all_states.count(), "state"),
         count(machine.transitions.len(), "transition")
     );
     section(&heading, legend.chain(transitions).chain(rest))
@@ -111,10 +89,8 @@ fn section(heading: &str, lines: impl IntoIterator<Item = String>) -> String {
 }
 
 fn indented(lines: impl IntoIterator<Item = String>) -> String {
-    lines
-        .into_iter()
-        .map(|line| format!("  {}\n", one_line(&line)))
-        .collect()
+    let indent = |line: String| format!("  {}\n", one_line(&line));
+    lines.into_iter().map(indent).collect()
 }
 
 #[cfg(test)]
