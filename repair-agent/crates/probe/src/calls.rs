@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::machine::FUEL;
+use crate::executor::FUEL;
 use crate::sites::{self, PROBING};
 
 /// Names the file that the lines are added to.
@@ -41,7 +41,7 @@ struct Open {
 }
 
 /// A running function. Dropping it records the call.
-pub struct Call {
+pub struct CallGuard {
     subject: usize,
     /// `o` for the outermost call, `i` inside a call of the same type, or else `n`.
     nesting: char,
@@ -51,8 +51,8 @@ pub struct Call {
 }
 
 /// Opens a call of the function `subject`, of the type `owner`.
-pub fn call(subject: usize, owner: Option<usize>) -> Call {
-    let mut call = Call {
+pub fn call(subject: usize, owner: Option<usize>) -> CallGuard {
+    let mut call = CallGuard {
         subject,
         nesting: 'n',
         values: None,
@@ -79,7 +79,7 @@ pub fn call(subject: usize, owner: Option<usize>) -> Call {
     call
 }
 
-impl Call {
+impl CallGuard {
     /// Records the value of a variable, unless reading it panics in this state.
     pub fn ask(&mut self, variable: usize, read: &dyn Fn() -> i128) {
         if let Some(values) = &mut self.values {
@@ -92,7 +92,7 @@ impl Call {
     }
 }
 
-impl Drop for Call {
+impl Drop for CallGuard {
     fn drop(&mut self) {
         let Some((mut file, left)) = output().filter(|_| self.is_open) else {
             return;
@@ -118,14 +118,14 @@ impl Drop for Call {
 }
 
 /// Stands for a function's result type, which woven code cannot always spell.
-pub struct Returns<T>(PhantomData<T>);
+pub struct ResultType<T>(PhantomData<T>);
 
 /// One whose type is yet to be inferred.
-pub fn returns<T>() -> Returns<T> {
-    Returns(PhantomData)
+pub fn returns<T>() -> ResultType<T> {
+    ResultType(PhantomData)
 }
 
-impl<T> Returns<T> {
+impl<T> ResultType<T> {
     /// Settles the type, in a `return` that never runs.
     pub fn settle(&self) -> T {
         unreachable!("woven code guards this with `if false`")

@@ -11,8 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use crate::excuse::PanicDocStatus;
+use crate::executor::{CALLS, Executor, FUEL, Operation};
 use crate::explorer::{Explorer, fresh_id};
-use crate::machine::{CALLS, FUEL, Machine, Operation};
 use crate::random::Random;
 use crate::wire::{CallOutcome, ENDLESS, Step, Wire};
 
@@ -37,22 +37,22 @@ pub fn drive(operations: &[Operation]) {
     random.numbers = orders.all("number").collect();
     random.texts = orders.words("text").filter_map(String::decode).collect();
     if let Some(journal) = orders.words("journal").next() {
-        let machine = Machine::new(operations, random, File::create(journal).ok(), false);
-        let explorer = Explorer::new(machine, orders.all("focus").collect());
+        let executor = Executor::new(operations, random, File::create(journal).ok(), false);
+        let explorer = Explorer::new(executor, orders.all("focus").collect());
         return explore(explorer, &orders, &mut answer);
     }
-    let mut machine = Machine::new(operations, random, None, true);
-    machine.fuel = 4 * FUEL;
+    let mut executor = Executor::new(operations, random, None, true);
+    executor.fuel = 4 * FUEL;
     for steps in orders.words("replay").filter_map(Vec::<Step>::decode) {
-        let ran = machine.replay(&steps);
+        let ran = executor.replay(&steps);
         let outcomes: Vec<_> = ran.into_iter().map(|(_, outcome)| outcome).collect();
         // A patch that loops tends to do so in every sequence, and need not be given long each time.
         if matches!(outcomes.last(), Some(CallOutcome::Failed(crash)) if crash.message == ENDLESS) {
-            machine.fuel = (machine.fuel / 2).max(FUEL / 8);
+            executor.fuel = (executor.fuel / 2).max(FUEL / 8);
         }
         answer(format!("outcomes {}", outcomes.encode()));
     }
-    machine.reset();
+    executor.reset();
 }
 
 fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(String)) {
@@ -128,7 +128,7 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
         }
     }
     answer(format!("calls {}", explorer.calls - reported));
-    explorer.machine.reset();
+    explorer.executor.reset();
 }
 
 fn watch() {

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use crate::machine::{FUEL, Machine};
+use crate::executor::{Executor, FUEL};
 use crate::random::{Random, TAME};
 use crate::wire::{CallOutcome, Crash, ENDLESS, Step, Token};
 use crate::{shrink, sites};
@@ -36,7 +36,7 @@ pub struct Tally {
 
 /// The state of an exploration.
 pub struct Explorer<'a> {
-    pub machine: Machine<'a>,
+    pub executor: Executor<'a>,
     pub tallies: Vec<Tally>,
     /// The calls that reached the code, valid or not.
     pub calls: u64,
@@ -51,14 +51,14 @@ pub struct Explorer<'a> {
 }
 
 impl<'a> Explorer<'a> {
-    pub fn new(machine: Machine<'a>, focus: Vec<usize>) -> Self {
+    pub fn new(executor: Executor<'a>, focus: Vec<usize>) -> Self {
         let mut by_subject: HashMap<_, Vec<_>> = HashMap::new();
-        for (index, operation) in machine.operations.iter().enumerate() {
+        for (index, operation) in executor.operations.iter().enumerate() {
             by_subject.entry(operation.subject).or_default().push(index);
         }
-        let tallies = vec![Tally::default(); machine.operations.len()];
+        let tallies = vec![Tally::default(); executor.operations.len()];
         Self {
-            machine,
+            executor,
             tallies,
             calls: 0,
             seeds: Vec::new(),
@@ -73,8 +73,8 @@ impl<'a> Explorer<'a> {
     pub fn walk(&mut self) -> Walk {
         let mut walk = Walk::default();
         let mut start = self.start();
-        self.machine.reset();
-        self.machine.arguments.draws = true;
+        self.executor.reset();
+        self.executor.arguments.draws = true;
         let first_id = fresh_id(&start);
         // Leaving operations out lets the others build states that an even mix would undo.
         let swarm = if self.chance(50) {
@@ -113,7 +113,7 @@ impl<'a> Explorer<'a> {
     /// Steps that read every live object through all its observers.
     pub fn observations(&self, first_id: usize) -> Vec<Step> {
         let mut steps = Vec::new();
-        for (object, ty) in self.machine.objects().into_iter().take(4) {
+        for (object, ty) in self.executor.objects().into_iter().take(4) {
             for operation in self.observers(ty).take(12) {
                 steps.push(Step {
                     id: first_id + steps.len(),
@@ -128,8 +128,8 @@ impl<'a> Explorer<'a> {
     /// The smallest sequence that was found to end as `steps` do, and its crash.
     pub fn shrink(&mut self, steps: Vec<Step>, crash: &Crash) -> Option<(Vec<Step>, Crash)> {
         let (key, mut latest) = (crash.key(), None);
-        let mut run = |machine: &mut Machine<'_>, steps: &[Step]| {
-            let ran = machine.replay(steps);
+        let mut run = |executor: &mut Executor<'_>, steps: &[Step]| {
+            let ran = executor.replay(steps);
             let Some((_, CallOutcome::Failed(again))) = ran.last() else {
                 return None;
             };
@@ -143,12 +143,12 @@ impl<'a> Explorer<'a> {
         };
         let is_endless = crash.message == ENDLESS;
         let steps = shrink::shrink(steps, if is_endless { 100 } else { 2_000 }, |steps| {
-            run(&mut self.machine, steps)
+            run(&mut self.executor, steps)
         });
         // Shrinking finds the least input that is slow, so only far more fuel can tell slow from endless.
-        self.machine.fuel = if is_endless { 300 * FUEL } else { FUEL };
-        let steps = run(&mut self.machine, &steps);
-        self.machine.fuel = FUEL;
+        self.executor.fuel = if is_endless { 300 * FUEL } else { FUEL };
+        let steps = run(&mut self.executor, &steps);
+        self.executor.fuel = FUEL;
         steps.zip(latest)
     }
 
@@ -179,13 +179,13 @@ impl<'a> Explorer<'a> {
         }
         let mut steps = if is_seeded { &self.seeds } else { &self.kept }[pick].clone();
         for _ in 0..[0, 1, 1, 1, 2, 3][self.below(6)] {
-            mutate(&mut steps, &mut self.machine.arguments.random);
+            mutate(&mut steps, &mut self.executor.arguments.random);
         }
         steps
     }
 
     fn next_step(&mut self, id: usize, walk: &mut Walk, swarm: usize) -> Option<Step> {
-        let objects = self.machine.objects();
+        let objects = self.executor.objects();
         if let Some(last) = walk.steps.last().filter(|_| self.chance(20)) {
             let first = last.tokens.first();
             let subject = first.filter(|it| matches!(it, Token::Object(_)));
@@ -220,14 +220,14 @@ impl<'a> Explorer<'a> {
         let weight = |&index: &usize| {
             let tally = &self.tallies[index];
             let success = 20 + 100 * (tally.returned + 1) / (tally.returned + tally.refused + 1);
-            let is_observer = self.machine.operations[index].is_observer;
+            let is_observer = self.executor.operations[index].is_observer;
             let kind = if is_observer { 1 } else { 5 };
             let in_swarm = swarm as u64 >> (index % 32) & 1;
             let favour = (1 + 2 * u64::from(tally.reaches_focus)) * (1 + 15 * in_swarm);
             (success * kind * favour) as usize
         };
         let weights: Vec<_> = choices.iter().map(weight).collect();
-        let mut left = self.machine.arguments.random.below(weights.iter().sum());
+        let mut left = self.executor.arguments.random.below(weights.iter().sum());
         let position = weights
             .iter()
             .position(|&weight| left.checked_sub(weight).map(|rest| left = rest).is_none());
@@ -237,36 +237,36 @@ impl<'a> Explorer<'a> {
     /// Calls an object's observers, whose numbers later arguments may take, and gives their booleans.
     fn read_queries(&mut self, (object, ty): (usize, TypeId), id: usize, walk: &mut Walk) -> u64 {
         let mut state = 1;
-        self.machine.arguments.is_journalled = false;
+        self.executor.arguments.is_journalled = false;
         let observers = self
             .observers(ty)
             .filter(|&it| self.tallies[it].returned > self.tallies[it].refused);
         for operation in observers.take(8).collect::<Vec<_>>() {
             self.calls += 1;
-            let (step, outcome) = self.machine.call(id, operation, &[Token::Object(object)]);
+            let (step, outcome) = self.executor.call(id, operation, &[Token::Object(object)]);
             if let CallOutcome::Failed(crash) = outcome {
                 self.tallies[operation].refused += 1;
                 walk.steps.push(step);
                 walk.crash = Some(crash);
                 break;
             }
-            if let Some(truth) = self.machine.arguments.truth {
+            if let Some(truth) = self.executor.arguments.truth {
                 state = state * 2 + u64::from(truth);
             }
         }
-        self.machine.arguments.is_journalled = true;
+        self.executor.arguments.is_journalled = true;
         state
     }
 
     fn call(&mut self, step: &Step, walk: &mut Walk) {
         let (start, visits) = (Instant::now(), sites::visits(&self.focus));
-        self.machine.arguments.is_tame = self.tallies[step.operation].is_tame;
-        let (step, outcome) = self.machine.call(step.id, step.operation, &step.tokens);
+        self.executor.arguments.is_tame = self.tallies[step.operation].is_tame;
+        let (step, outcome) = self.executor.call(step.id, step.operation, &step.tokens);
         let tally = &mut self.tallies[step.operation];
         let reached = sites::visits(&self.focus) > visits;
         tally.reaches_focus |= reached;
         walk.is_in_focus |= reached;
-        self.calls += u64::from(self.machine.arguments.was_made);
+        self.calls += u64::from(self.executor.arguments.was_made);
         match outcome {
             CallOutcome::Returned(_) => tally.returned += 1,
             _ => tally.refused += 1,
@@ -286,15 +286,15 @@ impl<'a> Explorer<'a> {
     fn observers(&self, ty: TypeId) -> impl Iterator<Item = usize> {
         let operations = self.by_subject.get(&Some(ty));
         let operations = operations.into_iter().flatten().copied();
-        operations.filter(|&index| self.machine.operations[index].is_observer)
+        operations.filter(|&index| self.executor.operations[index].is_observer)
     }
 
     fn below(&mut self, bound: usize) -> usize {
-        self.machine.arguments.random.below(bound)
+        self.executor.arguments.random.below(bound)
     }
 
     fn chance(&mut self, percent: usize) -> bool {
-        self.machine.arguments.random.chance(percent)
+        self.executor.arguments.random.chance(percent)
     }
 }
 

@@ -9,9 +9,9 @@ mod arguments;
 pub mod calls;
 mod driver;
 pub mod excuse;
+mod executor;
 mod explorer;
 mod force;
-mod machine;
 mod random;
 pub mod shrink;
 mod sites;
@@ -20,9 +20,9 @@ pub mod wire;
 pub use arguments::{Arguments, Hidden, Shown, Visible, leak};
 pub use driver::{HUNG, drive};
 pub use excuse::Excuse;
+pub use executor::Operation;
 pub use explorer::has_large_number;
 pub use force::{Force, force};
-pub use machine::Operation;
 pub use sites::{KEPT_ENTRIES, enter, hit, pick, state, step};
 
 macro_rules! files {
@@ -31,5 +31,5 @@ macro_rules! files {
 
 /// The name and the text of each file of this crate.
 pub const SOURCE: &[(&str, &str)] = files! {
-    "lib.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "explorer.rs" "force.rs" "machine.rs" "random.rs" "shrink.rs" "sites.rs" "wire.rs"
+    "lib.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "executor.rs" "explorer.rs" "force.rs" "random.rs" "shrink.rs" "sites.rs" "wire.rs"
 };

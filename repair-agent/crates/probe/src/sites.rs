@@ -20,7 +20,7 @@ const KEPT_STATES: usize = 20_000;
 const KEPT_PANICS: u64 = 64;
 const KEPT_FRAMES: usize = 64;
 
-struct Settings {
+struct Environment {
     output: Option<std::ffi::OsString>,
     /// The arms of a schema that take the place of the original code.
     active: Vec<u32>,
@@ -34,7 +34,7 @@ struct Settings {
     sites: Vec<[AtomicU64; 2]>,
 }
 
-struct Log {
+struct Recorded {
     visited: Vec<usize>,
     samples: BTreeMap<usize, Vec<String>>,
     entries: usize,
@@ -49,7 +49,7 @@ static LAST_STEP: AtomicU64 = AtomicU64::new(0);
 static EDGES: [AtomicBool; 1 << 16] = [const { AtomicBool::new(false) }; 1 << 16];
 static EDGE_COUNT: AtomicUsize = AtomicUsize::new(0);
 static PREVIOUS: AtomicUsize = AtomicUsize::new(0);
-static LOG: Mutex<Log> = Mutex::new(Log {
+static RECORDED: Mutex<Recorded> = Mutex::new(Recorded {
     visited: Vec::new(),
     samples: BTreeMap::new(),
     entries: 0,
@@ -78,9 +78,9 @@ pub fn enter(site: usize) -> Frame {
 
 impl Frame {
     /// Asks for the state in which a test calls into the code, which is when this frame is the first.
-    pub fn entry(&self, site: usize) -> Option<Sample> {
-        (self.0 == 0 && !PROBING.get() && log().entries < KEPT_ENTRIES)
-            .then(|| Sample::new(site, Role::Entry))
+    pub fn entry(&self, site: usize) -> Option<Sampler> {
+        (self.0 == 0 && !PROBING.get() && recorded().entries < KEPT_ENTRIES)
+            .then(|| Sampler::new(site, Purpose::Entry))
     }
 }
 
@@ -91,13 +91,13 @@ impl Drop for Frame {
 }
 
 /// Counts a visit of `site`, and asks for its values if they are wanted.
-pub fn hit(site: usize) -> Option<Sample> {
+pub fn hit(site: usize) -> Option<Sampler> {
     if PROBING.get() {
         return None;
     }
     with_stack(|stack| stack.last_mut().map(|top| *top = site).is_some());
     let now = step();
-    let [visits, latest] = settings().sites.get(site)?;
+    let [visits, latest] = environment().sites.get(site)?;
     let earlier = count(visits) - 1;
     let edge = &EDGES[(PREVIOUS.load(Relaxed) * 251 + site) % EDGES.len()];
     PREVIOUS.store(site + 1, Relaxed);
@@ -107,46 +107,46 @@ pub fn hit(site: usize) -> Option<Sample> {
     }
     latest.store(now, Relaxed);
     if earlier == 0 {
-        log().visited.push(site);
+        recorded().visited.push(site);
     }
     // A process that is killed, or overflows its stack, cannot write at its end.
     if now >= 256 && now.is_power_of_two() {
         flush();
     }
-    if settings().watched.contains(&site) {
+    if environment().watched.contains(&site) {
         return state(site);
     }
-    (earlier < settings().samples).then(|| Sample::new(site, Role::Visit(now)))
+    (earlier < environment().samples).then(|| Sampler::new(site, Purpose::Visit(now)))
 }
 
 /// Asks for the values at `site`, however often it has been visited.
-pub fn state(site: usize) -> Option<Sample> {
-    (!PROBING.get() && log().states < KEPT_STATES).then(|| Sample::new(site, Role::State))
+pub fn state(site: usize) -> Option<Sampler> {
+    (!PROBING.get() && recorded().states < KEPT_STATES).then(|| Sampler::new(site, Purpose::State))
 }
 
 /// Records what became of the expression whose state was recorded last.
 pub(super) fn record_forced(original: i128, value: i128) {
-    let mut log = log();
-    if log.states < KEPT_STATES {
-        let _ = writeln!(log.lines, "forced 0 0 0={original} 1={value}");
+    let mut recorded = recorded();
+    if recorded.states < KEPT_STATES {
+        let _ = writeln!(recorded.lines, "forced 0 0 0={original} 1={value}");
     }
 }
 
 /// The active arm among `first..=last`, or 0 for the original code.
 pub fn pick(first: u32, last: u32) -> u32 {
     step();
-    let mut active = settings().active.iter().copied();
+    let mut active = environment().active.iter().copied();
     active.find(|arm| (first..=last).contains(arm)).unwrap_or(0)
 }
 
 /// The values at one visit of a site. Dropping it records them.
-pub struct Sample {
+pub struct Sampler {
     site: usize,
-    role: Role,
+    purpose: Purpose,
     values: String,
 }
 
-enum Role {
+enum Purpose {
     /// One of a site's samples, at this step.
     Visit(u64),
     /// The state in which a test calls into the code.
@@ -155,12 +155,12 @@ enum Role {
     State,
 }
 
-impl Sample {
-    fn new(site: usize, role: Role) -> Self {
+impl Sampler {
+    fn new(site: usize, purpose: Purpose) -> Self {
         PROBING.set(true);
         Self {
             site,
-            role,
+            purpose,
             values: String::new(),
         }
     }
@@ -180,24 +180,24 @@ impl Sample {
     }
 }
 
-impl Drop for Sample {
+impl Drop for Sampler {
     fn drop(&mut self) {
         PROBING.set(false);
-        let (mut log, site, values) = (log(), self.site, &self.values);
-        match self.role {
-            Role::Visit(step) => {
-                let samples = log.samples.entry(site).or_default();
+        let (mut recorded, site, values) = (recorded(), self.site, &self.values);
+        match self.purpose {
+            Purpose::Visit(step) => {
+                let samples = recorded.samples.entry(site).or_default();
                 samples.truncate(KEPT_SAMPLES - 1);
                 samples.push(format!("sample {site} {step}{values}\n"));
             }
-            Role::Entry => {
-                log.entries += 1;
-                let _ = writeln!(log.lines, "entry {site} 0{values}");
+            Purpose::Entry => {
+                recorded.entries += 1;
+                let _ = writeln!(recorded.lines, "entry {site} 0{values}");
             }
-            Role::State => {
-                log.states += 1;
-                let call = crate::machine::CALLS.load(Relaxed);
-                let _ = writeln!(log.lines, "state {site} {call}{values}");
+            Purpose::State => {
+                recorded.states += 1;
+                let call = crate::executor::CALLS.load(Relaxed);
+                let _ = writeln!(recorded.lines, "state {site} {call}{values}");
             }
         }
     }
@@ -212,7 +212,7 @@ pub fn step() -> u64 {
     if now == LAST_STEP.load(Relaxed) && !std::thread::panicking() {
         panic!("{}", crate::wire::ENDLESS);
     }
-    if now == settings().fuel {
+    if now == environment().fuel {
         record_stack("endless", 0);
         flush();
         std::process::abort();
@@ -245,7 +245,7 @@ pub(super) fn edges() -> usize {
 pub(super) fn visits(sites: &[usize]) -> u64 {
     sites
         .iter()
-        .filter_map(|&site| settings().sites.get(site))
+        .filter_map(|&site| environment().sites.get(site))
         .map(|[visits, _]| visits.load(Relaxed))
         .sum()
 }
@@ -257,13 +257,13 @@ fn count(counter: &AtomicU64) -> u64 {
     count
 }
 
-fn settings() -> &'static Settings {
-    static SETTINGS: OnceLock<Settings> = OnceLock::new();
-    SETTINGS.get_or_init(|| {
+fn environment() -> &'static Environment {
+    static ENVIRONMENT: OnceLock<Environment> = OnceLock::new();
+    ENVIRONMENT.get_or_init(|| {
         let text = |name: &str| std::env::var(format!("CARGO_REPAIR_{name}")).unwrap_or_default();
         let number = |name: &str| text(name).parse().unwrap_or(0);
         install_hooks();
-        Settings {
+        Environment {
             output: std::env::var_os("CARGO_REPAIR_OUTPUT"),
             active: list(&text("ACTIVE")),
             watched: list(&text("WATCHED")),
@@ -308,17 +308,27 @@ fn record_stack(cause: &str, line: u32) {
         let innermost = stack.iter().rev().take(KEPT_FRAMES);
         innermost.map(|site| format!(" {site}")).collect()
     });
-    let _ = writeln!(log().lines, "{cause} {line} {}{sites}", STEPS.load(Relaxed));
+    let _ = writeln!(
+        recorded().lines,
+        "{cause} {line} {}{sites}",
+        STEPS.load(Relaxed)
+    );
 }
 
 /// Appends what has happened since the last call.
 fn flush() {
-    let (mut log, settings) = (log(), settings());
-    let Some(path) = &settings.output else { return };
-    let mut text = std::mem::take(&mut log.lines);
-    text.extend(std::mem::take(&mut log.samples).into_values().flatten());
-    for &site in &log.visited {
-        let [_, latest] = &settings.sites[site];
+    let (mut recorded, environment) = (recorded(), environment());
+    let Some(path) = &environment.output else {
+        return;
+    };
+    let mut text = std::mem::take(&mut recorded.lines);
+    text.extend(
+        std::mem::take(&mut recorded.samples)
+            .into_values()
+            .flatten(),
+    );
+    for &site in &recorded.visited {
+        let [_, latest] = &environment.sites[site];
         let _ = writeln!(text, "visited {site} {}", latest.load(Relaxed));
     }
     let _ = writeln!(text, "steps 0 {}", STEPS.load(Relaxed));
@@ -333,6 +343,6 @@ fn with_stack<T: Default>(action: impl FnOnce(&mut Vec<usize>) -> T) -> T {
         .unwrap_or_default()
 }
 
-fn log() -> MutexGuard<'static, Log> {
-    LOG.lock().unwrap_or_else(PoisonError::into_inner)
+fn recorded() -> MutexGuard<'static, Recorded> {
+    RECORDED.lock().unwrap_or_else(PoisonError::into_inner)
 }

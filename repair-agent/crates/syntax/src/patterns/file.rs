@@ -13,7 +13,7 @@ use super::{Example, Pattern, message};
 pub const VERSION: u64 = 1;
 
 #[derive(Deserialize)]
-struct Header {
+struct Versioned {
     version: Option<u64>,
 }
 
@@ -51,7 +51,7 @@ struct ExampleFile {
 /// Reads the file of the pattern `name`. One with no shape only adds examples to the `known` one.
 pub fn read(name: &str, text: &str, known: Option<Pattern>) -> Result<Pattern, String> {
     let text = text.trim_start_matches('\u{feff}');
-    let Header { version } = toml_edit::de::from_str(text).map_err(|error| error.to_string())?;
+    let Versioned { version } = toml_edit::de::from_str(text).map_err(|error| error.to_string())?;
     if let Some(version) = version.filter(|&it| it > VERSION) {
         return Err(format!(
             "it has version {version}, from a newer `cargo repair`"

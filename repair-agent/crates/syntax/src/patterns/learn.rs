@@ -43,7 +43,9 @@ impl PatternSet {
         };
         // A shape such as `$a.$b()` fits much code, so without a message only one that says more counts.
         let is_meant = |pattern: &&Pattern| match message {
-            Some(message) => !pattern.messages.is_empty() && pattern.hears(message).is_some(),
+            Some(message) => {
+                !pattern.messages.is_empty() && pattern.match_message(message).is_some()
+            }
             None => pattern.shape.detail() > 0,
         };
         let meant = self.0.iter().filter(is_meant);

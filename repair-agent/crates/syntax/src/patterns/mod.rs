@@ -125,7 +125,8 @@ impl PatternSet {
     ) -> Vec<Fit<'a>> {
         let mut fits = Vec::new();
         for (&operation, pattern) in operations.iter().cartesian_product(&self.0) {
-            if let Some((words, length)) = pattern.hears(&plainly(message, operation))
+            if let Some((words, length)) =
+                pattern.match_message(&as_from_unwrap(message, operation))
                 && let Some(mut found) = pattern.shape.at(operation, typing)
             {
                 found.words.extend(words);
@@ -154,7 +155,7 @@ impl PatternSet {
     /// The pattern for `message` that assumes least about the code.
     pub fn by_message(&self, message: &str) -> Option<&Pattern> {
         let matching = self.0.iter().filter_map(|pattern| {
-            let (_, length) = pattern.hears(message)?;
+            let (_, length) = pattern.match_message(message)?;
             (length > 0).then_some((pattern, length))
         });
         let least = matching.min_by_key(|(it, length)| (it.shape.detail(), Reverse(*length)));
@@ -164,7 +165,7 @@ impl PatternSet {
 
 impl Pattern {
     /// The values in `message` and the length of the fragment that it holds, if it is one of this pattern's.
-    fn hears(&self, message: &str) -> Option<(message::Words, usize)> {
+    fn match_message(&self, message: &str) -> Option<(message::Words, usize)> {
         let mut fragments = self.messages.iter();
         let found = fragments.find_map(|it| Some((message::find(it, message)?, it.len())));
         found.or_else(|| self.messages.is_empty().then(Default::default))
@@ -217,8 +218,8 @@ impl Example {
         };
         let weight = self.weight * self.likeness(&own, found, setting) * DOUBT.powi(found.doubts);
         let ties = Correspondence::new(&own, found);
-        let patch = |(edits, way): (Vec<Edit>, writer::Way)| {
-            let mut words = spoken(found);
+        let patch = |(edits, way): (Vec<Edit>, writer::WayOut)| {
+            let mut words = abridged_words(found);
             if let Some(exit) = &way.exit {
                 words.insert("exit".to_owned(), expr::abridged(exit));
             }
@@ -256,7 +257,8 @@ impl<'a> Fit<'a> {
 
     /// What happened, in the user's names.
     pub fn explanation(&self) -> Option<String> {
-        message::fill(&self.pattern.explanation, &spoken(&self.found)).filter(|it| !it.is_empty())
+        message::fill(&self.pattern.explanation, &abridged_words(&self.found))
+            .filter(|it| !it.is_empty())
     }
 
     /// The fixes of the pattern's examples, as far as they can be made here.
@@ -269,13 +271,13 @@ impl<'a> Fit<'a> {
 }
 
 /// The wildcards' code as it is said in a sentence.
-fn spoken(found: &Match<'_>) -> message::Words {
+fn abridged_words(found: &Match<'_>) -> message::Words {
     let abridged = |(name, text): (&String, &String)| (name.clone(), expr::abridged(text));
     found.words.iter().map(abridged).collect()
 }
 
 /// `message` as `unwrap` would have put it, if `operation` is an `expect`.
-fn plainly(message: &str, operation: Node<'_>) -> String {
+fn as_from_unwrap(message: &str, operation: Node<'_>) -> String {
     let Some(argument) = operation.child(1).filter(|_| operation.label() == "expect") else {
         return message.to_owned();
     };

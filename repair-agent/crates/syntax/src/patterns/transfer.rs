@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::correspondence::Correspondence;
 use super::snippet::Snippet;
-use super::writer::{Setting, Way, Writer};
+use super::writer::{Setting, WayOut, Writer};
 use crate::source::diff::{self, Action, Gap};
 use crate::source::expr::{self, Code};
 use crate::source::{Edit, Kind, Node, layout, scope, tokens};
@@ -18,7 +18,7 @@ pub fn edits<'a>(
     after: &'a Snippet,
     ties: &Correspondence<'a>,
     setting: &Setting<'_>,
-) -> Vec<(Vec<Edit>, Way)> {
+) -> Vec<(Vec<Edit>, WayOut)> {
     let script = diff::script(before.root(), after.root());
     // An example has other lines, to be complete, and may change those too.
     let is_relevant = |action: &&Action<'_>| match **action {
@@ -31,14 +31,14 @@ pub fn edits<'a>(
         other => other.old_node().is_some_and(|node| ties.concerns(node)),
     };
     let script = script.iter().filter(is_relevant).copied().collect_vec();
-    let attempt = |way: Way| {
+    let attempt = |way: WayOut| {
         let writer = &Writer::new(before, ties, setting, &way);
         let edits = Transfer { writer, ties }.all(&script);
         let needs_exit = writer.needs_exit();
         let edits = edits.filter(|edits| !edits.is_empty());
         (edits.map(|edits| (edits, way)), needs_exit)
     };
-    let (found, needs_exit) = attempt(Way::default());
+    let (found, needs_exit) = attempt(WayOut::default());
     if !needs_exit {
         return found.into_iter().collect();
     }

@@ -23,14 +23,14 @@ pub struct Setting<'a> {
 
 /// One way to leave.
 #[derive(Debug, Clone)]
-pub struct Way {
+pub struct WayOut {
     /// The statement; `None` to hand on an error as it is.
     pub exit: Option<String>,
     /// How likely it is to be the one meant.
     pub share: f64,
 }
 
-impl Default for Way {
+impl Default for WayOut {
     fn default() -> Self {
         Self {
             exit: None,
@@ -45,12 +45,12 @@ impl Setting<'_> {
         self.output.is_some_and(|it| it.head() == name)
     }
 
-    pub(super) fn ways(&self) -> Vec<Way> {
-        let exits = self.exits.iter().map(|(exit, share)| Way {
+    pub(super) fn ways(&self) -> Vec<WayOut> {
+        let exits = self.exits.iter().map(|(exit, share)| WayOut {
             exit: Some(exit.clone()),
             share: *share,
         });
-        let as_it_is = self.returns("Result").then_some(Way {
+        let as_it_is = self.returns("Result").then_some(WayOut {
             exit: None,
             share: 1.15,
         });
@@ -71,7 +71,7 @@ impl<'a, 'w> Writer<'a, 'w> {
         before: &'a Snippet,
         ties: &'w Correspondence<'a>,
         setting: &'w Setting<'w>,
-        way: &'w Way,
+        way: &'w WayOut,
     ) -> Self {
         Self {
             before,

@@ -18,13 +18,13 @@ pub fn modernised(tokens: TokenStream) -> TokenStream {
             TokenTree::Ident(name)
                 if name == "async"
                     || name == "await"
-                    || (name == "try" && !next.is_some_and(|it| is(it, '!'))) =>
+                    || (name == "try" && !next.is_some_and(|it| is_punct(it, '!'))) =>
             {
                 result.push(Ident::new_raw(&name.to_string(), name.span()).into());
                 continue;
             }
             TokenTree::Ident(name) if ["Fn", "FnMut", "FnOnce"].iter().any(|it| name == it) => {
-                let has_lifetime = matches!(&result[..], [.., tick, _] if is(tick, '\''));
+                let has_lifetime = matches!(&result[..], [.., tick, _] if is_punct(tick, '\''));
                 if has_lifetime || ["&", "mut", "const", "<", "(", "="].contains(&previous.as_str())
                 {
                     result.push(Ident::new("dyn", name.span()).into());
@@ -55,7 +55,7 @@ fn with_names(parameters: TokenStream) -> TokenStream {
     let (mut depth, mut previous) = (0, String::new());
     for tree in parameters {
         (depth, previous) = (angle_depth(depth, &previous, &tree), tree.to_string());
-        let ends = depth == 0 && is(&tree, ',');
+        let ends = depth == 0 && is_punct(&tree, ',');
         parameter.push(tree);
         if ends {
             result.extend(with_name(std::mem::take(&mut parameter)));
@@ -66,9 +66,9 @@ fn with_names(parameters: TokenStream) -> TokenStream {
 }
 
 fn with_name(mut parameter: Vec<TokenTree>) -> Vec<TokenTree> {
-    let mut runs = parameter.chunk_by(|a, b| is(a, ':') == is(b, ':'));
-    let has_name = runs.any(|run| is(&run[0], ':') && run.len() % 2 == 1);
-    let needs_none = |tree: &TokenTree| tree.to_string() == "self" || is(tree, '.');
+    let mut runs = parameter.chunk_by(|a, b| is_punct(a, ':') == is_punct(b, ':'));
+    let has_name = runs.any(|run| is_punct(&run[0], ':') && run.len() % 2 == 1);
+    let needs_none = |tree: &TokenTree| tree.to_string() == "self" || is_punct(tree, '.');
     if !has_name
         && !parameter.iter().any(needs_none)
         && let Some(span) = parameter.first().map(TokenTree::span)
@@ -82,13 +82,13 @@ fn with_name(mut parameter: Vec<TokenTree>) -> Vec<TokenTree> {
 
 fn angle_depth(depth: usize, previous: &str, tree: &TokenTree) -> usize {
     match () {
-        () if is(tree, '<') => depth + 1,
-        () if is(tree, '>') && previous != "-" => depth.saturating_sub(1),
+        () if is_punct(tree, '<') => depth + 1,
+        () if is_punct(tree, '>') && previous != "-" => depth.saturating_sub(1),
         () => depth,
     }
 }
 
-fn is(tree: &TokenTree, mark: char) -> bool {
+fn is_punct(tree: &TokenTree, mark: char) -> bool {
     matches!(tree, TokenTree::Punct(it) if it.as_char() == mark)
 }
 

@@ -19,9 +19,9 @@ pub fn import_edit(node: Node<'_>, names: &[&str]) -> Option<Edit> {
         kind => kind == Kind::File,
     };
     let module = node.ancestors().find(is_module)?;
-    let imports = module.children().filter_map(Import::read).collect_vec();
+    let imports = module.children().filter_map(UseItem::read).collect_vec();
     let ours = || imports.iter().filter(|it| it.root == RUNTIME);
-    let present = ours().flat_map(Import::members).collect_vec();
+    let present = ours().flat_map(UseItem::members).collect_vec();
     let has = |name| present.contains(&name) || present.contains(&"*");
     let lacking = names.iter().copied().filter(|&it| !has(it)).collect_vec();
     if lacking.is_empty() {
@@ -55,7 +55,7 @@ pub fn import_edit(node: Node<'_>, names: &[&str]) -> Option<Edit> {
 
 /// The edit that takes `name` out of the import of the runtime in the file of `node`.
 pub fn removal(node: Node<'_>, name: &str) -> Option<Edit> {
-    let mut imports = node.file.root().descendants().filter_map(Import::read);
+    let mut imports = node.file.root().descendants().filter_map(UseItem::read);
     let import =
         imports.find(|it| it.root == RUNTIME && it.is_private && it.members().contains(&name))?;
     let mut rest = import.members();
@@ -68,14 +68,14 @@ pub fn removal(node: Node<'_>, name: &str) -> Option<Edit> {
 }
 
 /// A `use` that holds in every build.
-struct Import<'a> {
+struct UseItem<'a> {
     node: Node<'a>,
     /// The first segment of its path.
     root: String,
     is_private: bool,
 }
 
-impl<'a> Import<'a> {
+impl<'a> UseItem<'a> {
     fn read(node: Node<'a>) -> Option<Self> {
         let item: ItemUse = (node.kind() == Kind::Item)
             .then(|| syn::parse_str(node.text()).ok())

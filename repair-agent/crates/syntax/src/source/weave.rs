@@ -28,11 +28,11 @@ struct Wrap<T> {
 pub struct Woven<T> {
     /// The new text of each file that changed, by path.
     pub texts: BTreeMap<String, String>,
-    maps: BTreeMap<String, Map<T>>,
+    maps: BTreeMap<String, SourceMap<T>>,
 }
 
 #[derive(Debug)]
-struct Map<T> {
+struct SourceMap<T> {
     file: FileId,
     /// For each stretch of the new text: where it starts, the original offset there, and its tag.
     stretches: Vec<(usize, usize, Option<T>)>,
@@ -94,7 +94,7 @@ impl<'a, T: Clone> Weave<'a, T> {
         for (file, mut wraps) in self.wraps {
             let File { path, text, .. } = &self.program[file];
             wraps.sort_by_key(|wrap| (wrap.range.start, Reverse(wrap.range.end)));
-            let mut writer = Writer {
+            let mut splicer = Splicer {
                 original: text,
                 done: 0,
                 text: String::new(),
@@ -103,18 +103,18 @@ impl<'a, T: Clone> Weave<'a, T> {
             let mut open: Vec<&Wrap<T>> = Vec::new();
             for wrap in &wraps {
                 while let Some(ended) = open.pop_if(|outer| outer.range.end <= wrap.range.start) {
-                    writer.put(ended.range.end, &ended.close);
+                    splicer.put(ended.range.end, &ended.close);
                 }
-                writer.put(wrap.range.start, &wrap.open);
+                splicer.put(wrap.range.start, &wrap.open);
                 open.push(wrap);
             }
             for ended in open.iter().rev() {
-                writer.put(ended.range.end, &ended.close);
+                splicer.put(ended.range.end, &ended.close);
             }
-            writer.put(text.len(), &[]);
-            let stretches = writer.stretches;
-            texts.insert(path.clone(), writer.text);
-            maps.insert(path.clone(), Map { file, stretches });
+            splicer.put(text.len(), &[]);
+            let stretches = splicer.stretches;
+            texts.insert(path.clone(), splicer.text);
+            maps.insert(path.clone(), SourceMap { file, stretches });
         }
         Woven { texts, maps }
     }
@@ -135,21 +135,25 @@ impl<T> Woven<T> {
     }
 
     #[expect(clippy::type_complexity, reason = "a private pair of borrows")]
-    fn stretch(&self, path: &str, offset: usize) -> Option<(&Map<T>, &(usize, usize, Option<T>))> {
+    fn stretch(
+        &self,
+        path: &str,
+        offset: usize,
+    ) -> Option<(&SourceMap<T>, &(usize, usize, Option<T>))> {
         let map = self.maps.get(path)?;
         let behind = map.stretches.partition_point(|stretch| stretch.0 <= offset);
         Some((map, map.stretches.get(behind.checked_sub(1)?)?))
     }
 }
 
-struct Writer<'a, T> {
+struct Splicer<'a, T> {
     original: &'a str,
     done: usize,
     text: String,
     stretches: Vec<(usize, usize, Option<T>)>,
 }
 
-impl<T: Clone> Writer<'_, T> {
+impl<T: Clone> Splicer<'_, T> {
     /// Copies the original up to `offset`, then adds `pieces`.
     fn put(&mut self, offset: usize, pieces: &[Piece<T>]) {
         self.stretches.push((self.text.len(), self.done, None));

@@ -38,13 +38,13 @@ pub struct Operation {
 }
 
 /// The operations and the pool.
-pub struct Machine<'a> {
+pub struct Executor<'a> {
     pub operations: &'a [Operation],
     pub arguments: Arguments,
     pub fuel: u64,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Executor<'a> {
     /// With `shows`, outcomes hold the results.
     pub fn new(
         operations: &'a [Operation],
