@@ -4,6 +4,8 @@
 
 pub(crate) mod angelic;
 mod strengthen;
+#[cfg(test)]
+mod tests;
 pub(crate) mod weaken;
 
 use std::time::Instant;
