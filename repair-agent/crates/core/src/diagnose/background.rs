@@ -18,14 +18,10 @@ pub struct Background {
 impl Background {
     /// Gathers the facts about `terms`.
     pub fn new<'a>(program: &Program, terms: impl Iterator<Item = &'a Term> + Clone) -> Self {
-        let integers = terms
-            .clone()
-            .filter(|it| it.ty.is_integer())
-            .map(|it| it.code.text.clone())
-            .collect();
+        let integers = terms.clone().filter(|it| it.ty.is_integer());
         let mut background = Self {
             theory: Theory::default(),
-            integers,
+            integers: integers.map(|it| it.code.text.clone()).collect(),
         };
         let mut facts = Vec::new();
         for term in terms {
@@ -33,20 +29,13 @@ impl Background {
             if term.ty.is_unsigned() {
                 facts.extend(Formula::compare(&Sum::term(text), ">=", &Sum::number(0)));
             } else if term.ty.is_collection() {
-                facts.extend(
-                    background
-                        .equivalence(&format!("{text}.is_empty()"), &format!("{text}.len() == 0")),
-                );
+                let is_empty = format!("{text}.is_empty()");
+                facts.extend(background.equivalence(&is_empty, &format!("{text}.len() == 0")));
             }
-            facts.extend(
-                program
-                    .invariants(term.ty.head())
-                    .map(|clause| background.read(&on(clause, &term.code).text)),
-            );
-            for method in program
-                .methods(&term.ty)
-                .filter(|it| it.receiver.is_some() && it.parameters.is_empty())
-            {
+            let invariants = program.invariants(term.ty.head());
+            facts.extend(invariants.map(|clause| background.read(&on(clause, &term.code).text)));
+            let methods = program.methods(&term.ty);
+            for method in methods.filter(|it| it.receiver.is_some() && it.parameters.is_empty()) {
                 let Some(value) = definition(program, method).map(|it| on(it, &term.code)) else {
                     continue;
                 };
@@ -79,11 +68,11 @@ impl Background {
 
 /// What `method` returns, if its body is that one expression.
 pub fn definition<'a>(program: &'a Program, method: &Function) -> Option<Node<'a>> {
-    let only = program
-        .node(method.body)
+    let first = program.node(method.body).child(0)?;
+    let is_result = first.kind() == Kind::Statement && !first.text().ends_with(';');
+    first
         .child(0)
-        .filter(|it| it.kind() == Kind::Statement && it.next().is_none());
-    only.filter(|it| !it.text().ends_with(';'))?.child(0)
+        .filter(|_| is_result && first.next().is_none())
 }
 
 /// `expression`, which speaks of `self`, said of `object`.

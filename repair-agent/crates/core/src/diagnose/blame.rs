@@ -14,54 +14,35 @@ use repair_syntax::source::{FileId, Kind, Node, Program, SiteId, expr};
 pub fn symptom(program: &Program, run: &Run) -> Symptom {
     let stops = run.recording.iter().flat_map(|recording| &recording.stops);
     let stack_at = |line| {
-        stops
-            .clone()
-            .rfind(|stop| stop.line == line)
-            .map(|stop| stop.stack.clone())
+        let stop = stops.clone().rfind(|stop| stop.line == line)?;
+        Some(stop.stack.clone())
     };
-    let at_latest_site = |kind, message: String| {
+    let latest_stack = || {
         let visits = run.recording.iter().flat_map(|recording| &recording.visits);
-        let latest = visits
-            .max_by_key(|&(_, latest)| latest)
-            .map(|(&site, _)| vec![site]);
-        let stack = stack_at(0).or(latest).unwrap_or_default();
-        let place = stack
-            .first()
-            .map(|&site| stuck_at(program, site))
-            .or(test_place(program, run));
-        Symptom {
-            kind,
-            message,
-            place,
-            stack,
-            breach: None,
-        }
+        let latest = visits.max_by_key(|&(_, latest)| latest);
+        stack_at(0).unwrap_or_else(|| Vec::from_iter(latest.map(|(&site, _)| site)))
     };
-    match &run.outcome.failure {
-        Some(Failure::Panic(panic)) => of_panic(
-            program,
-            run,
-            panic,
-            stack_at(panic.line).unwrap_or_default(),
-        ),
-        Some(Failure::Timeout(time)) => at_latest_site(
-            FaultKind::Timeout,
-            time.map_or(ENDLESS.to_owned(), |it| {
-                format!("the test did not end within {} s", it.as_secs())
-            }),
-        ),
-        Some(Failure::Abort(words)) => at_latest_site(FaultKind::Abort, words.clone()),
-        verdict => Symptom {
-            kind: FaultKind::Assertion,
-            message: if let Some(Failure::Verdict(words)) = verdict {
-                words.clone()
-            } else {
-                String::new()
-            },
-            place: test_place(program, run),
-            stack: Vec::new(),
-            breach: None,
-        },
+    let (kind, message, stack) = match &run.outcome.failure {
+        Some(Failure::Panic(panic)) => {
+            let stack = stack_at(panic.line).unwrap_or_default();
+            return of_panic(program, run, panic, stack);
+        }
+        Some(Failure::Timeout(Some(time))) => {
+            let message = format!("the test did not end within {} s", time.as_secs());
+            (FaultKind::Timeout, message, latest_stack())
+        }
+        Some(Failure::Timeout(None)) => (FaultKind::Timeout, ENDLESS.to_owned(), latest_stack()),
+        Some(Failure::Abort(words)) => (FaultKind::Abort, words.clone(), latest_stack()),
+        Some(Failure::Verdict(words)) => (FaultKind::Assertion, words.clone(), Vec::new()),
+        None => (FaultKind::Assertion, String::new(), Vec::new()),
+    };
+    let place = stack.first().map(|&site| stuck_at(program, site));
+    Symptom {
+        kind,
+        message,
+        place: place.or(test_place(program, run)),
+        stack,
+        breach: None,
     }
 }
 
@@ -71,22 +52,21 @@ pub fn is_checked_later(program: &Program, run: &Run, symptom: &Symptom) -> bool
     let called = outermost
         .or(symptom.breach.as_ref().map(|it| it.function))
         .map(|it| program[it].name.as_str());
-    program.test_named(&run.name).is_some_and(|test| {
-        let nodes = || program.node(test.body).descendants();
-        let call = nodes().rfind(|&it| called.is_some() && expr::callee_name(it) == called);
-        let from = call.map_or(0, |it| it.range().start);
-        nodes().any(|it| it.kind() == Kind::Macro && expr::is_asserted(it) && it.range().end > from)
-    })
+    let Some(test) = program.test_named(&run.name) else {
+        return false;
+    };
+    let nodes = || program.node(test.body).descendants();
+    let call = nodes().rfind(|&it| called.is_some() && expr::callee_name(it) == called);
+    let from = call.map_or(0, |it| it.range().start);
+    nodes().any(|it| it.kind() == Kind::Macro && expr::is_asserted(it) && it.range().end > from)
 }
 
 fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> Symptom {
-    let is_reported = |it: &&Violation| {
-        panic
-            .message
-            .contains(&format!("violated in `{}`", it.function))
-    };
-    let violation = run.trace.violations.iter().rfind(is_reported);
+    let is_named = |function: &str| panic.message.contains(&format!("violated in `{function}`"));
+    let mut violations = run.trace.violations.iter();
+    let violation = violations.rfind(|it| is_named(&it.function));
     let breach = violation.and_then(|violation| breach(program, violation, &stack));
+    let raises = |node: &Node<'_>| may_raise(*node, &panic.message);
     let located = program.file(&panic.file).and_then(|file| {
         let offset = file.offset_of(panic.line, panic.column?)?;
         let innermost = file.covering(&(offset..offset + 1));
@@ -94,19 +74,13 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
         let starting_here = innermost
             .ancestors()
             .take_while(|node| node.range().start == offset);
-        Some(
-            starting_here
-                .map(expr::unparenthesised)
-                .find(|&node| may_raise(node, &panic.message))
-                .unwrap_or(innermost),
-        )
+        let culprit = starting_here.map(expr::unparenthesised).find(raises);
+        Some(culprit.unwrap_or(innermost))
     });
     // A panic names the call of the macro that it comes from, and none of ours if it comes from a dependency.
     let located = match stack.first() {
         Some(&site) if located.is_none_or(|it| it.kind() == Kind::Item) => {
-            let culprits = program
-                .own_nodes(site)
-                .filter(|&node| may_raise(node, &panic.message));
+            let culprits = program.own_nodes(site).filter(raises);
             let culprit =
                 culprits.min_by_key(|it| it.file.line_of(it.range().start).abs_diff(panic.line));
             culprit.or(Some(program.node(program[site].node)))
@@ -149,14 +123,12 @@ fn may_raise(node: Node<'_>, message: &str) -> bool {
         ("left", "<<"),
         ("right", ">>"),
     ];
-    match verbs
-        .iter()
-        .find(|(verb, _)| message.starts_with("attempt to") && message.contains(verb))
-    {
+    let is_told = |verb| message.starts_with("attempt to") && message.contains(verb);
+    match verbs.into_iter().find(|&(verb, _)| is_told(verb)) {
         Some((_, operator)) => {
             (matches!(node.kind(), Kind::Binary | Kind::Assign)
                 && node.label().starts_with(operator))
-                || (*operator == "*" && node.label() == "pow")
+                || (operator == "*" && node.label() == "pow")
         }
         None if message.starts_with("attempt to negate") => {
             node.label() == "abs" || (node.kind() == Kind::Unary && node.label() == "-")
@@ -170,54 +142,39 @@ fn may_raise(node: Node<'_>, message: &str) -> bool {
 fn breach(program: &Program, violation: &Violation, stack: &[SiteId]) -> Option<Breach> {
     let (clause, conjunct) = violated(program, violation)?;
     let named = || {
-        program
-            .functions()
-            .find(|(_, it)| it.title() == violation.function)
-            .map(|(id, _)| id)
+        let mut functions = program.functions();
+        functions.find_map(|(id, function)| (function.title() == violation.function).then_some(id))
     };
     let function = program.function_around(clause).or_else(named)?;
     let is_call = |node: &Node<'_>| expr::callee_name(*node) == Some(&program[function].name);
-    let calls: Vec<_> = stack
+    let call = stack
         .first()
-        .into_iter()
-        .flat_map(|&site| program.own_nodes(site))
-        .filter(is_call)
-        .collect();
+        .and_then(|&site| program.own_nodes(site).find(is_call));
     Some(Breach {
         clause: clause.id(),
         conjunct: conjunct.id(),
         function,
         blames_body: violation.clause.kind != records::Kind::Precondition
             && violation.moment != Some(Moment::Entry),
-        call: calls.first().map(|call| call.id()),
+        call: call.map(Node::id),
     })
 }
 
 /// The loop around `site`, or else its function's name: the same wherever in it a run was stopped.
 fn stuck_at(program: &Program, site: SiteId) -> (FileId, Range<usize>) {
-    let around = program.node(program[site].node).ancestors();
-    let holder = { around }.find(|it| {
-        matches!(
-            it.kind(),
-            Kind::While | Kind::Loop | Kind::For | Kind::Function
-        )
-    });
-    place(holder.unwrap_or(program.node(program[site].node)))
+    let node = program.node(program[site].node);
+    let mut around = node.ancestors();
+    let holder = around.find(|&it| expr::is_loop(it) || it.kind() == Kind::Function);
+    place(holder.unwrap_or(node))
 }
 
 fn test_place(program: &Program, run: &Run) -> Option<(FileId, Range<usize>)> {
-    program
-        .test_named(&run.name)
-        .map(|test| place(program.node(test.node)))
+    Some(place(program.node(program.test_named(&run.name)?.node)))
 }
 
 fn place(node: Node<'_>) -> (FileId, Range<usize>) {
-    (
-        node.file.id,
-        if node.kind() == Kind::Function {
-            node.label_range()
-        } else {
-            node.range()
-        },
-    )
+    match node.kind() {
+        Kind::Function => (node.file.id, node.label_range()),
+        _ => (node.file.id, node.range()),
+    }
 }

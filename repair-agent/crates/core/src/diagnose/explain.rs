@@ -1,6 +1,5 @@
 //! Puts the evidence on a fault into words.
 
-use itertools::Itertools;
 use repair_model::evidence::Evidence;
 use repair_model::fault::Fault;
 use repair_syntax::source::{Program, SiteId};
@@ -29,13 +28,8 @@ pub fn explain(
         } else {
             format!("at {}, ", line(site))
         };
-        sentences.extend(
-            profile
-                .causes
-                .iter()
-                .take(2)
-                .map(|cause| format!("{place}{}", cause.sentence())),
-        );
+        let causes = profile.causes.iter().take(2);
+        sentences.extend(causes.map(|cause| format!("{place}{}", cause.sentence())));
         sentences.extend(remedy(program, evidence, model, profile, site));
     }
     sentences.extend(fault.by_suspicion().next().map(|site| {
@@ -61,29 +55,20 @@ fn remedy(
     site: SiteId,
 ) -> Option<String> {
     let cause = &profile.causes.first()?.predicate;
-    evidence.probes.terms(site).iter().find_map(|(object, _)| {
-        let snippets = model.snippets(
-            program,
-            &profile.background,
-            object,
-            &profile.state,
-            &cause.formula,
-        );
-        snippets
-            .iter()
-            .filter_map(|it| it.calls.iter().exactly_one().ok())
-            .find_map(|name| {
-                let (cured, all) = model.record(
-                    &format!("{}::{name}", object.ty.head()),
-                    object,
-                    &cause.formula,
-                );
-                (all > 1 && cured == all).then(|| {
-                    format!(
-                        "`{name}` leaves `{}` false in all {all} recorded calls",
-                        cause.code.text
-                    )
-                })
-            })
-    })
+    let (failing, text) = (&cause.formula, &cause.code.text);
+    let (background, state) = (&profile.background, &profile.state);
+    for (object, _) in evidence.probes.terms(site) {
+        for snippet in model.snippets(program, background, object, state, failing) {
+            if let [name] = &snippet.calls[..] {
+                let title = format!("{}::{name}", object.ty.head());
+                let (cured, all) = model.record(&title, object, failing);
+                if all > 1 && cured == all {
+                    return Some(format!(
+                        "`{name}` leaves `{text}` false in all {all} recorded calls"
+                    ));
+                }
+            }
+        }
+    }
+    None
 }

@@ -14,11 +14,8 @@ pub fn sources(program: &Program, recording: &Recording, failing: SiteId) -> BTr
     let (mut fields, mut callees, mut open) = (HashSet::new(), HashSet::new(), vec![failing]);
     while let Some(site) = open.pop() {
         let nodes = || program.own_nodes(site);
-        fields.extend(
-            nodes()
-                .filter(|it| it.kind() == Kind::Field)
-                .map(Node::label),
-        );
+        let read = nodes().filter(|it| it.kind() == Kind::Field);
+        fields.extend(read.map(Node::label));
         callees.extend(nodes().filter_map(expr::callee_name));
         let variables: Vec<_> = nodes()
             .filter(|it| it.kind() == Kind::Path && it.text() != "self")
@@ -26,21 +23,17 @@ pub fn sources(program: &Program, recording: &Recording, failing: SiteId) -> BTr
             .collect();
         let sets = |node: Node<'_>| {
             let is_assigned = node.kind() == Kind::Path && expr::is_written(node);
-            variables.contains(&if is_assigned {
-                scope::resolve(node).unwrap_or(node)
-            } else {
-                node
-            })
+            let binding = is_assigned.then(|| scope::resolve(node)).flatten();
+            variables.contains(&binding.unwrap_or(node))
         };
-        let own = visited().filter(|&it| {
-            program[it].function == program[failing].function && program.own_nodes(it).any(sets)
-        });
-        open.extend(own.filter(|&it| sources.insert(it, 0.9).is_none()));
+        let own = visited().filter(|&it| program[it].function == program[failing].function);
+        let setters = own.filter(|&it| program.own_nodes(it).any(sets));
+        open.extend(setters.filter(|&it| sources.insert(it, 0.9).is_none()));
     }
     // A function that changes one of the fields may also be the one that forgot to change another.
     let writes = |site: SiteId| {
-        program.own_nodes(site).any(|it| {
-            it.kind() == Kind::Field && fields.contains(it.label()) && expr::is_written(it)
+        program.own_nodes(site).any(|node| {
+            node.kind() == Kind::Field && fields.contains(node.label()) && expr::is_written(node)
         })
     };
     let writers: HashSet<_> = visited()
@@ -74,28 +67,15 @@ mod tests {
                 fn front(&self) -> u8 { let at = self.head + self.offset(); let other = 5; self.slots[at] }
             }",
         );
-        let visits = program.sites().map(|(site, _)| (site, 1)).collect();
+        let recording = Recording {
+            visits: program.sites().map(|(site, _)| (site, 1)).collect(),
+            ..Recording::default()
+        };
         let site = |text| program.site_around(program.find(text)).unwrap();
-        let sources = sources(
-            &program,
-            &Recording {
-                visits,
-                ..Recording::default()
-            },
-            site("self.slots[at]"),
-        );
-        let found = [
-            "let at",
-            "self.head += 2",
-            "3",
-            "log()",
-            "let other",
-            "self.name = 1",
-        ]
-        .map(|it| sources.get(&site(it)).copied());
-        assert_eq!(
-            found,
-            [Some(0.9), Some(0.6), Some(0.45), Some(0.35), None, None]
-        );
+        let sources = sources(&program, &recording, site("self.slots[at]"));
+        let directness = |text| sources.get(&site(text)).copied();
+        let found = ["let at", "self.head += 2", "3", "log()"].map(directness);
+        assert_eq!(found, [0.9, 0.6, 0.45, 0.35].map(Some));
+        assert_eq!(["let other", "self.name = 1"].map(directness), [None; 2]);
     }
 }

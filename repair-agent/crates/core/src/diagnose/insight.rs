@@ -8,13 +8,16 @@ use repair_model::fault::Fault;
 use repair_model::findings::{Insight, Place, Reading, States, Suspect};
 use repair_syntax::source::{FunctionId, Program, SiteId, SiteKind};
 
-use super::Profiles;
+use super::{Profiles, passing_generated};
 use crate::trace_summary::Machine;
 
 const MOST_FUNCTIONS: usize = 4;
 const MOST_MACHINES: usize = 2;
 const MOST_FAILING: usize = 3;
 const MOST_PASSING: usize = 4;
+
+/// A sample, with the name of its run.
+type NamedSample<'a> = (&'a str, &'a Sample);
 
 /// What was seen of `fault`.
 pub fn of(program: &Program, evidence: &Evidence, fault: &Fault, profiles: &Profiles) -> Insight {
@@ -24,23 +27,17 @@ pub fn of(program: &Program, evidence: &Evidence, fault: &Fault, profiles: &Prof
     // The site that the explanation speaks of; or else one at which some value tells the runs apart.
     let explained = profiled().filter(|it| !profiles[it].causes.is_empty());
     let at = |site| states(program, evidence, fault, site);
-    let states = explained.filter_map(at).next().or_else(|| {
-        profiled()
-            .filter_map(at)
-            .find_or_first(|it| it.readings[0].is_telling)
-    });
+    let is_telling = |states: &States| states.readings[0].is_telling;
+    let fallback = || profiled().filter_map(at).find_or_first(is_telling);
+    let states = explained.filter_map(at).next().or_else(fallback);
     let traces = || evidence.runs.iter().map(|run| &run.trace);
-    let machines = fault
-        .runs(evidence)
-        .take(1)
-        .flat_map(|run| Machine::around(&run.trace, traces()));
+    let first_run = fault.runs(evidence).take(1);
+    let machines = first_run.flat_map(|run| Machine::around(&run.trace, traces()));
+    let diagrams = machines.take(MOST_MACHINES).map(|it| it.small_diagram());
     Insight {
         suspects: suspects.map(|it| suspect(program, fault, it)).collect(),
         states,
-        machines: machines
-            .take(MOST_MACHINES)
-            .map(|it| it.small_diagram())
-            .collect(),
+        machines: diagrams.collect(),
     }
 }
 
@@ -49,9 +46,8 @@ fn suspect(program: &Program, fault: &Fault, function: FunctionId) -> Suspect {
     // The end of a block has no code to shade.
     let sites = program
         .sites_of(function)
-        .filter(|(_, it)| it.kind != SiteKind::End);
-    let sites =
-        sites.filter_map(|(site, _)| Some((program.offset(site), *fault.suspects.get(&site)?)));
+        .filter(|(_, it)| it.kind != SiteKind::End)
+        .filter_map(|(site, _)| Some((program.offset(site), *fault.suspects.get(&site)?)));
     Suspect {
         title: program[function].title(),
         place: Place::new(node.file, node.range()),
@@ -61,69 +57,39 @@ fn suspect(program: &Program, fault: &Fault, function: FunctionId) -> Suspect {
 
 /// The last state of each failing run at `site`, and the passing states that come nearest to the first.
 fn states(program: &Program, evidence: &Evidence, fault: &Fault, site: SiteId) -> Option<States> {
-    type State<'a> = (&'a str, &'a Sample);
-    fn named<'a>(runs: impl Iterator<Item = &'a Run>) -> impl Iterator<Item = (&'a str, &'a Run)> {
-        runs.map(|run| (run.name.as_str(), run))
-    }
-    let generated = |run| ("generated calls", run);
-
-    let failing = named(fault.runs(evidence)).chain(fault.generated_runs(evidence).map(generated));
-    let failing: Vec<State> = failing
+    let failing = named(fault.runs(evidence), fault.generated_runs(evidence))
         .filter_map(|(name, run)| Some((name, run.samples(site).last()?)))
-        .collect();
-    let passing = named(evidence.passing()).chain(
-        evidence
-            .generated
-            .iter()
-            .filter(|it| !it.failed())
-            .map(generated),
-    );
-    let passing: Vec<State> = passing
-        .flat_map(|(name, run)| run.samples(site).iter().map(move |it| (name, it)))
-        .collect();
+        .collect_vec();
+    let passing = named(evidence.passing(), passing_generated(evidence))
+        .flat_map(|(name, run)| run.samples(site).iter().map(move |sample| (name, sample)))
+        .collect_vec();
 
     let first = &failing.first()?.1.values;
-    let distance = |(_, it): &&State| {
+    let distance = |(_, sample): &&NamedSample| {
         first
             .iter()
-            .filter(|&(term, value)| it.values.get(term) != Some(value))
+            .filter(|&(term, value)| sample.values.get(term) != Some(value))
             .count()
     };
-    let shown_failing = failing
-        .iter()
-        .unique_by(|(_, it)| &it.values)
-        .take(MOST_FAILING)
-        .collect_vec();
-    let nearest = passing
-        .iter()
-        .unique_by(|(_, it)| &it.values)
-        .sorted_by_cached_key(distance);
+    let shown_failing = distinct(&failing).take(MOST_FAILING).collect_vec();
+    let nearest = distinct(&passing).sorted_by_cached_key(distance);
     let shown_passing = nearest.take(MOST_PASSING).collect_vec();
 
+    let reading = |(at, (term, _)): (usize, &(Term, bool))| {
+        let value = |(_, sample): &NamedSample| sample.values.get(&at).copied();
+        let seen = |samples: &[NamedSample]| BTreeSet::from_iter(samples.iter().filter_map(value));
+        let (bad, good) = (seen(&failing), seen(&passing));
+        let shown = shown_failing.iter().chain(&shown_passing).copied();
+        let texts = shown.map(|sample| value(sample).map(|number| written(term, number)));
+        Reading {
+            term: term.code.text.clone(),
+            values: texts.map(Option::unwrap_or_default).collect(),
+            is_telling: !good.is_empty() && bad.is_disjoint(&good),
+        }
+    };
     let terms = evidence.probes.terms(site).iter().enumerate();
-    let readings = terms
-        .filter(|(at, _)| first.contains_key(at))
-        .map(|(at, (term, _))| {
-            let seen = |states: &[State]| -> BTreeSet<i128> {
-                states
-                    .iter()
-                    .filter_map(|(_, it)| it.values.get(&at).copied())
-                    .collect()
-            };
-            let (bad, good) = (seen(&failing), seen(&passing));
-            let values = shown_failing
-                .iter()
-                .chain(&shown_passing)
-                .map(|(_, it)| it.values.get(&at));
-            Reading {
-                term: term.code.text.clone(),
-                values: values
-                    .map(|it| it.map(|&it| written(term, it)).unwrap_or_default())
-                    .collect(),
-                is_telling: !good.is_empty() && bad.is_disjoint(&good),
-            }
-        });
-    let names = |states: &[&State]| states.iter().map(|&&(name, _)| name.to_owned()).collect();
+    let readings = terms.filter(|(at, _)| first.contains_key(at)).map(reading);
+    let names = |samples: &[&NamedSample]| samples.iter().map(|named| named.0.to_owned()).collect();
     let (file, offset) = (program.node(program[site].node).file, program.offset(site));
     let states = States {
         place: Place::new(file, offset..offset),
@@ -133,6 +99,19 @@ fn states(program: &Program, evidence: &Evidence, fault: &Fault, site: SiteId) -
         recorded: passing.len(),
     };
     (!states.readings.is_empty()).then_some(states)
+}
+
+/// The runs of `tests` and then the `generated` ones, each with what a page calls it.
+fn named<'a>(
+    tests: impl Iterator<Item = &'a Run>,
+    generated: impl Iterator<Item = &'a Run>,
+) -> impl Iterator<Item = (&'a str, &'a Run)> {
+    let tests = tests.map(|run| (run.name.as_str(), run));
+    tests.chain(generated.map(|run| ("generated calls", run)))
+}
+
+fn distinct<'a>(samples: &'a [NamedSample<'a>]) -> impl Iterator<Item = &'a NamedSample<'a>> {
+    samples.iter().unique_by(|(_, sample)| &sample.values)
 }
 
 /// The probes record booleans and characters as numbers.

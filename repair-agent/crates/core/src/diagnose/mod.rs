@@ -29,7 +29,7 @@ pub use model::{Model, Snippet};
 pub use profile::Profile;
 pub use required::RequiredCondition;
 
-use repair_model::evidence::{Evidence, Run};
+use repair_model::evidence::{Evidence, Run, Sample, Term};
 use repair_model::generated::Signature;
 use repair_syntax::source::{Program, SiteId};
 
@@ -85,46 +85,38 @@ pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
     let mut groups: Vec<Vec<(&Run, Symptom)>> = Vec::new();
     for run in evidence.failing() {
         let symptom = blame::symptom(program, run);
-        match groups
-            .iter_mut()
-            .find(|group| group[0].1.is_same_as(&symptom))
-        {
+        let same = groups.iter_mut().find(|it| it[0].1.is_same_as(&symptom));
+        match same {
             Some(group) => group.push((run, symptom)),
             None => groups.push(vec![(run, symptom)]),
         }
     }
-    let failures = evidence
+    let signature_of = |run: &Run| {
+        let Symptom { message, stack, .. } = blame::symptom(program, run);
+        Signature::new(program, &message, stack.first().copied())
+    };
+    let signatures = evidence
         .generated
         .iter()
-        .enumerate()
-        .filter(|(_, run)| run.failed());
-    let failures = failures
-        .map(|(position, run)| {
-            let Symptom { message, stack, .. } = blame::symptom(program, run);
-            (
-                position,
-                Signature::new(program, &message, stack.first().copied()),
-            )
-        })
+        .map(|run| run.failed().then(|| signature_of(run)))
         .collect_vec();
     let fault = |mut group: Vec<(&Run, Symptom)>| {
-        group.sort_by_key(|(run, _)| run.recording.as_ref().map_or(u64::MAX, |it| it.steps));
+        group.sort_by_key(|(run, _)| run.recording.as_ref().map_or(u64::MAX, |seen| seen.steps));
         let runs = group.iter().map(|&(run, _)| run).collect_vec();
         let symptom = group.swap_remove(0).1;
         let signature = symptom.signature(program);
-        let alike = failures.iter().filter(|(_, it)| it.is_among(&signature));
-        let alike = alike.map(|&(position, _)| position).collect_vec();
-        let generated = alike
+        let is_alike = |other: &Signature| other.is_among(&signature);
+        let alike = signatures
             .iter()
-            .map(|&it| &evidence.generated[it])
+            .positions(|other| other.as_ref().is_some_and(is_alike))
             .collect_vec();
+        let generated = Vec::from_iter(alike.iter().map(|&at| &evidence.generated[at]));
+        let is_checked_later = |run: &&Run| blame::is_checked_later(program, run, &symptom);
         Fault {
             suspects: suspects::rank(program, evidence, &symptom, &runs, &generated),
             tests: runs.iter().map(|run| run.test).collect(),
             generated: alike,
-            is_checked_later: runs
-                .iter()
-                .any(|run| blame::is_checked_later(program, run, &symptom)),
+            is_checked_later: runs.iter().any(is_checked_later),
             signature,
             symptom,
         }
@@ -138,8 +130,26 @@ fn profiles(program: &Program, evidence: &Evidence, fault: &Fault) -> Profiles {
     let failing = failing.collect_vec();
     let profile = |site| Profile::at(program, evidence, &failing, required.as_ref(), site);
     let sites = fault.by_suspicion().take(PROFILED_SITES).collect_vec();
-    let profiles = sites
+    sites
         .into_par_iter()
-        .filter_map(|it| Some((it, profile(it)?)));
-    profiles.collect()
+        .filter_map(|site| Some((site, profile(site)?)))
+        .collect()
+}
+
+/// The generated sequences that passed.
+fn passing_generated(evidence: &Evidence) -> impl Iterator<Item = &Run> {
+    evidence.generated.iter().filter(|run| !run.failed())
+}
+
+/// The tests that passed, then the generated sequences that did.
+fn all_passing(evidence: &Evidence) -> impl Iterator<Item = &Run> {
+    evidence.passing().chain(passing_generated(evidence))
+}
+
+/// The boolean ones of `terms` that `sample` has, as they are written, with their values.
+fn truths<'a>(terms: &'a [(Term, bool)], sample: &Sample) -> impl Iterator<Item = (&'a str, bool)> {
+    sample.values.iter().filter_map(move |(&position, &value)| {
+        let (Term { ty, code, .. }, _) = &terms[position];
+        ty.is("bool").then_some((code.text.as_str(), value != 0))
+    })
 }

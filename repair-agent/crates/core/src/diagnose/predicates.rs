@@ -1,6 +1,6 @@
 //! The predicates that may describe a failing state at a site.
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use repair_model::evidence::{Sample, Term};
 use repair_syntax::logic::{Formula, Sum};
 use repair_syntax::source::expr::{self, Code};
@@ -48,12 +48,8 @@ pub fn holding(
     terms: &[(Term, bool)],
     state: &Sample,
 ) -> Vec<Predicate> {
-    let recorded = || {
-        state
-            .values
-            .iter()
-            .map(|(&index, &value)| (&terms[index].0, value))
-    };
+    let values = || state.values.iter();
+    let recorded = || values().map(|(&position, &value)| (&terms[position].0, value));
     // A query says in the type's own words what a field or a comparison says too.
     let truths = recorded()
         .filter(|(term, _)| term.ty.is("bool"))
@@ -104,9 +100,8 @@ pub fn holding(
 }
 
 fn compare(left: &Term, operator: &str, right: Option<&Term>) -> Option<Predicate> {
-    let (code, sum) = right.map_or((Code::atom("0"), Sum::number(0)), |it| {
-        (it.code.clone(), Sum::term(&it.code.text))
-    });
+    let code = right.map_or(Code::atom("0"), |it| it.code.clone());
+    let sum = right.map_or(Sum::number(0), |it| Sum::term(&it.code.text));
     Some(Predicate {
         formula: Formula::compare(&Sum::term(&left.code.text), operator, &sum)?,
         opposite: left.code.binary(expr::opposite(operator), &code),
@@ -131,20 +126,13 @@ fn mined(program: &Program, background: &Background, object: &Term) -> Vec<Predi
     let implications = nodes
         .filter(|&it| expr::callee_name(it) == Some("implies"))
         .filter_map(|it| it.child(1).zip(it.child(2)));
-    let pairs = implications.flat_map(|(antecedent, consequent)| {
-        side(antecedent)
-            .into_iter()
-            .cartesian_product(side(consequent))
-    });
-    pairs
-        .map(|(a, b)| {
-            Predicate::new(
-                background,
-                a.code.binary("&&", &b.code),
-                a.opposite.binary("||", &b.opposite),
-            )
-        })
-        .collect()
+    let pairs =
+        implications.flat_map(|(premise, conclusion)| iproduct!(side(premise), side(conclusion)));
+    let both = |(left, right): (Predicate, Predicate)| {
+        let opposite = left.opposite.binary("||", &right.opposite);
+        Predicate::new(background, left.code.binary("&&", &right.code), opposite)
+    };
+    pairs.map(both).collect()
 }
 
 #[cfg(test)]
@@ -176,10 +164,8 @@ mod tests {
         };
         let background = Background::new(&program, terms.iter());
         let terms = terms.into_iter().map(|it| (it, true)).collect_vec();
-        holding(&program, &background, &terms, &state)
-            .into_iter()
-            .map(|it| it.code.text)
-            .collect()
+        let found = holding(&program, &background, &terms, &state);
+        found.into_iter().map(|it| it.code.text).collect()
     }
 
     #[test]

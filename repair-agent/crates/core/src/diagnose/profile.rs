@@ -1,15 +1,18 @@
 //! The fault profile: at a site, what holds in the failing runs and in no passing one.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use itertools::Itertools;
 use repair_model::evidence::{Evidence, Run, Sample};
+use repair_syntax::logic::Theory;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Node, Program, SiteId};
 
 use super::background::Background;
 use super::predicates::{self, Predicate};
 use super::required::RequiredCondition;
+use super::{all_passing, truths};
 
 /// Pruning compares every two, so it takes only the simplest this many.
 const MOST_PRUNED: usize = 8;
@@ -46,7 +49,7 @@ impl Profile {
         conditions: impl Iterator<Item = Node<'a>>,
     ) -> Self {
         let senses = conditions
-            .map(|it| (Code::of(it), expr::negation(it, &|_| None)))
+            .map(|node| (Code::of(node), expr::negation(node, &|_| None)))
             .flat_map(|(a, b)| [(a.clone(), b.clone()), (b, a)]);
         let cause = |(code, opposite)| Cause {
             predicate: Predicate::new(&background, code, opposite),
@@ -66,31 +69,23 @@ impl Profile {
         program: &Program,
         evidence: &Evidence,
         failing: &[&Run],
-        need: Option<&RequiredCondition<'_>>,
+        required: Option<&RequiredCondition<'_>>,
         site: SiteId,
     ) -> Option<Self> {
         let terms = evidence.probes.terms(site);
-        let states = failing
-            .iter()
-            .filter_map(|run| run.samples(site).last())
-            .collect_vec();
+        let last_samples = failing.iter().filter_map(|run| run.samples(site).last());
+        let states = last_samples.collect_vec();
         let first = *states.first()?;
         let background = Background::new(program, terms.iter().map(|(term, _)| term));
-        let positions: HashMap<_, _> = terms
-            .iter()
-            .enumerate()
-            .map(|(at, (term, _))| (term.code.text.as_str(), at))
-            .collect();
-        let holds = |it: &Predicate, state: &Sample| {
-            it.formula
-                .evaluate(&|name| state.values.get(positions.get(name)?).copied())
+        let names = terms.iter().map(|(term, _)| term.code.text.as_str());
+        let positions: HashMap<_, usize> = names.zip(0..).collect();
+        let holds = |predicate: &Predicate, state: &Sample| {
+            let value = |name: &str| state.values.get(positions.get(name)?).copied();
+            predicate.formula.evaluate(&value)
         };
-        let runs = evidence
-            .passing()
-            .chain(evidence.generated.iter().filter(|run| !run.failed()));
-        let passing = runs.flat_map(|run| run.samples(site)).collect_vec();
+        let passing = Vec::from_iter(all_passing(evidence).flat_map(|run| run.samples(site)));
 
-        let violation = need
+        let violation = required
             .filter(|it| it.is_nameable_at(program, site))
             .map(|it| Predicate::new(&background, it.unmet.clone(), it.met.clone()));
         let mut candidates = predicates::holding(program, &background, terms, first);
@@ -100,60 +95,45 @@ impl Profile {
             .count();
         candidates.splice(behind_queries..behind_queries, violation.clone());
         let cause = |predicate: Predicate| {
-            let count = states
-                .iter()
-                .filter(|state| holds(&predicate, state) == Some(true))
-                .count();
+            let verdicts = states.iter().filter_map(|state| holds(&predicate, state));
+            let count = verdicts.filter(|&is_true| is_true).count();
             let mut known = passing.iter().filter_map(|state| holds(&predicate, state));
-            let passing = known
-                .try_fold(0, |count, holds| (!holds).then_some(count + 1))
-                .filter(|&it| it > 0)?;
-            (2 * count > states.len()).then_some(Cause {
+            let passing = known.try_fold(0, |count, holds| (!holds).then_some(count + 1))?;
+            (passing > 0 && 2 * count > states.len()).then_some(Cause {
                 failing: (count, states.len()),
                 passing,
                 is_sufficient: false,
                 predicate,
             })
         };
-        let causes = candidates
-            .into_iter()
-            .filter_map(cause)
-            .sorted_by_key(|it| usize::MAX - it.failing.0);
-        let mut causes = causes.take(2 * MOST_PRUNED).collect_vec();
-        for cause in &mut causes {
-            cause.is_sufficient = violation.as_ref().is_some_and(|it| {
-                background
-                    .theory
-                    .implies(&cause.predicate.formula, &it.formula)
-            });
-        }
-        if causes.iter().any(|it| it.is_sufficient) {
-            causes.retain(|it| it.is_sufficient);
-        }
-        causes.truncate(MOST_PRUNED);
-        let order = background
-            .theory
-            .prune(&causes.iter().map(|it| &it.predicate.formula).collect_vec());
-        // What holds in every failing call comes before what is stronger but holds only in most.
-        let causes = order
-            .into_iter()
-            .map(|at| causes[at].clone())
-            .sorted_by_key(|it| usize::MAX - it.failing.0)
-            .take(MOST_KEPT)
-            .collect();
-        let truths = first
-            .values
-            .iter()
-            .map(|(&at, &value)| (&terms[at].0, value != 0))
-            .filter(|(term, _)| term.ty.is("bool"));
+        let causes = candidates.into_iter().filter_map(cause).collect();
+        let truths = truths(terms, first).map(|(term, value)| (term.to_owned(), value));
         Some(Self {
-            state: truths
-                .map(|(term, value)| (term.code.text.clone(), value))
-                .collect(),
+            causes: strongest(causes, &background.theory, violation.as_ref()),
+            state: truths.collect(),
             background,
-            causes,
         })
     }
+}
+
+/// The few of `causes`, which come simplest first, that say most. Those that imply the `violation` oust the rest.
+fn strongest(mut causes: Vec<Cause>, theory: &Theory, violation: Option<&Predicate>) -> Vec<Cause> {
+    causes.sort_by_key(|it| Reverse(it.failing.0));
+    causes.truncate(2 * MOST_PRUNED);
+    for cause in &mut causes {
+        let formula = &cause.predicate.formula;
+        cause.is_sufficient = violation.is_some_and(|it| theory.implies(formula, &it.formula));
+    }
+    if causes.iter().any(|it| it.is_sufficient) {
+        causes.retain(|it| it.is_sufficient);
+    }
+    causes.truncate(MOST_PRUNED);
+    let order = theory.prune(&causes.iter().map(|it| &it.predicate.formula).collect_vec());
+    let mut kept = order.into_iter().map(|at| causes[at].clone()).collect_vec();
+    // What holds in every failing call comes before what is stronger but holds only in most.
+    kept.sort_by_key(|it| Reverse(it.failing.0));
+    kept.truncate(MOST_KEPT);
+    kept
 }
 
 impl Cause {

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use contracts_runtime::records::Clause;
 use repair_model::fault::Symptom;
 use repair_model::findings::Finding;
 use repair_syntax::source::{Kind, Node, Program, expr};
@@ -11,16 +10,11 @@ use crate::trace_summary::Incident;
 
 /// The fault that `incident` is, at its clause if `program` still has that.
 pub fn finding(program: &Program, incident: &Incident) -> Finding {
-    let Clause {
-        kind,
-        text,
-        file,
-        line,
-        ..
-    } = &incident.first.clause;
+    let recorded = &incident.first.clause;
+    let (text, file, line) = (&recorded.text, &recorded.file, recorded.line);
     let clause = clause(program, incident);
     let symptom = Symptom {
-        kind: (*kind).into(),
+        kind: recorded.kind.into(),
         message: format!("{}\n   clause: {text}", incident.headline()),
         place: clause.map(|it| (it.file.id, it.range())),
         stack: Vec::new(),
@@ -43,22 +37,16 @@ pub fn finding(program: &Program, incident: &Incident) -> Finding {
 pub fn clause<'a>(program: &'a Program, incident: &Incident) -> Option<Node<'a>> {
     let recorded = &incident.first.clause;
     let is_in_function = |node: Node<'_>| {
-        let name = program
-            .function_around(node)
-            .map(|it| program[it].name.as_str());
+        let function = program.function_around(node);
+        let name = function.map(|id| program[id].name.as_str());
         name.is_none() || name == recorded.function.rsplit("::").next()
     };
     let distance = |node: &Node<'_>| {
-        let parts = node
-            .file
-            .path
-            .rsplit('/')
-            .zip(recorded.file.rsplit(['/', '\\']));
+        let recorded_parts = recorded.file.rsplit(['/', '\\']);
+        let parts = node.file.path.rsplit('/').zip(recorded_parts);
+        let shared = parts.take_while(|(a, b)| a == b).count();
         let line = node.file.line_of(node.range().start);
-        (
-            Reverse(parts.take_while(|(a, b)| a == b).count()),
-            line.abs_diff(recorded.line as usize),
-        )
+        (Reverse(shared), line.abs_diff(recorded.line as usize))
     };
     program
         .files()
@@ -85,10 +73,8 @@ mod tests {
             let program = Program::of(&format!(
                 "impl Tank {{ #[require({condition})] fn {function}(&mut self, litres: u32) {{}} }}"
             ));
-            let Finding {
-                place, explanation, ..
-            } = finding(&program, &incident);
-            let explanation = explanation.join("\n");
+            let found = finding(&program, &incident);
+            let (place, explanation) = (found.place, found.explanation.join("\n"));
             assert_eq!(&place.text[place.range] == condition, is_there);
             assert_eq!(explanation.contains("is not in this source"), !is_there);
             assert!(explanation.contains("values: litres = 1, self.litres = 0"));

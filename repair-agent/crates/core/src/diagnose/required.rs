@@ -23,7 +23,7 @@ pub struct RequiredCondition<'a> {
 }
 
 impl<'a> RequiredCondition<'a> {
-    /// The need of the code that failed with `symptom`, if it has a known one.
+    /// What the code that failed with `symptom` requires, if that is known.
     pub fn of(program: &'a Program, types: &Types, symptom: &Symptom) -> Option<Self> {
         match (&symptom.breach, &symptom.place) {
             (Some(breach), _) if !breach.blames_body => Self::of_call(program, breach),
@@ -65,30 +65,22 @@ impl<'a> RequiredCondition<'a> {
     }
 
     fn of_call(program: &'a Program, breach: &Breach) -> Option<Self> {
-        let (failing, conjunct, callee) = (
-            program.node(breach.call?),
-            program.node(breach.conjunct),
-            &program[breach.function],
-        );
+        let (failing, conjunct) = (program.node(breach.call?), program.node(breach.conjunct));
+        let callee = &program[breach.function];
         let names = callee.parameters.iter().map(|(name, _)| name.as_deref());
-        let names = callee
-            .receiver
-            .map(|_| Some("self"))
+        let receiver = callee.receiver.map(|_| Some("self"));
+        // The first child of a plain call is the name of the function.
+        let skipped = usize::from(failing.kind() == Kind::Call);
+        let arguments: Vec<_> = receiver
             .into_iter()
-            .chain(names);
-        let values = failing
-            .children()
-            .skip(usize::from(failing.kind() == Kind::Call));
-        let arguments: Vec<_> = names
-            .zip(values)
+            .chain(names)
+            .zip(failing.children().skip(skipped))
             .filter_map(|(name, value)| Some((name?, value)))
             .collect();
         let rewrite = |node: Node<'_>| argument_for(&arguments, node);
         let is_unsigned = |name: &str| {
-            callee
-                .parameters
-                .iter()
-                .any(|(it, ty)| it.as_deref() == Some(name) && ty.is_unsigned())
+            let mut parameters = callee.parameters.iter();
+            parameters.any(|(own, ty)| own.as_deref() == Some(name) && ty.is_unsigned())
         };
         // Clippy objects to `n <= 0` where `n` has no sign.
         let unmet = match conjunct.operands() {
@@ -127,73 +119,54 @@ fn of_operation<'a>(
     let (first, second) = (failing.child(0)?, failing.child(1));
     let value = |node| types.value(node);
     let compare = |left: Code, operator, right: Code| {
-        (
-            left.binary(operator, &right),
-            left.binary(expr::opposite(operator), &right),
-        )
+        [operator, expr::opposite(operator)].map(|sense| left.binary(sense, &right))
     };
     let filled = |collection| {
-        (
-            value(collection).dot("is_empty()").negated(),
-            value(collection).dot("is_empty()"),
-        )
+        let is_empty = value(collection).dot("is_empty()");
+        [is_empty.negated(), is_empty]
+    };
+    // The collection, if the node is its length.
+    let measured = |node: Node<'a>| {
+        let is_length = node.kind() == Kind::MethodCall && node.label() == "len";
+        node.child(0).filter(|_| is_length)
     };
     let length = || Code::of(first).dot("len()");
-    let (met, unmet) = match (
-        failing.kind(),
-        failing.label().trim_end_matches('='),
-        second,
-    ) {
+    let operator = failing.label().trim_end_matches('=');
+    let [met, unmet] = match (failing.kind(), operator, second) {
         (Kind::Macro, "assert" | "debug_assert" | "check", _) => {
-            (Code::of(first), expr::negation(first, &|_| None))
+            [Code::of(first), expr::negation(first, &|_| None)]
         }
-        (Kind::Index, _, Some(_)) if message.contains("char boundary") => (
-            Code::of(first).dot("is_ascii()"),
-            Code::of(first).dot("is_ascii()").negated(),
-        ),
-        (Kind::Index, _, Some(index)) if index.kind() == Kind::Range => match index.operands() {
-            Some((start, end))
-                if message.contains("starts at") || message.contains("begin > end") =>
-            {
-                compare(value(start), "<=", value(end))
+        (Kind::Index, _, Some(_)) if message.contains("char boundary") => {
+            let is_ascii = Code::of(first).dot("is_ascii()");
+            [is_ascii.clone(), is_ascii.negated()]
+        }
+        (Kind::Index, _, Some(index)) if index.kind() == Kind::Range => {
+            let is_reversed = message.contains("starts at") || message.contains("begin > end");
+            let within = if index.label() == "..=" { "<" } else { "<=" };
+            match index.operands() {
+                Some((start, end)) if is_reversed => compare(value(start), "<=", value(end)),
+                _ => compare(value(index.children().last()?), within, length()),
             }
-            _ => compare(
-                value(index.children().last()?),
-                if index.label() == "..=" { "<" } else { "<=" },
-                length(),
-            ),
-        },
+        }
         (Kind::Index, _, Some(index)) if index.text() == "0" => filled(first),
         (Kind::Index, _, Some(index)) if message.contains("index") => {
             compare(value(index), "<", length())
         }
-        (Kind::Binary | Kind::Assign, "-", Some(one)) if one.text() == "1" => {
-            match first.child(0) {
-                Some(collection) if first.kind() == Kind::MethodCall && first.label() == "len" => {
-                    filled(collection)
-                }
-                _ => (
-                    value(first).binary(">", &Code::atom("0")),
-                    value(first).binary("==", &Code::atom("0")),
-                ),
-            }
-        }
+        (Kind::Binary | Kind::Assign, "-", Some(by)) if by.text() == "1" => match measured(first) {
+            Some(collection) => filled(collection),
+            None => [">", "=="].map(|it| value(first).binary(it, &Code::atom("0"))),
+        },
         (Kind::Binary | Kind::Assign, "-", Some(right)) => {
             compare(value(first), ">=", value(right))
         }
-        (Kind::Binary | Kind::Assign, "/" | "%", Some(divisor)) => match divisor.child(0) {
-            Some(collection) if divisor.kind() == Kind::MethodCall && divisor.label() == "len" => {
-                filled(collection)
-            }
-            _ => compare(value(divisor), "!=", Code::atom("0")),
+        (Kind::Binary | Kind::Assign, "/" | "%", Some(divisor)) => match measured(divisor) {
+            Some(collection) => filled(collection),
+            None => compare(value(divisor), "!=", Code::atom("0")),
         },
         (Kind::MethodCall, "unwrap" | "expect", _)
             if expr::is_place(first) && message.contains("None") =>
         {
-            (
-                Code::of(first).dot("is_some()"),
-                Code::of(first).dot("is_none()"),
-            )
+            ["is_some()", "is_none()"].map(|it| Code::of(first).dot(it))
         }
         _ => return None,
     };

@@ -1,5 +1,6 @@
 //! Ranks the sites that a fault's tests reach, from coverage, the stack and contract blame.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
@@ -7,7 +8,7 @@ use repair_model::evidence::{Evidence, Run, const_callees};
 use repair_model::fault::Symptom;
 use repair_syntax::source::{FunctionId, Kind, Node, Program, SiteId, expr};
 
-use super::flow;
+use super::{flow, passing_generated};
 
 /// Each suspect costs a round of all strategies, and a fault of a large program can reach thousands.
 const MOST_SUSPECTS: usize = 500;
@@ -25,10 +26,8 @@ pub fn rank(
     let Some(recording) = runs.iter().find_map(|run| run.recording.as_ref()) else {
         return BTreeMap::new();
     };
-    let by_recency = recording
-        .visits
-        .iter()
-        .sorted_by_key(|&(_, latest)| u64::MAX - latest);
+    let visits = recording.visits.iter();
+    let by_recency = visits.sorted_by_key(|&(_, latest)| Reverse(latest));
     let clues = Clues::new(program, symptom, runs[0]);
     let mut suspects = BTreeMap::new();
     for (age, (&site, _)) in by_recency.enumerate() {
@@ -37,11 +36,8 @@ pub fn rank(
             spectrum(evidence, runs, site) * generated_spectrum(evidence, generated, site);
         let weight = spectrum * clues.nearness(site, recency);
         suspects.insert(site, weight);
-        let callees = const_callees(program, site);
-        for (inner, _) in callees
-            .into_iter()
-            .flat_map(|callee| program.sites_of(callee))
-        {
+        let callees = const_callees(program, site).into_iter();
+        for (inner, _) in callees.flat_map(|callee| program.sites_of(callee)) {
             let known = suspects.entry(inner).or_insert(0.0_f64);
             *known = known.max(spectrum * clues.nearness(inner, recency) * 0.7);
         }
@@ -69,11 +65,7 @@ fn spectrum(evidence: &Evidence, runs: &[&Run], site: SiteId) -> f64 {
 /// Generated sequences count for less than tests: one may fail alike for another reason, and one that
 /// passes may still be wrong.
 fn generated_spectrum(evidence: &Evidence, failing: &[&Run], site: SiteId) -> f64 {
-    let passing = evidence
-        .generated
-        .iter()
-        .filter(|run| !run.failed())
-        .collect_vec();
+    let passing = passing_generated(evidence).collect_vec();
     if failing.is_empty() {
         1.0
     } else {
@@ -107,31 +99,24 @@ impl<'a> Clues<'a> {
         let callees = |node: Node<'a>| node.descendants().filter_map(expr::callee_name);
         let test = program
             .test_named(&run.name)
-            .map(|test| program.node(test.body));
+            .map(|it| program.node(it.body));
         let called: HashSet<_> = test.into_iter().flat_map(callees).collect();
-        let line = symptom
-            .place
-            .as_ref()
-            .map(|(file, range)| program[*file].covering(range));
-        let line = line.and_then(|node| {
-            node.ancestors()
-                .find(|it| matches!(it.kind(), Kind::Statement | Kind::Let))
+        let place = symptom.place.as_ref();
+        let line = place.and_then(|(file, range)| {
+            let mut around = program[*file].covering(range).ancestors();
+            around.find(|node| matches!(node.kind(), Kind::Statement | Kind::Let))
         });
-        let namesakes = called
-            .iter()
-            .copied()
-            .filter(|name| name.len() > 3 && run.name.contains(name));
+        let is_namesake = |name: &&str| name.len() > 3 && run.name.contains(name);
+        let namesakes = called.iter().copied().filter(is_namesake);
+        let asserted = line.into_iter().flat_map(callees).chain(namesakes);
         let clauses = program
             .files()
             .flat_map(|file| file.root().descendants())
             .filter(|it| it.kind() == Kind::Clause);
         let mut sources = BTreeMap::new();
         for (&frame, depth) in symptom.stack.iter().take(2).zip(0..) {
-            for (site, directness) in run
-                .recording
-                .iter()
-                .flat_map(|it| flow::sources(program, it, frame))
-            {
+            let recording = run.recording.iter();
+            for (site, directness) in recording.flat_map(|it| flow::sources(program, it, frame)) {
                 let known: &mut f64 = sources.entry(site).or_default();
                 *known = known.max(directness * 0.6_f64.powi(depth));
             }
@@ -144,11 +129,7 @@ impl<'a> Clues<'a> {
                 && symptom.message.starts_with("assertion `left")
                 && !symptom.message.contains("left: \"")
                 && test.is_some_and(|it| !it.text().contains("?}")),
-            asserted: line
-                .into_iter()
-                .flat_map(callees)
-                .chain(namesakes)
-                .collect(),
+            asserted: asserted.collect(),
             specifying: clauses.flat_map(callees).collect(),
             called,
         }
@@ -157,12 +138,8 @@ impl<'a> Clues<'a> {
     fn nearness(&self, site: SiteId, recency: f64) -> f64 {
         let function = self.program[site].function;
         let name = self.program[function].name.as_str();
-        let blamed = self
-            .symptom
-            .breach
-            .as_ref()
-            .filter(|it| it.blames_body)
-            .map(|it| it.function);
+        let breach = self.symptom.breach.as_ref();
+        let blamed = breach.filter(|it| it.blames_body).map(|it| it.function);
         let by_name = match () {
             () if self.asserted.contains(name) => 1.0,
             () if self.called.contains(name) => 0.7,
@@ -182,8 +159,8 @@ impl<'a> Clues<'a> {
         };
         let is_specification = self.specifying.contains(name) && blamed != Some(function);
         let owner = self.program[function].owner.as_ref();
-        let is_debug =
-            owner.is_some_and(|it| it.of_trait.as_ref().is_some_and(|it| it.head() == "Debug"));
+        let of_trait = owner.and_then(|it| it.of_trait.as_ref());
+        let is_debug = of_trait.is_some_and(|it| it.head() == "Debug");
         if is_debug && self.is_debug_idle {
             0.02 * nearness
         } else if is_specification {
@@ -196,19 +173,15 @@ impl<'a> Clues<'a> {
     /// Most for the failing statement, less for the rest of its function, and less again outwards.
     fn on_stack(&self, site: SiteId, function: FunctionId, recency: f64) -> f64 {
         let node = |site: SiteId| self.program.node(self.program[site].node);
+        let is_site = |around: Node<'_>| around == node(site) && around.kind() != Kind::Block;
         let within = |at: SiteId| match () {
             () if at == site => 1.0,
-            () if node(at)
-                .ancestors()
-                .any(|it| it == node(site) && it.kind() != Kind::Block) =>
-            {
-                0.8
-            }
+            () if node(at).ancestors().any(is_site) => 0.8,
             () => 0.4 + 0.35 * recency,
         };
         let frames = self.symptom.stack.iter().unique().zip(0..);
-        let weights = frames.filter(|(at, _)| self.program[**at].function == function);
-        weights
+        frames
+            .filter(|(at, _)| self.program[**at].function == function)
             .map(|(&at, depth)| 0.6_f64.powi(depth) * within(at))
             .fold(0.0, f64::max)
     }

@@ -20,129 +20,86 @@ const PROGRAM: &str = "
     make!();
     #[test] fn t() { assert!(outer(&[1]) == 0); }";
 
+fn site(program: &Program, text: &str) -> SiteId {
+    program.site_around(program.find(text)).unwrap()
+}
+
 /// A run that visits the sites around `path` in order.
-fn run(program: &Program, number: usize, path: &[&str]) -> Run {
-    let site = |text: &&str| program.site_around(program.find(text)).unwrap().0;
-    let visits = path
-        .iter()
-        .map(site)
-        .zip(1..)
-        .map(|(site, step)| format!("visited {site} {step}\n"));
+fn passing(program: &Program, path: &[&str]) -> Run {
+    let visits = path.iter().map(|text| site(program, text)).zip(1..);
     Run {
-        test: TestId(number),
+        test: TestId(0),
         name: "t".to_owned(),
         outcome: TestOutcome {
             time: Duration::ZERO,
             failure: None,
         },
-        recording: Some(Recording::parse(&visits.collect::<String>())),
+        recording: Some(Recording {
+            visits: visits.collect(),
+            ..Recording::default()
+        }),
         trace: Trace::default(),
     }
 }
 
 /// The same, ending in a panic at `at` with the sites around `stack` open.
-fn failing(program: &Program, mut run: Run, at: &str, message: &str, stack: &[&str]) -> Run {
+fn failing(program: &Program, path: &[&str], at: &str, message: &str, stack: &[&str]) -> Run {
     let (file, start) = (program.find(at).file, PROGRAM.rfind(at).unwrap());
-    let (line, column) = (
-        file.line_of(start),
-        start - PROGRAM[..start].rfind('\n').unwrap(),
-    );
-    let sites = stack
-        .iter()
-        .map(|text| program.site_around(program.find(text)).unwrap().0)
-        .join(" ");
+    let line = file.line_of(start);
+    let sites = stack.iter().map(|text| site(program, text).0).join(" ");
+    let mut run = passing(program, path);
     run.recording.as_mut().unwrap().stops =
         Recording::parse(&format!("panic {line} 9 {sites}\n")).stops;
     run.outcome.failure = Some(Failure::Panic(Panic {
         file: file.path.clone(),
         line,
-        column: Some(column),
+        column: Some(start - PROGRAM[..start].rfind('\n').unwrap()),
         message: message.to_owned(),
     }));
     run
 }
 
-fn diagnose(program: &Program, runs: Vec<Run>) -> Vec<Fault> {
-    let evidence = Evidence {
-        runs,
-        ..Evidence::default()
-    };
+fn diagnose(program: &Program, runs: impl IntoIterator<Item = Run>) -> Vec<Fault> {
+    let mut evidence = Evidence::default();
+    for (run, test) in runs.into_iter().zip((0..).map(TestId)) {
+        evidence.runs.push(Run { test, ..run });
+    }
     Diagnosis::new(program, &evidence).faults
 }
 
+/// The code that the symptom points at, and that of the chief suspect.
 fn shown<'a>(program: &'a Program, fault: &Fault) -> (&'a str, &'a str) {
     let (_, range) = fault.symptom.place.clone().unwrap();
-    let (&chief, _) = fault
-        .suspects
-        .iter()
-        .max_by(|a, b| a.1.total_cmp(b.1))
-        .unwrap();
+    let chief = fault.by_suspicion().next().unwrap();
     (&PROGRAM[range], program.node(program[chief].node).text())
 }
 
 #[test]
 fn panics_at_one_place_are_one_fault_and_assertions_stay_apart() {
+    use FaultKind::{Assertion, Panic};
     let program = Program::of(PROGRAM);
-    let fail = |number, at, message, stack| {
-        failing(
-            &program,
-            run(&program, number, &["log()", "halve(v"]),
-            at,
-            message,
-            stack,
-        )
-    };
-    let overflow = |number| {
-        fail(
-            number,
-            "v[0] - 1",
-            "attempt to subtract with overflow",
-            &["halve(v"],
-        )
-    };
-    let assertion = |number| fail(number, "assert!", "assertion failed", &[]);
-    let found = diagnose(
-        &program,
-        vec![overflow(0), assertion(1), overflow(2), assertion(3)],
-    );
-    let kinds: Vec<_> = found
-        .iter()
-        .map(|it| (it.symptom.kind, it.tests.len()))
-        .collect();
-    assert_eq!(
-        kinds,
-        [
-            (FaultKind::Panic, 2),
-            (FaultKind::Assertion, 1),
-            (FaultKind::Assertion, 1)
-        ]
-    );
+    let (path, message) = (["log()", "halve(v"], "attempt to subtract with overflow");
+    let overflow = || failing(&program, &path, "v[0] - 1", message, &["halve(v"]);
+    let assertion = || failing(&program, &path, "assert!", "assertion failed", &[]);
+    let found = diagnose(&program, [overflow(), assertion(), overflow(), assertion()]);
+    let kinds = Vec::from_iter(found.iter().map(|it| (it.symptom.kind, it.tests.len())));
+    assert_eq!(kinds, [(Panic, 2), (Assertion, 1), (Assertion, 1)]);
     assert_eq!(shown(&program, &found[0]), ("v[0] - 1", "halve(v[0] - 1)"));
 }
 
 #[test]
 fn a_precondition_blames_the_caller_and_a_postcondition_the_callee() {
     let program = Program::of(PROGRAM);
+    let (call, message) = ("halve(v[0] - 1)", "clause violated in `halve`");
     for (kind, text, expected) in [
-        (
-            records::Kind::Precondition,
-            "n > 0",
-            ("halve(v[0] - 1)", "halve(v[0] - 1)"),
-        ),
+        (records::Kind::Precondition, "n > 0", (call, call)),
         (
             records::Kind::Postcondition,
             "ret < n",
             ("ret < n", "n / 2"),
         ),
     ] {
-        let visits = run(&program, 0, &["halve(v", "n / 2"]);
-        let mut run = failing(
-            &program,
-            visits,
-            "halve(v",
-            "clause violated in `halve`",
-            &["halve(v"],
-        );
+        let mut run = failing(&program, &[call, "n / 2"], call, message, &[call]);
         let clause = records::Clause {
             kind,
             text: text.into(),
@@ -154,28 +111,17 @@ fn a_precondition_blames_the_caller_and_a_postcondition_the_callee() {
             clause,
             ..Default::default()
         });
-        assert_eq!(shown(&program, &diagnose(&program, vec![run])[0]), expected);
+        assert_eq!(shown(&program, &diagnose(&program, [run])[0]), expected);
     }
 }
 
 #[test]
 fn code_that_passing_tests_avoid_is_more_suspect() {
     let program = Program::of(PROGRAM);
-    let wrong = failing(
-        &program,
-        run(&program, 0, &["n / 2", "log()"]),
-        "assert!",
-        "assertion failed",
-        &[],
-    );
-    let found = diagnose(
-        &program,
-        vec![
-            wrong,
-            run(&program, 1, &["log()"]),
-            run(&program, 2, &["log()"]),
-        ],
-    );
+    let path = ["n / 2", "log()"];
+    let wrong = failing(&program, &path, "assert!", "assertion failed", &[]);
+    let right = || passing(&program, &["log()"]);
+    let found = diagnose(&program, [wrong, right(), right()]);
     assert_eq!(shown(&program, &found[0]).1, "n / 2");
 }
 
@@ -183,16 +129,8 @@ fn code_that_passing_tests_avoid_is_more_suspect() {
 fn a_panic_that_names_the_call_of_a_macro_is_followed_into_its_body() {
     let program = Program::of(PROGRAM);
     let message = "attempt to calculate the remainder with a divisor of zero";
-    let run = failing(
-        &program,
-        run(&program, 0, &["9 % a"]),
-        "make!()",
-        message,
-        &["9 % a"],
-    );
-    let found = diagnose(&program, vec![run]);
-    assert_eq!(
-        (found[0].symptom.kind, shown(&program, &found[0]).0),
-        (FaultKind::Panic, "9 % a")
-    );
+    let run = failing(&program, &["9 % a"], "make!()", message, &["9 % a"]);
+    let fault = &diagnose(&program, [run])[0];
+    assert_eq!(fault.symptom.kind, FaultKind::Panic);
+    assert_eq!(shown(&program, fault).0, "9 % a");
 }

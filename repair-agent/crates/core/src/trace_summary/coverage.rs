@@ -1,6 +1,6 @@
 //! Which clauses a trace puts to the test.
 
-use contracts_runtime::records::{Clause, Kind};
+use contracts_runtime::records::{Call, Clause, Kind};
 use itertools::Itertools;
 use repair_model::evidence::Trace;
 
@@ -25,24 +25,19 @@ impl Coverage {
                 return false;
             };
             // Each violation lists its clause as reached, so a further mention is a call that got past it.
-            let none_got_past = reached.get(clause).is_none_or(|&it| it <= violations);
+            let none_got_past = reached.get(clause).is_none_or(|&count| count <= violations);
             // Under `Observe` a call gets past a false clause too, and only the counts can tell.
-            let calls = trace
-                .calls
-                .iter()
-                .filter(|it| it.function == clause.function);
-            let calls = calls.map(|it| it.count).fold(0, u64::saturating_add);
+            let is_own = |call: &&Call| call.function == clause.function;
+            let counts = trace.calls.iter().filter(is_own).map(|call| call.count);
+            let calls = counts.fold(0, u64::saturating_add);
             let all_violated = calls == violations as u64 && !trace.is_truncated;
             clause.kind == Kind::Precondition && (none_got_past || all_violated)
         };
         let all = trace.clauses.iter().chain(&trace.reached).unique();
         let all = all.sorted_by_key(|it| (&it.file, it.line)).collect_vec();
         let those = |is_wanted: &dyn Fn(&Clause) -> bool| {
-            all.iter()
-                .copied()
-                .filter(|it| is_wanted(it))
-                .cloned()
-                .collect()
+            let wanted = all.iter().copied().filter(|clause| is_wanted(clause));
+            wanted.cloned().collect()
         };
         Self {
             clauses: all.len(),
@@ -54,7 +49,7 @@ impl Coverage {
 
 #[cfg(test)]
 mod tests {
-    use contracts_runtime::records::{Call, Violation};
+    use contracts_runtime::records::Violation;
 
     use super::*;
 

@@ -2,11 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use contracts_runtime::records::{Binding, Clause, Moment, Value, Violation};
+use contracts_runtime::records::{Binding, Moment, Value, Violation};
 use itertools::Itertools;
 use repair_model::evidence::Trace;
 
 const MOST_NUMBERS: usize = 32;
+/// What may follow the clause in a panic message.
+const KEYS: [&str; 6] = [
+    "false:", "value:", "values:", "queries:", "found:", "stated:",
+];
 
 /// One clause that one function found false, any number of times.
 #[derive(Debug, Clone)]
@@ -58,9 +62,8 @@ impl Incident {
     pub fn circumstances(&self) -> Vec<String> {
         let first = &self.first;
         let values = |heading, values: &[Binding]| {
-            let mut pairs = values
-                .iter()
-                .map(|it| format!("{} = {}", it.name, it.value));
+            let pair = |Binding { name, value }: &Binding| format!("{name} = {value}");
+            let mut pairs = values.iter().map(pair);
             (!values.is_empty()).then(|| format!("{heading}: {}", pairs.join(", ")))
         };
         let moment = match first.moment {
@@ -90,13 +93,9 @@ impl Incident {
             [first, second] => format!(" in `{first}` and `{second}`"),
             [first, ref others @ ..] => format!(" in `{first}` and {} other threads", others.len()),
         };
-        let hooks = self.hooks.iter();
-        let hooks = hooks.map(|(hook, &count)| format!("; repaired {} by `{hook}`", times(count)));
-        format!(
-            "recorded {}{threads}{}",
-            times(self.count),
-            hooks.format("")
-        )
+        let repairs = |(hook, &count)| format!("; repaired {} by `{hook}`", times(count));
+        let hooks = self.hooks.iter().map(repairs).format("");
+        format!("recorded {}{threads}{hooks}", times(self.count))
     }
 
     /// The part of the clause that was false.
@@ -108,19 +107,14 @@ impl Incident {
     }
 
     /// Whether `text` is its clause, however that is formatted.
-    pub fn is_about(&self, text: &str) -> bool {
+    pub(crate) fn is_about(&self, text: &str) -> bool {
         bare(text) == bare(&self.first.clause.text)
     }
 
     /// Whether a panic with `message` is the same function finding the same clause false.
     pub fn is_told_by(&self, message: &str) -> bool {
         // A clause may span lines. It ends where the next key of the message begins.
-        let is_key = |line: &str| {
-            let keys = [
-                "false:", "value:", "values:", "queries:", "found:", "stated:",
-            ];
-            keys.iter().any(|key| line.trim_start().starts_with(key))
-        };
+        let is_key = |line: &str| KEYS.iter().any(|key| line.trim_start().starts_with(key));
         let Some((headline, rest)) = message.split_once("\n   clause: ") else {
             return false;
         };
@@ -129,10 +123,8 @@ impl Incident {
     }
 
     fn opening(&self) -> String {
-        format!(
-            "{} violated in `{}`",
-            self.first.clause.kind, self.first.function
-        )
+        let (kind, function) = (&self.first.clause.kind, &self.first.function);
+        format!("{kind} violated in `{function}`")
     }
 
     /// The incident that `violation` belongs to, added if it is new.
@@ -142,13 +134,10 @@ impl Incident {
         trace: &Trace,
     ) -> &'a mut Self {
         // Not by file and line, in which the traces of two builds may differ.
-        let Violation {
-            function,
-            clause: Clause { kind, text, .. },
-            ..
-        } = violation;
-        let known = incidents.iter().position(|it| {
-            (&it.first.function, &it.first.clause.kind) == (function, kind) && it.is_about(text)
+        let known = incidents.iter().position(|incident| {
+            incident.first.function == violation.function
+                && incident.first.clause.kind == violation.clause.kind
+                && incident.is_about(&violation.clause.text)
         });
         let position = known.unwrap_or_else(|| {
             incidents.push(Self {
@@ -171,12 +160,8 @@ fn numbers(violation: &Violation, trace: &Trace) -> Vec<i128> {
         .sorted_by_key(|it| (!it.panicked, it.function != violation.function))
         .flat_map(|it| &it.samples)
         .flat_map(|it| &it.arguments);
-    let bindings = violation
-        .operands
-        .iter()
-        .chain(&violation.queries)
-        .chain(arguments);
-    let integers = bindings.filter_map(|it| match it.value {
+    let own = violation.operands.iter().chain(&violation.queries);
+    let integers = own.chain(arguments).filter_map(|bound| match bound.value {
         Value::Int(number) => Some(number),
         _ => None,
     });

@@ -47,7 +47,7 @@ impl Machine {
     /// One on which a call panicked comes first.
     pub fn around<'a>(failing: &Trace, all: impl Iterator<Item = &'a Trace>) -> Vec<Self> {
         let paths = Self::all(failing);
-        let path_of = |name: &str| paths.iter().find(|it| it.name == name);
+        let path_of = |name: &str| paths.iter().find(|path| path.name == name);
         let calls = all.flat_map(|it| &it.calls);
         let mut machines =
             Self::by_type(calls.filter(|it| it.type_name.as_deref().and_then(path_of).is_some()));
@@ -55,7 +55,7 @@ impl Machine {
             let path = path_of(&machine.name).into_iter();
             machine.failing = path.flat_map(|it| it.transitions.clone()).collect();
         }
-        machines.sort_by_key(|it| it.failing.keys().all(|(_, to)| *to != State::Panic));
+        machines.sort_by_key(|machine| machine.failing.keys().all(|(_, to)| *to != State::Panic));
         machines
     }
 
@@ -74,10 +74,8 @@ impl Machine {
 
     /// All states, in order.
     pub fn states(&self) -> BTreeSet<&State> {
-        self.transitions
-            .keys()
-            .flat_map(|(from, to)| [from, to])
-            .collect()
+        let ends = self.transitions.keys();
+        ends.flat_map(|(from, to)| [from, to]).collect()
     }
 
     /// As much as a reader can take in: the failing and the most frequent transitions, among a bounded number of states.
@@ -109,26 +107,21 @@ impl Machine {
     pub fn diagram(&self) -> Diagram {
         let states = self.states();
         let ids: BTreeMap<_, _> = states.iter().copied().zip(0..).collect();
-        let arrows = self.transitions.iter().map(|(ends, methods)| Arrow {
-            ends: (ids[&ends.0], ids[&ends.1]),
-            calls: methods
-                .iter()
-                .map(|(name, count)| {
-                    (
-                        format!("{name} ×{count}"),
-                        self.failing
-                            .get(ends)
-                            .is_some_and(|it| it.contains_key(name)),
-                    )
-                })
-                .collect(),
+        let arrows = self.transitions.iter().map(|(ends, methods)| {
+            let failing = self.failing.get(ends);
+            let calls = methods.iter().map(|(name, count)| {
+                let is_failing = failing.is_some_and(|methods| methods.contains_key(name));
+                (format!("{name} ×{count}"), is_failing)
+            });
+            Arrow {
+                ends: (ids[&ends.0], ids[&ends.1]),
+                calls: calls.collect(),
+            }
         });
+        let phrases = |state: &State| state.phrases().into_iter().map_into().collect();
         Diagram {
             name: self.name.clone(),
-            states: states
-                .iter()
-                .map(|it| it.phrases().into_iter().map_into().collect())
-                .collect(),
+            states: states.into_iter().map(phrases).collect(),
             arrows: arrows.collect(),
             total: self.transitions.len(),
         }
@@ -143,22 +136,17 @@ impl Machine {
     }
 
     fn of(name: &str, calls: &[&Call]) -> Self {
-        let mut transitions = BTreeMap::<_, BTreeMap<_, u64>>::new();
+        let mut transitions = Transitions::new();
         for call in calls {
-            let ends = match (
-                State::of(&call.entry),
-                call.exit.as_deref().and_then(State::of),
-            ) {
+            let exit = call.exit.as_deref().and_then(State::of);
+            let ends = match (State::of(&call.entry), exit) {
                 (None, None) => continue,
                 (Some(from), _) if call.panicked => (from, State::Panic),
                 (from, to) => (from.unwrap_or(State::Start), to.unwrap_or(State::Unread)),
             };
             let method = call.function.rsplit("::").next().unwrap_or_default();
-            let count = transitions
-                .entry(ends)
-                .or_default()
-                .entry(method.to_owned())
-                .or_default();
+            let methods = transitions.entry(ends).or_default();
+            let count = methods.entry(method.to_owned()).or_default();
             *count = count.saturating_add(call.count);
         }
         Self {
@@ -214,35 +202,28 @@ mod tests {
     fn only_the_failing_tests_path_is_marked() {
         let all = crate::trace_summary::tank();
         let mut failing = all.clone();
-        failing
-            .calls
-            .retain(|it| it.test.as_deref() == Some("runs_dry"));
+        let test = Some("runs_dry");
+        failing.calls.retain(|it| it.test.as_deref() == test);
         let diagram = Machine::around(&failing, [&all].into_iter())[0].diagram();
-        let marked = diagram
-            .arrows
-            .iter()
-            .filter(|it| it.calls.iter().any(|call| call.1))
-            .collect_vec();
-        assert_eq!(marked.len(), Machine::all(&failing)[0].transitions.len());
-        assert!(marked.len() < diagram.arrows.len());
+        let is_marked = |arrow: &&Arrow| arrow.calls.iter().any(|call| call.1);
+        let marked = diagram.arrows.iter().filter(is_marked).count();
+        assert_eq!(marked, Machine::all(&failing)[0].transitions.len());
+        assert!(marked < diagram.arrows.len());
     }
 
     #[test]
     fn a_rare_failing_transition_survives_abridging() {
         let mut machine = Machine::complete("Big", (0..40).map(|it| it.to_string()));
-        machine
-            .failing
-            .extend(machine.transitions.clone().pop_first());
+        let rarest = machine.transitions.clone().pop_first();
+        machine.failing.extend(rarest);
         assert!(machine.small_diagram().arrows[0].calls[0].1);
     }
 
     #[test]
     fn a_big_machine_keeps_its_busiest_part() {
         let part = Machine::complete("Big", (0..40).map(|it| it.to_string())).abridged();
-        assert_eq!(
-            (part.states().len(), part.transitions.len()),
-            (MOST_STATES, MOST_TRANSITIONS)
-        );
+        assert_eq!(part.states().len(), MOST_STATES);
+        assert_eq!(part.transitions.len(), MOST_TRANSITIONS);
         assert!(part.transitions.values().any(|it| it["go"] == 40 * 40));
     }
 }
