@@ -12,7 +12,7 @@ const EXTREME: u128 = 1 << 30;
 /// What the tests and the generated sequences did.
 #[derive(Debug, Default)]
 pub struct Calls {
-    pub(super) distinct: Vec<Call>,
+    pub(super) distinct: Vec<RecordedCall>,
     /// Each test and sequence, with its calls in the order in which they ended.
     pub(super) runs: Vec<(Origin, Vec<usize>)>,
     positions: HashMap<String, usize>,
@@ -33,17 +33,17 @@ pub enum Origin {
 pub type Values = [Option<i128>];
 
 #[derive(Debug)]
-pub struct Call {
+pub struct RecordedCall {
     pub subject: usize,
     pub is_outermost: bool,
     /// Whether it ran inside another call of its type, when no invariant need hold.
     pub is_inner: bool,
-    pub ending: Ending,
+    pub outcome: CallOutcome,
     pub values: Box<Values>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum CallOutcome {
     Returned,
     Panicked,
     /// It took too many steps.
@@ -59,7 +59,7 @@ impl Calls {
                 self.runs.push((origin, std::mem::take(&mut run)));
             } else if let Some(&known) = self.positions.get(line) {
                 run.push(known);
-            } else if let Some(call) = Call::parse(subjects, line) {
+            } else if let Some(call) = RecordedCall::parse(subjects, line) {
                 run.push(self.distinct.len());
                 self.positions.insert(line.to_owned(), self.distinct.len());
                 self.distinct.push(call);
@@ -68,18 +68,16 @@ impl Calls {
     }
 }
 
-impl Call {
+impl RecordedCall {
     pub fn is_extreme(&self) -> bool {
-        self.values
-            .iter()
-            .flatten()
-            .any(|it| it.unsigned_abs() >= EXTREME)
+        let mut values = self.values.iter().flatten();
+        values.any(|it| it.unsigned_abs() >= EXTREME)
     }
 
     fn parse(subjects: &Subjects, line: &str) -> Option<Self> {
         let mut words = line.strip_suffix('\n')?.split(' ');
         let subject: usize = words.next()?.parse().ok()?;
-        let (nesting, ending) = (words.next()?, words.next()?);
+        let (nesting, outcome) = (words.next()?, words.next()?);
         let mut values = vec![None; subjects.functions.get(subject)?.variables.len()];
         for word in words {
             let (variable, value) = word.split_once('=')?;
@@ -89,10 +87,10 @@ impl Call {
             subject,
             is_outermost: nesting == "o",
             is_inner: nesting == "i",
-            ending: match ending {
-                "returned" => Ending::Returned,
-                "panicked" => Ending::Panicked,
-                _ => Ending::Stopped,
+            outcome: match outcome {
+                "returned" => CallOutcome::Returned,
+                "panicked" => CallOutcome::Panicked,
+                _ => CallOutcome::Stopped,
             },
             values: values.into(),
         })

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::calls::Values;
 use super::expression::Expression;
@@ -40,11 +40,8 @@ impl<'a> Exit<'a> {
         let own = &self.subject.variables[target];
         let is_same =
             |it: &Variable| it.is_at_entry() && it.root == own.root && it.path == own.path;
-        self.subject
-            .variables
-            .iter()
-            .position(is_same)
-            .filter(|&it| it != target)
+        let old = self.subject.variables.iter().position(is_same)?;
+        (old != target).then_some(old)
     }
 
     /// That `target` keeps its value, if it does.
@@ -58,16 +55,14 @@ impl<'a> Exit<'a> {
     /// then the result or the new state, whichever it is not part of.
     fn sources(self, target: usize, is_fit: impl Fn(&Variable) -> bool) -> Vec<Expression> {
         let own = &self.subject.variables[target];
-        let others = self
-            .variables()
-            .filter(|(_, it)| it.moment != own.moment && is_fit(it));
-        others
-            .sorted_by_key(|(_, it)| {
+        self.variables()
+            .filter(|(_, it)| it.moment != own.moment && is_fit(it))
+            .sorted_by_key(|(_, other)| {
                 (
-                    it.text() != own.text(),
-                    !it.is_at_entry(),
-                    !it.path.is_empty(),
-                    it.path != own.path,
+                    other.text() != own.text(),
+                    !other.is_at_entry(),
+                    !other.path.is_empty(),
+                    other.path != own.path,
                 )
             })
             .map(|(position, _)| Expression::Variable(position))
@@ -87,7 +82,7 @@ impl<'a> Exit<'a> {
         let mut seen = HashMap::new();
         let mut states = before.iter().chain([&now]).cartesian_product(self.rows);
         let is_function = states.all(|(positions, row)| {
-            let mut key = positions.iter().map(|&it| row[it]).collect_vec();
+            let mut key = positions.iter().map(|&at| row[at]).collect_vec();
             let value = key.pop();
             *seen.entry(key).or_insert(value) == value
         });
@@ -106,37 +101,25 @@ impl<'a> Exit<'a> {
             true => self.truth(target),
             false => self.equation(target),
         });
+        let bound = || self.bound(target).map(|it| (Strength::Bound, it));
         match exact {
+            Some(exact) if variable.is_bool() => vec![(Strength::Exact, exact)],
             Some(exact) => {
                 // Tied to the new state, a result may still be free.
                 let mut others = exact.variables().into_iter().filter(|&it| it != target);
                 let is_free = variable.moment == Moment::Result
                     && others.any(|it| !self.subject.variables[it].is_at_entry());
-                let bound = self
-                    .bound(target)
-                    .filter(|_| is_free && !variable.is_bool());
-                let bound = bound.map(|it| (Strength::Bound, it));
-                [(Strength::Exact, exact)]
-                    .into_iter()
-                    .chain(bound)
-                    .collect()
+                chain([(Strength::Exact, exact)], bound().filter(|_| is_free)).collect()
             }
             None if variable.is_bool() => Vec::new(),
-            None => {
-                let cases = self.cases(target).into_iter();
-                cases
-                    .chain(self.bound(target).map(|it| (Strength::Bound, it)))
-                    .collect()
-            }
+            None => chain(self.cases(target), bound()).collect(),
         }
     }
 
     /// A plain result that never varies more likely shows the limits of the calls than of the code.
     fn constant(self, target: usize) -> Option<Expression> {
-        let (x, variable) = (
-            Expression::Variable(target),
-            &self.subject.variables[target],
-        );
+        let x = Expression::Variable(target);
+        let variable = &self.subject.variables[target];
         let candidates = match variable.is_bool() {
             true => [x.clone(), x.negated()],
             false => [0, 1].map(|it| x.compared("==", &Expression::Number(it))),
@@ -145,10 +128,10 @@ impl<'a> Exit<'a> {
             Some(old) => Expression::Variable(old).varies(self.rows, 2),
             None => variable.query.is_some() && self.variables().all(|(_, it)| it.root != "self"),
         };
-        let is_emptiness = |it: &Variable| {
+        let is_emptiness = |other: &Variable| {
             variable.path == ".len()"
-                && it.path == ".is_empty()"
-                && (&it.root, it.moment) == (&variable.root, variable.moment)
+                && other.path == ".is_empty()"
+                && (&other.root, other.moment) == (&variable.root, variable.moment)
         };
         let emptiness = self.variables().find(|(_, it)| is_emptiness(it));
         let emptiness = emptiness.map(|(position, _)| Expression::Variable(position));
@@ -157,14 +140,9 @@ impl<'a> Exit<'a> {
     }
 
     fn equation(self, target: usize) -> Option<Expression> {
-        let (x, ty) = (
-            Expression::Variable(target),
-            &self.subject.variables[target].ty,
-        );
-        let (sources, one) = (
-            self.sources(target, |it| it.ty == *ty),
-            Expression::Number(1),
-        );
+        let (x, one) = (Expression::Variable(target), Expression::Number(1));
+        let ty = &self.subject.variables[target].ty;
+        let sources = self.sources(target, |it| it.ty == *ty);
         // With `+` on either side, no difference can go below zero.
         let sums = |y: &Expression, z: &Expression| {
             [
@@ -198,12 +176,11 @@ impl<'a> Exit<'a> {
             .filter(|(_, it)| it.is_at_entry() && !it.is_bool());
         let (arguments, rest): (Vec<_>, Vec<_>) = integers.partition(|(_, it)| it.path.is_empty());
         let is_result = self.subject.variables[target].moment == Moment::Result;
-        let pairs = arguments
-            .iter()
-            .cartesian_product(&rest)
-            .filter(|(a, b)| a.1.ty == b.1.ty && is_result);
-        let tests = pairs.flat_map(|(a, b)| {
-            ["<", "<="].map(|it| Expression::Variable(a.0).compared(it, &Expression::Variable(b.0)))
+        let pairs = arguments.iter().cartesian_product(&rest);
+        let pairs = pairs.filter(|(a, b)| a.1.ty == b.1.ty && is_result);
+        let tests = pairs.flat_map(|(&(argument, _), &(other, _))| {
+            let [left, right] = [argument, other].map(Expression::Variable);
+            ["<", "<="].map(|operator| left.compared(operator, &right))
         });
         let tests = tests.filter(|it| it.touches(self.rows, 0) && it.touches(self.rows, -1));
         truths
@@ -220,12 +197,8 @@ impl<'a> Exit<'a> {
             .find(|(_, it)| is_outcome(it) && it.path != ".is_empty()");
         let outcome = outcome.map(|(position, _)| Expression::Variable(position));
         let case = |premise: Expression| {
-            let rows = self
-                .rows
-                .iter()
-                .copied()
-                .filter(|it| premise.holds(it))
-                .collect_vec();
+            let mut rows = self.rows.to_vec();
+            rows.retain(|row| premise.holds(row));
             let exit = Exit {
                 rows: &rows,
                 ..self
@@ -239,32 +212,24 @@ impl<'a> Exit<'a> {
             };
             Some((strength, Expression::Implies([premise, equation].into())))
         };
-        outcome
+        let premises = outcome
             .into_iter()
-            .flat_map(|it| [it.clone(), it.negated()])
-            .filter_map(case)
-            .collect()
+            .flat_map(|it| [it.clone(), it.negated()]);
+        premises.filter_map(case).collect()
     }
 
     /// A query is bounded by its old value or an argument; a result by anything.
     fn bound(self, target: usize) -> Option<Expression> {
-        let (x, own) = (
-            Expression::Variable(target),
-            &self.subject.variables[target],
-        );
+        let x = Expression::Variable(target);
+        let own = &self.subject.variables[target];
         let is_plain_result = own.moment == Moment::Result && own.query.is_none();
-        let is_fit = |it: &Variable| {
-            it.ty == own.ty
-                && (is_plain_result
-                    || it.text() == own.text()
-                    || (it.path.is_empty() && it.is_at_entry()))
+        let is_fit = |other: &Variable| {
+            let is_argument = other.path.is_empty() && other.is_at_entry();
+            other.ty == own.ty && (is_plain_result || other.text() == own.text() || is_argument)
         };
-        let sources = self.sources(target, is_fit);
-        let mut bounds = sources
-            .iter()
-            .flat_map(|y| ["<", ">", "<=", ">="].map(|it| x.compared(it, y)));
-        bounds.find(|it| {
-            it.always_holds(self.rows) && it.varies(self.rows, 4) && it.touches(self.rows, 0)
-        })
+        let (sources, rows) = (self.sources(target, is_fit), self.rows);
+        let pairs = sources.iter().cartesian_product(["<", ">", "<=", ">="]);
+        let mut bounds = pairs.map(|(source, operator)| x.compared(operator, source));
+        bounds.find(|it| it.always_holds(rows) && it.varies(rows, 4) && it.touches(rows, 0))
     }
 }

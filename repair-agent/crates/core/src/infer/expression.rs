@@ -149,9 +149,8 @@ impl Expression {
                     "min" => Some(left.min(right)),
                     _ => Some(left.max(right)),
                 };
-                result
-                    .filter(|it| range.contains(it))
-                    .ok_or(Undefined::Overflow)?
+                let fitting = result.filter(|it| range.contains(it));
+                fitting.ok_or(Undefined::Overflow)?
             }
             Self::Comparison(operator, parts) => {
                 let (left, right) = (parts[0].value(values)?, parts[1].value(values)?);

@@ -4,14 +4,16 @@
 //! invariant of the tests alone is kept too, if those states are evidently wrong and preconditions
 //! can refuse exactly the calls that lead there.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use repair_syntax::source::{self, Program, Reach};
 
-use super::calls::{Calls, Ending, Values};
+use super::calls::{CallOutcome, Calls, Values};
 use super::expression::Expression;
 use super::knowledge::Knowledge;
-use super::sifting::{Invariant, Sifted, State, sift};
-use super::subjects::{Class, Subjects, Variable};
+use super::sifting::{Invariant, ObjectState, Sifted, sift};
+use super::subjects::{Class, Subjects};
 use super::{Clause, Kind, distinct, preconditions};
 use crate::diagnose::definition;
 
@@ -48,11 +50,7 @@ pub fn guarded(program: &Program, subjects: &Subjects, calls: &Calls) -> Guarded
     let (all, mut found) = (sift(subjects, calls, &[]), Guarded::default());
     for (index, class) in subjects.classes.iter().enumerate() {
         let states = &all.states[index];
-        let tested = states
-            .iter()
-            .copied()
-            .filter(|it| it.is_in_test)
-            .collect_vec();
+        let tested = Vec::from_iter(states.iter().copied().filter(|it| it.is_in_test));
         for condition in candidates(class, &usable(program, class, states)) {
             if support(subjects, &condition, &tested).is_none()
                 || !(keeps_its_sign(&condition, &tested) || is_needed(subjects, &condition, states))
@@ -64,12 +62,8 @@ pub fn guarded(program: &Program, subjects: &Subjects, calls: &Calls) -> Guarded
                 class: index,
                 condition,
             });
-            match guards(
-                program,
-                subjects,
-                &sift(subjects, calls, &found.invariants),
-                &keeps,
-            ) {
+            let sifted = sift(subjects, calls, &found.invariants);
+            match guards(program, subjects, &sifted, &keeps) {
                 Some(guards) if !guards.is_empty() => found.guards.extend(guards),
                 _ => _ = found.invariants.pop(),
             }
@@ -84,50 +78,28 @@ pub fn of(
     subjects: &Subjects,
     index: usize,
     sifted: &Sifted<'_>,
-    Guarded {
-        invariants: guarded,
-        guards,
-    }: &mut Guarded,
+    guarded: &mut Guarded,
 ) -> Vec<Clause> {
     let (class, states) = (&subjects.classes[index], &sifted.states[index]);
     let Some(home) = class.home else {
         return Vec::new();
     };
     let usable = usable(program, class, states);
-    let guarded = guarded
-        .iter()
-        .filter(|it| it.class == index)
-        .map(|it| it.condition.clone());
-    let guarded = guarded.collect_vec();
-    let supported = guarded
-        .iter()
-        .cloned()
-        .chain(candidates(class, &usable))
-        .filter_map(|it| {
-            let count = support(subjects, &it, states)?;
-            Some((it.text(&class.state, false), count))
-        });
-    let mut read = usable
-        .iter()
-        .copied()
-        .chain(guarded.iter().flat_map(Expression::variables))
-        .collect_vec();
-    read.sort_unstable();
-    let known = Knowledge::of_class(
-        program,
-        class,
-        &read
-            .iter()
-            .dedup()
-            .map(|&it| &class.state[it])
-            .collect_vec(),
-    );
-    let strongest = known.strongest(supported.collect(), MOST.max(guarded.len()));
+    let own = guarded.invariants.iter().filter(|it| it.class == index);
+    let kept = own.map(|it| it.condition.clone()).collect_vec();
+    let conditions = kept.iter().cloned().chain(candidates(class, &usable));
+    let supported = conditions.filter_map(|condition| {
+        let count = support(subjects, &condition, states)?;
+        Some((condition.text(&class.state, false), count))
+    });
+    let mut read = BTreeSet::from_iter(usable);
+    read.extend(kept.iter().flat_map(Expression::variables));
+    let read = read.into_iter().map(|it| &class.state[it]).collect_vec();
+    let known = Knowledge::of_class(program, class, &read);
+    let strongest = known.strongest(supported.collect(), MOST.max(kept.len()));
     // A stronger invariant may have taken the place of the one that a guard was found for.
-    for guard in guards
-        .iter_mut()
-        .filter(|it| subjects.functions[it.subject].class == Some(index))
-    {
+    let guards = guarded.guards.iter_mut();
+    for guard in guards.filter(|it| subjects.functions[it.subject].class == Some(index)) {
         let mut texts = strongest.iter().map(|(text, _)| text);
         if let Some(heir) = texts.find(|it| known.implies(&[it], &guard.keeps)) {
             guard.keeps.clone_from(heir);
@@ -141,36 +113,33 @@ pub fn of(
 }
 
 /// The variables that an invariant may speak of.
-fn usable(program: &Program, class: &Class, states: &[State<'_>]) -> Vec<usize> {
-    let is_usable = |&(position, variable): &(usize, &Variable)| {
-        let Some(query) = variable.query.map(|it| &program[it]) else {
+fn usable(program: &Program, class: &Class, states: &[ObjectState<'_>]) -> Vec<usize> {
+    if class.home.is_none() {
+        return Vec::new();
+    }
+    let mut fields = class.state.iter().filter(|it| it.query.is_none());
+    let has_open_field = fields.any(|it| it.is_public);
+    let is_usable = |&position: &usize| {
+        let variable = &class.state[position];
+        let Some(query) = variable.query.map(|id| &program[id]) else {
             // Anyone may assign to a public field.
             return !variable.is_public;
         };
         let repeats = |earlier: usize| {
-            let mut pairs = states
-                .iter()
-                .filter_map(|it| it.values[earlier].zip(it.values[position]));
-            class.state[earlier].query.is_none() && pairs.all(|(a, b)| a == b)
+            let pair = |state: &ObjectState<'_>| state.values[earlier].zip(state.values[position]);
+            class.state[earlier].query.is_none()
+                && states
+                    .iter()
+                    .filter_map(pair)
+                    .all(|(field, answer)| field == answer)
         };
         // The type of `self.end - self.start` would seem to promise what the invariant has to.
         let is_difference = variable.ty.is_unsigned()
-            && definition(program, query).is_some_and(|it| it.kind() == source::Kind::Binary);
-        let has_open_field = class
-            .state
-            .iter()
-            .any(|it| it.query.is_none() && it.is_public);
-        program.holder(query) == class.home
-            && !(variable.is_bool()
-                || is_difference
-                || has_open_field
-                || (0..position).any(repeats))
+            && definition(program, query).is_some_and(|body| body.kind() == source::Kind::Binary);
+        let is_unfit = variable.is_bool() || is_difference || has_open_field;
+        program.holder(query) == class.home && !is_unfit && !(0..position).any(repeats)
     };
-    let usable = class.state.iter().enumerate().filter(is_usable);
-    usable
-        .filter(|_| class.home.is_some())
-        .map(|(position, _)| position)
-        .collect()
+    (0..class.state.len()).filter(is_usable).collect()
 }
 
 /// Equations first, then the simplest.
@@ -180,19 +149,12 @@ fn candidates(class: &Class, usable: &[usize]) -> Vec<Expression> {
         .map(|&it| (Expression::Variable(it), &class.state[it]));
     let (truths, integers): (Vec<_>, Vec<_>) = variables.partition(|(_, it)| it.is_bool());
     let (zero, one) = (Expression::Number(0), Expression::Number(1));
-    let pairs = integers
-        .iter()
-        .array_combinations()
-        .filter(|[a, b]| a.1.ty == b.1.ty);
-    let mut all = pairs
-        .clone()
-        .map(|[(x, _), (y, _)]| x.compared("==", y))
-        .collect_vec();
+    let pairs = integers.iter().array_combinations();
+    let pairs = pairs.filter(|[a, b]| a.1.ty == b.1.ty);
+    let mut all = Vec::from_iter(pairs.clone().map(|[(x, _), (y, _)]| x.compared("==", y)));
     for [(x, first), (y, _)] in pairs.clone() {
-        for (z, _) in integers
-            .iter()
-            .filter(|(z, it)| it.ty == first.ty && z != x && z != y)
-        {
+        let others = integers.iter().filter(|(z, _)| z != x && z != y);
+        for (z, _) in others.filter(|(_, it)| it.ty == first.ty) {
             all.extend(["+", "*"].map(|it| x.combined(it, y, &first.ty).compared("==", z)));
         }
     }
@@ -206,22 +168,21 @@ fn candidates(class: &Class, usable: &[usize]) -> Vec<Expression> {
     }
     for [(x, first), (y, _)] in pairs.flat_map(|[a, b]| [[a, b], [b, a]]) {
         let beyond = y.combined("+", &one, &first.ty);
-        all.extend([
-            x.compared("<", y),
-            x.compared("<=", y),
-            x.compared("<=", &beyond),
-        ]);
+        all.extend(["<", "<="].map(|operator| x.compared(operator, y)));
+        all.push(x.compared("<=", &beyond));
     }
     all
 }
 
 /// The number of distinct `states`, if `condition` holds in all and chance does not explain that.
-fn support(subjects: &Subjects, condition: &Expression, states: &[State<'_>]) -> Option<usize> {
+fn support(
+    subjects: &Subjects,
+    condition: &Expression,
+    states: &[ObjectState<'_>],
+) -> Option<usize> {
     let read = condition.variables();
-    let shown = states
-        .iter()
-        .filter(|it| it.shows(subjects, &read))
-        .map(|it| it.values);
+    let shown = states.iter().filter(|it| it.shows(subjects, &read));
+    let shown = shown.map(|it| it.values);
     if !shown.clone().all(|it| condition.holds(it)) {
         return None;
     }
@@ -231,26 +192,24 @@ fn support(subjects: &Subjects, condition: &Expression, states: &[State<'_>]) ->
 }
 
 /// Whether it says that a number is not negative, where the tests do make others of its object so.
-fn keeps_its_sign(condition: &Expression, tested: &[State<'_>]) -> bool {
-    matches!(condition, Expression::Comparison(">=", _))
-        && tested
-            .iter()
-            .flat_map(|it| it.values)
-            .flatten()
-            .any(|&it| it < 0)
+fn keeps_its_sign(condition: &Expression, tested: &[ObjectState<'_>]) -> bool {
+    let mut numbers = tested.iter().flat_map(|it| it.values).flatten();
+    matches!(condition, Expression::Comparison(">=", _)) && numbers.any(|&it| it < 0)
 }
 
 /// Whether some method works where `condition` holds, and always panics where it does not.
-fn is_needed(subjects: &Subjects, condition: &Expression, states: &[State<'_>]) -> bool {
+fn is_needed(subjects: &Subjects, condition: &Expression, states: &[ObjectState<'_>]) -> bool {
     let entries = states
         .iter()
         .filter(|it| it.is_at_entry && !it.call.is_extreme());
     // For each function: returns in whole states, returns in broken ones, and panics in those.
     let mut tallies = vec![[0; 3]; subjects.functions.len()];
-    for State { values, call, .. } in entries {
-        match (condition.refuses(values), call.ending) {
-            (is_broken, Ending::Returned) => tallies[call.subject][usize::from(is_broken)] += 1,
-            (true, Ending::Panicked) => tallies[call.subject][2] += 1,
+    for ObjectState { values, call, .. } in entries {
+        match (condition.refuses(values), call.outcome) {
+            (is_broken, CallOutcome::Returned) => {
+                tallies[call.subject][usize::from(is_broken)] += 1
+            }
+            (true, CallOutcome::Panicked) => tallies[call.subject][2] += 1,
             _ => {}
         }
     }
@@ -267,12 +226,8 @@ fn guards(
     keeps: &str,
 ) -> Option<Vec<Guard>> {
     let mut guards = Vec::new();
-    for (index, calls) in sifted
-        .functions
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| !it.broke.is_empty())
-    {
+    let functions = sifted.functions.iter().enumerate();
+    for (index, calls) in functions.filter(|(_, it)| !it.broke.is_empty()) {
         let subject = &subjects.functions[index];
         let found = preconditions::separate(program, subject, &calls.allowed(), &calls.broke);
         let refused: usize = found.iter().map(|(_, refused)| refused).sum();

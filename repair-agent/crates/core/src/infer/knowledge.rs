@@ -10,7 +10,7 @@ use repair_syntax::logic::{Formula, Theory};
 use repair_syntax::source::expr::Code;
 use repair_syntax::source::{ClauseKind, NodeId, Program, Ty};
 
-use super::subjects::{Class, Moment, Subject, Subjects, Variable};
+use super::subjects::{Class, Moment, Object, Subject, Subjects, Variable};
 use crate::diagnose::Background;
 
 /// The facts about some variables. A variable at entry is called `old_self.len()` in them.
@@ -37,25 +37,18 @@ impl Knowledge {
         invariants: &[Vec<String>],
     ) -> Self {
         let function = &program[subject.function];
-        let objects = subject
-            .objects
-            .iter()
-            .filter(|it| !subjects.classes[it.class].state.is_empty());
-        let named = objects
-            .map(|it| (root(&subject.variables[it.first]), it.class))
-            .collect_vec();
-        let objects = named
-            .iter()
-            .map(|(name, class)| (name.clone(), &subjects.classes[*class].ty));
+        let mut stateful = subject.objects.iter().collect_vec();
+        stateful.retain(|it| !subjects.classes[it.class].state.is_empty());
+        let name = |object: &Object| root(&subject.variables[object.first]);
+        let typed = |object: &&Object| (name(object), &subjects.classes[object.class].ty);
+        let objects = stateful.iter().map(typed).collect_vec();
         let variables = subject.variables.iter().collect_vec();
-        let mut known = Self::new(program, function.node, &objects.collect_vec(), &variables);
-        let inferred = named.iter().flat_map(|(name, class)| {
-            invariants[*class]
-                .iter()
-                .map(move |it| it.replace("self.", &format!("{name}.")))
-        });
-        let inferred = inferred.map(|it| known.read(&it)).collect_vec();
-        known.facts.extend(inferred);
+        let mut known = Self::new(program, function.node, &objects, &variables);
+        for object in stateful {
+            for invariant in &invariants[object.class] {
+                known.assume(&invariant.replace("self.", &format!("{}.", name(object))));
+            }
+        }
         let stated = program.clauses(function, ClauseKind::Ensure);
         known.stated = stated.map(|it| known.read(it.text())).collect();
         known
@@ -67,23 +60,18 @@ impl Knowledge {
         let premise = Formula::All(premises.chain(self.stated.clone()).collect());
         let conclusion = self.read(conclusion);
         // Each boolean query doubles the cases, so only those near the question take part.
-        let mut wanted: HashSet<_> = premise
-            .names()
-            .into_iter()
-            .chain(conclusion.names())
-            .collect();
-        let asked = wanted.clone();
+        let mut asked: HashSet<_> = premise.names().into_iter().collect();
+        asked.extend(conclusion.names());
+        let mut wanted = asked.clone();
+        let is_asked_truth = |name: &&str| asked.contains(name) && self.truths.contains(*name);
         for names in self.facts.iter().map(Formula::names) {
-            if names
-                .iter()
-                .any(|it| asked.contains(it) && self.truths.contains(*it))
-            {
+            if names.iter().any(is_asked_truth) {
                 wanted.extend(names);
             }
         }
         let is_near = |fact: &&Formula| {
             let mut names = fact.names().into_iter();
-            names.all(|it| !self.truths.contains(it) || wanted.contains(it))
+            names.all(|name| !self.truths.contains(name) || wanted.contains(name))
         };
         Theory(self.facts.iter().filter(is_near).cloned().collect()).implies(&premise, &conclusion)
     }
@@ -96,10 +84,10 @@ impl Knowledge {
     /// The first `most` of `candidates` that do not follow from the others that are kept.
     pub fn strongest<T>(&self, candidates: Vec<(String, T)>, most: usize) -> Vec<(String, T)> {
         let follows = |clause: &str, kept: &[(String, T)]| {
-            let premises = kept.iter().map(|it| it.0.as_str()).collect_vec();
+            let premises = kept.iter().map(|(text, _)| text.as_str()).collect_vec();
             // The solver may give up on all premises together, and not on one.
             let mut choices = premises.chunks(1).chain([&premises[..]]);
-            choices.any(|it| self.implies(it, clause))
+            choices.any(|chosen| self.implies(chosen, clause))
         };
         let mut kept: Vec<(String, T)> = Vec::new();
         for candidate in candidates {
@@ -130,10 +118,7 @@ impl Knowledge {
             depth: 0,
             is_call: false,
         };
-        let mut terms = objects
-            .iter()
-            .map(|(name, ty)| term(name, ty))
-            .collect_vec();
+        let mut terms = Vec::from_iter(objects.iter().map(|(name, ty)| term(name, ty)));
         let (mut names, mut truths) = (HashSet::new(), HashSet::new());
         for variable in variables {
             let name = root(variable) + &variable.path;
@@ -146,7 +131,7 @@ impl Knowledge {
         }
         let mut background = Background::new(program, terms.iter());
         let mut facts = std::mem::take(&mut background.theory.0);
-        facts.retain(|fact| fact.names().iter().all(|it| names.contains(*it)));
+        facts.retain(|fact| fact.names().iter().all(|name| names.contains(*name)));
         Self {
             background,
             facts,
@@ -174,10 +159,8 @@ impl Knowledge {
 }
 
 fn root(variable: &Variable) -> String {
-    let prefix = if variable.moment == Moment::Entry {
-        "old_"
-    } else {
-        ""
-    };
-    format!("{prefix}{}", variable.root)
+    match variable.moment {
+        Moment::Entry => format!("old_{}", variable.root),
+        _ => variable.root.clone(),
+    }
 }

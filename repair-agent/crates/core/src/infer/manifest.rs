@@ -1,7 +1,7 @@
 //! Adds the runtime to a manifest's dependencies, and leaves the rest as it is written.
 
 use repair_syntax::source::{Edit, layout};
-use toml_edit::{DocumentMut, InlineTable, Item, Table, value};
+use toml_edit::{DocumentMut, InlineTable, Item, value};
 
 const RUNTIME: &str = "contracts-runtime";
 
@@ -19,12 +19,11 @@ impl Dependency<'_> {
     pub fn edit(self, manifest: &str) -> Option<Edit> {
         let mut document: DocumentMut = manifest.parse().ok()?;
         let before = document.to_string();
-        let table = document
-            .entry("dependencies")
-            .or_insert(Item::Table(Table::new()));
-        let table = table
-            .as_table_like_mut()
-            .filter(|it| !it.contains_key(RUNTIME))?;
+        let entry = document.entry("dependencies");
+        let table = entry.or_insert(toml_edit::table()).as_table_like_mut()?;
+        if table.contains_key(RUNTIME) {
+            return None;
+        }
         let is_sorted = table.iter().map(|(name, _)| name).is_sorted();
         table.insert(RUNTIME, self.item());
         if is_sorted {
@@ -34,29 +33,15 @@ impl Dependency<'_> {
         let after = document.to_string();
         let [old, new] = [&before, &after].map(|it| it.lines().collect::<Vec<_>>());
         let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-        let tail = old[head..]
-            .iter()
-            .rev()
-            .zip(new[head..].iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let offset = |lines| {
-            manifest
-                .split_inclusive('\n')
-                .take(lines)
-                .map(str::len)
-                .sum::<usize>()
-        };
+        let backwards = old[head..].iter().rev().zip(new[head..].iter().rev());
+        let tail = backwards.take_while(|(a, b)| a == b).count();
+        let lengths = || manifest.split_inclusive('\n').map(str::len);
+        let offset = |lines| lengths().take(lines).sum::<usize>();
         let (start, newline) = (offset(head), layout::newline(manifest));
-        let opening = if start == 0 || manifest[..start].ends_with('\n') {
-            ""
-        } else {
-            newline
-        };
-        let text = format!(
-            "{opening}{}{newline}",
-            new[head..new.len() - tail].join(newline)
-        );
+        let begins_line = start == 0 || manifest[..start].ends_with('\n');
+        let opening = if begins_line { "" } else { newline };
+        let added = new[head..new.len() - tail].join(newline);
+        let text = format!("{opening}{added}{newline}");
         Some(Edit::replace(start..offset(old.len() - tail), text))
     }
 

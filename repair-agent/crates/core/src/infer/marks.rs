@@ -1,7 +1,7 @@
 //! `#[query]` marks, and the attributes on impls that they and the invariants need.
 
 use itertools::Itertools;
-use repair_syntax::source::{Function, FunctionId, Node, NodeId, Program, Receiver, layout};
+use repair_syntax::source::{Function, FunctionId, Node, NodeId, Program, Receiver, Ty, layout};
 
 use super::sifting::Sifted;
 use super::subjects::{self, Subjects};
@@ -19,108 +19,93 @@ pub fn around(
     mut invariants: Vec<Clause>,
 ) -> Vec<Clause> {
     let class = &subjects.classes[index];
-    let methods = program.functions().filter(|(_, it)| {
+    let is_own = |method: &Function| {
         program
-            .holder(it)
-            .is_some_and(|it| class.impls.contains(&it))
-    });
-    let methods = methods.collect_vec();
-    let has_state = methods
-        .iter()
-        .any(|(_, it)| it.receiver == Some(Receiver::Mutable));
+            .holder(method)
+            .is_some_and(|block| class.impls.contains(&block))
+    };
+    let methods = Vec::from_iter(program.functions().filter(|(_, it)| is_own(it)));
+    let mut receivers = methods.iter().map(|(_, it)| it.receiver);
+    let has_state = receivers.contains(&Some(Receiver::Mutable));
     let Some(home) = class.home.filter(|_| has_state || !invariants.is_empty()) else {
         return invariants;
     };
-    let is_total = |id: FunctionId| match subjects.functions.iter().position(|it| it.function == id)
-    {
-        Some(subject) => {
-            let calls = &sifted.functions[subject];
-            !calls.returned.is_empty() && calls.panicked.is_empty() && calls.expected.is_empty()
-        }
-        // A `const fn` is not watched, but it is read as part of the state.
-        None => class
-            .state
-            .iter()
-            .position(|it| it.query == Some(id))
-            .is_some_and(|at| {
-                let shown = sifted.states[index]
-                    .iter()
-                    .filter(|it| it.shows(subjects, &[at]));
-                shown.map(|it| it.values[at].is_some()).all_equal_value() == Ok(true)
-            }),
-    };
-    let is_small = |method: &Function| {
-        let (ty, variants) = (
-            program.unaliased(&method.output),
-            program.variants(&method.output),
-        );
-        let is_shown = program
-            .types_of(&class.library)
-            .any(|it| it.ty == ty && it.derives.iter().any(|it| it == "Debug"));
-        ty.is_integer()
-            || ty.is("bool")
-            || (is_shown && !variants.is_empty() && variants.iter().all(|it| it.fields.is_empty()))
-    };
-    let queries = methods
-        .iter()
-        .filter(|&&(id, it)| subjects::is_query(program, it) && is_small(it) && is_total(id));
-    let queries = queries
-        .take(MOST_QUERIES)
-        .filter(|(_, it)| !it.is_query)
-        .map(|(_, it)| {
-            Clause::new(
-                Kind::Query,
-                it.node,
-                &it.title(),
-                "",
-                "never panicked".to_owned(),
-            )
-        });
-    let unmarked = class
-        .impls
-        .iter()
-        .filter(|&&it| !is_marked(program, it))
-        .map(|&it| {
-            let condition = if it == home { "true" } else { "" };
-            Clause::new(Kind::Invariant, it, &class.name, condition, String::new())
-        });
-    invariants.extend(queries.chain(unmarked));
+    let queries = methods.iter().filter(|&&(id, method)| {
+        subjects::is_query(program, method)
+            && is_small(program, &class.library, &method.output)
+            && is_total(subjects, index, sifted, id)
+    });
+    for (_, method) in queries.take(MOST_QUERIES).filter(|(_, it)| !it.is_query) {
+        let evidence = "never panicked".to_owned();
+        invariants.push(Clause::on(method, Kind::Query, "", evidence));
+    }
+    for &block in class.impls.iter().filter(|&&it| !is_marked(program, it)) {
+        let condition = if block == home { "true" } else { "" };
+        let mark = Clause::new(Kind::Invariant, block, &class.name, condition, "".into());
+        invariants.push(mark);
+    }
     invariants
+}
+
+/// Whether the method `id` of the class at `index` was seen to return, and never to panic.
+fn is_total(subjects: &Subjects, index: usize, sifted: &Sifted<'_>, id: FunctionId) -> bool {
+    if let Some(subject) = subjects.functions.iter().position(|it| it.function == id) {
+        let calls = &sifted.functions[subject];
+        return !calls.returned.is_empty()
+            && calls.panicked.is_empty()
+            && calls.expected.is_empty();
+    }
+    // A `const fn` is not watched, but it is read as part of the state.
+    let mut variables = subjects.classes[index].state.iter();
+    let Some(at) = variables.position(|it| it.query == Some(id)) else {
+        return false;
+    };
+    let states = sifted.states[index].iter();
+    let shown = states.filter(|it| it.shows(subjects, &[at]));
+    shown.map(|it| it.values[at].is_some()).all_equal_value() == Ok(true)
+}
+
+/// Whether `output` is an integer, a boolean, or an enum of `library` that has `Debug` and no fields.
+fn is_small(program: &Program, library: &str, output: &Ty) -> bool {
+    let (ty, variants) = (program.unaliased(output), program.variants(output));
+    let declared = program.types_of(library).filter(|it| it.ty == ty);
+    let is_shown = declared.flat_map(|it| &it.derives).any(|it| it == "Debug");
+    let is_bare = !variants.is_empty() && variants.iter().all(|it| it.fields.is_empty());
+    ty.is_integer() || ty.is("bool") || (is_shown && is_bare)
 }
 
 /// `clauses` in the order of the source, without those that have lost their purpose or their support.
 pub fn settle(program: &Program, mut clauses: Vec<Clause>) -> Vec<Clause> {
-    let block = |clause: &Clause| program.node(clause.node).parent().map(Node::id);
-    let owner = |clause: &Clause| clause.item.split("::").next().map(str::to_owned);
     loop {
         let all = clauses.clone();
-        let invariants = || all.iter().filter(|it| it.kind == Kind::Invariant);
-        clauses.retain(|clause| {
-            let stated = invariants().filter(|it| Some(&it.item) == owner(clause).as_ref());
-            let has_real = stated.clone().any(Clause::is_informative);
-            let has_home = stated.clone().any(|it| !it.condition.is_empty())
-                || program.invariants(&clause.item).next().is_some();
-            let mut queries = all
-                .iter()
-                .filter(|it| it.kind == Kind::Query && owner(it) == owner(clause));
-            match (clause.kind, clause.condition.as_str()) {
-                (Kind::Invariant, "true") => has_real || queries.next().is_some(),
-                (Kind::Invariant, "") => {
-                    has_home && (has_real || queries.any(|it| block(it) == Some(clause.node)))
-                }
-                (Kind::Query, _) => block(clause).is_some_and(|block| {
-                    is_marked(program, block) || invariants().any(|it| it.node == block)
-                }),
-                _ => clause
-                    .keeps
-                    .iter()
-                    .all(|kept| stated.clone().any(|it| it.condition == *kept)),
-            }
-        });
+        clauses.retain(|clause| is_wanted(program, clause, &all));
         if clauses.len() == all.len() {
             clauses.sort_by_key(|it| (it.node, it.kind));
             return clauses;
         }
+    }
+}
+
+/// Whether `clause` has its purpose and its support among `all`.
+fn is_wanted(program: &Program, clause: &Clause, all: &[Clause]) -> bool {
+    let block = |clause: &Clause| program.node(clause.node).parent().map(Node::id);
+    let owner = clause.item.split("::").next();
+    let of_kind = |kind| all.iter().filter(move |other| other.kind == kind);
+    let stated = || of_kind(Kind::Invariant).filter(|it| Some(&*it.item) == owner);
+    let has_real = stated().any(Clause::is_informative);
+    let has_home = stated().any(|it| !it.condition.is_empty())
+        || program.invariants(&clause.item).next().is_some();
+    let mut queries = of_kind(Kind::Query).filter(|it| it.item.split("::").next() == owner);
+    match (clause.kind, clause.condition.as_str(), &clause.keeps) {
+        (Kind::Invariant, "true", _) => has_real || queries.next().is_some(),
+        (Kind::Invariant, "", _) => {
+            has_home && (has_real || queries.any(|it| block(it) == Some(clause.node)))
+        }
+        (Kind::Query, ..) => block(clause).is_some_and(|block| {
+            is_marked(program, block) || of_kind(Kind::Invariant).any(|mark| mark.node == block)
+        }),
+        (.., Some(kept)) => stated().any(|it| it.condition == *kept),
+        (.., None) => true,
     }
 }
 

@@ -26,7 +26,7 @@ pub use patch::Patch;
 pub use subjects::Subjects;
 
 use repair_model::findings::{Change, count};
-use repair_syntax::source::{NodeId, Program, Reach};
+use repair_syntax::source::{Function, NodeId, Program, Reach};
 
 /// The attributes that are proposed, in the order in which they stand on an item.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -131,6 +131,10 @@ impl Clause {
     /// Whether it says something, and is not only there to make other attributes work.
     pub fn is_informative(&self) -> bool {
         self.kind != Kind::Invariant || !["", "true"].contains(&self.condition.as_str())
+    }
+
+    fn on(function: &Function, kind: Kind, condition: &str, evidence: String) -> Self {
+        Self::new(kind, function.node, &function.title(), condition, evidence)
     }
 
     fn new(kind: Kind, node: NodeId, item: &str, condition: &str, evidence: String) -> Self {

@@ -29,21 +29,14 @@ impl<'a> Patch<'a> {
                 add(root, edit, None);
             }
         }
-        let is_written = |clause: &Clause| {
-            clause.condition != "true"
-                || !clauses
-                    .iter()
-                    .any(|it| it.node == clause.node && it.is_informative())
-        };
-        let written = clauses
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| is_written(it))
-            .collect_vec();
+        let informative = clauses.iter().filter(|it| it.is_informative());
+        let informed = informative.map(|it| it.node).collect_vec();
+        let mut written = clauses.iter().enumerate().collect_vec();
+        written.retain(|(_, it)| it.condition != "true" || !informed.contains(&it.node));
         let module = |clause: &Clause| {
             let mut around = program.node(clause.node).ancestors();
             around
-                .find(|it| matches!(it.kind(), source::Kind::Item | source::Kind::File))
+                .find(|node| matches!(node.kind(), source::Kind::Item | source::Kind::File))
                 .map(Node::id)
         };
         let modules = written
@@ -60,11 +53,8 @@ impl<'a> Patch<'a> {
         for (position, clause) in written {
             let node = program.node(clause.node);
             let attribute = clause.attribute(name(program, clause));
-            add(
-                node.file.id,
-                insert_line(node.file, keyword(node), &attribute),
-                Some(position),
-            );
+            let edit = insert_line(node.file, keyword(node), &attribute);
+            add(node.file.id, edit, Some(position));
         }
         for edits in edits.values_mut() {
             edits.sort_by_key(|(edit, _)| (edit.range.start, edit.range.end));
@@ -88,10 +78,8 @@ impl<'a> Patch<'a> {
 
     /// The files as they are with it.
     pub fn texts(&self) -> Texts {
-        let changes = self.changes().into_iter();
-        changes
-            .map(|it| (it.path, apply(&it.before, &it.edits)))
-            .collect()
+        let patched = |change: Change| (change.path, apply(&change.before, &change.edits));
+        self.changes().into_iter().map(patched).collect()
     }
 
     /// The clauses that say something, with their places.
@@ -104,11 +92,8 @@ impl<'a> Patch<'a> {
                 line: node.file.line_of(keyword(node)),
             }
         };
-        self.clauses
-            .iter()
-            .filter(|it| it.is_informative())
-            .map(proposal)
-            .collect()
+        let informative = self.clauses.iter().filter(|it| it.is_informative());
+        informative.map(proposal).collect()
     }
 
     /// The position of the clause that stands on `line` of the patched file at `path`.
@@ -131,20 +116,15 @@ impl<'a> Patch<'a> {
         };
         for (edit, clause) in self.edits.get(&file.id).into_iter().flatten() {
             // Going through the edits in order takes `offset` back to the original, one at a time.
-            match offset.checked_sub(edit.range.start) {
-                Some(within) if within < edit.text.len() => return Vec::from_iter(*clause),
-                _ => {}
+            if (edit.range.start..edit.range.start + edit.text.len()).contains(&offset) {
+                return Vec::from_iter(*clause);
             }
             if offset > edit.range.start {
                 offset = offset + edit.range.len() - edit.text.len();
             }
         }
-        let on = |node: Node<'_>| {
-            self.clauses
-                .iter()
-                .positions(|it| it.node == node.id())
-                .collect_vec()
-        };
+        let nodes = || self.clauses.iter().map(|clause| clause.node);
+        let on = |node: Node<'_>| nodes().positions(|id| id == node.id()).collect_vec();
         let around = file.covering(&(offset..offset)).ancestors();
         around.map(on).find(|it| !it.is_empty()).unwrap_or_default()
     }

@@ -5,6 +5,7 @@ use repair_syntax::source::Program;
 
 use super::calls::Values;
 use super::exits::{Exit, LEAST_CALLS, Strength};
+use super::expression::Expression;
 use super::knowledge::Knowledge;
 use super::subjects::{self, Moment, Subject};
 use super::{Clause, Kind, distinct};
@@ -27,12 +28,9 @@ pub fn of(
     }
     let exit = Exit { subject, rows };
     let targets = exit.variables().filter(|(_, it)| !it.is_at_entry());
-    let targets = targets.sorted_by_key(|(_, it)| {
-        (
-            it.moment == Moment::Result,
-            it.is_bool(),
-            it.path != ".len()",
-        )
+    let targets = targets.sorted_by_key(|(_, target)| {
+        let is_result = target.moment == Moment::Result;
+        (is_result, target.is_bool(), target.path != ".len()")
     });
     let (mut found, mut settled) = (Vec::new(), Vec::new());
     for (target, _) in targets {
@@ -54,22 +52,11 @@ pub fn of(
             known.assume(&same.text(&subject.variables, true));
         }
     }
-    let texts = found
-        .iter()
-        .map(|(_, it)| (it.text(&subject.variables, true), ()));
+    let text = |(_, condition): &(_, Expression)| (condition.text(&subject.variables, true), ());
     let clause = |(text, ()): (String, ())| {
         let evidence = format!("held in {}", distinct(rows.len(), "call"));
-        Clause::new(
-            Kind::Postcondition,
-            function.node,
-            &function.title(),
-            &text,
-            evidence,
-        )
+        Clause::on(function, Kind::Postcondition, &text, evidence)
     };
-    known
-        .strongest(texts.collect(), MOST)
-        .into_iter()
-        .map(clause)
-        .collect()
+    let strongest = known.strongest(found.iter().map(text).collect(), MOST);
+    strongest.into_iter().map(clause).collect()
 }

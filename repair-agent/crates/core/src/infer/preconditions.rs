@@ -1,13 +1,13 @@
 //! Preconditions: what a caller can check, every call that returned met, and failing calls did not.
 
 use itertools::Itertools;
-use repair_syntax::source::{self, Program};
+use repair_syntax::source::{self, Node, Program};
 
 use super::calls::Values;
 use super::expression::Expression;
 use super::invariants::Guard;
-use super::sifting::Ended;
-use super::subjects::Subject;
+use super::sifting::FunctionCalls;
+use super::subjects::{Subject, Variable};
 use super::{Clause, Kind, distinct};
 
 const MOST: usize = 3;
@@ -22,19 +22,13 @@ const WIDTHS: [i128; 5] = [8, 16, 32, 64, 128];
 pub fn of<'a>(
     program: &Program,
     subject: &Subject,
-    calls: &Ended<'_>,
+    calls: &FunctionCalls<'_>,
     guards: impl Iterator<Item = &'a Guard>,
 ) -> Vec<Clause> {
     let (function, allowed) = (&program[subject.function], calls.allowed());
     let clause = |condition: &Expression, evidence| {
         let text = condition.text(&subject.variables, false);
-        Clause::new(
-            Kind::Precondition,
-            function.node,
-            &function.title(),
-            &text,
-            evidence,
-        )
+        Clause::on(function, Kind::Precondition, &text, evidence)
     };
     let (mut clauses, mut open) = (Vec::new(), calls.panicked.clone());
     for guard in guards {
@@ -83,16 +77,16 @@ pub fn separate(
     candidates
         .retain(|it| it.always_holds(allowed) && it.touches(allowed, 0) && it.touches(failing, -1));
     // Where most calls fail for other reasons, the largest number that happened to pass is no limit.
-    candidates.retain(|it| {
-        let at_limit =
-            |rows: &[&Values]| rows.iter().filter(|row| it.slack(row) == Some(0)).count();
-        !is_limit(it) || at_limit(allowed) >= at_limit(failing)
+    candidates.retain(|condition| {
+        let is_at_limit = |row: &&&Values| condition.slack(row) == Some(0);
+        let at_limit = |rows: &[&Values]| rows.iter().filter(is_at_limit).count();
+        !is_limit(condition) || at_limit(allowed) >= at_limit(failing)
     });
     let (mut open, mut chosen) = (failing.to_vec(), Vec::new());
     while chosen.len() < MOST {
-        let refusals = candidates
-            .iter()
-            .map(|it| (it, open.iter().filter(|row| it.refuses(row)).count()));
+        let count =
+            |condition: &Expression| open.iter().filter(|row| condition.refuses(row)).count();
+        let refusals = candidates.iter().map(|it| (it, count(it)));
         // Of equals the first is taken, which is the simplest.
         let best = refusals.min_by_key(|&(_, refused)| std::cmp::Reverse(refused));
         let Some((best, refused)) = best.filter(|&(_, refused)| refused > 0) else {
@@ -124,10 +118,8 @@ fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
     for (x, _) in &integers {
         all.extend([">", ">=", "!="].map(|operator| x.compared(operator, &zero)));
     }
-    let pairs = integers
-        .iter()
-        .array_combinations()
-        .filter(|[a, b]| a.1.ty == b.1.ty);
+    let pairs = integers.iter().array_combinations();
+    let pairs = pairs.filter(|[a, b]| a.1.ty == b.1.ty);
     for [(x, _), (y, _)] in pairs.clone() {
         all.extend(["<", "<=", ">", ">=", "==", "!="].map(|operator| x.compared(operator, y)));
     }
@@ -135,14 +127,10 @@ fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
         all.extend(["<", "<=", ">="].map(|it| x.compared(it, &Expression::Number(number))));
     }
     // What has no shape yet takes any.
-    let filled = truths
-        .iter()
-        .filter(|(_, it)| it.root == "self")
-        .map(|(it, _)| it.clone().negated());
-    let sized = integers
-        .iter()
-        .filter(|(_, it)| it.root == "self")
-        .map(|(it, _)| it.compared(">", &zero));
+    let is_own = |(_, variable): &&(_, &Variable)| variable.root == "self";
+    let (own_truths, own_integers) = (truths.iter().filter(is_own), integers.iter().filter(is_own));
+    let filled = own_truths.map(|(truth, _)| truth.clone().negated());
+    let sized = own_integers.map(|(size, _)| size.compared(">", &zero));
     for (premise, [(x, _), (y, _)]) in filled.chain(sized).cartesian_product(pairs.clone()) {
         all.push(Expression::Implies([premise, x.compared("==", y)].into()));
     }
@@ -151,15 +139,10 @@ fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
         all.push(x.compared("<=", &y.combined("+", &one, ty)));
         all.extend((!ty.is_unsigned()).then(|| sum.compared(">=", &zero)));
         // Backwards, so that a bound is taken from `self` where that serves.
-        for (z, _) in integers
-            .iter()
-            .rev()
-            .filter(|(z, it)| it.ty == *ty && z != x && z != y)
-        {
-            all.extend([
-                sum.compared("<=", z),
-                z.compared("==", &x.combined("*", y, ty)),
-            ]);
+        let backwards = integers.iter().rev();
+        for (z, _) in backwards.filter(|(z, it)| it.ty == *ty && z != x && z != y) {
+            all.push(sum.compared("<=", z));
+            all.push(z.compared("==", &x.combined("*", y, ty)));
         }
     }
     all
@@ -171,19 +154,14 @@ fn numbers(program: &Program, subject: &Subject) -> Vec<i128> {
     let numbers = body.descendants().filter_map(|node| match node.kind() {
         source::Kind::Literal => source::expr::integer(node.text()),
         source::Kind::Path => {
-            program
-                .constants(node.file.id)
-                .find(|it| it.name == node.text())?
-                .value
+            let mut constants = program.constants(node.file.id);
+            constants.find(|known| known.name == node.text())?.value
         }
         _ => None,
     });
-    let shifts = body
-        .descendants()
-        .any(|it| it.label().starts_with("<<") || it.label().starts_with(">>"));
-    numbers
-        .filter(|&it| it != 0)
-        .chain(WIDTHS.into_iter().filter(|_| shifts))
-        .unique()
-        .collect()
+    let mut labels = body.descendants().map(Node::label);
+    let shifts = labels.any(|it| it.starts_with("<<") || it.starts_with(">>"));
+    let widths = WIDTHS.into_iter().filter(|_| shifts);
+    let all = numbers.filter(|&it| it != 0).chain(widths);
+    all.unique().collect()
 }

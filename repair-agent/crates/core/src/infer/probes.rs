@@ -8,6 +8,9 @@ use repair_syntax::source::{FunctionId, Program, Weave, Woven};
 
 use super::subjects::{Moment, Subject, Subjects};
 
+/// The compiler's errors for the use of a value that is moved or lent.
+const MOVED_OR_LENT: [&str; 6] = ["E0382", "E0499", "E0501", "E0502", "E0503", "E0505"];
+
 /// A watched function's place, and that of one of its variables.
 type Probe = (usize, usize);
 
@@ -48,16 +51,15 @@ impl Subjects {
                 }
             }
             for function in suspects {
-                let next = retreats
-                    .get(&function)
-                    .map_or(Retreat::Moved, |_| Retreat::Bare);
+                let next = match retreats.get(&function) {
+                    None => Retreat::Moved,
+                    Some(_) => Retreat::Bare,
+                };
                 has_retreated |= retreats.insert(function, next) != Some(next);
             }
             if !has_retreated {
-                return Err(Error::Failed(format!(
-                    "the package does not build with probes in it:\n{}",
-                    first.rendered
-                )));
+                let heading = "the package does not build with probes in it";
+                return Err(Error::Failed(format!("{heading}:\n{}", first.rendered)));
             }
         }
     }
@@ -66,10 +68,7 @@ impl Subjects {
     fn drop_probe(&mut self, (subject, variable): Probe, code: &str) {
         let variables = &mut self.functions[subject].variables;
         let culprit = variables[variable].clone();
-        let is_gone = matches!(
-            code,
-            "E0382" | "E0499" | "E0501" | "E0502" | "E0503" | "E0505"
-        );
+        let is_gone = MOVED_OR_LENT.contains(&code);
         for it in variables {
             let is_beside = it.root == culprit.root && it.moment == culprit.moment;
             it.is_read &= !(is_beside && (is_gone || it.path == culprit.path));
@@ -112,13 +111,13 @@ impl Subjects {
 fn asks(index: usize, subject: &Subject, at_entry: bool) -> Vec<(String, Option<Probe>)> {
     let variables = subject.variables.iter().enumerate();
     let due = variables.filter(|(_, it)| it.is_read && it.is_at_entry() == at_entry);
-    due.map(|(position, it)| {
-        let prefix = if it.moment == Moment::Result {
-            "__"
-        } else {
-            ""
+    due.map(|(position, variable)| {
+        let prefix = match variable.moment {
+            Moment::Result => "__",
+            _ => "",
         };
-        let ask = format!("__call.ask({position}, &|| {prefix}{} as i128);", it.text());
+        let text = variable.text();
+        let ask = format!("__call.ask({position}, &|| {prefix}{text} as i128);");
         (ask, Some((index, position)))
     })
     .collect()

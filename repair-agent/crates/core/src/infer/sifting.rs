@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::calls::{Call, Calls, Ending, Origin, Values};
+use super::calls::{CallOutcome, Calls, Origin, RecordedCall, Values};
 use super::expression::Expression;
-use super::subjects::{Moment, Subjects};
+use super::subjects::{Moment, Object, Subjects};
 
 /// A condition on the state of a class.
 #[derive(Debug, Clone)]
@@ -16,17 +16,17 @@ pub struct Invariant {
 /// The distinct calls that count.
 #[derive(Debug)]
 pub struct Sifted<'a> {
-    /// For each watched function.
-    pub functions: Vec<Ended<'a>>,
+    /// For each watched own.
+    pub functions: Vec<FunctionCalls<'a>>,
     /// For each class, the states in which its invariant would be checked.
-    pub states: Vec<Vec<State<'a>>>,
+    pub states: Vec<Vec<ObjectState<'a>>>,
     /// Whether an invariant was found broken at an entry, by code that is not watched.
     pub has_hidden_break: bool,
 }
 
-/// The calls of one function.
+/// The calls of one own.
 #[derive(Debug, Default, Clone)]
-pub struct Ended<'a> {
+pub struct FunctionCalls<'a> {
     pub returned: Vec<&'a Values>,
     pub panicked: Vec<&'a Values>,
     /// Those whose panic must keep its words.
@@ -37,17 +37,17 @@ pub struct Ended<'a> {
 
 /// The state of an object, at the entry or the exit of a call.
 #[derive(Debug, Clone, Copy)]
-pub struct State<'a> {
+pub struct ObjectState<'a> {
     pub values: &'a Values,
     pub is_at_entry: bool,
     pub is_in_test: bool,
-    pub call: &'a Call,
+    pub call: &'a RecordedCall,
     first: usize,
 }
 
 /// What a call does to the calls that follow it.
 #[derive(Clone, Copy, PartialEq)]
-enum Effect {
+enum Aftermath {
     None,
     /// It breaks the invariant at this position.
     Breaks(usize),
@@ -56,7 +56,7 @@ enum Effect {
     Spoils,
 }
 
-impl State<'_> {
+impl ObjectState<'_> {
     /// Whether all variables of `condition` have a probe here.
     pub fn shows(&self, subjects: &Subjects, condition: &[usize]) -> bool {
         let variables = &subjects.functions[self.call.subject].variables[self.first..];
@@ -64,7 +64,7 @@ impl State<'_> {
     }
 }
 
-impl<'a> Ended<'a> {
+impl<'a> FunctionCalls<'a> {
     /// The calls that no precondition may refuse.
     pub fn allowed(&self) -> Vec<&'a Values> {
         [&self.returned[..], &self.expected].concat()
@@ -73,17 +73,11 @@ impl<'a> Ended<'a> {
 
 /// Ends each run at the first call that breaks one of `invariants`.
 pub fn sift<'a>(subjects: &Subjects, calls: &'a Calls, invariants: &[Invariant]) -> Sifted<'a> {
-    let read = invariants
-        .iter()
-        .map(|it| it.condition.variables())
-        .collect_vec();
-    let effects = calls
-        .distinct
-        .iter()
-        .map(|it| effect(subjects, it, invariants, &read));
-    let effects = effects.collect_vec();
+    let read = Vec::from_iter(invariants.iter().map(|it| it.condition.variables()));
+    let aftermath_of = |call| aftermath(subjects, call, invariants, &read);
+    let aftermaths = calls.distinct.iter().map(aftermath_of).collect_vec();
     let mut sifted = Sifted {
-        functions: vec![Ended::default(); subjects.functions.len()],
+        functions: vec![FunctionCalls::default(); subjects.functions.len()],
         states: vec![Vec::new(); subjects.classes.len()],
         has_hidden_break: false,
     };
@@ -92,9 +86,9 @@ pub fn sift<'a>(subjects: &Subjects, calls: &'a Calls, invariants: &[Invariant])
     let mut breakers = Vec::new();
     for (origin, run) in &calls.runs {
         for group in run.split_inclusive(|&it| calls.distinct[it].is_outermost) {
-            if let Some(&last) = group.iter().find(|&&it| effects[it] != Effect::None) {
-                sifted.has_hidden_break |= effects[last] == Effect::FindsBroken;
-                if matches!(effects[last], Effect::Breaks(it) if it + 1 == invariants.len()) {
+            if let Some(&last) = group.iter().find(|&&it| aftermaths[it] != Aftermath::None) {
+                sifted.has_hidden_break |= aftermaths[last] == Aftermath::FindsBroken;
+                if matches!(aftermaths[last], Aftermath::Breaks(it) if it + 1 == invariants.len()) {
                     breakers.push(&calls.distinct[last]);
                 }
                 break;
@@ -109,28 +103,22 @@ pub fn sift<'a>(subjects: &Subjects, calls: &'a Calls, invariants: &[Invariant])
     for call in breakers.into_iter().filter(|it| !it.is_extreme()) {
         sifted.functions[call.subject].broke.push(&call.values);
     }
-    let counted = calls
-        .distinct
-        .iter()
-        .zip(marks)
-        .filter(|(_, marks)| marks[0]);
-    for (call, [_, is_in_test, is_expected]) in counted {
-        let ended = &mut sifted.functions[call.subject];
-        match call.ending {
-            Ending::Returned => ended.returned.push(&call.values),
-            _ if is_expected => ended.expected.push(&call.values),
-            Ending::Panicked if !call.is_extreme() => ended.panicked.push(&call.values),
+    let marked = calls.distinct.iter().zip(marks);
+    for (call, [_, is_in_test, is_expected]) in marked.filter(|(_, [counts, ..])| *counts) {
+        let own = &mut sifted.functions[call.subject];
+        match call.outcome {
+            CallOutcome::Returned => own.returned.push(&call.values),
+            _ if is_expected => own.expected.push(&call.values),
+            CallOutcome::Panicked if !call.is_extreme() => own.panicked.push(&call.values),
             _ => {}
         }
-        for (class, state) in states(subjects, call) {
-            sifted.states[class].push(State {
-                is_in_test,
-                ..state
-            });
+        for (class, mut state) in states(subjects, call) {
+            state.is_in_test = is_in_test;
+            sifted.states[class].push(state);
         }
     }
-    for ended in &mut sifted.functions {
-        for rows in [&mut ended.returned, &mut ended.panicked, &mut ended.broke] {
+    for own in &mut sifted.functions {
+        for rows in [&mut own.returned, &mut own.panicked, &mut own.broke] {
             rows.sort_unstable();
             rows.dedup();
         }
@@ -139,16 +127,16 @@ pub fn sift<'a>(subjects: &Subjects, calls: &'a Calls, invariants: &[Invariant])
 }
 
 /// The states in `call` at which the invariant of its class would be checked.
-fn states<'a>(subjects: &Subjects, call: &'a Call) -> impl Iterator<Item = (usize, State<'a>)> {
+fn states<'a>(
+    subjects: &Subjects,
+    call: &'a RecordedCall,
+) -> impl Iterator<Item = (usize, ObjectState<'a>)> {
     let subject = &subjects.functions[call.subject];
-    let own = subject
-        .objects
-        .iter()
-        .filter(|it| Some(it.class) == subject.class && !call.is_inner);
-    own.filter_map(|object| {
+    let is_own = |object: &&Object| Some(object.class) == subject.class && !call.is_inner;
+    subject.objects.iter().filter(is_own).filter_map(|object| {
         let range = object.first..object.first + subjects.classes[object.class].state.len();
         let first = subject.variables[range.clone()].first()?;
-        let state = State {
+        let state = ObjectState {
             values: &call.values[range],
             is_at_entry: first.is_at_entry(),
             is_in_test: false,
@@ -156,17 +144,17 @@ fn states<'a>(subjects: &Subjects, call: &'a Call) -> impl Iterator<Item = (usiz
             first: object.first,
         };
         let is_checked = first.root == "self" || first.moment == Moment::Result;
-        (is_checked && (state.is_at_entry || call.ending == Ending::Returned))
+        (is_checked && (state.is_at_entry || call.outcome == CallOutcome::Returned))
             .then_some((object.class, state))
     })
 }
 
-fn effect(
+fn aftermath(
     subjects: &Subjects,
-    call: &Call,
+    call: &RecordedCall,
     invariants: &[Invariant],
     read: &[Vec<usize>],
-) -> Effect {
+) -> Aftermath {
     let mut before: Option<&Values> = None;
     for (class, state) in states(subjects, call) {
         let mut pairs = before.into_iter().flatten().zip(state.values).enumerate();
@@ -174,17 +162,19 @@ fn effect(
             old.is_some() && new.is_none() && state.shows(subjects, &[at])
         };
         if pairs.any(is_lost) && call.is_extreme() {
-            return Effect::Spoils;
+            return Aftermath::Spoils;
         }
         before = Some(state.values);
-        let broken = invariants.iter().zip(read).position(|(it, read)| {
-            it.class == class && state.shows(subjects, read) && !it.condition.holds(state.values)
+        let broken = invariants.iter().zip(read).position(|(invariant, read)| {
+            invariant.class == class
+                && state.shows(subjects, read)
+                && !invariant.condition.holds(state.values)
         });
         match broken {
-            Some(_) if state.is_at_entry => return Effect::FindsBroken,
-            Some(position) => return Effect::Breaks(position),
+            Some(_) if state.is_at_entry => return Aftermath::FindsBroken,
+            Some(position) => return Aftermath::Breaks(position),
             None => {}
         }
     }
-    Effect::None
+    Aftermath::None
 }

@@ -96,10 +96,11 @@ impl Subjects {
     pub fn of(program: &Program, libraries: &[&str]) -> Self {
         let mut subjects = Self::default();
         for &library in libraries {
-            let functions = program.functions().filter(|(_, it)| {
-                it.module.first().is_some_and(|it| it == library) && is_plain(program, it)
+            let mut functions = program.functions().collect_vec();
+            functions.retain(|(_, function)| {
+                function.module.first().is_some_and(|name| name == library)
+                    && is_plain(program, function)
             });
-            let functions = functions.collect_vec();
             // Methods find their type by its name alone.
             let names = program.types_of(library).map(|it| it.ty.head()).counts();
             let declared = program
@@ -137,12 +138,11 @@ impl Subjects {
         };
         let mut add = |root: &str, ty: &Ty, moments: &[Moment]| {
             let (ty, class) = (program.unaliased(ty), self.class_of(function, ty));
-            let parts = class.map_or_else(|| parts(&ty), |it| self.classes[it].state.clone());
+            let parts = class.map_or_else(|| parts(&ty), |at| self.classes[at].state.clone());
             for &moment in moments {
                 let first = subject.variables.len();
-                subject
-                    .objects
-                    .extend(class.map(|class| Object { class, first }));
+                let object = class.map(|class| Object { class, first });
+                subject.objects.extend(object);
                 subject.variables.extend(parts.iter().map(|part| Variable {
                     root: root.to_owned(),
                     moment,
@@ -186,27 +186,22 @@ impl Class {
         let methods = functions
             .iter()
             .filter(|(_, it)| it.owner_name() == Some(name));
-        let impls = methods
-            .clone()
-            .filter_map(|(_, it)| program.holder(it))
-            .unique()
-            .collect_vec();
-        let stating = program
-            .invariants(name)
-            .find_map(|it| it.parent()?.parent());
+        let holders = methods.clone().filter_map(|(_, it)| program.holder(it));
+        let impls = holders.unique().collect_vec();
+        let mut stated = program.invariants(name);
+        let stating = stated.find_map(|it| it.parent()?.parent());
         let general = methods.clone().filter_map(|(_, method)| {
             let (owner, block) = (method.owner.as_ref()?, program.holder(method)?);
-            let is_parameter = |ty: &Ty| owner.generics.iter().any(|it| it.name == *ty);
-            let bounds: usize = owner.generics.iter().map(|it| it.bounds.len()).sum();
+            let is_parameter = |ty: &Ty| owner.generics.iter().any(|generic| generic.name == *ty);
+            let bounds: usize = owner
+                .generics
+                .iter()
+                .map(|generic| generic.bounds.len())
+                .sum();
             let is_conditional = program.node(block).text().starts_with("#[cfg");
             // An argument that is left out stands for its default alone.
-            let free = owner
-                .ty
-                .arguments()
-                .into_iter()
-                .filter(is_parameter)
-                .count();
-            (free == declared.generics.len() && !is_conditional).then_some((bounds, block))
+            let free = owner.ty.arguments().into_iter().filter(is_parameter);
+            (free.count() == declared.generics.len() && !is_conditional).then_some((bounds, block))
         });
         let fields = declared.variants.iter().filter(|_| !declared.is_enum);
         let fields = fields.flat_map(|it| &it.fields).flat_map(|field| {
@@ -247,15 +242,13 @@ pub fn is_query(program: &Program, method: &Function) -> bool {
 
 /// Whether it is a free function or an inherent method, written out in a module.
 fn is_plain(program: &Program, function: &Function) -> bool {
-    let hides = |it: Node<'_>| {
-        it.kind() == Kind::Function
-            || (it.kind() == Kind::Item && it.children().next().is_some() && is_macro(it))
+    let hides = |outer: Node<'_>| match outer.kind() {
+        Kind::Item => outer.children().next().is_some() && is_macro(outer),
+        kind => kind == Kind::Function,
     };
+    let owner = function.owner.as_ref();
     !function.is_test
-        && function
-            .owner
-            .as_ref()
-            .is_none_or(|it| it.of_trait.is_none())
+        && owner.is_none_or(|it| it.of_trait.is_none())
         && !program.node(function.node).ancestors().skip(1).any(hides)
 }
 

@@ -2,16 +2,18 @@
 
 use itertools::Itertools;
 
+use super::Kind::{Invariant, Postcondition, Precondition};
+use super::subjects::Variable;
 use super::*;
 
 /// A library, and the calls that it is said to have had.
-struct Case {
+struct Fixture {
     program: Program,
     subjects: Subjects,
     calls: Calls,
 }
 
-impl Case {
+impl Fixture {
     fn new(source: &str) -> Self {
         let program = Program::of(source);
         Self {
@@ -36,39 +38,28 @@ impl Case {
         let words = |text: &str, is_at_entry: bool| {
             let word = |pair: &str| {
                 let (name, value) = pair.split_once('=').unwrap();
-                let mut variables = subject.variables.iter();
-                let position =
-                    variables.position(|it| it.text() == name && it.is_at_entry() == is_at_entry);
+                let is_named =
+                    |own: &Variable| own.text() == name && own.is_at_entry() == is_at_entry;
+                let position = subject.variables.iter().position(is_named).expect(name);
                 let value = value.replace("true", "1").replace("false", "0");
-                format!(
-                    " {}={value}",
-                    position.unwrap_or_else(|| panic!("no `{name}`"))
-                )
+                format!(" {position}={value}")
             };
             text.split_whitespace().map(word).join("")
         };
-        let ending = if exit.is_some() {
-            "returned"
-        } else {
-            "panicked"
-        };
-        format!(
-            "{index} o {ending}{}{}\n",
-            words(entry, true),
-            words(exit.unwrap_or(""), false)
-        )
+        let outcome = exit.map_or("panicked", |_| "returned");
+        let (entry, exit) = (words(entry, true), words(exit.unwrap_or(""), false));
+        format!("{index} o {outcome}{entry}{exit}\n")
     }
 
     fn clauses(&self) -> Vec<Clause> {
         infer(&self.program, &self.subjects, &self.calls)
     }
 
-    fn conditions(&self, kind: Kind) -> Vec<String> {
-        let clauses = self
-            .clauses()
-            .into_iter()
-            .filter(|it| it.kind == kind && it.is_informative());
-        clauses.map(|it| it.condition).collect()
+    /// The conditions of this `kind`, with `; ` between them.
+    fn conditions(&self, kind: Kind) -> String {
+        let mut clauses = self.clauses();
+        clauses.retain(|it| it.kind == kind && it.is_informative());
+        clauses.iter().map(|it| &it.condition).join("; ")
     }
 }
 
@@ -88,11 +79,8 @@ impl Tank {
 ";
 
 fn tank(level: u32, size: u32) -> String {
-    let fields = format!("self.level={level} self.size={size}");
-    format!(
-        "{fields} self.level()={level} self.size()={size} self.is_dry()={}",
-        level == 0
-    )
+    let (fields, is_dry) = (format!("self.level={level} self.size={size}"), level == 0);
+    format!("{fields} self.level()={level} self.size()={size} self.is_dry()={is_dry}")
 }
 
 /// Every level, size and amount below 6.
@@ -100,34 +88,24 @@ fn tanks() -> impl Iterator<Item = (u32, u32, u32)> {
     itertools::iproduct!(0..6, 0..6, 0..6).filter(|(level, size, _)| level <= size)
 }
 
-fn drained(source: &str) -> Case {
-    let mut case = Case::new(source);
+fn drained(source: &str) -> Fixture {
+    let mut fixture = Fixture::new(source);
     for (level, size, amount) in tanks() {
         let exit = level.checked_sub(amount).map(|left| tank(left, size));
-        case.call(
-            Origin::Generated,
-            "drain",
-            &format!("{} amount={amount}", tank(level, size)),
-            exit.as_deref(),
-        );
+        let entry = format!("{} amount={amount}", tank(level, size));
+        fixture.call(Origin::Generated, "drain", &entry, exit.as_deref());
     }
-    case
+    fixture
 }
 
 #[test]
 fn each_kind_is_found_in_public_terms_and_nothing_that_follows_from_it() {
-    let case = drained(TANK);
+    let fixture = drained(TANK);
+    assert_eq!(fixture.conditions(Invariant), "self.level <= self.size");
+    assert_eq!(fixture.conditions(Precondition), "amount <= self.level()");
     assert_eq!(
-        case.conditions(Kind::Invariant),
-        ["self.level <= self.size"]
-    );
-    assert_eq!(
-        case.conditions(Kind::Precondition),
-        ["amount <= self.level()"]
-    );
-    assert_eq!(
-        case.conditions(Kind::Postcondition),
-        ["self.level() + amount == old(self.level())"]
+        fixture.conditions(Postcondition),
+        "self.level() + amount == old(self.level())"
     );
 }
 
@@ -137,106 +115,82 @@ fn one_call_that_returned_or_whose_words_a_test_expects_rules_a_precondition_out
         (Origin::Generated, Some(tank(0, 5))),
         (Origin::TestOfMessage, None),
     ] {
-        let mut case = drained(TANK);
-        case.call(
-            origin,
-            "drain",
-            &format!("{} amount=9", tank(0, 5)),
-            exit.as_deref(),
-        );
-        assert_eq!(case.conditions(Kind::Precondition), [""; 0], "{origin:?}");
+        let mut fixture = drained(TANK);
+        let entry = format!("{} amount=9", tank(0, 5));
+        fixture.call(origin, "drain", &entry, exit.as_deref());
+        assert_eq!(fixture.conditions(Precondition), "", "{origin:?}");
     }
 }
 
 #[test]
 fn stated_contracts_are_not_proposed_again() {
-    let source = TANK
-        .replace("impl", "#[invariant(self.size >= self.level)] impl")
-        .replace(
-            "#[inline]",
-            "#[ensure(self.level() == old(self.level() + 1) - amount - 1)]",
-        );
-    let case = drained(&source);
-    assert_eq!(
-        case.clauses().iter().map(|it| it.kind).collect_vec(),
-        [Kind::Precondition]
-    );
+    let invariant = "#[invariant(self.size >= self.level)] impl";
+    let ensure = "#[ensure(self.level() == old(self.level() + 1) - amount - 1)]";
+    let fixture = drained(&TANK.replace("impl", invariant).replace("#[inline]", ensure));
+    let kinds = fixture.clauses().iter().map(|it| it.kind).collect_vec();
+    assert_eq!(kinds, [Precondition]);
 }
 
 #[test]
 fn an_invariant_of_the_tests_is_guarded_only_if_breaking_it_does_harm() {
     let filled = |does_harm: bool| {
-        let mut case = Case::new(TANK);
+        let mut fixture = Fixture::new(TANK);
         for (level, size, amount) in tanks() {
-            let (entry, full) = (
-                format!("{} amount={amount}", tank(level, size)),
-                level + amount,
-            );
-            let origin = if full <= size {
+            let entry = format!("{} amount={amount}", tank(level, size));
+            let (exit, fits) = (tank(level + amount, size), level + amount <= size);
+            let origin = if fits {
                 Origin::Test
             } else {
                 Origin::Generated
             };
-            let fill = case.line("fill", &entry, Some(&tank(full, size)));
-            let report = case.line(
-                "report",
-                &tank(full, size),
-                (full <= size || !does_harm).then_some(""),
-            );
-            case.calls.read(&case.subjects, origin, &(fill + &report));
+            let fill = fixture.line("fill", &entry, Some(&exit));
+            let report = fixture.line("report", &exit, (fits || !does_harm).then_some(""));
+            fixture
+                .calls
+                .read(&fixture.subjects, origin, &(fill + &report));
         }
-        case
+        fixture
     };
-    let (harmless, case) = (filled(false), filled(true));
-    assert_eq!(harmless.conditions(Kind::Invariant), [""; 0]);
-    assert_eq!(harmless.conditions(Kind::Precondition), [""; 0]);
+    let (harmless, fixture) = (filled(false), filled(true));
+    assert_eq!(harmless.conditions(Invariant), "");
+    assert_eq!(harmless.conditions(Precondition), "");
+    assert_eq!(fixture.conditions(Invariant), "self.level <= self.size");
     assert_eq!(
-        case.conditions(Kind::Invariant),
-        ["self.level <= self.size"]
-    );
-    assert_eq!(
-        case.conditions(Kind::Precondition),
-        ["self.level() + amount <= self.size()"]
+        fixture.conditions(Precondition),
+        "self.level() + amount <= self.size()"
     );
 
     // The guard goes with its invariant.
-    let mut clauses = case.clauses();
-    clauses.retain(|it| !(it.kind == Kind::Invariant && it.is_informative()));
-    let settled = settle(&case.program, clauses);
-    assert!(settled.iter().all(|it| it.kind != Kind::Precondition));
+    let mut clauses = fixture.clauses();
+    clauses.retain(|it| !(it.kind == Invariant && it.is_informative()));
+    let settled = settle(&fixture.program, clauses);
+    assert!(settled.iter().all(|it| it.kind != Precondition));
 }
 
 #[test]
 fn few_calls_and_untouched_bounds_are_put_down_to_chance() {
     let conditions = |count: u32, result: fn(u32) -> u32| {
-        let mut case = Case::new("pub fn f(n: u32) -> u32 { 0 }");
+        let mut fixture = Fixture::new("pub fn f(n: u32) -> u32 { 0 }");
         for n in 10..10 + count {
-            case.call(
-                Origin::Test,
-                "f",
-                &format!("n={n}"),
-                Some(&format!("ret={}", result(n))),
-            );
+            let (entry, exit) = (format!("n={n}"), format!("ret={}", result(n)));
+            fixture.call(Origin::Test, "f", &entry, Some(&exit));
         }
-        case.conditions(Kind::Postcondition)
+        fixture.conditions(Postcondition)
     };
-    assert_eq!(conditions(9, |n| n + 1), ["ret == n + 1"]);
-    assert_eq!(conditions(3, |n| n + 1), [""; 0]);
-    assert_eq!(conditions(9, |n| n & !1), ["ret <= n"]);
-    assert_eq!(conditions(9, |n| n / 2), [""; 0]);
+    assert_eq!(conditions(9, |n| n + 1), "ret == n + 1");
+    assert_eq!(conditions(3, |n| n + 1), "");
+    assert_eq!(conditions(9, |n| n & !1), "ret <= n");
+    assert_eq!(conditions(9, |n| n / 2), "");
 }
 
 #[test]
 fn the_patch_keeps_the_files_style_and_knows_its_own_lines() {
-    let mut case = drained(&TANK.replace("    ", "\t").replace('\n', "\r\n"));
-    case.call(
-        Origin::Test,
-        "size",
-        "self.level=1 self.size=2 self.level()=1",
-        Some("ret=2"),
-    );
-    let (clauses, root) = (case.clauses(), case.program.files().next().unwrap().id);
-    let patch = Patch::new(&case.program, &clauses, &[root]);
+    let mut fixture = drained(&TANK.replace("    ", "\t").replace('\n', "\r\n"));
+    let entry = "self.level=1 self.size=2 self.level()=1";
+    fixture.call(Origin::Test, "size", entry, Some("ret=2"));
+    let clauses = fixture.clauses();
+    let root = fixture.program.files().next().unwrap().id;
+    let patch = Patch::new(&fixture.program, &clauses, &[root]);
     let text = &patch.texts()["src/lib.rs"];
     assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
     insta::assert_snapshot!(text.lines().take(16).join("\n").replace('\t', "→"), @r"
@@ -257,19 +211,14 @@ fn the_patch_keeps_the_files_style_and_knows_its_own_lines() {
     →#[require(amount <= self.level())]
     →#[ensure(self.level() + amount == old(self.level()))]
     ");
-    let kinds = |positions: Vec<usize>| {
-        positions
-            .into_iter()
-            .map(|it| clauses[it].kind)
-            .collect_vec()
+    let kind = |position: usize| clauses[position].kind;
+    let near = |words| {
+        let positions = patch.near("src/lib.rs", text.find(words).unwrap());
+        positions.into_iter().map(kind).collect_vec()
     };
-    let near = |words| kinds(patch.near("src/lib.rs", text.find(words).unwrap()));
-    assert_eq!(
-        kinds(Vec::from_iter(patch.on_line("src/lib.rs", 15))),
-        [Kind::Precondition]
-    );
-    assert_eq!(patch.on_line("src/lib.rs", 17), None);
-    assert_eq!(near("old("), [Kind::Postcondition]);
-    assert_eq!(near("-= amount"), [Kind::Precondition, Kind::Postcondition]);
+    let on_line = |line| patch.on_line("src/lib.rs", line).map(kind);
+    assert_eq!([15, 17].map(on_line), [Some(Precondition), None]);
+    assert_eq!(near("old("), [Postcondition]);
+    assert_eq!(near("-= amount"), [Precondition, Postcondition]);
     assert_eq!(near("pub struct"), []);
 }
