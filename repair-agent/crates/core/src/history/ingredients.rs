@@ -7,6 +7,8 @@ use repair_syntax::source::{Kind, Node, Program, expr, scope, tokens, type_of};
 
 use super::spaces::Swap;
 
+const CONSTRUCTORS: [&str; 5] = ["new", "default", "Some", "Ok", "Err"];
+
 /// The old version of a file. Nodes that are asked about lie in the new one, unless they are called `old`.
 #[derive(Debug)]
 pub struct Ingredients<'a> {
@@ -17,8 +19,9 @@ pub struct Ingredients<'a> {
 }
 
 impl<'a> Ingredients<'a> {
-    /// Those of `root`, the one file of `old`.
-    pub fn new(old: &'a Program, new: &'a Program, root: Node<'a>) -> Self {
+    /// Those of the one file of `old`.
+    pub fn new(old: &'a Program, new: &'a Program) -> Self {
+        let root = super::root(old);
         Self {
             old,
             new,
@@ -29,14 +32,10 @@ impl<'a> Ingredients<'a> {
 
     /// Whether some function of the file has `code`, but for the `swaps`.
     pub fn has_original(&self, code: Node<'_>, swaps: &[Swap]) -> bool {
-        let mut originals = self
-            .root
-            .descendants()
-            .filter(|it| it.kind() == code.kind());
-        originals.any(|it| {
-            self.is_copy(it, code, code, swaps)
-                && renames_throughout(it, code)
-                && self.old.function_around(it).is_some()
+        self.root.descendants().any(|original| {
+            self.is_copy(original, code, code, swaps)
+                && renames_throughout(original, code)
+                && self.old.function_around(original).is_some()
         })
     }
 
@@ -55,9 +54,10 @@ impl<'a> Ingredients<'a> {
                 || name.starts_with("try_")
                 || name.starts_with("from_")
         };
-        type_of(self.old, old).map_or(!expr::callee_name(old).is_some_and(fails), |it| {
-            it.head() == "Option"
-        })
+        match type_of(self.old, old) {
+            Some(ty) => ty.head() == "Option",
+            None => !expr::callee_name(old).is_some_and(fails),
+        }
     }
 
     /// Whether the function around `old` returns an `Option`.
@@ -69,50 +69,40 @@ impl<'a> Ingredients<'a> {
 
     /// Whether `code` is operators and calls over what the file has.
     pub fn can_build(&self, code: Node<'_>) -> bool {
-        code.descendants().all(|it| match it.kind() {
-            Kind::Binary
-            | Kind::Unary
-            | Kind::Paren
-            | Kind::Reference
-            | Kind::Call
-            | Kind::Index => true,
-            Kind::Field | Kind::MethodCall => self.tokens.contains(it.label()),
-            Kind::Path | Kind::Literal => self.is_known(it),
+        use Kind::*;
+        code.descendants().all(|part| match part.kind() {
+            Binary | Unary | Paren | Reference | Call | Index => true,
+            Field | MethodCall => self.tokens.contains(part.label()),
+            Path | Literal => self.is_known(part),
             _ => false,
         })
     }
 
     /// Whether `code` is one variable, field, constant or literal.
     pub fn is_term(&self, code: Node<'_>) -> bool {
-        code.descendants().all(|it| {
-            matches!(
-                it.kind(),
-                Kind::Path | Kind::Literal | Kind::Field | Kind::Reference
-            ) || it.label() == "*" && it.kind() == Kind::Unary
-        }) && self.can_build(code)
+        let is_plain = |part: Node<'_>| match part.kind() {
+            Kind::Path | Kind::Literal | Kind::Field | Kind::Reference => true,
+            kind => kind == Kind::Unary && part.label() == "*",
+        };
+        code.descendants().all(is_plain) && self.can_build(code)
     }
 
     /// Whether `code` is a term, `None`, or a new object made of terms.
     pub fn is_value(&self, code: Node<'_>) -> bool {
-        let is_new = matches!(
-            expr::callee_name(code),
-            Some("new" | "default" | "Some" | "Ok" | "Err")
-        ) && code.kind() == Kind::Call;
-        code.text() == "None"
-            || code.text() == "()"
+        let is_new = code.kind() == Kind::Call
+            && expr::callee_name(code).is_some_and(|it| CONSTRUCTORS.contains(&it));
+        matches!(code.text(), "None" | "()")
             || self.is_term(code)
             || (is_new && code.children().skip(1).all(|it| self.is_value(it)))
     }
 
     /// Whether the file already calls what `code` calls, and each operand is a term or kept from the `old` call.
     pub fn is_known_call(&self, code: Node<'_>, old: Option<Node<'_>>) -> bool {
-        let name = expr::callee_name(code).filter(|it| it.starts_with(char::is_lowercase));
         let is_kept = |part: Node<'_>| {
-            old.iter()
-                .flat_map(|it| it.children())
-                .any(|it| tokens::same(it.text(), part.text()))
+            let mut kept = old.into_iter().flat_map(Node::children);
+            kept.any(|operand| tokens::same(operand.text(), part.text()))
         };
-        name.is_some()
+        calls_function(code)
             && self.is_called(code)
             && code.children().all(|it| self.is_term(it) || is_kept(it))
     }
@@ -135,66 +125,64 @@ impl<'a> Ingredients<'a> {
         {
             return false;
         }
-        let are_parts_copies = || {
-            original
-                .children()
-                .zip(code.children())
-                .all(|(a, b)| self.is_copy(a, b, whole, swaps))
-        };
-        let may_swap = |swap| swaps.contains(&swap) && self.may_be_alike(original, code);
-        let is_variable =
-            |it: Node<'_>| scope::resolve(it).is_some() || !it.text().contains(char::is_lowercase);
-        let is_callee = expr::is_callee(code);
-        let is_function = |it: Node<'_>| {
-            it.parent()
-                .and_then(expr::callee_name)
-                .is_some_and(|it| it.starts_with(char::is_lowercase))
-        };
-        let same_but_label = || {
-            tokens::own(original)
-                .iter()
-                .filter(|it| **it != original.label())
-                .eq(tokens::own(code).iter().filter(|it| **it != code.label()))
-        };
-        are_parts_copies()
+        let mut parts = original.children().zip(code.children());
+        parts.all(|(old, new)| self.is_copy(old, new, whole, swaps))
             && (tokens::own(original) == tokens::own(code)
-                || match code.kind() {
-                    Kind::Path if is_callee => {
-                        swaps.contains(&Swap::Methods)
-                            && is_function(original)
-                            && is_function(code)
-                            && self.is_known(code)
-                    }
-                    Kind::Path => {
-                        let is_outer =
-                            scope::resolve(code).is_none_or(|it| !whole.holds(&it.range()));
-                        is_variable(original)
-                            && is_variable(code)
-                            && is_outer
-                            && self.is_known(code)
-                            && may_swap(Swap::Variables)
-                    }
-                    Kind::Field => self.tokens.contains(code.label()) && may_swap(Swap::Variables),
-                    Kind::Literal => {
-                        class(original.text()) == class(code.text())
-                            && self.tokens.contains(code.text())
-                            && may_swap(Swap::Literals)
-                    }
-                    Kind::MethodCall => {
-                        same_but_label() && may_swap(Swap::Methods) && self.is_called(code)
-                    }
-                    _ => false,
-                })
+                || self.is_swap(original, code, whole, swaps))
     }
+
+    /// Whether one of the `swaps` gives `code` its own tokens in place of those of `original`.
+    fn is_swap(&self, original: Node<'_>, code: Node<'_>, whole: Node<'_>, swaps: &[Swap]) -> bool {
+        let may_swap = |swap| swaps.contains(&swap) && self.may_be_alike(original, code);
+        let both = |test: fn(Node<'_>) -> bool| test(original) && test(code);
+        match code.kind() {
+            Kind::Path if expr::is_callee(code) => {
+                swaps.contains(&Swap::Methods)
+                    && both(|it| it.parent().is_some_and(calls_function))
+                    && self.is_known(code)
+            }
+            Kind::Path => {
+                let is_outer = scope::resolve(code).is_none_or(|it| !whole.holds(&it.range()));
+                both(is_variable) && is_outer && self.is_known(code) && may_swap(Swap::Variables)
+            }
+            Kind::Field => self.tokens.contains(code.label()) && may_swap(Swap::Variables),
+            Kind::Literal => {
+                literal_kind(original.text()) == literal_kind(code.text())
+                    && self.tokens.contains(code.text())
+                    && may_swap(Swap::Literals)
+            }
+            Kind::MethodCall => {
+                unlabelled(original).eq(unlabelled(code))
+                    && may_swap(Swap::Methods)
+                    && self.is_called(code)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Whether `call` calls a function or a method, and not a constructor such as `Some`.
+fn calls_function(call: Node<'_>) -> bool {
+    expr::callee_name(call).is_some_and(|it| it.starts_with(char::is_lowercase))
+}
+
+/// A constant counts as one.
+fn is_variable(path: Node<'_>) -> bool {
+    scope::resolve(path).is_some() || !path.text().contains(char::is_lowercase)
+}
+
+/// The own tokens of `node`, but for its label.
+fn unlabelled(node: Node<'_>) -> impl Iterator<Item = &str> {
+    let own = tokens::own(node).into_iter();
+    own.filter(move |&it| it != node.label())
 }
 
 /// Whether each variable of `original` is one and the same wherever `copy` has it.
 fn renames_throughout(original: Node<'_>, copy: Node<'_>) -> bool {
-    let pairs = original
+    original
         .descendants()
         .zip(copy.descendants())
-        .filter(|(it, _)| matches!(it.kind(), Kind::Path | Kind::Field));
-    pairs
+        .filter(|(it, _)| matches!(it.kind(), Kind::Path | Kind::Field))
         .map(|(a, b)| (tokens::fingerprint(a.text()), tokens::fingerprint(b.text())))
         .unique()
         .map(|(a, _)| a)
@@ -202,7 +190,7 @@ fn renames_throughout(original: Node<'_>, copy: Node<'_>) -> bool {
 }
 
 /// The kind of the literal `text`.
-pub fn class(text: &str) -> &'static str {
+pub fn literal_kind(text: &str) -> &'static str {
     match text.chars().last() {
         Some('"' | '#') => "string",
         Some('\'') => "character",

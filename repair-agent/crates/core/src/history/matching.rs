@@ -6,74 +6,59 @@ use repair_syntax::source::expr::{self, unparenthesised};
 use repair_syntax::source::{Kind, Node, Ty, tokens};
 
 use super::ingredients::Ingredients;
-use super::spaces::{Entity, Operation, Pattern, Rule, Test};
+use super::spaces::{ChangeKind, ChangePattern, Check, Entity, Rule};
 
-/// One way to see a whole change as a single operation.
+/// One way to see a whole change as a single deletion, insertion or replacement.
 #[derive(Debug, Clone, Copy)]
-pub struct Reading<'a> {
-    operation: Operation,
+pub struct Interpretation<'a> {
+    kind: ChangeKind,
     /// What is deleted or replaced; for an insertion, the statement behind it.
     old: Option<Node<'a>>,
     new: Option<Node<'a>>,
 }
 
-/// The readings of the change from `old` to `new`. Another name in a call is also another call, and another statement.
-pub fn readings<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Reading<'a>> {
+/// The interpretations of the change from `old` to `new`. Another name in a call is also another call, and another statement.
+pub fn interpretations<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Interpretation<'a>> {
     let pairs = diff::focus(old, new);
-    let Some(&(old, new)) = pairs
-        .last()
-        .filter(|(old, _)| old.ancestors().any(|it| it.kind() == Kind::Block))
-    else {
+    let Some(&(old, new)) = pairs.last().filter(|(old, _)| is_in_body(*old)) else {
         return Vec::new();
     };
+    let change = |kind, old, new| Interpretation { kind, old, new };
     match diff::script(old, new)[..] {
-        [Action::Insert { new, gap }] if old.kind() == Kind::Block => vec![Reading {
-            operation: Operation::Insert,
-            old: gap.next,
-            new: Some(new),
-        }],
-        [Action::Delete { old }] if old.parent_kind() == Some(Kind::Block) => vec![Reading {
-            operation: Operation::Delete,
-            old: Some(old),
-            new: None,
-        }],
+        [Action::Insert { new, gap }] if old.kind() == Kind::Block => {
+            vec![change(ChangeKind::Insert, gap.next, Some(new))]
+        }
+        [Action::Delete { old }] if old.parent_kind() == Some(Kind::Block) => {
+            vec![change(ChangeKind::Delete, Some(old), None)]
+        }
         // To copy the statement around several changes is to make several changes.
         _ if matches!(old.kind(), Kind::Block | Kind::Match) => Vec::new(),
-        _ => {
-            let within_statement = pairs
-                .iter()
-                .rev()
-                .take_while_inclusive(|(old, _)| !is_statement(*old));
-            within_statement
-                .map(|&(old, new)| Reading {
-                    operation: Operation::Replace,
-                    old: Some(old),
-                    new: Some(new),
-                })
-                .collect()
-        }
+        _ => pairs
+            .into_iter()
+            .rev()
+            .take_while_inclusive(|&(old, _)| !is_statement(old))
+            .map(|(old, new)| change(ChangeKind::Replace, Some(old), Some(new)))
+            .collect(),
     }
 }
 
-/// Whether `reading` is an instance of `pattern`.
-pub fn is_instance(
-    Pattern(_, operation, entity, rule): &Pattern,
-    reading: Reading<'_>,
-    ingredients: &Ingredients<'_>,
-) -> bool {
-    let subjects = if *operation == Operation::Insert {
-        [None, reading.new]
-    } else {
-        [reading.old, reading.new]
-    };
-    *operation == reading.operation
-        && subjects
-            .into_iter()
-            .flatten()
-            .all(|it| is_entity(*entity, it))
-        && reading
-            .new
-            .is_none_or(|new| obeys(*rule, reading, new, ingredients).unwrap_or(false))
+impl Interpretation<'_> {
+    /// Whether it is an instance of `pattern`.
+    pub fn is_instance(self, pattern: &ChangePattern, ingredients: &Ingredients<'_>) -> bool {
+        let &ChangePattern(_, kind, entity, rule) = pattern;
+        let removed = self.old.filter(|_| kind != ChangeKind::Insert);
+        kind == self.kind
+            && removed
+                .into_iter()
+                .chain(self.new)
+                .all(|it| is_entity(entity, it))
+            && (self.new.is_none() || obeys(rule, self, ingredients) == Some(true))
+    }
+}
+
+/// Whether `node` is or lies in a block, as all of a function's body does.
+pub fn is_in_body(node: Node<'_>) -> bool {
+    node.ancestors().any(|it| it.kind() == Kind::Block)
 }
 
 fn is_statement(node: Node<'_>) -> bool {
@@ -82,19 +67,17 @@ fn is_statement(node: Node<'_>) -> bool {
 
 fn is_entity(entity: Entity, node: Node<'_>) -> bool {
     let is_logic = |it: Node<'_>| it.kind() == Kind::Paren || matches!(it.label(), "&&" | "||");
+    let parent = node.parent();
     match entity {
         Entity::Statement => is_statement(node),
         // The name of a function is no value, and what holds a statement is one to these systems.
         Entity::Expression => {
-            let is_callee = expr::is_callee(node);
-            let is_code = |it: Node<'_>| {
-                matches!(
-                    it.kind(),
-                    Kind::Let | Kind::Arm | Kind::Assign | Kind::Return
-                ) || it.text().ends_with(';')
+            let is_code = |part: Node<'_>| {
+                use Kind::{Arm, Assign, Let, Return};
+                matches!(part.kind(), Let | Arm | Assign | Return) || part.text().ends_with(';')
             };
             expr::is_expression(node)
-                && !is_callee
+                && !expr::is_callee(node)
                 && node.kind() != Kind::Block
                 && !node.descendants().any(is_code)
         }
@@ -109,15 +92,10 @@ fn is_entity(entity: Entity, node: Node<'_>) -> bool {
         Entity::Predicate => {
             is_entity(Entity::Condition, node)
                 || is_entity(Entity::Returned, node)
-                || node
-                    .parent()
-                    .is_some_and(|it| is_logic(it) && is_entity(entity, it))
+                || parent.is_some_and(|it| is_logic(it) && is_entity(entity, it))
         }
         Entity::DeclaredType => {
-            node.kind() == Kind::Type
-                && node
-                    .parent()
-                    .is_some_and(|it| it.parent_kind() == Some(Kind::Let))
+            node.kind() == Kind::Type && parent.and_then(Node::parent_kind) == Some(Kind::Let)
         }
     }
 }
@@ -133,37 +111,26 @@ fn is_returned(node: Node<'_>) -> bool {
 }
 
 /// `None` is a refusal too.
-fn obeys(
-    rule: Rule,
-    Reading { operation, old, .. }: Reading<'_>,
-    new: Node<'_>,
-    ingredients: &Ingredients<'_>,
-) -> Option<bool> {
-    let value = new
-        .child(0)
-        .filter(|_| new.kind() == Kind::Statement)
-        .unwrap_or(new);
+fn obeys(rule: Rule, change: Interpretation<'_>, ingredients: &Ingredients<'_>) -> Option<bool> {
+    let (old, new) = (change.old, change.new?);
+    let is_inserted = change.kind == ChangeKind::Insert;
+    let inner = new.child(0).filter(|_| new.kind() == Kind::Statement);
+    let value = inner.unwrap_or(new);
     Some(match rule {
         Rule::Anything => true,
         Rule::Copy(swaps) => {
             ingredients.has_original(new, swaps)
-                && (operation == Operation::Insert || ingredients.may_be_alike(old?, new))
+                && (is_inserted || ingredients.may_be_alike(old?, new))
         }
         Rule::FromScope => ingredients.can_build(new),
         Rule::Term => ingredients.is_term(new) || ingredients.is_known_call(new, None),
-        Rule::KnownCall if operation == Operation::Insert => ingredients.is_known_call(value, None),
+        Rule::KnownCall if is_inserted => ingredients.is_known_call(value, None),
         Rule::KnownCall => expr::callee_name(old?).is_some() && ingredients.is_known_call(new, old),
         Rule::OtherOperator => {
             [old?, new].iter().all(|it| it.kind() == Kind::Binary)
                 && old?.children().zip(new.children()).all(|(a, b)| same(a, b))
         }
-        Rule::OtherSign => [(old?, new), (new, old?)]
-            .into_iter()
-            .any(|(signed, plain)| {
-                signed.kind() == Kind::Unary
-                    && signed.label() != "*"
-                    && signed.child(0).is_some_and(|it| same(it, plain))
-            }),
+        Rule::OtherSign => adds_sign(old?, new) || adds_sign(new, old?),
         Rule::Truth => matches!(new.text(), "true" | "false"),
         Rule::Leaves => value.kind() == Kind::Return,
         Rule::Wider => {
@@ -173,7 +140,9 @@ fn obeys(
         }
         Rule::DropsPredicate => extra_predicate(old?, new).is_some(),
         Rule::AddsPredicate => ingredients.can_build(extra_predicate(new, old?)?),
-        Rule::Guarded(test) => value.child(2).is_none() && guards(test, value, old?, ingredients)?,
+        Rule::Guarded(check) => {
+            value.child(2).is_none() && guards(check, value, old?, ingredients)?
+        }
         Rule::GuardedOrElse => match (new.kind(), new.child(2)) {
             (Kind::Let, Some(otherwise)) => {
                 let (option, before) = (new.child(1)?, old?.child(1)?);
@@ -184,28 +153,26 @@ fn obeys(
             _ => {
                 let (otherwise, old) = (value.child(2)?, old?);
                 let uses_another = || {
-                    Some(
-                        differs_only_at_unwrap(old, only(otherwise)?)
-                            .is_some_and(|(_, it)| ingredients.is_value(it)),
-                    )
+                    let (_, other) = differs_only_at_unwrap(old, only(otherwise)?)?;
+                    Some(ingredients.is_value(other))
                 };
-                guards(Test::IsSome, value, old, ingredients)?
+                guards(Check::IsSome, value, old, ingredients)?
                     && (returns(otherwise, ingredients) == Some(true) || uses_another()?)
             }
         },
         Rule::SettlesNone => {
-            let (condition, block) = value
-                .operands()
-                .filter(|_| value.kind() == Kind::If && value.child(2).is_none())?;
-            let option = condition
-                .child(0)
-                .filter(|_| condition.label() == "is_none")?;
-            let sets = only(block)?
-                .child(0)?
-                .operands()
+            let (condition, block) = value.operands()?;
+            if value.kind() != Kind::If
+                || value.child(2).is_some()
+                || condition.label() != "is_none"
+            {
+                return None;
+            }
+            let option = condition.child(0)?;
+            let assignment = only(block)?.child(0)?.operands();
+            let sets = assignment
                 .is_some_and(|(target, value)| same(target, option) && ingredients.is_value(value));
-            old?.descendants().any(|it| is_unwrap_of(it, option))
-                && (sets || returns(block, ingredients)?)
+            unwraps(old?, option) && (sets || returns(block, ingredients)?)
         }
         Rule::AvoidsUnwrap => {
             let inner = new.child(0)?;
@@ -229,37 +196,35 @@ fn same(one: Node<'_>, other: Node<'_>) -> bool {
     tokens::same(unparenthesised(one).text(), unparenthesised(other).text())
 }
 
+/// The statement of a block that has just one.
 fn only(block: Node<'_>) -> Option<Node<'_>> {
-    block
-        .children()
-        .exactly_one()
-        .ok()
-        .filter(|_| block.kind() == Kind::Block)
+    let statement = block.children().exactly_one().ok();
+    statement.filter(|_| block.kind() == Kind::Block)
+}
+
+/// Whether `signed` is `plain` behind a `!` or a `-`.
+fn adds_sign(signed: Node<'_>, plain: Node<'_>) -> bool {
+    signed.kind() == Kind::Unary
+        && signed.label() != "*"
+        && signed.child(0).is_some_and(|it| same(it, plain))
 }
 
 /// The one operand of `&&` or `||` that `longer` has beyond `shorter`.
 fn extra_predicate<'a>(longer: Node<'a>, shorter: Node<'_>) -> Option<Node<'a>> {
     let longer = Some(unparenthesised(longer)).filter(|it| matches!(it.label(), "&&" | "||"))?;
-    let (all, rest) = (
-        expr::chain(longer, longer.label()),
-        expr::chain(unparenthesised(shorter), longer.label()),
-    );
-    let is_extra = |at: &usize| {
-        all[..*at]
-            .iter()
-            .chain(&all[at + 1..])
-            .zip(&rest)
-            .all(|(a, b)| same(*a, *b))
+    let all = expr::chain(longer, longer.label());
+    let rest = expr::chain(unparenthesised(shorter), longer.label());
+    let is_extra = |&at: &usize| {
+        let others = all[..at].iter().chain(&all[at + 1..]);
+        others.zip(&rest).all(|(one, other)| same(*one, *other))
     };
-    (0..all.len())
-        .find(is_extra)
-        .filter(|_| all.len() == rest.len() + 1)
-        .map(|at| all[at])
+    let extra = (0..all.len()).find(is_extra)?;
+    (all.len() == rest.len() + 1).then_some(all[extra])
 }
 
-/// Whether the first block of `branch` is the statement `old`, under a condition that makes `test`.
+/// Whether the first block of `branch` is the statement `old`, under a condition that makes `check`.
 fn guards(
-    test: Test,
+    check: Check,
     branch: Node<'_>,
     old: Node<'_>,
     ingredients: &Ingredients<'_>,
@@ -270,37 +235,30 @@ fn guards(
         inner.text().trim_end_matches(';'),
         old.text().trim_end_matches(';'),
     );
-    Some(match test {
-        Test::Free => is_kept && ingredients.can_build(condition),
-        Test::IsSome if condition.kind() == Kind::Matches => {
+    Some(match check {
+        Check::Free => is_kept && ingredients.can_build(condition),
+        Check::IsSome if condition.kind() == Kind::Matches => {
             let (pattern, option) = condition.operands()?;
             let (unwrap, name) = differs_only_at_unwrap(old, inner)?;
             pattern.text().starts_with("Some")
                 && is_unwrap_of(unwrap, option)
                 && name.kind() == Kind::Path
         }
-        Test::IsSome => {
+        Check::IsSome => {
             is_kept
                 && condition.label() == "is_some"
-                && old.descendants().any(|it| {
-                    condition
-                        .child(0)
-                        .is_some_and(|option| is_unwrap_of(it, option))
-                })
+                && condition
+                    .child(0)
+                    .is_some_and(|option| unwraps(old, option))
         }
-        Test::InRange => {
+        Check::InRange => {
             let is_checked = |(items, index): (Node<'_>, Node<'_>)| {
                 let (length, index) = (format!("{}.len()", items.text()), index.text());
-                [format!("{index} < {length}"), format!("{length} > {index}")]
-                    .iter()
-                    .any(|it| tokens::same(it, condition.text()))
+                tokens::same(&format!("{index} < {length}"), condition.text())
+                    || tokens::same(&format!("{length} > {index}"), condition.text())
             };
-            is_kept
-                && old
-                    .descendants()
-                    .filter(|it| it.kind() == Kind::Index)
-                    .filter_map(Node::operands)
-                    .any(is_checked)
+            let indexings = old.descendants().filter(|it| it.kind() == Kind::Index);
+            is_kept && indexings.filter_map(Node::operands).any(is_checked)
         }
     })
 }
@@ -312,22 +270,21 @@ fn differs_only_at_unwrap<'a>(old: Node<'a>, new: Node<'a>) -> Option<(Node<'a>,
         .rfind(|(old, _)| matches!(old.label(), "unwrap" | "expect"))
 }
 
+fn unwraps(code: Node<'_>, option: Node<'_>) -> bool {
+    code.descendants().any(|it| is_unwrap_of(it, option))
+}
+
 /// `&a` and `a.as_ref()` are the same option as `a`.
 fn is_unwrap_of(call: Node<'_>, option: Node<'_>) -> bool {
     fn bare(node: Node<'_>) -> Node<'_> {
-        node.child(0)
-            .filter(|_| {
-                node.kind() == Kind::Reference || matches!(node.label(), "as_ref" | "as_mut")
-            })
-            .unwrap_or(node)
+        let lends = node.kind() == Kind::Reference || matches!(node.label(), "as_ref" | "as_mut");
+        node.child(0).filter(|_| lends).unwrap_or(node)
     }
     matches!(call.label(), "unwrap" | "expect")
         && call.child(0).is_some_and(|it| same(bare(it), bare(option)))
 }
 
 fn returns(block: Node<'_>, ingredients: &Ingredients<'_>) -> Option<bool> {
-    let exit = only(block)?
-        .child(0)
-        .filter(|it| it.kind() == Kind::Return)?;
-    Some(exit.child(0).is_none_or(|it| ingredients.is_value(it)))
+    let exit = only(block)?.child(0)?;
+    (exit.kind() == Kind::Return).then(|| exit.child(0).is_none_or(|it| ingredients.is_value(it)))
 }

@@ -4,7 +4,8 @@ use itertools::Itertools;
 use repair_syntax::source::diff::{self, Action};
 use repair_syntax::source::{Kind, Node};
 
-use super::ingredients::class;
+use super::ingredients::literal_kind;
+use super::matching::is_in_body;
 
 /// A small change is one kind of action, at most this often.
 const MOST_ACTIONS: usize = 3;
@@ -13,20 +14,13 @@ const MOST_NODES: usize = 30;
 /// What the change from `old` to `new` does, if it is small and lies in the bodies of functions.
 pub fn name(old: Node<'_>, new: Node<'_>) -> Option<String> {
     let script = diff::script(old, new);
-    let nodes = || {
-        script
-            .iter()
-            .flat_map(|it| it.old_node().into_iter().chain(it.new_node()))
-    };
-    let is_small = |it: Node<'_>| {
-        it.descendants().count() <= MOST_NODES && it.ancestors().any(|it| it.kind() == Kind::Block)
-    };
-    let name = script
+    let mut nodes = script
         .iter()
-        .map(|&it| of_action(it))
-        .all_equal_value()
-        .ok();
-    name.filter(|_| script.len() <= MOST_ACTIONS && nodes().all(is_small))
+        .flat_map(|it| [it.old_node(), it.new_node()])
+        .flatten();
+    let is_small = |node: Node<'_>| node.descendants().count() <= MOST_NODES && is_in_body(node);
+    let name = script.iter().copied().map(of_action).all_equal_value().ok();
+    name.filter(|_| script.len() <= MOST_ACTIONS && nodes.all(is_small))
 }
 
 fn of_action(action: Action<'_>) -> String {
@@ -51,7 +45,7 @@ fn of_action(action: Action<'_>) -> String {
 fn noun(node: Node<'_>) -> String {
     let word = match node.kind() {
         Kind::Statement => return node.child(0).map_or("a statement".to_owned(), noun),
-        Kind::Literal => class(node.text()),
+        Kind::Literal => literal_kind(node.text()),
         Kind::Path => "name",
         Kind::Binary | Kind::Unary => "operation",
         Kind::Assign => "assignment",
@@ -72,15 +66,7 @@ fn noun(node: Node<'_>) -> String {
         Kind::Item => "item",
         _ => "expression",
     };
-    format!(
-        "{} {word}",
-        if word
-            .trim_start_matches('`')
-            .starts_with(['a', 'e', 'i', 'o'])
-        {
-            "an"
-        } else {
-            "a"
-        }
-    )
+    let letters = word.trim_start_matches('`');
+    let begins_with_vowel = letters.starts_with(['a', 'e', 'i', 'o']);
+    format!("{} {word}", if begins_with_vowel { "an" } else { "a" })
 }

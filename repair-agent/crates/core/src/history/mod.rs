@@ -6,12 +6,15 @@ mod ingredients;
 mod matching;
 mod misses;
 mod paths;
+#[cfg(test)]
+mod recall;
 mod sifting;
 mod spaces;
 mod survey;
 #[cfg(test)]
 mod tests;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 pub use survey::{Detected, Survey};
@@ -22,7 +25,7 @@ use repair_syntax::patterns::PatternSet;
 use repair_syntax::source::{Node, Production, Program, diff};
 
 use self::ingredients::Ingredients;
-use self::paths::Role;
+use self::paths::FileRole;
 use self::spaces::{SPACES, Space};
 use crate::propose;
 
@@ -30,11 +33,11 @@ use crate::propose;
 const OURS: &str = "cargo-repair";
 
 /// Gives a file's text by its hash, if that can be had.
-pub type Texts<'a> = &'a (dyn Fn(&str) -> Result<Option<String>> + Sync);
+pub type ReadBlob<'a> = &'a (dyn Fn(&str) -> Result<Option<String>> + Sync);
 
 /// What one commit is.
 #[derive(Debug, PartialEq)]
-pub enum Verdict {
+pub enum CommitVerdict {
     /// It is in no space, for a reason that takes no edit script.
     Skipped(Reason),
     /// It changes the code of one file.
@@ -80,96 +83,83 @@ pub fn systems() -> impl Iterator<Item = &'static str> {
 }
 
 /// Judges `commit`.
-pub fn judge(commit: &Commit, texts: Texts<'_>, patterns: &PatternSet) -> Result<Verdict> {
-    let skip = |reason| Ok(Verdict::Skipped(reason));
-    let is_aside = |path: &str| paths::role(path) == Role::Aside;
-    let files: Vec<_> = commit
-        .files
+pub fn judge(commit: &Commit, read: ReadBlob<'_>, patterns: &PatternSet) -> Result<CommitVerdict> {
+    let skip = |reason| Ok(CommitVerdict::Skipped(reason));
+    let is_aside = |path: &str| paths::role(path) == FileRole::Aside;
+    let mut files = commit.files.iter().collect_vec();
+    files.retain(|it| !(is_aside(&it.path) && it.renamed_from.as_deref().is_none_or(is_aside)));
+    let has_other = files
         .iter()
-        .filter(|it| !(is_aside(&it.path) && it.renamed_from.as_deref().is_none_or(is_aside)))
-        .collect();
+        .any(|it| paths::role(&it.path) == FileRole::Other);
+    let has_moved = files
+        .iter()
+        .any(|it| it.renamed_from.is_some() || it.blobs.contains(&None));
     match commit.parents {
         0 => return skip(Reason::Root),
         2.. => return skip(Reason::Merge),
-        _ if files.iter().any(|it| paths::role(&it.path) == Role::Other) => {
-            return skip(Reason::OtherFiles);
-        }
-        _ if files
-            .iter()
-            .any(|it| it.renamed_from.is_some() || it.blobs.contains(&None)) =>
-        {
-            return skip(Reason::MovesFiles);
-        }
+        _ if has_other => return skip(Reason::OtherFiles),
+        _ if has_moved => return skip(Reason::MovesFiles),
         _ => {}
     }
+    let text = |hash: &Option<String>| read(hash.as_deref().unwrap_or_default());
     let mut changed = None;
     for file in files {
-        let [before, after] = file
-            .blobs
-            .each_ref()
-            .map(|it| texts(it.as_deref().unwrap_or_default()));
+        let [before, after] = file.blobs.each_ref().map(text);
         let (Some(before), Some(after)) = (before?, after?) else {
             return skip(Reason::Unreadable);
         };
         let [before, after] = [&before, &after].map(|it| Production::of(it));
         let [old, new] = [&before, &after].map(Production::tokens);
-        if old != new {
-            if let Some(reason) = changed
-                .is_some()
-                .then_some(Reason::Large)
-                .or_else(|| sifting::obstacle(&old, &new))
-            {
-                return skip(reason);
-            }
-            changed = Some((&file.path, before.text(), after.text()));
+        if old == new {
+            continue;
         }
+        if changed.is_some() {
+            return skip(Reason::Large);
+        }
+        if let Some(reason) = sifting::obstacle(&old, &new) {
+            return skip(reason);
+        }
+        changed = Some((&file.path, before.text(), after.text()));
     }
-    Ok(
-        changed.map_or(Verdict::Skipped(Reason::NoCode), |(path, before, after)| {
-            judge_file(path, &before, &after, patterns)
-        }),
-    )
+    match changed {
+        Some((path, before, after)) => Ok(judge_file(path, &before, &after, patterns)),
+        None => skip(Reason::NoCode),
+    }
 }
 
-fn judge_file(path: &str, before: &str, after: &str, patterns: &PatternSet) -> Verdict {
+fn judge_file(path: &str, before: &str, after: &str, patterns: &PatternSet) -> CommitVerdict {
     let (Ok(before), Ok(after)) = (Program::lone(before), Program::lone(after)) else {
-        return Verdict::Skipped(Reason::Unreadable);
+        return CommitVerdict::Skipped(Reason::Unreadable);
     };
-    let [old, new] = [&before, &after].map(|it| it.files().next().expect("it has one file").root());
+    let (old, new) = (root(&before), root(&after));
     let Some(first) = diff::script(old, new).first().map(|it| it.place()) else {
-        return Verdict::Skipped(Reason::NoCode);
+        return CommitVerdict::Skipped(Reason::NoCode);
     };
     let ours = propose::covering(&before, patterns, old, new);
-
-    Verdict::Judged(Judgement {
+    let mut matches = matches(&before, &after);
+    matches.extend(ours.map(|strategy| (OURS, strategy)));
+    CommitVerdict::Judged(Judgement {
         path: path.to_owned(),
         line: old.file.line_of(first.range().start),
-        matches: matches(&before, &after, old, new)
-            .into_iter()
-            .chain(ours.map(|it| (OURS, it)))
-            .collect(),
+        matches,
         missed: ours.is_none().then(|| misses::name(old, new)).flatten(),
     })
 }
 
-/// The eight systems that could turn `old`, the file of `before`, into `new`, each with its pattern.
-fn matches(
-    before: &Program,
-    after: &Program,
-    old: Node<'_>,
-    new: Node<'_>,
-) -> Vec<(&'static str, &'static str)> {
-    let (readings, ingredients) = (
-        matching::readings(old, new),
-        Ingredients::new(before, after, old),
-    );
-    let first_match = |Space { name, patterns }: &Space| {
-        let pattern = patterns.iter().find(|pattern| {
-            readings
-                .iter()
-                .any(|&it| matching::is_instance(pattern, it, &ingredients))
-        });
-        Some((*name, pattern?.0))
+/// The eight systems that could turn `before` into `after`, each with its pattern.
+fn matches(before: &Program, after: &Program) -> Vec<(&'static str, &'static str)> {
+    let changes = matching::interpretations(root(before), root(after));
+    let ingredients = Ingredients::new(before, after);
+    let first_match = |space: &Space| {
+        let mut pairs = space.patterns.iter().cartesian_product(&changes);
+        let (pattern, _) =
+            pairs.find(|(pattern, change)| change.is_instance(pattern, &ingredients))?;
+        Some((space.name, pattern.0))
     };
     SPACES.iter().filter_map(first_match).collect()
+}
+
+/// The only file of `program`.
+fn root(program: &Program) -> Node<'_> {
+    program.files().next().expect("it has one file").root()
 }

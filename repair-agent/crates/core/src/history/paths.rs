@@ -15,6 +15,8 @@ const FOLDERS_ASIDE: [&str; 12] = [
     "docs",
     "doc",
 ];
+/// The same under `src`, where a folder such as `doc` is a module.
+const INNER_ASIDE: [&str; 3] = ["tests", "testdata", "snapshots"];
 const ENDINGS_ASIDE: [&str; 9] = [
     ".md",
     ".markdown",
@@ -40,7 +42,7 @@ const NAMES_ASIDE: [&str; 9] = [
 
 /// The part that a file plays.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum FileRole {
     /// Rust source.
     Code,
     /// A test, a document or a manifest.
@@ -50,20 +52,17 @@ pub enum Role {
 }
 
 /// The role of the file at `path`.
-pub fn role(path: &str) -> Role {
+pub fn role(path: &str) -> FileRole {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    // Under `src`, a folder such as `doc` is a module.
     let (outer, inner) = folders.split_once("src/").unwrap_or((folders, ""));
     let is_aside = outer.split('/').any(|it| FOLDERS_ASIDE.contains(&it))
-        || inner
-            .split('/')
-            .any(|it| matches!(it, "tests" | "testdata" | "snapshots"))
+        || inner.split('/').any(|it| INNER_ASIDE.contains(&it))
         || ENDINGS_ASIDE.iter().any(|it| path.ends_with(it))
         || NAMES_ASIDE.iter().any(|it| name.starts_with(it));
     match () {
-        () if is_aside => Role::Aside,
-        () if name.ends_with(".rs") => Role::Code,
-        () => Role::Other,
+        () if is_aside => FileRole::Aside,
+        () if name.ends_with(".rs") => FileRole::Code,
+        () => FileRole::Other,
     }
 }
 
@@ -73,27 +72,17 @@ mod tests {
 
     #[test]
     fn a_path_says_what_its_file_is() {
-        let roles = |paths: &[&str], expected| {
-            paths
-                .iter()
-                .for_each(|it| assert_eq!(role(it), expected, "{it}"))
-        };
-        roles(
-            &["src/lib.rs", "build.rs", "a/src/doc/é.rs", "src/contest.rs"],
-            Role::Code,
-        );
-        roles(
-            &[
-                "tests/a.rs",
-                "a/tests/in.png",
-                "src/a/tests.rs",
-                "src/tests/a.rs",
-                "a/Cargo.toml",
-                "CHANGELOG.txt",
-                "a.md",
-            ],
-            Role::Aside,
-        );
-        roles(&[".github/workflows/ci.yml", "src/table.bin"], Role::Other);
+        let code = "src/lib.rs build.rs a/src/doc/é.rs src/contest.rs";
+        let tests = "tests/a.rs a/tests/in.png src/a/tests.rs src/tests/a.rs";
+        for (paths, expected) in [
+            (code, FileRole::Code),
+            (tests, FileRole::Aside),
+            ("a/Cargo.toml CHANGELOG.txt a.md", FileRole::Aside),
+            (".github/workflows/ci.yml src/table.bin", FileRole::Other),
+        ] {
+            for path in paths.split(' ') {
+                assert_eq!(role(path), expected, "{path}");
+            }
+        }
     }
 }

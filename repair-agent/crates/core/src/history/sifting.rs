@@ -10,25 +10,19 @@ const MOST_ADDED: isize = 200;
 /// Why no system can turn the tokens `before` into the different ones `after`, if the tokens show that.
 pub fn obstacle(before: &[&str], after: &[&str]) -> Option<Reason> {
     let head = before.iter().zip(after).take_while(|(a, b)| a == b).count();
-    let tail = before[head..]
-        .iter()
-        .rev()
-        .zip(after[head..].iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
+    let backwards = before[head..].iter().rev().zip(after[head..].iter().rev());
+    let tail = backwards.take_while(|(a, b)| a == b).count();
     let mut surplus = HashMap::<_, isize>::new();
     for (tokens, step) in [(after, 1), (before, -1)] {
-        tokens[head..tokens.len() - tail]
-            .iter()
-            .for_each(|it| *surplus.entry(*it).or_default() += step);
-    }
-    match () {
-        () if surplus.values().map(|&it| it.max(0)).sum::<isize>() > MOST_ADDED => {
-            Some(Reason::Large)
+        for token in &tokens[head..tokens.len() - tail] {
+            *surplus.entry(token).or_default() += step;
         }
-        () if outline(before).ne(outline(after)) => Some(Reason::Declarations),
-        () => None,
     }
+    if surplus.values().map(|&it| it.max(0)).sum::<isize>() > MOST_ADDED {
+        return Some(Reason::Large);
+    }
+    let changes_outline = outline(before).ne(outline(after));
+    changes_outline.then_some(Reason::Declarations)
 }
 
 /// The `tokens` that lie in no function's body.
@@ -70,14 +64,8 @@ mod tests {
             ("u8; 2", "u8; 3", Some(Reason::Declarations)),
         ] {
             let after = before.replace(old, new);
-            assert_eq!(
-                obstacle(
-                    &tokens::of(before).collect_vec(),
-                    &tokens::of(&after).collect_vec()
-                ),
-                reason,
-                "{new}"
-            );
+            let [before, after] = [before, &after].map(|it| tokens::of(it).collect_vec());
+            assert_eq!(obstacle(&before, &after), reason, "{new}");
         }
     }
 }

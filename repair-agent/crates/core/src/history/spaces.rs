@@ -3,8 +3,9 @@
 //! They follow table 1 of "Longitudinal Analysis of the Applicability of Program Repair on Past Commits".
 //! `docs/history.md` says how each was read for Rust.
 
+use ChangeKind::*;
+use Check::*;
 use Entity::*;
-use Operation::*;
 use Rule::*;
 
 /// One repair system.
@@ -12,15 +13,15 @@ use Rule::*;
 pub struct Space {
     pub name: &'static str,
     /// A change is in the space if it is an instance of one of these.
-    pub patterns: &'static [Pattern],
+    pub patterns: &'static [ChangePattern],
 }
 
 /// Its name, what it does, to what, and what the new code must be made of.
 #[derive(Debug)]
-pub struct Pattern(pub &'static str, pub Operation, pub Entity, pub Rule);
+pub struct ChangePattern(pub &'static str, pub ChangeKind, pub Entity, pub Rule);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Operation {
+pub enum ChangeKind {
     Delete,
     Insert,
     Replace,
@@ -69,11 +70,11 @@ pub enum Rule {
     DropsPredicate,
     /// The old code with one more, which is `FromScope`.
     AddsPredicate,
-    /// The old statement, inside an `if` with this test.
-    Guarded(Test),
-    /// The same test for `Some`, with an `else` that returns or uses another value.
+    /// The old statement, inside an `if` with this check.
+    Guarded(Check),
+    /// The same check for `Some`, with an `else` that returns or uses another value.
     GuardedOrElse,
-    /// A test for `None` in front of a statement that unwraps it, which returns or sets it.
+    /// A check for `None` in front of a statement that unwraps it, which returns or sets it.
     SettlesNone,
     /// An `unwrap` turned into `?`, or into another value.
     AvoidsUnwrap,
@@ -89,7 +90,7 @@ pub enum Swap {
 
 /// The condition of a new `if`.
 #[derive(Debug, Clone, Copy)]
-pub enum Test {
+pub enum Check {
     /// Any that is `FromScope`.
     Free,
     /// That what the statement unwraps is `Some`.
@@ -105,14 +106,14 @@ pub const SPACES: [Space; 8] = [
     Space {
         name: "arja",
         patterns: &[
-            Pattern("remove a statement", Delete, Statement, Anything),
-            Pattern("insert a statement", Insert, Statement, Copy(ANY_NAME)),
-            Pattern("replace a statement", Replace, Statement, Copy(ANY_NAME)),
+            ChangePattern("remove a statement", Delete, Statement, Anything),
+            ChangePattern("insert a statement", Insert, Statement, Copy(ANY_NAME)),
+            ChangePattern("replace a statement", Replace, Statement, Copy(ANY_NAME)),
         ],
     },
     Space {
         name: "cardumen",
-        patterns: &[Pattern(
+        patterns: &[ChangePattern(
             "replace an expression",
             Replace,
             Expression,
@@ -122,84 +123,69 @@ pub const SPACES: [Space; 8] = [
     Space {
         name: "elixir",
         patterns: &[
-            Pattern("widen a type", Replace, DeclaredType, Wider),
-            Pattern("change an operator", Replace, Expression, OtherOperator),
-            Pattern(
-                "check for `None`",
-                Replace,
-                Statement,
-                Guarded(Test::IsSome),
-            ),
-            Pattern("check an index", Replace, Statement, Guarded(Test::InRange)),
-            Pattern("remove a predicate", Replace, Predicate, DropsPredicate),
-            Pattern("add a predicate", Replace, Predicate, AddsPredicate),
-            Pattern("replace a call", Replace, Expression, KnownCall),
-            Pattern("insert a call", Insert, Statement, KnownCall),
-            Pattern("replace what is returned", Replace, Returned, Term),
+            ChangePattern("widen a type", Replace, DeclaredType, Wider),
+            ChangePattern("change an operator", Replace, Expression, OtherOperator),
+            ChangePattern("check for `None`", Replace, Statement, Guarded(IsSome)),
+            ChangePattern("check an index", Replace, Statement, Guarded(InRange)),
+            ChangePattern("remove a predicate", Replace, Predicate, DropsPredicate),
+            ChangePattern("add a predicate", Replace, Predicate, AddsPredicate),
+            ChangePattern("replace a call", Replace, Expression, KnownCall),
+            ChangePattern("insert a call", Insert, Statement, KnownCall),
+            ChangePattern("replace what is returned", Replace, Returned, Term),
         ],
     },
     Space {
         name: "genprog",
         patterns: &[
-            Pattern("remove a statement", Delete, Statement, Anything),
-            Pattern("insert a statement", Insert, Statement, Copy(&[])),
-            Pattern("replace a statement", Replace, Statement, Copy(&[])),
+            ChangePattern("remove a statement", Delete, Statement, Anything),
+            ChangePattern("insert a statement", Insert, Statement, Copy(&[])),
+            ChangePattern("replace a statement", Replace, Statement, Copy(&[])),
         ],
     },
     Space {
         name: "jmutrepair",
         patterns: &[
-            Pattern(
+            ChangePattern(
                 "change a binary operator",
                 Replace,
                 InCondition,
                 OtherOperator,
             ),
-            Pattern("change a unary operator", Replace, InCondition, OtherSign),
+            ChangePattern("change a unary operator", Replace, InCondition, OtherSign),
         ],
     },
     Space {
         name: "kali",
         patterns: &[
-            Pattern("remove a statement", Delete, Statement, Anything),
-            Pattern("fix a condition", Replace, Condition, Truth),
-            Pattern("insert a return", Insert, Statement, Leaves),
+            ChangePattern("remove a statement", Delete, Statement, Anything),
+            ChangePattern("fix a condition", Replace, Condition, Truth),
+            ChangePattern("insert a return", Insert, Statement, Leaves),
         ],
     },
     Space {
         name: "nopol",
         patterns: &[
-            Pattern("replace a condition", Replace, Condition, FromScope),
-            Pattern(
-                "add a precondition",
-                Replace,
-                Statement,
-                Guarded(Test::Free),
-            ),
+            ChangePattern("replace a condition", Replace, Condition, FromScope),
+            ChangePattern("add a precondition", Replace, Statement, Guarded(Free)),
         ],
     },
     Space {
         name: "npefix",
         patterns: &[
-            Pattern(
-                "skip a statement",
-                Replace,
-                Statement,
-                Guarded(Test::IsSome),
-            ),
-            Pattern(
+            ChangePattern("skip a statement", Replace, Statement, Guarded(IsSome)),
+            ChangePattern(
                 "return or use another value",
                 Replace,
                 Statement,
                 GuardedOrElse,
             ),
-            Pattern(
+            ChangePattern(
                 "return or use another value",
                 Replace,
                 Expression,
                 AvoidsUnwrap,
             ),
-            Pattern("return or set the variable", Insert, Statement, SettlesNone),
+            ChangePattern("return or set the variable", Insert, Statement, SettlesNone),
         ],
     },
 ];

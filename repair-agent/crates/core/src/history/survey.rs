@@ -1,11 +1,12 @@
 //! The verdicts of a range of commits, counted.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use repair_model::commit::Commit;
 
-use super::{Judgement, Reason, Verdict};
+use super::{CommitVerdict, Reason};
 
 /// What a range came to. It keeps only the commits that lie in some space.
 #[derive(Debug, Default)]
@@ -41,29 +42,22 @@ pub struct Detected {
 
 impl Survey {
     /// Counts one more commit.
-    pub fn add(&mut self, Commit { id, subject, .. }: Commit, verdict: Verdict) {
+    pub fn add(&mut self, Commit { id, subject, .. }: Commit, verdict: CommitVerdict) {
         self.scanned += 1;
         match verdict {
-            Verdict::Skipped(reason) => *self.skipped.entry(reason).or_default() += 1,
-            Verdict::Judged(Judgement {
-                path,
-                line,
-                matches,
-                missed,
-            }) => {
-                if let Some(change) = missed {
-                    self.missed
-                        .entry(change)
-                        .or_insert_with(|| (0, id.clone()))
-                        .0 += 1;
+            CommitVerdict::Skipped(reason) => *self.skipped.entry(reason).or_default() += 1,
+            CommitVerdict::Judged(judgement) => {
+                if let Some(change) = judgement.missed {
+                    let (count, _) = self.missed.entry(change).or_insert_with(|| (0, id.clone()));
+                    *count += 1;
                 }
-                if !matches.is_empty() {
+                if !judgement.matches.is_empty() {
                     self.commits.push(Detected {
                         id,
                         subject,
-                        path,
-                        line,
-                        matches,
+                        path: judgement.path,
+                        line: judgement.line,
+                        matches: judgement.matches,
                     });
                 }
             }
@@ -73,16 +67,10 @@ impl Survey {
     /// For each system: its name, how many commits lie in its space, and how many in no other.
     pub fn systems(&self) -> impl Iterator<Item = (&'static str, usize, usize)> {
         super::systems().map(|name| {
-            let own = || {
-                self.commits
-                    .iter()
-                    .filter(|commit| commit.matches.iter().any(|(it, _)| *it == name))
-            };
-            (
-                name,
-                own().count(),
-                own().filter(|it| it.matches.len() == 1).count(),
-            )
+            let is_own = |commit: &&Detected| commit.matches.iter().any(|found| found.0 == name);
+            let own = self.commits.iter().filter(is_own);
+            let unique = own.clone().filter(|commit| commit.matches.len() == 1);
+            (name, own.count(), unique.count())
         })
     }
 
@@ -93,10 +81,9 @@ impl Survey {
 
     /// The kinds of small change that our own space lacks, the most frequent first, each with its count and a commit.
     pub fn missed(&self) -> impl Iterator<Item = (&str, usize, &str)> {
-        let all = self
-            .missed
+        self.missed
             .iter()
-            .map(|(change, (count, id))| (change.as_str(), *count, id.as_str()));
-        all.sorted_by_key(|&(_, count, _)| usize::MAX - count)
+            .map(|(change, (count, id))| (change.as_str(), *count, id.as_str()))
+            .sorted_by_key(|&(_, count, _)| Reverse(count))
     }
 }
