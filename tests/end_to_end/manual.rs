@@ -85,7 +85,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
     let link = Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
     let anchor = |heading: &str| {
         let words = heading.trim_start_matches('#').trim().to_lowercase();
-        let is_dropped = |it: char| !it.is_alphanumeric() && !" -_".contains(it);
+        let is_dropped = |letter: char| !letter.is_alphanumeric() && !" -_".contains(letter);
         words.replace(is_dropped, "").replace(' ', "-")
     };
     for (page, text) in pages() {
@@ -96,8 +96,8 @@ fn every_link_leads_to_a_file_and_a_heading() {
             };
             let has = |name: regex::Match| {
                 let text = fs::read_to_string(&target).unwrap();
-                let mut headings = text.lines().filter(|it| it.starts_with('#'));
-                headings.any(|it| anchor(it) == name.as_str())
+                let mut headings = text.lines().filter(|line| line.starts_with('#'));
+                headings.any(|line| anchor(line) == name.as_str())
             };
             let leads = target.exists() && found.get(2).is_none_or(has);
             assert!(leads, "{}: {}", page.display(), &found[0]);

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use itertools::Itertools;
 use repair_core::diagnose::Diagnosis;
-use repair_lab::explore::{Api, Corpus, Driver, Effort};
+use repair_lab::explore::{Api, Corpus, Driver, ExplorationPlan};
 use repair_lab::observe::{self, baseline};
 use repair_lab::{Lab, LibraryTarget};
 use repair_model::error::Result;
@@ -189,7 +189,11 @@ fn compare_calls(
     lab.announce("Exploring", "around the patch");
     let explore = |side: &PatchSide<'_>, other, driver: &Driver<'_>| {
         let focus = side.differences(other);
-        driver.explore_twice(&side.program, &api, &Effort::focused(lab.settings, &focus))
+        driver.explore_twice(
+            &side.program,
+            &api,
+            &ExplorationPlan::focused(lab.settings, &focus),
+        )
     };
     let mut exploration = explore(before, after, original)?;
     let fresh = explore(after, before, patched)?;

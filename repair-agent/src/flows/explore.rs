@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use rayon::prelude::*;
 use repair_core::diagnose;
-use repair_lab::explore::{Api, Driver, Effort, Exploration, Found, Reproducers, watch};
+use repair_lab::explore::{
+    Api, Driver, Exploration, ExplorationPlan, FailingSequence, Reproducers, watch,
+};
 use repair_lab::{Lab, LibraryTarget, interrupt};
 use repair_model::compiler::Texts;
 use repair_model::error::{Error, Result};
@@ -70,7 +72,7 @@ fn explore_library(
         let start = Instant::now();
         let time = end.saturating_duration_since(start);
         let worker = |number: usize| {
-            let effort = Effort {
+            let plan = ExplorationPlan {
                 seed: lab.settings.seed ^ (number as u64) << 48,
                 time: time.max(Duration::from_secs(1)),
                 calls: u64::MAX,
@@ -79,7 +81,7 @@ fn explore_library(
                 samples: 0,
                 examples: &[],
             };
-            driver.explore(program, &api, &effort)
+            driver.explore(program, &api, &plan)
         };
         let workers = (0..rayon::current_num_threads()).into_par_iter();
         let exploration = workers
@@ -95,7 +97,7 @@ fn explore_library(
         let (greedy, mut faults): (Vec<_>, Vec<_>) = found.partition(|it| it.crash.is_exhaustion());
         faults.sort_by_key(|it| (it.crash.doc_status, shrink::size(&it.steps)));
         let mut tests = Reproducers::new(&api);
-        for Found { steps, crash } in faults {
+        for FailingSequence { steps, crash } in faults {
             if let Some(mut fault) = finding(lab, program, &api, &driver, &steps, crash.doc_status)?
                 && !findings.faults.iter().any(|it| is_same_fault(it, &fault))
             {
@@ -134,7 +136,7 @@ fn is_same_fault(ours: &Finding, theirs: &Finding) -> bool {
 }
 
 /// For each operation that ran out of memory, the shortest of the `greedy` sequences.
-fn memory_notes(api: &Api, greedy: &[Found]) -> impl Iterator<Item = String> {
+fn memory_notes(api: &Api, greedy: &[FailingSequence]) -> impl Iterator<Item = String> {
     let sequences = greedy.iter().map(|it| &it.steps);
     sequences
         .sorted_by_key(|steps| steps.len())

@@ -110,7 +110,7 @@ impl Document {
         let fix_entries = entries.iter().flat_map(|it| &it.fixes);
         let ids = fix_entries.map(|it| it.id.clone());
         let fixes = faults.iter().flat_map(|it| &it.fixes);
-        let ties = fixes.map(|it| [it.rank.size, it.rank.turn]);
+        let ties = fixes.map(|it| [it.rank.size, it.rank.arrival]);
         Self {
             version: VERSION,
             shard: findings.shard.map(|id| ShardEntry {
@@ -225,13 +225,13 @@ fn score(rank: Rank) -> f64 {
 }
 
 /// The rank that a report has written as `score` and `ties`.
-pub(super) fn rank(score: f64, [size, turn]: [usize; 2]) -> Rank {
+pub(super) fn rank(score: f64, [size, arrival]: [usize; 2]) -> Rank {
     let whole = (score as usize).min(TIERS.len() - 1);
     Rank {
         tier: TIERS[whole],
         odds: score - whole as f64,
         size,
-        turn,
+        arrival,
     }
 }
 

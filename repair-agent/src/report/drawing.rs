@@ -8,7 +8,7 @@ use itertools::Itertools;
 use layout::backends::svg::SVGWriter;
 use layout::core::format::RenderBackend;
 use layout::gv::{DotParser, GraphBuilder};
-use repair_core::trace_summary::Machine;
+use repair_core::trace_summary::StateMachine;
 use repair_model::error::{IoContext, Result};
 use repair_model::findings::Diagram;
 
@@ -21,7 +21,7 @@ const LONGEST_FILE_STEM: usize = 48;
 /// Replaces the drawings under `output` with those of `machines`, and gives their paths.
 ///
 /// A DOT file holds the whole machine. An SVG file holds it abridged, which keeps the layout quick.
-pub fn save_drawings(output: &Path, machines: &[Machine]) -> Result<Vec<PathBuf>> {
+pub fn save_drawings(output: &Path, machines: &[StateMachine]) -> Result<Vec<PathBuf>> {
     let folder = output.join(FOLDER);
     if folder.exists() {
         fs::remove_dir_all(&folder).during("remove", &folder)?;
@@ -40,7 +40,7 @@ pub fn save_drawings(output: &Path, machines: &[Machine]) -> Result<Vec<PathBuf>
 }
 
 /// Names that are no paths, whatever the trace says, and that differ in more than case.
-fn file_stems(machines: &[Machine]) -> impl Iterator<Item = String> {
+fn file_stems(machines: &[StateMachine]) -> impl Iterator<Item = String> {
     let mut uses = HashMap::new();
     machines.iter().map(move |machine| {
         let characters = machine.name.chars().take(LONGEST_FILE_STEM);
@@ -96,7 +96,7 @@ fn label(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     format!("\"{}\"", lines.join(r"\n"))
 }
 
-fn svg(machine: &Machine) -> String {
+fn svg(machine: &StateMachine) -> String {
     let (diagram, mut writer) = (machine.small_diagram(), SVGWriter::new());
     draw(&diagram, omission(&diagram), &mut writer);
     writer.finalize()
@@ -106,8 +106,8 @@ fn svg(machine: &Machine) -> String {
 mod tests {
     use super::*;
 
-    fn machine(name: &str, state: &str) -> Machine {
-        Machine::complete(name, [state.to_owned()].into_iter())
+    fn machine(name: &str, state: &str) -> StateMachine {
+        StateMachine::complete(name, [state.to_owned()].into_iter())
     }
 
     #[test]
@@ -119,7 +119,7 @@ mod tests {
 
     #[test]
     fn a_big_drawing_says_what_it_leaves_out() {
-        let machine = Machine::complete("Big", (0..20).map(|it| it.to_string()));
+        let machine = StateMachine::complete("Big", (0..20).map(|it| it.to_string()));
         assert_eq!(dot(&machine.diagram(), None).matches("->").count(), 400);
         assert!(svg(&machine).contains("48 frequent transitions of 400"));
     }

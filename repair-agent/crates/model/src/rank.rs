@@ -32,12 +32,12 @@ pub struct Rank {
     /// The length of its new text. The shorter wins among equal odds.
     pub size: usize,
     /// How many candidates were queued before it. The earlier wins where all else is equal.
-    pub turn: usize,
+    pub arrival: usize,
 }
 
 impl Ord for Rank {
     fn cmp(&self, other: &Self) -> Ordering {
-        let ties = |rank: &Self| Reverse((rank.size, rank.turn));
+        let ties = |rank: &Self| Reverse((rank.size, rank.arrival));
         (self.tier.cmp(&other.tier))
             .then(self.odds.total_cmp(&other.odds))
             .then(ties(self).cmp(&ties(other)))

@@ -7,7 +7,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
-use repair_core::infer::{self, Clause, Inference, Kind, Patch};
+use repair_core::infer::{self, Attribute, Clause, ContractPatch, Inference};
 use repair_lab::explore::{Api, Driver};
 use repair_lab::{Lab, LibraryTarget, Limits, Suite};
 use repair_model::compiler::Texts;
@@ -68,7 +68,7 @@ impl<'a> ClauseValidator<'a> {
             let roots = old
                 .filter_map(|it| dependency::root(lab, program, it))
                 .map(|it| it.id);
-            let patch = Patch::new(program, &clauses, &roots.collect_vec());
+            let patch = ContractPatch::new(program, &clauses, &roots.collect_vec());
             let mut refuted = self.build(&patch)?;
             if refuted.is_empty() {
                 refuted = self.test(&patch, inference)?;
@@ -110,7 +110,7 @@ impl<'a> ClauseValidator<'a> {
         libraries
     }
 
-    fn build(&self, patch: &Patch<'_>) -> Result<Refuted> {
+    fn build(&self, patch: &ContractPatch<'_>) -> Result<Refuted> {
         let built = self.lab.build_all(&patch.texts());
         let errors = built.map_err(|error| self.runtime.explain(error))?;
         let blamed = errors.iter().filter_map(|error| {
@@ -127,7 +127,7 @@ impl<'a> ClauseValidator<'a> {
         }
     }
 
-    fn test(&self, patch: &Patch<'_>, inference: &mut Inference) -> Result<Refuted> {
+    fn test(&self, patch: &ContractPatch<'_>, inference: &mut Inference) -> Result<Refuted> {
         let suite = self.lab.suite()?;
         let times = self.passing.iter().copied().into_group_map();
         let due = suite.ids().filter_map(|test| {
@@ -156,7 +156,7 @@ impl<'a> ClauseValidator<'a> {
     /// Generated calls with seeds that gave no evidence. A precondition is there to refuse some.
     fn explore(
         &self,
-        patch: &Patch<'_>,
+        patch: &ContractPatch<'_>,
         clauses: &[Clause],
         round: u64,
         inference: &mut Inference,
@@ -176,10 +176,10 @@ impl<'a> ClauseValidator<'a> {
                 continue;
             };
             let explorations = [0, 1].into_par_iter().map(|number| {
-                let mut effort = watch::effort(lab, &api, FRESH + 2 * round + number);
+                let mut plan = watch::plan(lab, &api, FRESH + 2 * round + number);
                 // These calls are not recorded, so more of them fit into the same time.
-                effort.calls *= 3;
-                driver.explore(&patched, &api, &effort)
+                plan.calls *= 3;
+                driver.explore(&patched, &api, &plan)
             });
             for exploration in explorations.collect::<Result<Vec<_>>>()? {
                 inference.calls += exploration.calls;
@@ -190,11 +190,11 @@ impl<'a> ClauseValidator<'a> {
                 }
             }
         }
-        refuted.retain(|&it| clauses[it].kind != Kind::Precondition);
+        refuted.retain(|&it| clauses[it].kind != Attribute::Precondition);
         Ok(refuted)
     }
 
-    fn test_docs(&self, patch: &Patch<'_>, inference: &mut Inference) -> Result<Refuted> {
+    fn test_docs(&self, patch: &ContractPatch<'_>, inference: &mut Inference) -> Result<Refuted> {
         let (lab, patience) = (self.lab, 3 * self.lab.settings.doc_test_time());
         lab.build_all(&patch.texts())?;
         let docs = lab.doc_tests(patience)?;
@@ -214,7 +214,7 @@ impl<'a> ClauseValidator<'a> {
     }
 
     /// The clauses that `output` shows to be violated, or to panic themselves.
-    fn named_in(&self, patch: &Patch<'_>, output: &str) -> Refuted {
+    fn named_in(&self, patch: &ContractPatch<'_>, output: &str) -> Refuted {
         static PLACE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?:stated:|panicked at) (.+?):(\d+)").expect("the pattern is valid")
         });

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use itertools::Itertools;
-use repair_core::infer::{self, Inference, Kind, Subjects};
+use repair_core::infer::{self, Attribute, Inference, Subjects};
 use repair_lab::Workspace;
 use repair_lab::observe::baseline;
 use repair_model::error::{Error, Result};
@@ -69,7 +69,7 @@ pub fn run(
         .confirm(clauses, &mut inference)?;
     let clauses = inference.proposals.iter().map(|it| &it.clause);
     let unreached = clauses
-        .filter(|it| matches!(it.kind, Kind::Precondition | Kind::Postcondition))
+        .filter(|it| matches!(it.kind, Attribute::Precondition | Attribute::Postcondition))
         .filter(|it| !reached.is_empty() && !reached.contains(&it.item));
     let titles = unreached.map(|it| format!("`{}`", it.item));
     let titles = titles.unique().join(", ");

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use repair_core::infer::{Calls, Inference, Origin, Subjects};
-use repair_lab::explore::{Api, Driver, Effort};
+use repair_core::infer::{CallOrigin, Calls, Inference, Subjects};
+use repair_lab::explore::{Api, Driver, ExplorationPlan};
 use repair_lab::{Lab, Limits, Mode, Suite};
 use repair_model::error::Result;
 use repair_model::evidence::{TestId, TestOutcome};
@@ -70,25 +70,25 @@ pub fn watch(
         lab.announce("Exploring", format!("{functions} of `{}`", library.name));
         let explorations = (0..EXPLORATIONS).into_par_iter().map(|number| {
             let log = CallLog::new(lab, &format!("exploration-{number}"), MOST_IN_EXPLORATION);
-            let effort = Effort {
+            let plan = ExplorationPlan {
                 is_tame: number % 2 == 0,
-                ..effort(lab, &api, number)
+                ..plan(lab, &api, number)
             };
             let driver = driver.with_variables(&log.variables);
-            Ok((driver.explore(program, &api, &effort)?, log.take()))
+            Ok((driver.explore(program, &api, &plan)?, log.take()))
         });
         for (made, text) in explorations.collect::<Result<Vec<_>>>()? {
             inference.calls += made.calls;
             reached.extend(made.called.iter().map(|&it| api.title(it).to_owned()));
-            calls.read(subjects, Origin::Generated, &text);
+            calls.read(subjects, CallOrigin::Generated, &text);
         }
     }
     Ok((calls, reached))
 }
 
 /// The exploration of this `number`. Its count of calls, unlike a time, is the same on every machine.
-pub fn effort(lab: &Lab<'_>, api: &Api, number: u64) -> Effort<'static> {
-    Effort {
+pub fn plan(lab: &Lab<'_>, api: &Api, number: u64) -> ExplorationPlan<'static> {
+    ExplorationPlan {
         seed: lab.settings.seed ^ (number << 48),
         time: (lab.settings.budget / 10).max(Duration::from_secs(1)),
         calls: (1_000 * api.size() as u64).clamp(10_000, 50_000),
@@ -99,7 +99,7 @@ pub fn effort(lab: &Lab<'_>, api: &Api, number: u64) -> Effort<'static> {
     }
 }
 
-fn origin(program: &Program, test: &str) -> Origin {
+fn origin(program: &Program, test: &str) -> CallOrigin {
     let name = test.rsplit("::").next();
     let mut tests = program
         .functions()
@@ -112,9 +112,9 @@ fn origin(program: &Program, test: &str) -> Origin {
         attribute.is_some_and(|(_, rest)| !rest.starts_with(']'))
     });
     if expects_words {
-        Origin::TestOfMessage
+        CallOrigin::TestOfMessage
     } else {
-        Origin::Test
+        CallOrigin::Test
     }
 }
 

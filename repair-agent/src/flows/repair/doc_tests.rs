@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use itertools::Itertools;
-use repair_lab::validate::Documented;
+use repair_lab::validate::FailingDocTests;
 use repair_lab::{DocTests, Lab, StandIns, interrupt};
 use repair_model::compiler::{Texts, must_build};
 use repair_model::error::{Error, Result};
@@ -106,7 +106,7 @@ fn repair(lab: &Lab<'_>, original: DocTests, deadline: Instant) -> Result<Option
     }
     must_build(&lab.build_all(&Texts::new())?)?;
     let names = tests().map(|it| (it.name.clone(), it.doc_test.clone()));
-    let documented = Documented {
+    let documented = FailingDocTests {
         original,
         stand_ins: names.collect(),
     };

@@ -5,7 +5,9 @@ use std::time::Instant;
 use itertools::Itertools;
 use repair_core::diagnose::recorded;
 use repair_core::trace_summary::Incident;
-use repair_lab::explore::{Api, Driver, Effort, Exploration, Found, Reproducers};
+use repair_lab::explore::{
+    Api, Driver, Exploration, ExplorationPlan, FailingSequence, Reproducers,
+};
 use repair_lab::{Lab, LibraryTarget};
 use repair_model::compiler::Texts;
 use repair_model::error::{Error, Result};
@@ -90,7 +92,7 @@ fn reproduce(
     let mut tests = Reproducers::new(&api);
     for incident in std::mem::take(open) {
         let before = findings.faults.len();
-        for Found { steps, crash } in showing(&exploration, incident) {
+        for FailingSequence { steps, crash } in showing(&exploration, incident) {
             let fault = explore::finding(lab, program, &api, &driver, steps, crash.doc_status)?;
             if let Some(mut fault) = fault {
                 tests.add(steps.clone(), &mut fault);
@@ -131,7 +133,7 @@ fn explore_toward(
     awaited.retain(|it| recorded::clause(program, it).is_some());
     let mut exploration = Exploration::default();
     for calls in ROUNDS {
-        let effort = Effort {
+        let plan = ExplorationPlan {
             seed: lab.settings.seed.wrapping_add(calls),
             time: end.saturating_duration_since(Instant::now()),
             calls,
@@ -140,7 +142,7 @@ fn explore_toward(
             samples: 0,
             examples: &examples,
         };
-        exploration = exploration.merge(driver.explore_twice(program, api, &effort)?);
+        exploration = exploration.merge(driver.explore_twice(program, api, &plan)?);
         let shows = |incident: &Incident| showing(&exploration, incident).next().is_some();
         if awaited.iter().copied().all(shows) {
             break;
@@ -153,7 +155,7 @@ fn explore_toward(
 fn showing<'a>(
     exploration: &'a Exploration,
     incident: &Incident,
-) -> impl Iterator<Item = &'a Found> {
+) -> impl Iterator<Item = &'a FailingSequence> {
     let found = exploration.found.values();
     found
         .filter(|it| incident.is_told_by(&it.crash.message))

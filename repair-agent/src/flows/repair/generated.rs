@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use repair_lab::Lab;
-use repair_lab::explore::{Api, Corpus, Driver, Effort};
+use repair_lab::explore::{Api, Corpus, Driver, ExplorationPlan};
 use repair_model::error::Result;
 use repair_model::evidence::Evidence;
 use repair_model::fault::Fault;
@@ -42,11 +42,11 @@ pub fn around<'a>(
         .failing()
         .filter_map(|it| program.test_named(&it.name));
     let examples = tests.map(|test| program.node(test.body)).collect_vec();
-    let effort = Effort {
+    let plan = ExplorationPlan {
         examples: &examples,
-        ..Effort::focused(lab.settings, &focus)
+        ..ExplorationPlan::focused(lab.settings, &focus)
     };
-    let exploration = driver.explore_twice(program, &api, &effort)?;
+    let exploration = driver.explore_twice(program, &api, &plan)?;
     if exploration.samples.is_empty() {
         return Ok(Err("no generated call reaches the suspect code"));
     }

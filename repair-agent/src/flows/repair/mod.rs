@@ -15,7 +15,7 @@ use repair_core::diagnose::{self, Diagnosis};
 use repair_core::propose::experiments::{self, ExperimentContext, Phase};
 use repair_core::propose::{Queue, SuspectSites};
 use repair_lab::observe::{self, baseline};
-use repair_lab::validate::{Documented, Validator};
+use repair_lab::validate::{FailingDocTests, Validator};
 use repair_lab::{DocTests, Lab, Suite, interrupt};
 use repair_model::error::Result;
 use repair_model::findings::{Findings, count};
@@ -45,7 +45,7 @@ pub fn run(lab: &Lab<'_>, suite: &Suite, deadline: Instant) -> Result<Findings> 
 fn repair_suite(
     lab: &Lab<'_>,
     suite: &Suite,
-    documented: Option<Documented>,
+    documented: Option<FailingDocTests>,
     mut deadline: Instant,
 ) -> Result<(Findings, Option<DocTests>)> {
     let (program, mut notes) = lab.program();

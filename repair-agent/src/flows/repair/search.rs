@@ -122,11 +122,11 @@ impl<'a> Search<'a> {
 
     fn follow(&mut self, leads: Vec<Lead>) {
         let mut untried = Vec::new();
-        for (turn, lead) in leads.into_iter().enumerate() {
+        for (arrival, lead) in leads.into_iter().enumerate() {
             let entry = |candidate: Candidate| Entry {
                 weight: candidate.prior,
                 candidate,
-                turn,
+                arrival,
             };
             match lead {
                 Lead::Untried(weight, candidate) => untried.push((weight, candidate)),

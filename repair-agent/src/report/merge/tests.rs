@@ -75,10 +75,10 @@ fn the_three_best_distinct_fixes_stay() {
 #[test]
 fn ties_long_odds_and_kinds_go_as_in_one_run() {
     let mut late = found("a", &[("a", "late", 4.5), ("b", "far", 4.01)]);
-    late.fixes[0].rank.turn = 9;
+    late.fixes[0].rank.arrival = 9;
     let clause = ("c", "clause", 3.01);
     let mut early = found("a", &[("a", "early", 4.5), ("a", "third", 4.4), clause]);
-    early.fixes[0].rank.turn = 2;
+    early.fixes[0].rank.arrival = 2;
     early.fixes[2].kind = FixKind::Strengthen;
     let reports = [shard("1/2", [late.clone()]), shard("2/2", [early])];
     assert_eq!(outline(&reports), "a: [early late clause]");

@@ -5,7 +5,7 @@ use annotate_snippets::renderer::{
     DEFAULT_LINE_NUM_STYLE as GUTTER,
 };
 use itertools::Itertools;
-use repair_core::infer::{Inference, Kind, ProposedClause};
+use repair_core::infer::{Attribute, Inference, ProposedClause};
 use repair_model::findings::count;
 
 use super::note;
@@ -15,7 +15,7 @@ use crate::report::text::inert;
 pub fn inferred(inference: &Inference, patch: Option<&str>) -> String {
     let proposals = &inference.proposals;
     let items = proposals.chunk_by(|a, b| a.clause.node == b.clause.node);
-    let is_query = |proposal: &ProposedClause| proposal.clause.kind == Kind::Query;
+    let is_query = |proposal: &ProposedClause| proposal.clause.kind == Attribute::Query;
     let (queries, items): (Vec<_>, Vec<_>) = items.partition(|item| item.iter().all(is_query));
     let mut sections = items.into_iter().map(item).collect_vec();
     if !queries.is_empty() {
@@ -33,10 +33,10 @@ pub fn inferred(inference: &Inference, patch: Option<&str>) -> String {
         "these clauses describe what the code does, bugs included: read each before you keep it",
     );
     let counts = [
-        (Kind::Invariant, "invariant"),
-        (Kind::Precondition, "precondition"),
-        (Kind::Postcondition, "postcondition"),
-        (Kind::Query, "query"),
+        (Attribute::Invariant, "invariant"),
+        (Attribute::Precondition, "precondition"),
+        (Attribute::Postcondition, "postcondition"),
+        (Attribute::Query, "query"),
     ]
     .map(|(kind, noun)| {
         let of_kind = proposals

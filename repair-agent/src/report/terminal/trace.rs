@@ -2,7 +2,7 @@
 
 use contracts_runtime::records::Clause;
 use itertools::{Itertools, chain};
-use repair_core::trace_summary::{Coverage, Incident, Machine, State, TraceSummary};
+use repair_core::trace_summary::{Coverage, Incident, State, StateMachine, TraceSummary};
 use repair_model::findings::count;
 
 use super::{BOLD, ERROR, note};
@@ -53,7 +53,7 @@ fn coverage(coverage: &Coverage) -> String {
     section(&heading, never_reached.chain(never_true))
 }
 
-fn machine(machine: &Machine) -> String {
+fn machine(machine: &StateMachine) -> String {
     let part = machine.abridged();
     let is_of_queries = |state: &&State| matches!(state, State::Queries(_));
     let mut states = Vec::from_iter(part.states());
@@ -139,7 +139,9 @@ mod tests {
     fn a_big_machine_is_cut_short_and_its_text_is_inert() {
         let mut summary = TraceSummary::of(&Trace::default());
         let states = (0..20).map(|it| format!("\x1b[2J{it}"));
-        summary.machines.push(Machine::complete("\x1b[2J", states));
+        summary
+            .machines
+            .push(StateMachine::complete("\x1b[2J", states));
         let text = shown(&summary);
         for expected in [
             "`␛[2J`: 20 states, 400 transitions",

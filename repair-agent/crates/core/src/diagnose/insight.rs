@@ -9,7 +9,7 @@ use repair_model::findings::{Insight, Place, Reading, States, Suspect};
 use repair_syntax::source::{FunctionId, Program, SiteId, SiteKind};
 
 use super::{Profiles, passing_generated};
-use crate::trace_summary::Machine;
+use crate::trace_summary::StateMachine;
 
 const MOST_FUNCTIONS: usize = 4;
 const MOST_MACHINES: usize = 2;
@@ -32,7 +32,7 @@ pub fn of(program: &Program, evidence: &Evidence, fault: &Fault, profiles: &Prof
     let states = explained.filter_map(at).next().or_else(fallback);
     let traces = || evidence.runs.iter().map(|run| &run.trace);
     let first_run = fault.runs(evidence).take(1);
-    let machines = first_run.flat_map(|run| Machine::around(&run.trace, traces()));
+    let machines = first_run.flat_map(|run| StateMachine::around(&run.trace, traces()));
     let diagrams = machines.take(MOST_MACHINES).map(|it| it.small_diagram());
     Insight {
         suspects: suspects.map(|it| suspect(program, fault, it)).collect(),

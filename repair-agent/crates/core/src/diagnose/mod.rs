@@ -25,7 +25,7 @@ use repair_model::findings::Insight;
 
 pub use background::{Background, definition};
 pub use blame::symptom;
-pub use model::{Model, Snippet};
+pub use model::{CallSequence, Model};
 pub use profile::Profile;
 pub use required::RequiredCondition;
 

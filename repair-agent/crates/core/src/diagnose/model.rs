@@ -24,7 +24,7 @@ pub struct Model(BTreeMap<String, BTreeMap<Transition, u64>>);
 
 /// Calls that should take an object out of a failing state.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Snippet {
+pub struct CallSequence {
     /// The commands' names, in order.
     pub calls: Vec<String>,
     /// Whether a postcondition promises it, and not only the runs.
@@ -82,14 +82,14 @@ impl Model {
         object: &Term,
         state: &[(String, bool)],
         failing: &Formula,
-    ) -> Vec<Snippet> {
+    ) -> Vec<CallSequence> {
         let methods = program.methods(&object.ty);
         let commands = methods.filter(|it| terms::is_command(it)).collect_vec();
         let (mut snippets, cured) = (Vec::new(), failing.clone().negated());
         for command in &commands {
             let promise = promise(program, background, command, object);
             if background.theory.implies(&promise, &cured) {
-                snippets.push(Snippet {
+                snippets.push(CallSequence {
                     calls: vec![command.name.clone()],
                     is_promised: true,
                 });
@@ -108,7 +108,7 @@ impl Model {
                 for (_, after) in transitions.filter(|(before, _)| before.iter().all(agrees)) {
                     let calls = [&calls[..], std::slice::from_ref(&command.name)].concat();
                     if is_false_in(failing, &prefix, after) == Some(true) {
-                        snippets.push(Snippet {
+                        snippets.push(CallSequence {
                             calls,
                             is_promised: false,
                         });

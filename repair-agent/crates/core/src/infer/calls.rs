@@ -14,13 +14,13 @@ const EXTREME: u128 = 1 << 30;
 pub struct Calls {
     pub(super) distinct: Vec<RecordedCall>,
     /// Each test and sequence, with its calls in the order in which they ended.
-    pub(super) runs: Vec<(Origin, Vec<usize>)>,
+    pub(super) runs: Vec<(CallOrigin, Vec<usize>)>,
     positions: HashMap<String, usize>,
 }
 
 /// Who made some calls.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
+pub enum CallOrigin {
     /// A test that passed.
     Test,
     /// One that passed by a panic with the words that it expects, which a precondition would change.
@@ -38,12 +38,12 @@ pub struct RecordedCall {
     pub is_outermost: bool,
     /// Whether it ran inside another call of its type, when no invariant need hold.
     pub is_inner: bool,
-    pub outcome: CallOutcome,
+    pub outcome: CallEnding,
     pub values: Box<Values>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum CallOutcome {
+pub enum CallEnding {
     Returned,
     Panicked,
     /// It took too many steps.
@@ -52,7 +52,7 @@ pub enum CallOutcome {
 
 impl Calls {
     /// Adds what the probes of one process wrote. A line that was cut off is skipped.
-    pub fn read(&mut self, subjects: &Subjects, origin: Origin, text: &str) {
+    pub fn read(&mut self, subjects: &Subjects, origin: CallOrigin, text: &str) {
         let mut run = Vec::new();
         for line in text.split_inclusive('\n').chain([NEW_SEQUENCE]) {
             if line == NEW_SEQUENCE {
@@ -88,9 +88,9 @@ impl RecordedCall {
             is_outermost: nesting == "o",
             is_inner: nesting == "i",
             outcome: match outcome {
-                "returned" => CallOutcome::Returned,
-                "panicked" => CallOutcome::Panicked,
-                _ => CallOutcome::Stopped,
+                "returned" => CallEnding::Returned,
+                "panicked" => CallEnding::Panicked,
+                _ => CallEnding::Stopped,
             },
             values: values.into(),
         })

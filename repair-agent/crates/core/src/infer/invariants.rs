@@ -7,14 +7,14 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use repair_syntax::source::{self, Program, Reach};
+use repair_syntax::source::{Kind, Program, Reach};
 
-use super::calls::{CallOutcome, Calls, Values};
+use super::calls::{CallEnding, Calls, Values};
 use super::expression::Expression;
 use super::knowledge::Knowledge;
 use super::sifting::{Invariant, ObjectState, Sifted, sift};
 use super::subjects::{Class, Subjects};
-use super::{Clause, Kind, distinct, preconditions};
+use super::{Attribute, Clause, distinct, preconditions};
 use crate::diagnose::definition;
 
 const MOST: usize = 4;
@@ -107,7 +107,7 @@ pub fn of(
     }
     let clause = |(text, count): (String, usize)| {
         let evidence = format!("held in {}", distinct(count, "state"));
-        Clause::new(Kind::Invariant, home, &class.name, &text, evidence)
+        Clause::new(Attribute::Invariant, home, &class.name, &text, evidence)
     };
     strongest.into_iter().map(clause).collect()
 }
@@ -135,7 +135,7 @@ fn usable(program: &Program, class: &Class, states: &[ObjectState<'_>]) -> Vec<u
         };
         // The type of `self.end - self.start` would seem to promise what the invariant has to.
         let is_difference = variable.ty.is_unsigned()
-            && definition(program, query).is_some_and(|body| body.kind() == source::Kind::Binary);
+            && definition(program, query).is_some_and(|body| body.kind() == Kind::Binary);
         let is_unfit = variable.is_bool() || is_difference || has_open_field;
         program.holder(query) == class.home && !is_unfit && !(0..position).any(repeats)
     };
@@ -206,10 +206,8 @@ fn is_needed(subjects: &Subjects, condition: &Expression, states: &[ObjectState<
     let mut tallies = vec![[0; 3]; subjects.functions.len()];
     for ObjectState { values, call, .. } in entries {
         match (condition.refuses(values), call.outcome) {
-            (is_broken, CallOutcome::Returned) => {
-                tallies[call.subject][usize::from(is_broken)] += 1
-            }
-            (true, CallOutcome::Panicked) => tallies[call.subject][2] += 1,
+            (is_broken, CallEnding::Returned) => tallies[call.subject][usize::from(is_broken)] += 1,
+            (true, CallEnding::Panicked) => tallies[call.subject][2] += 1,
             _ => {}
         }
     }

@@ -5,7 +5,7 @@ use repair_syntax::source::{Function, FunctionId, Node, NodeId, Program, Receive
 
 use super::sifting::Sifted;
 use super::subjects::{self, Subjects};
-use super::{Clause, Kind};
+use super::{Attribute, Clause};
 
 /// A snapshot is taken at each traced call, so it should stay small.
 const MOST_QUERIES: usize = 8;
@@ -37,11 +37,17 @@ pub fn around(
     });
     for (_, method) in queries.take(MOST_QUERIES).filter(|(_, it)| !it.is_query) {
         let evidence = "never panicked".to_owned();
-        invariants.push(Clause::on(method, Kind::Query, "", evidence));
+        invariants.push(Clause::on(method, Attribute::Query, "", evidence));
     }
     for &block in class.impls.iter().filter(|&&it| !is_marked(program, it)) {
         let condition = if block == home { "true" } else { "" };
-        let mark = Clause::new(Kind::Invariant, block, &class.name, condition, "".into());
+        let mark = Clause::new(
+            Attribute::Invariant,
+            block,
+            &class.name,
+            condition,
+            "".into(),
+        );
         invariants.push(mark);
     }
     invariants
@@ -91,18 +97,19 @@ fn is_wanted(program: &Program, clause: &Clause, all: &[Clause]) -> bool {
     let block = |clause: &Clause| program.node(clause.node).parent().map(Node::id);
     let owner = clause.item.split("::").next();
     let of_kind = |kind| all.iter().filter(move |other| other.kind == kind);
-    let stated = || of_kind(Kind::Invariant).filter(|it| Some(&*it.item) == owner);
+    let stated = || of_kind(Attribute::Invariant).filter(|it| Some(&*it.item) == owner);
     let has_real = stated().any(Clause::is_informative);
     let has_home = stated().any(|it| !it.condition.is_empty())
         || program.invariants(&clause.item).next().is_some();
-    let mut queries = of_kind(Kind::Query).filter(|it| it.item.split("::").next() == owner);
+    let mut queries = of_kind(Attribute::Query).filter(|it| it.item.split("::").next() == owner);
     match (clause.kind, clause.condition.as_str(), &clause.keeps) {
-        (Kind::Invariant, "true", _) => has_real || queries.next().is_some(),
-        (Kind::Invariant, "", _) => {
+        (Attribute::Invariant, "true", _) => has_real || queries.next().is_some(),
+        (Attribute::Invariant, "", _) => {
             has_home && (has_real || queries.any(|it| block(it) == Some(clause.node)))
         }
-        (Kind::Query, ..) => block(clause).is_some_and(|block| {
-            is_marked(program, block) || of_kind(Kind::Invariant).any(|mark| mark.node == block)
+        (Attribute::Query, ..) => block(clause).is_some_and(|block| {
+            is_marked(program, block)
+                || of_kind(Attribute::Invariant).any(|mark| mark.node == block)
         }),
         (.., Some(kept)) => stated().any(|it| it.condition == *kept),
         (.., None) => true,

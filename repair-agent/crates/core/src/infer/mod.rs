@@ -20,9 +20,9 @@ mod tests;
 
 use serde::Serialize;
 
-pub use calls::{Calls, Origin};
+pub use calls::{CallOrigin, Calls};
 pub use marks::settle;
-pub use patch::Patch;
+pub use patch::ContractPatch;
 pub use subjects::Subjects;
 
 use repair_model::findings::{Change, count};
@@ -31,7 +31,7 @@ use repair_syntax::source::{Function, NodeId, Program, Reach};
 /// The attributes that are proposed, in the order in which they stand on an item.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum Attribute {
     /// `#[invariant]` on an impl.
     Invariant,
     /// `#[query]`.
@@ -46,7 +46,7 @@ pub enum Kind {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Clause {
     /// Which attribute.
-    pub kind: Kind,
+    pub kind: Attribute,
     /// The function or impl that it goes on.
     pub node: NodeId,
     /// The name of that function or type.
@@ -113,10 +113,10 @@ impl Clause {
     /// The name of its attribute.
     pub fn name(&self) -> &'static str {
         match self.kind {
-            Kind::Invariant => "invariant",
-            Kind::Query => "query",
-            Kind::Precondition => "require",
-            Kind::Postcondition => "ensure",
+            Attribute::Invariant => "invariant",
+            Attribute::Query => "query",
+            Attribute::Precondition => "require",
+            Attribute::Postcondition => "ensure",
         }
     }
 
@@ -130,14 +130,14 @@ impl Clause {
 
     /// Whether it says something, and is not only there to make other attributes work.
     pub fn is_informative(&self) -> bool {
-        self.kind != Kind::Invariant || !["", "true"].contains(&self.condition.as_str())
+        self.kind != Attribute::Invariant || !["", "true"].contains(&self.condition.as_str())
     }
 
-    fn on(function: &Function, kind: Kind, condition: &str, evidence: String) -> Self {
+    fn on(function: &Function, kind: Attribute, condition: &str, evidence: String) -> Self {
         Self::new(kind, function.node, &function.title(), condition, evidence)
     }
 
-    fn new(kind: Kind, node: NodeId, item: &str, condition: &str, evidence: String) -> Self {
+    fn new(kind: Attribute, node: NodeId, item: &str, condition: &str, evidence: String) -> Self {
         Self {
             kind,
             node,

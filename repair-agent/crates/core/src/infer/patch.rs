@@ -7,19 +7,19 @@ use repair_model::compiler::Texts;
 use repair_model::findings::Change;
 use repair_syntax::source::imports::{self, import_edit};
 use repair_syntax::source::layout::{insert_line, keyword};
-use repair_syntax::source::{self, Edit, FileId, Node, Program, apply};
+use repair_syntax::source::{Edit, FileId, Kind, Node, Program, apply};
 
-use super::{Clause, Kind, ProposedClause};
+use super::{Attribute, Clause, ProposedClause};
 
 /// The edits that add some clauses.
-pub struct Patch<'a> {
+pub struct ContractPatch<'a> {
     program: &'a Program,
     clauses: &'a [Clause],
     /// In order, each with the position of the clause that it writes.
     edits: BTreeMap<FileId, Vec<(Edit, Option<usize>)>>,
 }
 
-impl<'a> Patch<'a> {
+impl<'a> ContractPatch<'a> {
     /// Adds `clauses` and their imports. `roots` are those of 2015-edition crates, which must name the runtime.
     pub fn new(program: &'a Program, clauses: &'a [Clause], roots: &[FileId]) -> Self {
         let mut edits: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -36,7 +36,7 @@ impl<'a> Patch<'a> {
         let module = |clause: &Clause| {
             let mut around = program.node(clause.node).ancestors();
             around
-                .find(|node| matches!(node.kind(), source::Kind::Item | source::Kind::File))
+                .find(|node| matches!(node.kind(), Kind::Item | Kind::File))
                 .map(Node::id)
         };
         let modules = written
@@ -138,7 +138,7 @@ fn name(program: &Program, clause: &Clause) -> &'static str {
             || imports
                 .any(|it| it.name.as_deref() == Some("ensure") && it.path[0] != "contracts_runtime")
     };
-    if clause.kind == Kind::Postcondition && is_taken() {
+    if clause.kind == Attribute::Postcondition && is_taken() {
         "ensures"
     } else {
         clause.name()

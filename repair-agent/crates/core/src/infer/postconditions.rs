@@ -8,7 +8,7 @@ use super::exits::{Exit, LEAST_CALLS, Strength};
 use super::expression::Expression;
 use super::knowledge::Knowledge;
 use super::subjects::{self, Moment, Subject};
-use super::{Clause, Kind, distinct};
+use super::{Attribute, Clause, distinct};
 
 const MOST: usize = 3;
 
@@ -55,7 +55,7 @@ pub fn of(
     let text = |(_, condition): &(_, Expression)| (condition.text(&subject.variables, true), ());
     let clause = |(text, ()): (String, ())| {
         let evidence = format!("held in {}", distinct(rows.len(), "call"));
-        Clause::on(function, Kind::Postcondition, &text, evidence)
+        Clause::on(function, Attribute::Postcondition, &text, evidence)
     };
     let strongest = known.strongest(found.iter().map(text).collect(), MOST);
     strongest.into_iter().map(clause).collect()

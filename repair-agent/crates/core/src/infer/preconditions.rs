@@ -1,14 +1,14 @@
 //! Preconditions: what a caller can check, every call that returned met, and failing calls did not.
 
 use itertools::Itertools;
-use repair_syntax::source::{self, Node, Program};
+use repair_syntax::source::{Kind, Node, Program, expr};
 
 use super::calls::Values;
 use super::expression::Expression;
 use super::invariants::Guard;
 use super::sifting::FunctionCalls;
 use super::subjects::{Subject, Variable};
-use super::{Clause, Kind, distinct};
+use super::{Attribute, Clause, distinct};
 
 const MOST: usize = 3;
 /// A clause is dropped if calls that fail at random would support it more often than this.
@@ -28,7 +28,7 @@ pub fn of<'a>(
     let (function, allowed) = (&program[subject.function], calls.allowed());
     let clause = |condition: &Expression, evidence| {
         let text = condition.text(&subject.variables, false);
-        Clause::on(function, Kind::Precondition, &text, evidence)
+        Clause::on(function, Attribute::Precondition, &text, evidence)
     };
     let (mut clauses, mut open) = (Vec::new(), calls.panicked.clone());
     for guard in guards {
@@ -152,8 +152,8 @@ fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
 fn numbers(program: &Program, subject: &Subject) -> Vec<i128> {
     let body = program.node(program[subject.function].body);
     let numbers = body.descendants().filter_map(|node| match node.kind() {
-        source::Kind::Literal => source::expr::integer(node.text()),
-        source::Kind::Path => {
+        Kind::Literal => expr::integer(node.text()),
+        Kind::Path => {
             let mut constants = program.constants(node.file.id);
             constants.find(|known| known.name == node.text())?.value
         }

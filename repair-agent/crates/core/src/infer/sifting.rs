@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::calls::{CallOutcome, Calls, Origin, RecordedCall, Values};
+use super::calls::{CallEnding, CallOrigin, Calls, RecordedCall, Values};
 use super::expression::Expression;
 use super::subjects::{Moment, Object, Subjects};
 
@@ -95,8 +95,8 @@ pub fn sift<'a>(subjects: &Subjects, calls: &'a Calls, invariants: &[Invariant])
             }
             for &call in group {
                 marks[call][0] = true;
-                marks[call][1] |= *origin != Origin::Generated;
-                marks[call][2] |= *origin == Origin::TestOfMessage;
+                marks[call][1] |= *origin != CallOrigin::Generated;
+                marks[call][2] |= *origin == CallOrigin::TestOfMessage;
             }
         }
     }
@@ -107,9 +107,9 @@ pub fn sift<'a>(subjects: &Subjects, calls: &'a Calls, invariants: &[Invariant])
     for (call, [_, is_in_test, is_expected]) in marked.filter(|(_, [counts, ..])| *counts) {
         let own = &mut sifted.functions[call.subject];
         match call.outcome {
-            CallOutcome::Returned => own.returned.push(&call.values),
+            CallEnding::Returned => own.returned.push(&call.values),
             _ if is_expected => own.expected.push(&call.values),
-            CallOutcome::Panicked if !call.is_extreme() => own.panicked.push(&call.values),
+            CallEnding::Panicked if !call.is_extreme() => own.panicked.push(&call.values),
             _ => {}
         }
         for (class, mut state) in states(subjects, call) {
@@ -144,7 +144,7 @@ fn states<'a>(
             first: object.first,
         };
         let is_checked = first.root == "self" || first.moment == Moment::Result;
-        (is_checked && (state.is_at_entry || call.outcome == CallOutcome::Returned))
+        (is_checked && (state.is_at_entry || call.outcome == CallEnding::Returned))
             .then_some((object.class, state))
     })
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::Kind::{Invariant, Postcondition, Precondition};
+use super::Attribute::{Invariant, Postcondition, Precondition};
 use super::subjects::Variable;
 use super::*;
 
@@ -24,7 +24,7 @@ impl Fixture {
     }
 
     /// Records a run of one call.
-    fn call(&mut self, origin: Origin, name: &str, entry: &str, exit: Option<&str>) {
+    fn call(&mut self, origin: CallOrigin, name: &str, entry: &str, exit: Option<&str>) {
         let line = self.line(name, entry, exit);
         self.calls.read(&self.subjects, origin, &line);
     }
@@ -56,7 +56,7 @@ impl Fixture {
     }
 
     /// The conditions of this `kind`, with `; ` between them.
-    fn conditions(&self, kind: Kind) -> String {
+    fn conditions(&self, kind: Attribute) -> String {
         let mut clauses = self.clauses();
         clauses.retain(|it| it.kind == kind && it.is_informative());
         clauses.iter().map(|it| &it.condition).join("; ")
@@ -93,7 +93,7 @@ fn drained(source: &str) -> Fixture {
     for (level, size, amount) in tanks() {
         let exit = level.checked_sub(amount).map(|left| tank(left, size));
         let entry = format!("{} amount={amount}", tank(level, size));
-        fixture.call(Origin::Generated, "drain", &entry, exit.as_deref());
+        fixture.call(CallOrigin::Generated, "drain", &entry, exit.as_deref());
     }
     fixture
 }
@@ -112,8 +112,8 @@ fn each_kind_is_found_in_public_terms_and_nothing_that_follows_from_it() {
 #[test]
 fn one_call_that_returned_or_whose_words_a_test_expects_rules_a_precondition_out() {
     for (origin, exit) in [
-        (Origin::Generated, Some(tank(0, 5))),
-        (Origin::TestOfMessage, None),
+        (CallOrigin::Generated, Some(tank(0, 5))),
+        (CallOrigin::TestOfMessage, None),
     ] {
         let mut fixture = drained(TANK);
         let entry = format!("{} amount=9", tank(0, 5));
@@ -139,9 +139,9 @@ fn an_invariant_of_the_tests_is_guarded_only_if_breaking_it_does_harm() {
             let entry = format!("{} amount={amount}", tank(level, size));
             let (exit, fits) = (tank(level + amount, size), level + amount <= size);
             let origin = if fits {
-                Origin::Test
+                CallOrigin::Test
             } else {
-                Origin::Generated
+                CallOrigin::Generated
             };
             let fill = fixture.line("fill", &entry, Some(&exit));
             let report = fixture.line("report", &exit, (fits || !does_harm).then_some(""));
@@ -173,7 +173,7 @@ fn few_calls_and_untouched_bounds_are_put_down_to_chance() {
         let mut fixture = Fixture::new("pub fn f(n: u32) -> u32 { 0 }");
         for n in 10..10 + count {
             let (entry, exit) = (format!("n={n}"), format!("ret={}", result(n)));
-            fixture.call(Origin::Test, "f", &entry, Some(&exit));
+            fixture.call(CallOrigin::Test, "f", &entry, Some(&exit));
         }
         fixture.conditions(Postcondition)
     };
@@ -187,10 +187,10 @@ fn few_calls_and_untouched_bounds_are_put_down_to_chance() {
 fn the_patch_keeps_the_files_style_and_knows_its_own_lines() {
     let mut fixture = drained(&TANK.replace("    ", "\t").replace('\n', "\r\n"));
     let entry = "self.level=1 self.size=2 self.level()=1";
-    fixture.call(Origin::Test, "size", entry, Some("ret=2"));
+    fixture.call(CallOrigin::Test, "size", entry, Some("ret=2"));
     let clauses = fixture.clauses();
     let root = fixture.program.files().next().unwrap().id;
-    let patch = Patch::new(&fixture.program, &clauses, &[root]);
+    let patch = ContractPatch::new(&fixture.program, &clauses, &[root]);
     let text = &patch.texts()["src/lib.rs"];
     assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
     insta::assert_snapshot!(text.lines().take(16).join("\n").replace('\t', "→"), @r"

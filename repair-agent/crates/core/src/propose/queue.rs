@@ -17,7 +17,7 @@ pub struct Entry {
     /// About how likely it is to be right, before any test.
     pub weight: f64,
     /// How many were queued before it, in all shards together.
-    pub turn: usize,
+    pub arrival: usize,
 }
 
 /// Holds each distinct change once, if it could be shown.
@@ -92,12 +92,12 @@ impl<'a> Queue<'a> {
         let codes = weighed.par_iter().map(|(_, it)| self.changed_code(it));
         let codes: Vec<_> = codes.collect();
         for ((weight, candidate), code) in weighed.into_iter().zip(codes) {
-            let turn = self.seen.len();
+            let arrival = self.seen.len();
             if self.seen.insert(code) {
                 self.waiting.push(Entry {
                     candidate,
                     weight,
-                    turn,
+                    arrival,
                 });
             }
         }

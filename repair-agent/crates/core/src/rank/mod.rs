@@ -59,7 +59,7 @@ pub struct ScoredFix {
     /// The higher, the likelier to be right.
     pub odds: f64,
     tier: Tier,
-    turn: usize,
+    arrival: usize,
 }
 
 impl ScoredFix {
@@ -99,7 +99,7 @@ impl ScoredFix {
             verdict,
             odds,
             tier,
-            turn: entry.turn,
+            arrival: entry.arrival,
         }
     }
 
@@ -262,7 +262,7 @@ pub fn order(fixes: &[ScoredFix], faults: &BTreeSet<usize>) -> Vec<(usize, Rank)
         },
         odds: fix.odds,
         size: fix.candidate.size(),
-        turn: fix.turn,
+        arrival: fix.arrival,
     };
     let ranked = useful().map(|(position, it)| (position, rank(it)));
     ranked.sorted_by_key(|&(_, rank)| Reverse(rank)).collect()
@@ -292,7 +292,7 @@ mod tests {
             let entry = Entry {
                 candidate,
                 weight,
-                turn: 0,
+                arrival: 0,
             };
             ScoredFix::new(entry, verdict, &faults)
         };

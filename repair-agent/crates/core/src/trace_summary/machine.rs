@@ -15,7 +15,7 @@ type Transitions = BTreeMap<(State, State), BTreeMap<String, u64>>;
 
 /// The transitions that the outermost calls on one type made.
 #[derive(Debug, Clone)]
-pub struct Machine {
+pub struct StateMachine {
     /// The type's name.
     pub name: String,
     /// How often each method led from one state to another.
@@ -37,7 +37,7 @@ pub enum State {
     Panic,
 }
 
-impl Machine {
+impl StateMachine {
     /// Those of `trace`, by name.
     pub fn all(trace: &Trace) -> Vec<Self> {
         Self::by_type(trace.calls.iter())
@@ -179,7 +179,7 @@ impl State {
 }
 
 /// For the tests of all crates.
-impl Machine {
+impl StateMachine {
     /// A machine in which each of `states` leads to each, the later ones more often.
     pub fn complete(name: &str, states: impl Iterator<Item = String> + Clone) -> Self {
         let states = states.map(|it| State::Queries(vec![it]));
@@ -204,16 +204,16 @@ mod tests {
         let mut failing = all.clone();
         let test = Some("runs_dry");
         failing.calls.retain(|it| it.test.as_deref() == test);
-        let diagram = Machine::around(&failing, [&all].into_iter())[0].diagram();
+        let diagram = StateMachine::around(&failing, [&all].into_iter())[0].diagram();
         let is_marked = |arrow: &&Arrow| arrow.calls.iter().any(|call| call.1);
         let marked = diagram.arrows.iter().filter(is_marked).count();
-        assert_eq!(marked, Machine::all(&failing)[0].transitions.len());
+        assert_eq!(marked, StateMachine::all(&failing)[0].transitions.len());
         assert!(marked < diagram.arrows.len());
     }
 
     #[test]
     fn a_rare_failing_transition_survives_abridging() {
-        let mut machine = Machine::complete("Big", (0..40).map(|it| it.to_string()));
+        let mut machine = StateMachine::complete("Big", (0..40).map(|it| it.to_string()));
         let rarest = machine.transitions.clone().pop_first();
         machine.failing.extend(rarest);
         assert!(machine.small_diagram().arrows[0].calls[0].1);
@@ -221,7 +221,7 @@ mod tests {
 
     #[test]
     fn a_big_machine_keeps_its_busiest_part() {
-        let part = Machine::complete("Big", (0..40).map(|it| it.to_string())).abridged();
+        let part = StateMachine::complete("Big", (0..40).map(|it| it.to_string())).abridged();
         assert_eq!(part.states().len(), MOST_STATES);
         assert_eq!(part.transitions.len(), MOST_TRANSITIONS);
         assert!(part.transitions.values().any(|it| it["go"] == 40 * 40));

@@ -8,7 +8,7 @@ mod machine;
 
 pub use coverage::Coverage;
 pub use incident::Incident;
-pub use machine::{Machine, State};
+pub use machine::{State, StateMachine};
 
 use repair_model::evidence::Trace;
 
@@ -20,7 +20,7 @@ pub struct TraceSummary {
     /// Which clauses were put to the test.
     pub coverage: Coverage,
     /// One for each type that has boolean or enum queries, by name.
-    pub machines: Vec<Machine>,
+    pub machines: Vec<StateMachine>,
     /// Whether calls are missing because a file reached its size limit.
     pub is_truncated: bool,
 }
@@ -31,7 +31,7 @@ impl TraceSummary {
         Self {
             incidents: Incident::all(trace),
             coverage: Coverage::of(trace),
-            machines: Machine::all(trace),
+            machines: StateMachine::all(trace),
             is_truncated: trace.is_truncated,
         }
     }

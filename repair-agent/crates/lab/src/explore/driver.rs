@@ -18,7 +18,7 @@ use repair_probe::{has_large_number, shrink};
 use repair_syntax::source::{Node, Program, SiteId};
 
 use super::literals::Literals;
-use super::{Api, Exploration, Found};
+use super::{Api, Exploration, FailingSequence};
 use crate::{Ending, Finished, Lab, Limits, interrupt};
 
 /// Arguments are leaked, so no one process explores for longer than this.
@@ -36,7 +36,7 @@ pub struct Driver<'a> {
 
 /// How to explore.
 #[derive(Debug, Clone)]
-pub struct Effort<'a> {
+pub struct ExplorationPlan<'a> {
     /// Decides everything that is drawn.
     pub seed: u64,
     /// It stops after this long.
@@ -53,7 +53,7 @@ pub struct Effort<'a> {
     pub examples: &'a [Node<'a>],
 }
 
-impl<'a> Effort<'a> {
+impl<'a> ExplorationPlan<'a> {
     /// A short exploration of the code at `focus`. Its count of calls, unlike a time, is the same on every machine.
     pub fn focused(settings: &Settings, focus: &'a [SiteId]) -> Self {
         Self {
@@ -122,14 +122,14 @@ impl<'a> Driver<'a> {
         &self,
         program: &Program,
         api: &Api,
-        effort: &Effort<'_>,
+        plan: &ExplorationPlan<'_>,
     ) -> Result<Exploration> {
-        let other = Effort {
-            seed: !effort.seed,
-            ..*effort
+        let other = ExplorationPlan {
+            seed: !plan.seed,
+            ..*plan
         };
-        let explore = |effort| self.explore(program, api, effort);
-        let (first, second) = rayon::join(|| explore(effort), || explore(&other));
+        let explore = |plan| self.explore(program, api, plan);
+        let (first, second) = rayon::join(|| explore(plan), || explore(&other));
         Ok(first?.merge(second?))
     }
 
@@ -138,11 +138,11 @@ impl<'a> Driver<'a> {
         &self,
         program: &Program,
         api: &Api,
-        effort: &Effort<'_>,
+        plan: &ExplorationPlan<'_>,
     ) -> Result<Exploration> {
-        let fixed = fixed_orders(program, api, effort);
+        let fixed = fixed_orders(program, api, plan);
         let mut exploration = Exploration::default();
-        if effort.is_tame {
+        if plan.is_tame {
             exploration.tame = api.titles().map(|(position, _)| position).collect();
         }
         let start = Instant::now();
@@ -150,11 +150,11 @@ impl<'a> Driver<'a> {
         let variables = [("CARGO_REPAIR_SITES", sites.into())];
         let mut deaths = 0;
         for round in 0_u64.. {
-            let time = LONGEST_ROUND.min(effort.time.saturating_sub(start.elapsed()));
+            let time = LONGEST_ROUND.min(plan.time.saturating_sub(start.elapsed()));
             if time.is_zero()
                 || exploration.is_saturated
-                || exploration.calls >= effort.calls
-                || (effort.is_tame && deaths > MOST_DEATHS)
+                || exploration.calls >= plan.calls
+                || (plan.is_tame && deaths > MOST_DEATHS)
             {
                 break;
             }
@@ -162,10 +162,10 @@ impl<'a> Driver<'a> {
             let orders = format!(
                 "journal {}\nseed {}\nmillis {}\ncalls {}\nsamples {}\n{fixed}{}{}",
                 journal.file_name().unwrap_or_default().display(),
-                effort.seed.wrapping_add(round << 32),
+                plan.seed.wrapping_add(round << 32),
                 time.as_millis(),
-                effort.calls - exploration.calls,
-                effort.samples.saturating_sub(exploration.samples.len()),
+                plan.calls - exploration.calls,
+                plan.samples.saturating_sub(exploration.samples.len()),
                 order_each("tame", &exploration.tame),
                 order_each("known", exploration.found.keys().map(Wire::encode)),
             );
@@ -231,7 +231,7 @@ impl<'a> Driver<'a> {
             return Ok(());
         }
         if crash.is_exhaustion() {
-            exploration.add(Found { steps, crash });
+            exploration.add(FailingSequence { steps, crash });
             return Ok(());
         }
         let mut error = Ok(());
@@ -250,7 +250,7 @@ impl<'a> Driver<'a> {
                 (smaller.len() < steps.len() && dies(smaller)).then(|| smaller.to_vec())
             };
             let steps = shrink::shrink(steps.clone(), attempts, without_steps);
-            exploration.add(Found { steps, crash });
+            exploration.add(FailingSequence { steps, crash });
         }
         error
     }
@@ -289,9 +289,9 @@ impl<'a> Driver<'a> {
 }
 
 /// The orders that are the same in each round: literals, the tests to start from, and the focus.
-fn fixed_orders(program: &Program, api: &Api, effort: &Effort<'_>) -> String {
-    let literals = Literals::of(program, &api.library.folder, effort.examples);
-    let mut tests = effort.examples.to_vec();
+fn fixed_orders(program: &Program, api: &Api, plan: &ExplorationPlan<'_>) -> String {
+    let literals = Literals::of(program, &api.library.folder, plan.examples);
+    let mut tests = plan.examples.to_vec();
     if tests.is_empty() {
         let all = program.functions().filter(|(_, it)| it.is_test);
         tests.extend(all.map(|(_, test)| program.node(test.body)));
@@ -301,7 +301,7 @@ fn fixed_orders(program: &Program, api: &Api, effort: &Effort<'_>) -> String {
     order_each("number", literals.numbers)
         + &order_each("text", literals.texts.iter().map(Wire::encode))
         + &order_each("start", seeds.map(|steps| steps.encode()))
-        + &order_each("focus", effort.focus.iter().map(|site| site.0))
+        + &order_each("focus", plan.focus.iter().map(|site| site.0))
 }
 
 /// One line of orders for each of `values`.

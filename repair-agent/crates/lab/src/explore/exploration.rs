@@ -10,7 +10,7 @@ use repair_probe::wire::{CallOutcome, Crash, Wire};
 #[derive(Debug, Default)]
 pub struct Exploration {
     /// One for each distinct crash, by its key.
-    pub found: BTreeMap<String, Found>,
+    pub found: BTreeMap<String, FailingSequence>,
     /// Sequences that ran the focus, passing and failing, each ending in reads of its objects.
     pub samples: Vec<Sequence>,
     /// How many calls were made.
@@ -25,7 +25,7 @@ pub struct Exploration {
 
 /// A shrunk sequence whose last call fails.
 #[derive(Debug, Clone)]
-pub struct Found {
+pub struct FailingSequence {
     /// The calls.
     pub steps: Sequence,
     /// How the last one fails.
@@ -50,8 +50,8 @@ impl Exploration {
     }
 
     /// Keeps `found`, unless a better sequence for its crash is known.
-    pub(super) fn add(&mut self, found: Found) {
-        let measure = |it: &Found| (it.crash.doc_status, shrink::size(&it.steps));
+    pub(super) fn add(&mut self, found: FailingSequence) {
+        let measure = |it: &FailingSequence| (it.crash.doc_status, shrink::size(&it.steps));
         let key = found.crash.key();
         let known = self.found.entry(key).or_insert_with(|| found.clone());
         if measure(&found) < measure(known) {
@@ -73,7 +73,7 @@ impl Exploration {
                     return None;
                 };
                 let steps = Vec::decode(steps)?;
-                self.add(Found { steps, crash });
+                self.add(FailingSequence { steps, crash });
             }
         }
         Some(())

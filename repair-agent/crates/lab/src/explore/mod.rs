@@ -20,7 +20,7 @@ mod state_samples;
 
 pub use api::Api;
 pub use corpus::{Corpus, watch};
-pub use driver::{Driver, Effort};
-pub use exploration::{Exploration, Found};
+pub use driver::{Driver, ExplorationPlan};
+pub use exploration::{Exploration, FailingSequence};
 pub use reproducer::Reproducers;
 pub use state_samples::state_samples;

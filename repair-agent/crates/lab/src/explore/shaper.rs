@@ -71,7 +71,10 @@ impl Shaper<'_> {
                 single("$0.into_iter()", [inner(&vector)?])
             }
             "VecDeque" | "HashSet" | "BTreeSet" => {
-                let vector = Ty::new(&format!("Vec<{}>", arguments[0]));
+                let vector = Ty::new(&format!(
+                    "Vec<{}>",
+                    arguments.first().ok_or_else(|| ty.clone())?
+                ));
                 single("$0.into_iter().collect()", [inner(&vector)?])
             }
             "Option" => match first() {

@@ -21,7 +21,7 @@ const QUICK: Duration = Duration::from_millis(50);
 
 /// The doc tests that are known to fail on the user's source.
 #[derive(Debug)]
-pub struct Documented {
+pub struct FailingDocTests {
     /// How all doc tests fare there.
     pub original: DocTests,
     /// The name of each test that stands in for one of them, with the name of that.

@@ -12,7 +12,7 @@ use repair_model::generated::{SampledCall, Signature};
 use repair_syntax::source::SiteId;
 
 use super::Validator;
-use crate::explore::{self, Corpus, Effort};
+use crate::explore::{self, Corpus, ExplorationPlan};
 use crate::observe::{self, Probing};
 
 impl Instruments for Validator<'_> {
@@ -36,10 +36,8 @@ impl Instruments for Validator<'_> {
             return Ok(Vec::new());
         };
         let driver = driver.with_variables(&[Probing::switch(&[waiver])]);
-        let effort = Effort::focused(lab.settings, sites);
-        let sequences = driver
-            .explore_twice(program, api, &effort)?
-            .into_sequences();
+        let plan = ExplorationPlan::focused(lab.settings, sites);
+        let sequences = driver.explore_twice(program, api, &plan)?.into_sequences();
         explore::state_samples(lab, program, api, &driver, &sequences, sites)
     }
 

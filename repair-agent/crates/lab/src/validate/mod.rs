@@ -32,7 +32,7 @@ use self::schema::{Schema, Width};
 use crate::explore::{Corpus, Driver};
 use crate::{DocTests, Lab, Mode, Suite, Target};
 
-pub use confirm::Documented;
+pub use confirm::FailingDocTests;
 
 /// A rebuild costs as much as some hundred arms, so a wave spends it on its likeliest few.
 const REBUILDS_PER_WAVE: usize = 16;
@@ -126,7 +126,7 @@ impl<'a> Validator<'a> {
         evidence: &'a Evidence,
         faults: &'a [Fault],
         generated: Option<&'a (Corpus, Driver<'a>)>,
-        documented: Option<Documented>,
+        documented: Option<FailingDocTests>,
     ) -> Self {
         let (original, stand_ins) = documented.map(|it| (it.original, it.stand_ins)).unzip();
         Self {

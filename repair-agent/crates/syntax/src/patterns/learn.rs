@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
 
-use super::{Example, Pattern, PatternSet, Setting, file};
+use super::{Example, PatchContext, Pattern, PatternSet, file};
 use crate::source::diff::{self, Action};
 use crate::source::expr::{self, Code};
 use crate::source::{Kind, Node, Ty, scope, tokens};
@@ -86,7 +86,7 @@ fn teaches(example: &Example, pattern: &Pattern) -> bool {
     example.matched(&pattern.shape).is_some_and(|own| {
         let output = Ty::new(example.before.output_at(own.roots[0]));
         let exits = ["return None", "return Err(error)", "continue", "break"];
-        let setting = Setting {
+        let setting = PatchContext {
             typing: &scope::written_type,
             exits: exits.map(|exit| (exit.to_owned(), 1.0)).into(),
             output: Some(&output),

@@ -21,7 +21,7 @@ use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 
 pub use shape::Typing;
-pub use writer::Setting;
+pub use writer::PatchContext;
 
 use self::correspondence::Correspondence;
 use self::shape::{Match, Shape};
@@ -212,7 +212,7 @@ impl Example {
             .min_by_key(is_apart)
     }
 
-    fn patches(&self, shape: &Shape, found: &Match<'_>, setting: &Setting<'_>) -> Vec<Patch> {
+    fn patches(&self, shape: &Shape, found: &Match<'_>, setting: &PatchContext<'_>) -> Vec<Patch> {
         let Some(own) = self.matched(shape) else {
             return Vec::new();
         };
@@ -237,7 +237,7 @@ impl Example {
     }
 
     /// How like the user's code it is around the operation, from 0.85 to 1.
-    fn likeness(&self, own: &Match<'_>, found: &Match<'_>, setting: &Setting<'_>) -> f64 {
+    fn likeness(&self, own: &Match<'_>, found: &Match<'_>, setting: &PatchContext<'_>) -> f64 {
         let (ours, theirs) = (own.roots[0], found.roots[0]);
         let in_loop = |node: Node<'_>| node.ancestors().any(expr::is_loop);
         let features = [
@@ -262,7 +262,7 @@ impl<'a> Fit<'a> {
     }
 
     /// The fixes of the pattern's examples, as far as they can be made here.
-    pub fn patches(&self, setting: &Setting<'_>) -> Vec<Patch> {
+    pub fn patches(&self, setting: &PatchContext<'_>) -> Vec<Patch> {
         let examples = self.pattern.examples.iter();
         examples
             .flat_map(|it| it.patches(&self.pattern.shape, &self.found, setting))

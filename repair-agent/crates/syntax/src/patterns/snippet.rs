@@ -90,7 +90,8 @@ fn without_ellipses(text: &str) -> String {
         if at >= done && (token == "…" || text[at..].starts_with("...")) {
             let in_front = text[..at].rsplit('\n').next().unwrap_or_default();
             let begins_line = in_front.trim().is_empty();
-            let is_statement = begins_line || matches!(tokens[position - 1].1, "{" | "}" | ";");
+            let is_statement =
+                begins_line || position == 0 || matches!(tokens[position - 1].1, "{" | "}" | ";");
             result += &text[done..at];
             result += if is_statement { "" } else { "todo!()" };
             done = at + length;

@@ -33,7 +33,7 @@ fn patched(pattern: &Pattern, example: &Example) -> String {
     let after = example.after.root().text();
     // With no types, a cast stays as it is written.
     let typing = |node: Node<'_>| scope::written_type(node).filter(|_| after.contains(") as u16"));
-    let setting = Setting {
+    let setting = PatchContext {
         typing: &typing,
         exits: exits.iter().map(|it| (it.to_string(), 1.0)).collect(),
         output: Some(&Ty::new(output)),
@@ -162,7 +162,7 @@ total += die.face(side % die.faces())
 
 fn suggested(patterns: &PatternSet, message: &str, code: &str, at: &str) -> Vec<String> {
     let program = Program::of(code);
-    let setting = Setting {
+    let setting = PatchContext {
         typing: &|_| None,
         exits: Vec::new(),
         output: None,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::correspondence::Correspondence;
 use super::snippet::Snippet;
-use super::writer::{Setting, WayOut, Writer};
+use super::writer::{PatchContext, WayOut, Writer};
 use crate::source::diff::{self, Action, Gap};
 use crate::source::expr::{self, Code};
 use crate::source::{Edit, Kind, Node, layout, scope, tokens};
@@ -17,7 +17,7 @@ pub fn edits<'a>(
     before: &'a Snippet,
     after: &'a Snippet,
     ties: &Correspondence<'a>,
-    setting: &Setting<'_>,
+    setting: &PatchContext<'_>,
 ) -> Vec<(Vec<Edit>, WayOut)> {
     let script = diff::script(before.root(), after.root());
     // An example has other lines, to be complete, and may change those too.

@@ -12,7 +12,7 @@ use crate::source::{Edit, Kind, Node, Ty, scope};
 const KEPT_BREAK: &str = "\u{1}";
 
 /// What is known of the place where a patch is to go.
-pub struct Setting<'a> {
+pub struct PatchContext<'a> {
     /// The types of its expressions.
     pub typing: Typing<'a>,
     /// The statements that leave it, without their `;`, each with how likely it is to be the one meant.
@@ -39,7 +39,7 @@ impl Default for WayOut {
     }
 }
 
-impl Setting<'_> {
+impl PatchContext<'_> {
     /// Whether the function returns the type called `name`.
     pub(super) fn returns(&self, name: &str) -> bool {
         self.output.is_some_and(|it| it.head() == name)
@@ -61,7 +61,7 @@ impl Setting<'_> {
 pub(super) struct Writer<'a, 'w> {
     before: &'a Snippet,
     ties: &'w Correspondence<'a>,
-    setting: &'w Setting<'w>,
+    setting: &'w PatchContext<'w>,
     exit: Option<&'w str>,
     needs_exit: Cell<bool>,
 }
@@ -70,7 +70,7 @@ impl<'a, 'w> Writer<'a, 'w> {
     pub fn new(
         before: &'a Snippet,
         ties: &'w Correspondence<'a>,
-        setting: &'w Setting<'w>,
+        setting: &'w PatchContext<'w>,
         way: &'w WayOut,
     ) -> Self {
         Self {

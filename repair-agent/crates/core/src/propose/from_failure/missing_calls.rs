@@ -12,7 +12,7 @@ use itertools::Itertools;
 use repair_model::evidence::{Term, terms};
 use repair_syntax::source::{ClauseKind, Kind, Node, SiteKind, expr, layout};
 
-use crate::diagnose::Snippet;
+use crate::diagnose::CallSequence;
 use crate::propose::context::{FailingCondition, quoted};
 use crate::propose::{Proposal, SiteContext};
 
@@ -74,7 +74,7 @@ fn snippets(
     let modelled = ctx
         .model
         .snippets(ctx.program, background, object, state, &formula);
-    let weigh = |Snippet { calls, is_promised }| {
+    let weigh = |CallSequence { calls, is_promised }| {
         let likelihood =
             calls.iter().map(caution).product::<f64>() * if is_promised { 0.4 } else { 0.3 };
         (calls, likelihood * failing.weight)

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use repair_model::candidate::Candidate;
-use repair_syntax::patterns::{Fit, Setting};
+use repair_syntax::patterns::{Fit, PatchContext};
 use repair_syntax::source::{Edit, Kind, Node, apply, expr};
 
 use crate::propose::context::{discounted, quoted};
@@ -49,7 +49,7 @@ pub(crate) fn assumed(ctx: &SiteContext<'_>) -> Vec<Candidate> {
 fn proposals(ctx: &SiteContext<'_>, fits: &[&Fit<'_>]) -> Vec<(Proposal, Option<String>)> {
     let mut around = ctx.node.ancestors().map(Node::kind);
     let owner = around.find(|kind| matches!(kind, Kind::Closure | Kind::Function));
-    let setting = Setting {
+    let setting = PatchContext {
         typing: &|node| ctx.ty(node).cloned(),
         exits: exits::from(ctx),
         output: (owner == Some(Kind::Function)).then_some(&ctx.function.output),
