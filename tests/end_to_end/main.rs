@@ -3,6 +3,7 @@
 #![expect(clippy::disallowed_types, reason = "these tests start the binary")]
 
 mod bad_input;
+mod cargo_test;
 mod contracts;
 mod examples;
 mod generated;

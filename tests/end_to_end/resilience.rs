@@ -46,7 +46,7 @@ fn held(project: &Project) -> (Child, Vec<String>) {
 
 #[track_caller]
 fn eventually(holds: impl Fn() -> bool) {
-    assert!((0..60_000).any(|_| {
+    assert!((0..25_000).any(|_| {
         sleep(Duration::from_millis(2));
         holds()
     }));
@@ -81,21 +81,33 @@ fn ctrl_c_ends_every_child_reports_the_fault_and_applies_nothing() {
 }
 
 #[test]
-fn after_a_kill_the_next_run_works_and_clears_up() {
+fn a_kill_ends_every_child_and_the_next_run_clears_up() {
     let project = project();
     let before = project.files();
     let (mut tool, children) = held(&project);
     tool.kill().unwrap();
     tool.wait().unwrap();
-    // No one is left to end them.
-    for id in children {
-        let _ = kill_process(Pid::from_raw(id.parse().unwrap()).unwrap(), Signal::KILL);
-    }
+    eventually(|| children.iter().all(|id| is_gone(id)));
     let left = scratch(&project);
     assert!(left.exists());
     assert_eq!(project.files(), before);
     assert_fixed(project.repair(&JSON));
     assert!(!left.exists());
+}
+
+#[test]
+fn a_fix_is_applied_to_files_that_changed_meanwhile_only_if_it_still_holds() {
+    for (edge, status) in [(18, 1), (17, 0)] {
+        let project = project();
+        let (tool, children) = held(&project);
+        let test = format!("#[test] fn young() {{ assert!(!subject::is_adult({edge})); }}");
+        project.write("tests/new.rs", &test);
+        let sleeper = Pid::from_raw(children[1].parse().unwrap()).unwrap();
+        kill_process(sleeper, Signal::KILL).unwrap();
+        ProcessOutput::of(tool).exits(status);
+        let is_applied = project.read("src/lib.rs").contains("age >= 18");
+        assert_eq!(is_applied, status == 0);
+    }
 }
 
 #[test]

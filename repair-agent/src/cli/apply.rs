@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use repair_lab::Workspace;
 use repair_model::error::{Error, Result};
 use repair_model::options::Selection;
@@ -24,15 +25,19 @@ pub struct Arguments {
     /// Path to Cargo.toml
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
+    /// The directory that the run was given for its builds and reports
+    #[arg(long, value_name = "DIR")]
+    target_dir: Option<PathBuf>,
 }
 
 /// Runs the command.
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let command = command_line(arguments.manifest_path.as_deref());
-    let workspace = Workspace::locate(&Selection {
+    let selection = Selection {
         manifest_path: arguments.manifest_path,
+        target_dir: arguments.target_dir,
         ..Selection::default()
-    })?;
+    };
+    let (command, workspace) = (command_line(&selection), Workspace::locate(&selection)?);
     let record = RepairRecord::load(&workspace.output)?;
     if !arguments.ids.is_empty() {
         let ids = Vec::from_iter(arguments.ids.iter().map(String::as_str));
@@ -61,17 +66,30 @@ pub fn write(record: &RepairRecord, workspace: &Workspace, ids: &[&str]) -> Resu
 }
 
 /// This command as the user would type it where they stand, without ids.
-pub fn command_line(manifest_path: Option<&Path>) -> String {
-    let Some(path) = manifest_path.map(Path::to_string_lossy) else {
-        return "cargo repair apply".to_owned();
+pub fn command_line(selection: &Selection) -> String {
+    let flags = [
+        ("manifest-path", &selection.manifest_path),
+        ("target-dir", &selection.target_dir),
+    ];
+    let flag = |(name, path): &(_, &Option<PathBuf>)| {
+        Some(format!(" --{name} {}", quoted(path.as_ref()?)))
     };
-    let is_plain = |c: char| c.is_alphanumeric() || "/._-".contains(c);
-    let path = if path.chars().all(is_plain) {
+    format!(
+        "cargo repair apply{}",
+        flags.iter().filter_map(flag).join("")
+    )
+}
+
+fn quoted(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    if path
+        .chars()
+        .all(|it| it.is_alphanumeric() || "/._-".contains(it))
+    {
         path.into_owned()
     } else {
         format!("'{}'", path.replace('\'', r"'\''"))
-    };
-    format!("cargo repair apply --manifest-path {path}")
+    }
 }
 
 /// The faults that have fixes, none of them applied. It is an error if there are none.
@@ -123,7 +141,10 @@ mod tests {
             (Some("a/Cargo.toml"), " --manifest-path a/Cargo.toml"),
             (Some("it's a/b"), r" --manifest-path 'it'\''s a/b'"),
         ] {
-            let command = command_line(path.map(Path::new));
+            let command = command_line(&Selection {
+                manifest_path: path.map(PathBuf::from),
+                ..Selection::default()
+            });
             assert_eq!(command, format!("cargo repair apply{expected}"));
         }
     }

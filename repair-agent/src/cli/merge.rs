@@ -52,7 +52,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let merged = report::merge(&arguments.reports, root)?;
     let outlet = Outlet {
         workspace: workspace.as_ref(),
-        manifest_path: selection.manifest_path.as_deref(),
+        selection: &selection,
         format: config.format(),
         saves: merged.fits_workspace,
         suggests: true,

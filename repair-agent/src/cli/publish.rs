@@ -5,6 +5,7 @@ use std::path::Path;
 use repair_lab::Workspace;
 use repair_model::error::Result;
 use repair_model::findings::Findings;
+use repair_model::options::Selection;
 
 use super::config::Format;
 use super::{apply, output};
@@ -14,8 +15,8 @@ use crate::report::{RepairRecord, html, sarif, terminal};
 pub struct Outlet<'a> {
     /// The one that the user stands in or has named.
     pub workspace: Option<&'a Workspace>,
-    /// As the user gave it.
-    pub manifest_path: Option<&'a Path>,
+    /// What `apply` must be told too, to find the results.
+    pub selection: &'a Selection,
     /// The form on standard output.
     pub format: Format,
     /// Whether to replace the workspace's record.
@@ -30,7 +31,7 @@ impl Outlet<'_> {
     /// Sends `findings` out, and gives their record.
     pub fn publish(&self, findings: &Findings) -> Result<RepairRecord> {
         let record = RepairRecord::new(findings);
-        let command = apply::command_line(self.manifest_path);
+        let command = apply::command_line(self.selection);
         // Saved first, so that a script can act on what it reads; but a failure to save must not
         // cost the user the result.
         let saved = self.workspace.filter(|_| self.saves).map(|workspace| {

@@ -35,8 +35,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         .as_deref()
         .map_or(Request::Repair, Request::RepairRecorded);
     let options = arguments.options.sharded(arguments.shard);
-    let published = options.run(request, !arguments.apply)?;
+    let mut published = options.run(request, !arguments.apply)?;
     if arguments.apply {
+        published.confirm_if_outdated()?;
         let ids = published.record.document.first_fixes();
         let lines = apply::write(&published.record, &published.workspace, &ids)?;
         published.add(&lines)?;

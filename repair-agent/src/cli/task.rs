@@ -1,6 +1,6 @@
 //! What the commands that build and run code share: their options, and a run from them to its report.
 
-use repair_lab::Workspace;
+use repair_lab::{Lab, Workspace};
 use repair_model::error::{Error, Result};
 use repair_model::findings::Findings;
 use repair_model::options::{Selection, Settings, Shard};
@@ -30,6 +30,8 @@ pub struct Published {
     pub findings: Findings,
     pub record: RepairRecord,
     format: Format,
+    selection: Selection,
+    settings: Settings,
 }
 
 impl Options {
@@ -67,7 +69,7 @@ impl Options {
 
         let outlet = Outlet {
             workspace: Some(&workspace),
-            manifest_path: self.selection.manifest_path.as_deref(),
+            selection: &self.selection,
             format: config.format(),
             saves: true,
             suggests,
@@ -81,12 +83,26 @@ impl Options {
             workspace,
             findings,
             record,
+            selection: self.selection,
+            settings,
             format: config.format(),
         })
     }
 }
 
 impl Published {
+    /// Fails if the user's files have changed so that the first fixes no longer hold.
+    pub fn confirm_if_outdated(&mut self) -> Result<()> {
+        let has_fix = self.findings.faults.iter().any(|it| !it.fixes.is_empty());
+        if self.findings.is_outdated && has_fix {
+            let progress = Progress::start();
+            let show = |event| progress.show(event);
+            let lab = Lab::open(&self.workspace, &self.selection, &self.settings, &show)?;
+            self.findings.cures_all = flows::apply::confirm_again(&lab, &self.findings)?;
+        }
+        Ok(())
+    }
+
     /// Prints `lines` behind the result, where they do not spoil its format.
     pub fn add(&self, lines: &str) -> Result<()> {
         match self.format {

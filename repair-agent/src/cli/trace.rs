@@ -15,22 +15,6 @@ use super::status::Status;
 use crate::flows;
 use crate::report::{self, Progress, terminal};
 
-/// The flags that say how to record, and so mean nothing beside a folder.
-const RECORDING: [&str; 12] = [
-    "packages",
-    "workspace",
-    "lib",
-    "tests",
-    "features",
-    "all_features",
-    "no_default_features",
-    "offline",
-    "locked",
-    "jobs",
-    "no_sandbox",
-    "filters",
-];
-
 const EXAMPLES: &str = "\
 Examples:
   cargo repair trace           Record the tests, and show what their contracts saw
@@ -40,10 +24,18 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The folder that `CONTRACTS_TRACE` named [default: run the tests and record them]
-    #[arg(value_name = "DIR", conflicts_with_all = RECORDING)]
+    #[arg(value_name = "DIR", conflicts_with_all = recording_flags())]
     folder: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
+}
+
+/// The flags that say how to record, and so mean nothing beside a folder.
+fn recording_flags() -> Vec<clap::Id> {
+    let command = <Selection as clap::Args>::augment_args(clap::Command::default());
+    let ids = command.get_arguments().map(|it| it.get_id().clone());
+    ids.filter(|it| it != "manifest_path" && it != "target_dir")
+        .collect()
 }
 
 /// Runs the command.

@@ -80,8 +80,10 @@ impl<'a> PatchSide<'a> {
         let all = count(suite.ids().count(), "test");
         lab.announce("Testing", format!("{all} {side}"));
         let outcomes = baseline::run_steady(lab, &suite)?;
-        let docs = lab.doc_tests(lab.settings.doc_test_time())?;
-        let documented = doc_tests::unrepaired(lab, outcomes.len(), &docs);
+        let mut documented = Findings::default();
+        documented.stats.tests = outcomes.len();
+        documented.notes = suite.notes();
+        doc_tests::add_unrepaired(lab, &mut documented, &lab.doc_tests(&suite)?);
         let tests = suite
             .ids()
             .map(|id| (suite[id].name.clone(), outcomes[id.0].failure.is_some()))

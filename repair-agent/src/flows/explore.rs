@@ -50,6 +50,12 @@ pub fn run(lab: &Lab<'_>, fixes: bool) -> Result<Findings> {
             return Ok(findings);
         }
     }
+    if findings.stats.calls == 0 && findings.faults.is_empty() {
+        let reasons = findings.notes.iter().map(|it| format!("\n  {it}")).join("");
+        return Err(Error::Usage(format!(
+            "no call could be made, so nothing was explored{reasons}"
+        )));
+    }
     if fixes && !findings.faults.is_empty() {
         repair(lab, findings, deadline)
     } else {
@@ -155,7 +161,7 @@ fn is_of_iterator(program: &Program, title: &str) -> bool {
 
 /// Repairs the faults of `explored`, whose reproducers are among the tests by now.
 pub fn repair(lab: &Lab<'_>, explored: Findings, deadline: Instant) -> Result<Findings> {
-    let mut findings = match super::repair::run(lab, &lab.build_suite()?, deadline) {
+    let mut findings = match super::repair::run(lab, lab.build_suite()?, deadline) {
         Err(Error::NoTests) if !explored.faults.is_empty() => Findings::default(),
         investigated => investigated?,
     };
@@ -167,10 +173,6 @@ pub fn repair(lab: &Lab<'_>, explored: Findings, deadline: Instant) -> Result<Fi
         fault.reproducer = same.first_mut().and_then(|it| it.reproducer.take());
         let sentences = same.into_iter().flat_map(|it| it.explanation);
         fault.explanation.extend(sentences.unique());
-    }
-    for fault in open.iter_mut().filter(|it| !it.tests.is_empty()) {
-        let reason = "its test did not fail among the selected ones: `--lib`, `--test` and filters leave it out";
-        fault.explanation.push(reason.to_owned());
     }
     findings.cures_all &= open.is_empty();
     findings.faults.extend(open);

@@ -2,6 +2,7 @@
 //!
 //! Only a flow knows both the core and the lab, and only a flow owns the budget.
 
+pub mod apply;
 mod check;
 mod explore;
 pub mod history;
@@ -56,11 +57,12 @@ pub fn run(
         let lab = open_lab(workspace, selection, settings, events)?;
         let mut findings = flow(&lab)?;
         findings.stats.builds = lab.builds();
+        findings.is_outdated = lab.is_outdated();
         Ok(findings)
     };
     let mut findings = match request {
         Request::Repair => {
-            in_lab(&|lab| repair::run(lab, &lab.build_suite()?, Instant::now() + settings.budget))
+            in_lab(&|lab| repair::run(lab, lab.build_suite()?, Instant::now() + settings.budget))
         }
         Request::RepairRecorded(incidents) => {
             in_lab(&|lab| repair::from_trace::run(lab, incidents))

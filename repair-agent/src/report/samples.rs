@@ -7,7 +7,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use repair_model::evidence::Trace;
-use repair_model::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Place};
+use repair_model::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Place, Stats};
 use repair_syntax::source::Edit;
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -16,7 +16,10 @@ use walkdir::WalkDir;
 pub fn findings(faults: impl IntoIterator<Item = Finding>) -> Findings {
     Findings {
         faults: faults.into_iter().collect(),
-        tests: 14,
+        stats: Stats {
+            tests: 14,
+            ..Stats::default()
+        },
         ..Findings::default()
     }
 }

@@ -17,7 +17,7 @@ pub fn totals(findings: &Findings) -> String {
     } else {
         count(faults.len(), "fault")
     };
-    let tests = findings.tests;
+    let tests = findings.stats.tests;
     let fixes = faults.iter().map(|fault| fault.fixes.len()).sum();
     let unfixed = faults.iter().filter(|fault| fault.fixes.is_empty()).count();
     let counts = match findings.task {

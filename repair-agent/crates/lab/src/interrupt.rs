@@ -11,8 +11,10 @@ static HEEDED: AtomicUsize = AtomicUsize::new(0);
 
 /// From now on, a signal ends every child, and no new one starts until it is heeded.
 pub fn catch() -> Result<()> {
-    ctrlc::set_handler(|| _ = SIGNALS.fetch_add(1, Ordering::Relaxed))
-        .map_err(|error| Error::Failed(format!("cannot catch Ctrl-C: {error}")))
+    match ctrlc::set_handler(|| _ = SIGNALS.fetch_add(1, Ordering::Relaxed)) {
+        Ok(()) | Err(ctrlc::Error::MultipleHandlers) => Ok(()),
+        Err(error) => Err(Error::Failed(format!("cannot catch Ctrl-C: {error}"))),
+    }
 }
 
 /// Fails if a signal has come that is not heeded.

@@ -18,21 +18,23 @@ pub mod validate;
 mod workspace;
 
 use std::collections::{BTreeSet, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use repair_model::compiler::{Diagnostic, Texts, must_build};
-use repair_model::error::Result;
+use repair_model::compiler::{Diagnostic, must_build};
+use repair_model::error::{IoContext, Result};
 use repair_model::findings::{Event, Events};
 use repair_model::options::{Selection, Settings};
 use repair_syntax::patterns::PatternSet;
 
+use crate::cargo::config::CargoConfig;
 use crate::cargo::probe_crate::ProbeCrate;
-use crate::process::platform;
 use crate::process::sandbox::Sandbox;
+use crate::process::{platform, reaper};
 use crate::workspace::lock::WorkspaceLock;
-use crate::workspace::scratch::{self, Scratch};
+use crate::workspace::scratch::Scratch;
 
 pub use browser::open_in_browser;
 pub use cargo::Mode;
@@ -56,6 +58,7 @@ pub struct Lab<'a> {
     pub events: Events<'a>,
     selection: &'a Selection,
     scratch: Scratch,
+    config: CargoConfig,
     probe: ProbeCrate,
     /// Kept between runs, so that dependencies are built once.
     target: PathBuf,
@@ -85,12 +88,13 @@ impl<'a> Lab<'a> {
         };
         let lock = WorkspaceLock::take(&workspace.output, on_wait)?;
         let target = workspace.output.join("build");
-        if !target.exists() {
-            scratch::seed_target(workspace, &target)?;
-        }
-        let scratch = Scratch::copy(workspace, lock.scratch_folder()?)?;
-        let probe = ProbeCrate::locate(&target)?;
-        Ok(Self {
+        fs::create_dir_all(&target).during("create", &target)?;
+        reaper::start(&cargo::own_path()?)?;
+        let scratch = Scratch::copy(workspace, lock.scratch_folder()?, &target)?;
+        let config = CargoConfig::load(&scratch.working_folder, selection)?;
+        let probe = ProbeCrate::locate(&config.rustc, &target)?;
+        let lab = Self {
+            config,
             workspace,
             settings,
             patterns,
@@ -103,7 +107,9 @@ impl<'a> Lab<'a> {
             added_tests: Mutex::default(),
             misfits: Mutex::default(),
             _lock: lock,
-        })
+        };
+        lab.seed_target()?;
+        Ok(lab)
     }
 
     /// Says that a stage begins: a `verb` such as "Building", and what it works on.
@@ -114,19 +120,18 @@ impl<'a> Lab<'a> {
     /// Does `build`, which must succeed, and compiles the probe crate meanwhile.
     pub fn first_build(&self, build: impl FnOnce() -> Result<Vec<Diagnostic>>) -> Result<()> {
         self.announce("Building", "in a scratch copy");
-        let errors = std::thread::scope(|scope| {
-            let probe = scope.spawn(|| self.probe.install(self.temporary()));
+        std::thread::scope(|scope| {
+            let probe = scope.spawn(|| self.probe.install(&self.config, self.temporary()));
             let errors = build();
             let installed = probe.join().expect("installing the probe does not panic");
-            installed.and(errors)
-        })?;
-        must_build(&errors)
+            // Where a platform is not installed, cargo says so best.
+            must_build(&errors?).and(installed)
+        })
     }
 
-    /// Builds the tests, and lists them.
-    pub fn build_suite(&self) -> Result<Suite> {
-        self.first_build(|| self.build_all(&Texts::new()))?;
-        self.suite()
+    /// Whether the user's files have changed since they were copied.
+    pub fn is_outdated(&self) -> bool {
+        self.scratch.is_outdated(self.workspace)
     }
 
     /// A folder that is removed when the run ends.

@@ -24,14 +24,14 @@ pub struct Findings {
     pub task: TaskKind,
     /// The faults, in a stable order.
     pub faults: Vec<Finding>,
-    /// How many tests ran on the user's source.
-    pub tests: usize,
     /// Remarks on the run as a whole, such as a budget that ran out.
     pub notes: Vec<String>,
     /// Whether the first fixes, taken together, were seen to leave every test passing.
     pub cures_all: bool,
     /// Whether the user stopped the run, so that this is only what it had found by then.
     pub is_interrupted: bool,
+    /// Whether one of the user's files changed during the run.
+    pub is_outdated: bool,
     /// The work that was done.
     pub stats: Stats,
     /// What was seen of the faults that were watched, by the first of their `tests`.
@@ -317,6 +317,8 @@ pub enum FixKind {
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Stats {
+    /// Tests that ran on the user's source, doc tests among them.
+    pub tests: usize,
     /// Candidates proposed.
     pub candidates: usize,
     /// Candidates that compiled.

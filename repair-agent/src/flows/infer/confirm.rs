@@ -128,7 +128,7 @@ impl<'a> ClauseValidator<'a> {
     }
 
     fn test(&self, patch: &ContractPatch<'_>, inference: &mut Inference) -> Result<Refuted> {
-        let suite = self.lab.suite()?;
+        let suite = self.lab.suite_with(&patch.texts())?;
         let times = self.passing.iter().copied().into_group_map();
         let due = suite.ids().filter_map(|test| {
             let times: Option<Vec<_>> = times.get(&*suite[test].name)?.iter().copied().collect();
@@ -195,16 +195,16 @@ impl<'a> ClauseValidator<'a> {
     }
 
     fn test_docs(&self, patch: &ContractPatch<'_>, inference: &mut Inference) -> Result<Refuted> {
-        let (lab, patience) = (self.lab, 3 * self.lab.settings.doc_test_time());
-        lab.build_all(&patch.texts())?;
-        let docs = lab.doc_tests(patience)?;
+        let lab = self.lab;
+        let suite = lab.suite_with(&patch.texts())?;
+        let docs = lab.doc_tests(&suite)?;
         inference.tests += docs.passed;
         let refuted = self.named_in(patch, &docs.output);
-        if docs.cut_short {
-            inference.notes.push("the doc tests were stopped before their end; a larger `--budget` gives them longer".to_owned());
+        if let Some((_, error)) = docs.errors.first() {
+            inference.notes.push(error.clone());
         } else if let Some(name) = docs.failed.first().filter(|_| refuted.is_empty()) {
             lab.build_all(&Texts::new())?;
-            if docs.regresses_from(&lab.doc_tests(patience)?) {
+            if docs.regresses_from(&lab.doc_tests(&suite)?) {
                 return Err(Error::Failed(format!(
                     "doc tests such as `{name}` fail with contracts, though they violate none"
                 )));

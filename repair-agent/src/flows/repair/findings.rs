@@ -62,7 +62,6 @@ pub fn of(
     Findings {
         task: TaskKind::Repair,
         faults: findings.collect(),
-        tests: evidence.runs.len(),
         notes,
         cures_all: result.chosen.cures_all,
         stats: result.stats,

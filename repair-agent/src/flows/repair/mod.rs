@@ -15,39 +15,56 @@ use repair_core::diagnose::{self, Diagnosis};
 use repair_core::propose::experiments::{self, ExperimentContext, Phase};
 use repair_core::propose::{Queue, SuspectSites};
 use repair_lab::observe::{self, baseline};
-use repair_lab::validate::{FailingDocTests, Validator};
-use repair_lab::{DocTests, Lab, Suite, interrupt};
-use repair_model::error::Result;
+use repair_lab::validate::{DocTestBaseline, Validator};
+use repair_lab::{Lab, Suite, interrupt};
+use repair_model::compiler::Texts;
+use repair_model::error::{Error, Result};
 use repair_model::findings::{Findings, count};
 use repair_model::options::Settings;
 
 use self::search::Search;
 
 /// Runs the tests, explains each fault and searches for its fixes until `deadline`.
-pub fn run(lab: &Lab<'_>, suite: &Suite, deadline: Instant) -> Result<Findings> {
+///
+/// The time that the doc tests take at first does not count.
+pub fn run(lab: &Lab<'_>, mut suite: Suite, deadline: Instant) -> Result<Findings> {
     let start = Instant::now();
-    let (findings, docs) = repair_suite(lab, suite, None, deadline)?;
-    match docs {
-        Some(docs) if findings.faults.is_empty() => doc_tests::alone(lab, findings, docs, deadline),
-        None if findings.faults.is_empty() => {
-            let docs = lab.original_doc_tests(lab.settings.doc_test_time())?;
-            doc_tests::alone(lab, findings, docs, deadline)
-        }
-        Some(docs) if !docs.failed.is_empty() && !findings.cures_all => {
-            let has_time = Instant::now() + start.elapsed() * 2 < deadline;
-            doc_tests::beside(lab, findings, docs, has_time.then_some(deadline))
-        }
-        _ => Ok(findings),
+    let original = lab.screened_doc_tests(&suite, None, &[])?;
+    let added = lab.add_stand_ins(&original.failed)?;
+    if !added.is_empty() {
+        suite = lab.suite_with(&Texts::new())?;
     }
+    let tests = added.iter().flat_map(|it| &it.tests);
+    let stand_ins = tests
+        .map(|it| (it.name.clone(), it.doc_test.clone()))
+        .collect();
+    let mut docs = DocTestBaseline {
+        original,
+        stand_ins,
+    };
+    let mut findings = repair_suite(lab, &suite, &docs, deadline + start.elapsed())?;
+    doc_tests::unmask(&mut findings, &added);
+    // That nothing fails is for rustdoc alone to say.
+    if findings.faults.is_empty() && docs.original.is_screened && docs.original.all_pass() {
+        lab.build_all(&Texts::new())?;
+        docs.original = lab.doc_tests(&suite)?;
+    }
+    doc_tests::add_unrepaired(lab, &mut findings, &docs.original);
+    if findings.faults.is_empty() && findings.has_flaky_tests() {
+        findings.notes.push("only flaky tests fail".to_owned());
+    } else if findings.faults.is_empty() && findings.stats.tests == 0 {
+        return Err(Error::NoTests);
+    }
+    Ok(findings)
 }
 
-/// The same for `suite` alone. Also says how the doc tests fare on the user's source, if that came to be known.
+/// The same for the binaries of `suite`, among which are the stand-ins of `docs`.
 fn repair_suite(
     lab: &Lab<'_>,
     suite: &Suite,
-    documented: Option<FailingDocTests>,
+    docs: &DocTestBaseline,
     mut deadline: Instant,
-) -> Result<(Findings, Option<DocTests>)> {
+) -> Result<Findings> {
     let (program, mut notes) = lab.program();
     lab.announce("Testing", count(suite.ids().count(), "test"));
     let start = Instant::now();
@@ -60,7 +77,7 @@ fn repair_suite(
         let gathered = observe::gather(lab, &program, suite, &outcomes, deadline);
         evidence = interrupt::survive(gathered)?.unwrap_or(evidence);
     }
-    let (mut findings, mut docs, mut flaky_docs) = (Findings::default(), None, Vec::new());
+    let (mut findings, mut flaky_docs) = (Findings::default(), Vec::new());
     if evidence.failing().next().is_some() {
         let mut generated = None;
         if evidence.is_coarse {
@@ -87,18 +104,18 @@ fn repair_suite(
         }
         let diagnosis = Diagnosis::new(&program, &evidence);
         let (faults, generated) = (&diagnosis.faults, generated.as_ref());
-        let validator = Validator::new(
-            lab, suite, &program, &evidence, faults, generated, documented,
-        );
+        let validator = Validator::new(lab, suite, &program, &evidence, faults, generated, docs);
         let result = find_fixes(lab, &diagnosis, &validator, deadline)?;
         findings = findings::of(&diagnosis, generated.map(|it| &it.0), result, notes);
-        docs = validator.known_docs().cloned();
         flaky_docs.extend(validator.flaky_docs());
     }
     let flaky = suite.flaky_names();
-    findings.tests = outcomes.len() - flaky.len();
+    findings.stats.tests = outcomes
+        .len()
+        .saturating_sub(flaky.len() + docs.stand_ins.len());
+    findings.notes.extend(suite.notes());
     findings.set_aside(&[flaky, flaky_docs].concat());
-    Ok((findings, docs))
+    Ok(findings)
 }
 
 /// Asks the strategies and the experiments, and has `validator` judge what they propose.

@@ -50,6 +50,7 @@ pub fn merge(paths: &[PathBuf], root: Option<&Path>) -> Result<Merged> {
 fn stats(reports: &[Report]) -> Stats {
     let all = reports.iter().map(|it| it.document.stats);
     all.fold(Stats::default(), |sum, more| Stats {
+        tests: sum.tests.max(more.tests),
         candidates: sum.candidates.saturating_add(more.candidates),
         compiled: sum.compiled.saturating_add(more.compiled),
         tested: sum.tested.saturating_add(more.tested),

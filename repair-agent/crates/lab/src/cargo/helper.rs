@@ -1,57 +1,65 @@
-//! The two parts that this binary plays for cargo: a wrapper of rustc, and a runner of tests.
+//! The parts that this binary plays beside being the command.
+//!
+//! For cargo it is the wrapper of rustc. It is also the runner of tests and rustdoc, and as those it only
+//! says how it was started.
 
-use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use serde::{Deserialize, Serialize};
+use super::launch::Launch;
+use crate::process::reaper::{self, REAPER};
 
 /// Set for cargo, to the folder of the probe crate.
 pub const PROBE_FOLDER: &str = "CARGO_REPAIR_PROBE_FOLDER";
 /// Set for cargo while the source has generated code in it.
 pub const WOVEN: &str = "CARGO_REPAIR_WOVEN";
-/// The first argument when cargo calls us as a runner.
+/// Set for cargo, to the user's own wrapper of rustc, if they have one.
+pub const USER_WRAPPER: &str = "CARGO_REPAIR_WRAPPER";
+/// Set for cargo, to the real rustdoc.
+pub const USER_RUSTDOC: &str = "CARGO_REPAIR_RUSTDOC";
+/// The first argument when cargo calls us as a runner. The platform follows, then the binary.
 pub const RUNNER: &str = "__describe-launch";
 /// The name by which generated code calls the probe crate. It also starts the names of added targets.
 pub const PROBE_CRATE: &str = "__repair";
 
-/// How cargo starts a test binary, which can then be started the same way without cargo.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Launch {
-    /// The binary.
-    pub program: PathBuf,
-    /// The working folder.
-    pub folder: PathBuf,
-    /// The environment.
-    pub environment: BTreeMap<String, String>,
+/// Does the work of a helper if this process is one, and gives the status to exit with.
+pub fn act_as_helper() -> Option<ExitCode> {
+    let arguments = Vec::from_iter(env::args_os().skip(1));
+    let succeeded = match &arguments[..] {
+        [role] if role == REAPER => {
+            reaper::reap(io::stdin().lock());
+            true
+        }
+        [role, platform, binary, ..] if role == RUNNER => {
+            describe(Some(binary.into()), platform.to_str()?, &[]).is_ok()
+        }
+        [first, rest @ ..] => {
+            let probe = env::var_os(PROBE_FOLDER)?;
+            if !first.as_encoded_bytes().starts_with(b"-") {
+                succeeds(compiler(first, rest.to_vec(), probe.as_ref()))
+            } else if arguments.iter().any(|it| it == "--test-run-directory") {
+                describe(None, "", &arguments).is_ok()
+            } else {
+                // A build script has asked for rustdoc.
+                let mut rustdoc = Command::new(env::var_os(USER_RUSTDOC)?);
+                rustdoc.args(arguments);
+                succeeds(rustdoc)
+            }
+        }
+        [] => return None,
+    };
+    Some(ExitCode::from(u8::from(!succeeded)))
 }
 
-/// Does the work of a helper if cargo called us as one, and gives the status to exit with.
-pub fn act_as_helper() -> Option<ExitCode> {
-    let mut arguments = env::args_os().skip(1);
-    let first = arguments.next()?;
-    let succeeded = if first == RUNNER {
-        describe_launch(arguments.next()?.into()).is_ok()
-    } else {
-        let probe = env::var_os(PROBE_FOLDER)?;
-        let is_compiler = Path::new(&first)
-            .file_stem()?
-            .to_string_lossy()
-            .contains("rustc");
-        is_compiler.then(|| compile(first, arguments.collect(), probe.as_ref()))?
-    };
-    Some(if succeeded {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+fn succeeds(mut command: Command) -> bool {
+    command.status().is_ok_and(|status| status.success())
 }
 
 /// Flags given here, unlike `RUSTFLAGS`, do not make cargo rebuild the dependencies.
-fn compile(rustc: OsString, mut arguments: Vec<OsString>, probe: &Path) -> bool {
+fn compiler(rustc: &OsString, mut arguments: Vec<OsString>, probe: &Path) -> Command {
     let is_woven = env::var_os(WOVEN).is_some();
     let is_ours = env::var("CARGO_CRATE_NAME").is_ok_and(|it| it.starts_with(PROBE_CRATE));
     // To cap lints empties the incremental cache, so plain and woven builds each keep their own.
@@ -59,33 +67,30 @@ fn compile(rustc: OsString, mut arguments: Vec<OsString>, probe: &Path) -> bool 
     if is_woven && let Some(cache) = arguments.iter_mut().find(is_cache) {
         cache.push("-woven");
     }
-    let mut command = Command::new(rustc);
-    command
-        .args(arguments)
-        .args(["-Cdebuginfo=0", "-Cstrip=debuginfo", "-L"])
-        .arg(probe)
-        .args((is_woven || is_ours).then_some("--cap-lints=allow"));
+    let platform = arguments.iter().skip_while(|it| *it != "--target").nth(1);
+    let wrapper = env::var_os(USER_WRAPPER);
+    let mut command = Command::new(wrapper.as_ref().unwrap_or(rustc));
+    command.args(wrapper.and(Some(rustc))).args(&arguments);
+    command.args(["-Cdebuginfo=0", "-Cstrip=debuginfo", "-L"]);
+    command.arg(probe.join(platform.cloned().unwrap_or_default()));
+    command.args((is_woven || is_ours).then_some("--cap-lints=allow"));
     if is_woven {
         command.args(["--extern", PROBE_CRATE]);
     }
-    command.status().is_ok_and(|status| status.success())
+    command
 }
 
 #[expect(
     clippy::disallowed_methods,
-    reason = "cargo hears its runner on standard output"
+    reason = "the lab reads this among cargo's messages"
 )]
-fn describe_launch(program: PathBuf) -> std::io::Result<()> {
-    let environment = env::vars_os()
-        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-        .filter(|(name, _)| ![PROBE_FOLDER, "RUSTC_WORKSPACE_WRAPPER"].contains(&name.as_str()))
-        .filter(|(name, _)| {
-            !["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].contains(&name.as_str())
-        });
+fn describe(binary: Option<PathBuf>, platform: &str, words: &[OsString]) -> io::Result<()> {
     let launch = Launch {
-        program,
+        binary,
+        platform: platform.to_owned(),
+        words: words.to_vec(),
         folder: env::current_dir()?,
-        environment: environment.collect(),
+        environment: env::vars_os().collect(),
     };
-    writeln!(std::io::stdout(), "{}", serde_json::to_string(&launch)?)
+    writeln!(io::stdout(), "{}", serde_json::to_string(&launch)?)
 }

@@ -1,20 +1,31 @@
 //! Builds in the scratch copy.
+//!
+//! Each build is a `cargo test` whose runner and rustdoc are this binary. So cargo selects the targets and
+//! says how it would start each, and nothing runs.
 
+pub mod config;
 mod diagnostics;
 pub mod helper;
+pub mod launch;
 pub mod probe_crate;
 
-use std::path::PathBuf;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::Ordering;
 
-use cargo_metadata::Message;
+use cargo_metadata::{Artifact, Message};
 use itertools::Itertools;
 use repair_model::compiler::{Diagnostic, Texts};
 use repair_model::error::{Error, IoContext, Result};
 
+use self::launch::Launch;
 use crate::process::{self, Finished, Limits};
 use crate::{Lab, Target, workspace};
+
+/// The variables with which snapshot tests approve anything.
+const APPROVING: [&str; 4] = ["INSTA_FORCE_PASS", "SNAPSHOTS", "TRYBUILD", "UPDATE_EXPECT"];
 
 /// How source is compiled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,130 +36,162 @@ pub enum Mode {
     Woven,
 }
 
+/// What came of a build. No errors means success.
+#[derive(Debug, Default)]
+pub(crate) struct Built {
+    pub errors: Vec<Diagnostic>,
+    /// The test binaries that cargo would have run, in its order.
+    pub binaries: Vec<(Artifact, Launch)>,
+    /// Its calls of rustdoc: one for each library with doc tests.
+    pub rustdocs: Vec<Launch>,
+}
+
 impl Lab<'_> {
     /// Builds the test binaries of `targets` with `texts` in place. No errors means success.
     pub fn build(&self, texts: &Texts, mode: Mode, targets: &[&Target]) -> Result<Vec<Diagnostic>> {
-        let flags = targets.iter().map(|target| target.flag.clone()).unique();
-        Ok(self.build_with(texts, mode, flags)?.0)
+        let flags = targets.iter().flat_map(|target| &target.build_flags);
+        Ok(self.build_with(texts, mode, flags.unique())?.errors)
     }
 
     /// Builds all that `cargo test` would build for the user, with `texts` in place.
     pub fn build_all(&self, texts: &Texts) -> Result<Vec<Diagnostic>> {
-        Ok(self.build_with(texts, Mode::Plain, self.target_flags())?.0)
+        Ok(self.build_selected(texts)?.errors)
     }
 
     /// Builds the programs and libraries that hold `texts`, as the user would, and no test.
     pub fn compile(&self, texts: &Texts) -> Result<Vec<Diagnostic>> {
-        let packages = texts
-            .keys()
-            .filter_map(|it| self.workspace.package_of(it))
-            .map(|it| format!("--package={}", it.name));
+        let packages = texts.keys().filter_map(|it| self.workspace.package_of(it));
+        let packages = packages.map(|it| format!("--package={}", it.name)).unique();
         let has_example = texts
             .keys()
-            .any(|path| path.split('/').any(|part| part == "examples"));
-        let mut command = self.cargo("build", Mode::Plain)?;
-        command
-            .args(packages.unique().filter(|_| !self.selection.workspace))
-            .args(has_example.then_some("--all-targets"));
-        Ok(self.run_build(command, texts)?.0)
+            .any(|path| path.split('/').contains("examples"));
+        let mut command = self.cargo("build");
+        command.args(packages.filter(|_| !self.selection.workspace));
+        command.args(has_example.then_some("--all-targets"));
+        Ok(self.run_build(command, texts, Mode::Plain)?.errors)
     }
 
-    pub(crate) fn cargo_test(&self, mode: Mode) -> Result<Command> {
-        self.cargo("test", mode)
-    }
-
-    /// Cargo on the copy, with the user's choice of packages and features.
-    ///
-    /// It runs in the user's folder, so that it finds their configuration and toolchain.
-    fn cargo(&self, verb: &str, mode: Mode) -> Result<Command> {
-        let (selection, mut command) = (self.selection, workspace::cargo());
-        let manifest = &self.workspace.manifest;
-        let manifest = self.scratch.root.join(
-            manifest
-                .strip_prefix(&self.workspace.root)
-                .unwrap_or(manifest),
-        );
-        command.arg(verb).arg("--manifest-path").arg(manifest);
-        command.args(
-            selection
-                .packages
+    /// Builds the user's choice of targets, and the tests that were added to the copy.
+    pub(crate) fn build_selected(&self, texts: &Texts) -> Result<Built> {
+        let flags = self.selection.targets.flags();
+        let mut built = self.build_with(texts, Mode::Plain, &flags)?;
+        let is_built = |name: &str| {
+            built
+                .binaries
                 .iter()
-                .map(|spec| format!("--package={spec}")),
-        );
-        command.args(
-            selection
-                .features
-                .iter()
-                .map(|list| format!("--features={list}")),
-        );
-        command.args(selection.jobs.map(|jobs| format!("--jobs={jobs}")));
-        let switches = [
-            (selection.workspace, "--workspace"),
-            (selection.all_features, "--all-features"),
-            (selection.no_default_features, "--no-default-features"),
-            (selection.offline, "--offline"),
-            (selection.locked, "--locked"),
-        ];
-        command.args(
-            switches
-                .into_iter()
-                .filter_map(|(on, flag)| on.then_some(flag)),
-        );
-        command
-            .env("CARGO_TARGET_DIR", &self.target)
-            .env("CARGO_BUILD_BUILD_DIR", &self.target)
-            .env("RUSTC_WORKSPACE_WRAPPER", own_path()?)
-            .env(helper::PROBE_FOLDER, &self.probe.folder)
-            .envs((mode == Mode::Woven).then_some((helper::WOVEN, "1")))
-            // A backtrace makes a failing test forty times slower, and a snapshot test that may
-            // update itself approves anything.
-            .envs([
-                ("RUST_BACKTRACE", "0"),
-                ("INSTA_UPDATE", "no"),
-                ("CONTRACTS_POLICY", "panic"),
-            ])
-            .env_remove("CONTRACTS_TRACE");
-        for approving in ["INSTA_FORCE_PASS", "SNAPSHOTS", "TRYBUILD", "UPDATE_EXPECT"] {
-            command.env_remove(approving);
-        }
-        Ok(command)
-    }
-
-    /// The user's choice of targets; empty for cargo's default.
-    pub(crate) fn target_flags(&self) -> Vec<String> {
-        let tests = self
-            .selection
-            .tests
+                .any(|(artifact, _)| artifact.target.name == name)
+        };
+        let added = self
+            .added_tests
+            .lock()
+            .expect("no holder of the lock panics")
+            .clone();
+        let names = added
             .iter()
-            .map(|name| format!("--test={name}"));
-        self.selection
-            .lib
-            .then(|| "--lib".to_owned())
-            .into_iter()
-            .chain(tests)
-            .collect()
+            .filter_map(|path| Path::new(path).file_stem()?.to_str());
+        let left_out = names
+            .filter(|it| !is_built(it))
+            .map(|it| format!("--test={it}"))
+            .collect_vec();
+        if built.errors.is_empty() && !left_out.is_empty() {
+            let more = self.build_with(texts, Mode::Plain, &left_out)?;
+            built.errors = more.errors;
+            built.binaries.extend(more.binaries);
+        }
+        Ok(built)
     }
 
-    /// The errors, and the programs that were built.
+    /// Builds the targets that `flags` select.
     pub(crate) fn build_with(
         &self,
         texts: &Texts,
         mode: Mode,
-        flags: impl IntoIterator<Item = String>,
-    ) -> Result<(Vec<Diagnostic>, Vec<PathBuf>)> {
-        let mut command = self.cargo_test(mode)?;
-        command.arg("--no-run").args(flags);
-        self.run_build(command, texts)
+        flags: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Result<Built> {
+        let mut command = self.cargo("test");
+        command.args(flags);
+        self.run_build(command, texts, mode)
     }
 
-    fn run_build(
-        &self,
-        mut command: Command,
-        texts: &Texts,
-    ) -> Result<(Vec<Diagnostic>, Vec<PathBuf>)> {
+    /// Cargo on the copy, with the user's choice of packages and their way to build.
+    fn cargo(&self, verb: &str) -> Command {
+        let (workspace, scratch) = (self.workspace, &self.scratch);
+        let manifest = workspace.manifest.strip_prefix(&workspace.root);
+        let manifest = scratch.root.join(manifest.unwrap_or(&workspace.manifest));
+        let mut command = workspace::cargo();
+        command
+            .args([verb, "--message-format=json", "--manifest-path"])
+            .arg(manifest);
+        command
+            .args(self.selection.package_flags())
+            .args(self.selection.build_flags());
+        command
+            .current_dir(&scratch.working_folder)
+            .env("PWD", &scratch.working_folder);
+        command
+            .env("CARGO_TARGET_DIR", &self.target)
+            .env("CARGO_BUILD_BUILD_DIR", &self.target);
+        // A backtrace makes a failing test forty times slower.
+        command.env("RUST_BACKTRACE", "0").env("INSTA_UPDATE", "no");
+        command
+            .env("CONTRACTS_POLICY", "panic")
+            .env_remove("CONTRACTS_TRACE");
+        for name in APPROVING {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    /// Makes this binary the wrapper, the runner and the rustdoc of `cargo`. Gives the variables that do so.
+    fn interpose(&self, cargo: &mut Command, mode: Mode) -> Result<Vec<(OsString, OsString)>> {
+        let (config, own) = (&self.config, own_path()?);
+        let mut variables: Vec<(OsString, OsString)> = Vec::new();
+        let mut set = |name: &str, value: &OsStr| variables.push((name.into(), value.into()));
+        set("RUSTC_WORKSPACE_WRAPPER", own.as_ref());
+        set("RUSTDOC", own.as_ref());
+        set(helper::PROBE_FOLDER, self.probe.folder.as_ref());
+        set(helper::USER_RUSTDOC, config.rustdoc.as_ref());
+        if let Some(wrapper) = &config.wrapper {
+            set(helper::USER_WRAPPER, wrapper.as_ref());
+        }
+        if mode == Mode::Woven {
+            set(helper::WOVEN, "1".as_ref());
+        }
+        // A variable replaces a configured runner of either form, but cargo splits it at spaces.
+        let mut program = own.to_string_lossy();
+        if program.contains(char::is_whitespace) {
+            let path = env::var_os("PATH").unwrap_or_default();
+            let folders = own
+                .parent()
+                .map(Path::to_owned)
+                .into_iter()
+                .chain(env::split_paths(&path));
+            set("PATH", &env::join_paths(folders).unwrap_or(path));
+            program = own.file_name().unwrap_or_default().to_string_lossy();
+        }
+        for platform in config.runners.keys() {
+            let words = [&*program, helper::RUNNER, platform];
+            let name = format!(
+                "CARGO_TARGET_{}_RUNNER",
+                platform.to_uppercase().replace(['-', '.'], "_")
+            );
+            set(&name, words.join(" ").as_ref());
+            if let Some(given) = config.given_runners.get(platform) {
+                let value = match given.as_str() {
+                    Some(_) => toml_edit::Value::from(words.join(" ")),
+                    None => toml_edit::Value::from_iter(words),
+                };
+                cargo.arg(format!("--config=target.'{platform}'.runner={value}"));
+            }
+        }
+        cargo.envs(variables.iter().cloned());
+        Ok(variables)
+    }
+
+    fn run_build(&self, mut command: Command, texts: &Texts, mode: Mode) -> Result<Built> {
         self.scratch.lay_out(texts)?;
         self.builds.fetch_add(1, Ordering::Relaxed);
-        command.arg("--message-format=json");
+        let overrides = self.interpose(&mut command, mode)?;
         let finished = process::capture(command, Limits::NONE)?;
         let errors = diagnostics::errors(&finished.stdout, &self.scratch);
         log::debug!(
@@ -156,9 +199,9 @@ impl Lab<'_> {
             finished.time,
             errors.len()
         );
-        errors
-            .iter()
-            .for_each(|error| log::trace!("{} {}", error.code, error.message));
+        for error in &errors {
+            log::trace!("{} {}", error.code, error.message);
+        }
         // No fault of the package or of a candidate, though cargo reports it as one.
         let placeless = errors.iter().filter(|it| it.spans.is_empty());
         let words = placeless.map(|it| &it.rendered).join("") + &finished.stderr;
@@ -166,18 +209,41 @@ impl Lab<'_> {
             return Err(Error::Failed(format!(
                 "no space is left for a build in {} and {}",
                 self.target.display(),
-                std::env::temp_dir().display()
+                env::temp_dir().display()
             )));
         }
         if errors.is_empty() && !finished.passed() {
             return Err(self.refusal(&finished));
         }
-        let programs =
-            Message::parse_stream(finished.stdout.as_bytes()).filter_map(|message| match message {
-                Ok(Message::CompilerArtifact(artifact)) => artifact.executable.map(PathBuf::from),
-                _ => None,
-            });
-        Ok((errors, programs.collect()))
+        let (mut built, mut artifacts) = (
+            Built {
+                errors,
+                ..Built::default()
+            },
+            Vec::new(),
+        );
+        for message in Message::parse_stream(finished.stdout.as_bytes()).flatten() {
+            match message {
+                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+                Message::TextLine(line)
+                    if let Ok(mut launch) = serde_json::from_str::<Launch>(&line) =>
+                {
+                    launch.restore(&self.config, &overrides);
+                    launch.environment.retain(|(name, _)| {
+                        name != "CARGO_TARGET_DIR" && name != "CARGO_BUILD_BUILD_DIR"
+                    });
+                    let binary = launch.binary.as_deref();
+                    let is_launched =
+                        |it: &&Artifact| it.executable.as_deref().map(AsRef::as_ref) == binary;
+                    match binary.and(artifacts.iter().find(is_launched)) {
+                        Some(artifact) => built.binaries.push((artifact.clone(), launch)),
+                        None => built.rustdocs.push(launch),
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(built)
     }
 
     /// Why cargo failed before rustc had anything to say.
@@ -188,8 +254,13 @@ impl Lab<'_> {
         );
         let complaint = workspace::complaint(&finished.stderr).replace(&*copy, &root);
         let misuses = [
-            "no test target",
+            " target named",
+            " target matches",
             "no library target",
+            "requires the features",
+            "is not defined",
+            "--exclude can only",
+            "mix --doc",
             "did not match any",
             "not found in workspace",
         ];

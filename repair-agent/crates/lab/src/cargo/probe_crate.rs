@@ -8,6 +8,7 @@ use std::process::Command;
 use repair_model::error::{Error, IoContext, Result};
 use repair_probe::SOURCE;
 
+use super::config::CargoConfig;
 use super::helper::PROBE_CRATE;
 use crate::process::{self, Limits};
 
@@ -15,14 +16,12 @@ use crate::process::{self, Limits};
 #[derive(Debug)]
 pub struct ProbeCrate {
     pub folder: PathBuf,
-    /// What `rustc -vV` says.
-    version: String,
 }
 
 impl ProbeCrate {
     /// It takes seconds to compile, so it is kept in the user's cache, or failing that in `target`.
-    pub fn locate(target: &Path) -> Result<Self> {
-        let mut command = rustc();
+    pub fn locate(rustc: &Path, target: &Path) -> Result<Self> {
+        let mut command = Command::new(rustc);
         command.arg("-vV");
         let version = process::capture(command, Limits::NONE)?.stdout;
         let name = format!(
@@ -34,30 +33,31 @@ impl ProbeCrate {
             .filter(|it| fs::create_dir_all(it).is_ok())
             .unwrap_or_else(|| target.join(name));
         fs::create_dir_all(&folder).during("create", &folder)?;
-        Ok(Self { folder, version })
+        Ok(Self { folder })
     }
 
-    /// The compiler's own target.
-    pub fn host(&self) -> &str {
-        self.version
-            .lines()
-            .find_map(|line| line.strip_prefix("host: "))
-            .unwrap_or_default()
+    /// Compiles it for the host and for each platform of `config`, unless it is there. Its source goes to `temporary`.
+    pub fn install(&self, config: &CargoConfig, temporary: &Path) -> Result<()> {
+        let mut platforms = config.platforms.iter().map(|it| Some(&**it)).chain([None]);
+        platforms.try_for_each(|it| self.install_for(&config.rustc, it, temporary))
     }
 
-    /// Compiles it unless it is there, with its source in `temporary`.
-    pub fn install(&self, temporary: &Path) -> Result<()> {
+    fn install_for(&self, rustc: &Path, platform: Option<&str>, temporary: &Path) -> Result<()> {
+        let folder = self.folder.join(platform.unwrap_or_default());
         let name = format!("lib{PROBE_CRATE}.rlib");
-        let (library, source) = (self.folder.join(&name), temporary.join("probe"));
+        let (library, source) = (folder.join(&name), temporary.join("probe"));
         if library.exists() {
             return Ok(());
         }
-        fs::create_dir(&source).during("create", &source)?;
+        for folder in [&folder, &source] {
+            fs::create_dir_all(folder).during("create", folder)?;
+        }
         for (name, text) in SOURCE {
             fs::write(source.join(name), text).during("write", source.join(name))?;
         }
         let output = tempfile::tempdir_in(&self.folder).during("write to", &self.folder)?;
-        let mut command = rustc();
+        let mut command = Command::new(rustc);
+        command.args(platform.map(|it| format!("--target={it}")));
         command.args([
             "--edition=2024",
             "--crate-type=rlib",
@@ -84,8 +84,4 @@ impl ProbeCrate {
             fs::rename(output.path().join(name), &library).during("write", &library)
         }
     }
-}
-
-fn rustc() -> Command {
-    Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
 }

@@ -43,6 +43,9 @@ impl DocCode {
             .or_else(|| text.lines().take(line).enumerate().find_map(included))
     }
 
+    pub fn has_crate_attributes(&self) -> bool {
+        false
+    }
     /// The lines.
     pub fn code(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
         self.lines.iter().map(|it| &self.text[it.clone()])

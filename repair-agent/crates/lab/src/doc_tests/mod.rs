@@ -8,9 +8,9 @@ pub use results::DocTests;
 pub use stand_ins::StandIns;
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,70 +21,69 @@ use repair_model::error::Result;
 use repair_syntax::source::expr;
 
 use self::code::DocCode;
-use crate::cargo::helper;
+use crate::cargo::launch::Launch;
+use crate::cargo::{Built, helper};
 use crate::process::{self, Finished, Limits};
+use crate::suite::libtest::{self, TestArguments};
 use crate::workspace::additions::Addition;
-use crate::{Lab, LibraryTarget, Mode};
+use crate::{Lab, LibraryTarget, Mode, Suite, workspace};
 
 /// More doc tests than this are run sooner as one binary of stand-ins than one by one.
-const MANY: usize = 24;
+const MANY: usize = 8;
+/// How much longer rustdoc may take for each test.
+const TIME_FOR_EACH: Duration = Duration::from_secs(1);
 /// Errors of names hide those of types, and these hide those of borrows.
 const MOST_BUILDS: usize = 4;
 
 impl Lab<'_> {
-    /// Runs the doc tests of the last plain build, if the user's selection includes them.
-    pub fn doc_tests(&self, time: Duration) -> Result<DocTests> {
-        self.doc_tests_with(None, &[], time)
+    /// Has rustdoc run all doc tests of `suite` on the last plain build.
+    pub fn doc_tests(&self, suite: &Suite) -> Result<DocTests> {
+        let words = TestArguments::new(&self.selection.test_arguments).all();
+        let run = |it| self.run_doc_tests(it, &words, self.list_doc_tests(it)?.as_deref());
+        suite.rustdocs.iter().map(run).sum()
     }
 
-    /// The same, for the user's own source.
-    pub fn original_doc_tests(&self, time: Duration) -> Result<DocTests> {
-        self.scratch.lay_out(&Texts::new())?;
-        self.doc_tests(time)
-    }
-
-    /// The same as `doc_tests`, but where there are `names`, only the tests that mention one of them.
+    /// The same, but sooner: where there are many, stand-ins answer for those that pass.
     ///
-    /// Tests of the same items as `suspects` are left to rustdoc, however many others there are.
-    pub fn doc_tests_with(
+    /// With `names`, only the tests that mention one of them run. Those of the same items as `suspects`
+    /// are always left to rustdoc.
+    pub fn screened_doc_tests(
         &self,
+        suite: &Suite,
         names: Option<&HashSet<&str>>,
         suspects: &[String],
-        time: Duration,
     ) -> Result<DocTests> {
-        let mut targets = self.workspace.selected().flat_map(|it| &it.targets);
-        if !targets.any(|target| target.doctest) || !self.target_flags().is_empty() {
-            return Ok(DocTests::default());
-        }
-        let filters = &self.selection.filters;
-        if !filters.is_empty() || (names.is_none() && !self.has_many_doc_tests()) {
-            return self.run_doc_tests(filters, time);
-        }
-        let listed = self.rustdoc(&["--list".to_owned()], time)?;
-        if !listed.passed() {
-            return self.run_doc_tests(&[], time);
-        }
-        let mut chosen = (listed.stdout.lines())
-            .filter_map(|it| it.strip_suffix(": test"))
-            .filter(|test| names.is_none_or(|names| may_mention(self.code(test), names)))
-            .collect_vec();
-        let mut passed = Vec::new();
-        if chosen.len() > MANY {
-            let is_suspect = |name| {
-                suspects
-                    .iter()
-                    .any(|suspect| DocTests::are_akin(suspect, name))
+        let arguments = TestArguments::new(&self.selection.test_arguments);
+        let run = |rustdoc: &Launch| {
+            let Some(mut chosen) = self.list_doc_tests(rustdoc)? else {
+                return self.run_doc_tests(rustdoc, &arguments.all(), None);
             };
-            let others = chosen.iter().copied().filter(|it| !is_suspect(it));
-            passed = self.screen(&others.collect_vec(), time)?;
-            chosen.retain(|name| !passed.iter().any(|test| test == name));
-        }
-        let mut docs = match &chosen[..] {
-            [] => DocTests::default(),
-            chosen => self.run_doc_tests(&filters_for(chosen), time)?,
+            chosen.retain(|test| names.is_none_or(|names| may_mention(self.code(test), names)));
+            let mut passed = Vec::new();
+            // Stand-ins know nothing of a crate's lints for doc tests, which no fix to a body can set off.
+            if chosen.len() > MANY
+                && arguments.ignored.is_none()
+                && (names.is_some() || !self.has_doc_test_settings(rustdoc))
+            {
+                let is_suspect = |test: &str| {
+                    suspects
+                        .iter()
+                        .any(|suspect| DocTests::are_akin(suspect, test))
+                };
+                let others = chosen
+                    .iter()
+                    .map(String::as_str)
+                    .filter(|test| !is_suspect(test));
+                passed = self.screen(&others.collect_vec())?;
+                chosen.retain(|test| !passed.contains(test));
+            }
+            let words = [arguments.options(), filters_for(&chosen)].concat();
+            let mut docs = self.run_doc_tests(rustdoc, &words, Some(&chosen))?;
+            docs.passed += passed.len();
+            docs.is_screened = !passed.is_empty();
+            Ok(docs)
         };
-        docs.passed += passed.len();
-        Ok(docs)
+        suite.rustdocs.iter().map(run).sum()
     }
 
     /// Adds to the suite, and builds, a stand-in for each of the doc tests `names` that can have one.
@@ -92,7 +91,11 @@ impl Lab<'_> {
         let names = names.iter().map(String::as_str).collect_vec();
         let build =
             |(library, tests)| self.build_stand_ins(&library, Addition::Test, tests, &Texts::new());
-        self.by_library(&names).into_iter().map(build).collect()
+        self.by_library(&names)
+            .into_iter()
+            .map(build)
+            .map_ok(|(it, _)| it)
+            .collect()
     }
 
     /// The file at `path` as it is now, with its real name.
@@ -119,40 +122,79 @@ impl Lab<'_> {
         DocCode::find(name, &|path| self.read(path))
     }
 
-    /// A test that fails gets a second try, and is flaky if that passes.
-    fn run_doc_tests(&self, filters: &[String], time: Duration) -> Result<DocTests> {
-        let mut docs = DocTests::read(&self.rustdoc(filters, time)?);
-        if !docs.cut_short && (1..=MANY).contains(&docs.failed.len()) {
-            let again = self.rustdoc(&filters_for(&docs.failed), time)?;
+    /// The selected doc tests of one library. `None` if rustdoc fails, or would run them as soon as list them.
+    fn list_doc_tests(&self, rustdoc: &Launch) -> Result<Option<Vec<String>>> {
+        // From this edition on, rustdoc compiles all tests as one program.
+        if rustdoc.words.iter().any(|it| it == "--edition=2024") {
+            return Ok(None);
+        }
+        let mut words = TestArguments::new(&self.selection.test_arguments).all();
+        words.push("--list".to_owned());
+        let listed = self.rustdoc(rustdoc, &words, 0)?;
+        let names = libtest::listed(&listed.stdout).map(str::to_owned);
+        Ok(listed.passed().then(|| names.collect()))
+    }
+
+    /// Runs the tests that `words` select, which are those `expected` if that is known.
+    ///
+    /// One that fails gets a second try, and is flaky if that passes.
+    fn run_doc_tests(
+        &self,
+        rustdoc: &Launch,
+        words: &[String],
+        expected: Option<&[String]>,
+    ) -> Result<DocTests> {
+        if expected.is_some_and(<[_]>::is_empty) {
+            return Ok(DocTests::default());
+        }
+        let finished = self.rustdoc(rustdoc, words, expected.map_or(0, <[_]>::len))?;
+        let root = rustdoc.value_of("--test").unwrap_or_default();
+        let mut docs = DocTests::read(&finished, root, expected);
+        let mut retries = filters_for(&docs.failed);
+        if docs.errors.is_empty() && (1..=MANY).contains(&retries.len()) {
+            retries.extend(TestArguments::new(words).options());
+            let again = self.rustdoc(rustdoc, &retries, MANY)?;
             let passed = results::named(&again.stdout, "ok").collect_vec();
-            let flaky = docs
-                .failed
-                .extract_if(.., |it| passed.contains(&it.as_str()));
-            docs.flaky.extend(flaky);
+            docs.flaky.extend(
+                docs.failed
+                    .extract_if(.., |it| passed.contains(&it.as_str())),
+            );
         }
         Ok(docs)
     }
 
-    /// A guess from the fences in the libraries' sources, which saves asking rustdoc for a list.
-    fn has_many_doc_tests(&self) -> bool {
-        let libraries = self.libraries();
-        let files =
-            (libraries.iter()).flat_map(|it| self.workspace.neighbours(&it.manifest_path()));
-        let texts = files.filter_map(|it| self.workspace.read(&it).ok());
-        texts.map(|it| it.matches("```").count()).sum::<usize>() > 2 * MANY
+    /// Whether the library's root or the user's flags may give its doc tests attributes of their own.
+    fn has_doc_test_settings(&self, rustdoc: &Launch) -> bool {
+        let root = rustdoc.value_of("--test").and_then(|it| self.read(it));
+        let text = root
+            .map(|(_, it)| it.split_whitespace().join(""))
+            .unwrap_or_default();
+        let is_flag = |word: &OsString| {
+            ["-D", "--deny"]
+                .iter()
+                .any(|flag| word.to_string_lossy().starts_with(flag))
+        };
+        text.contains("test(attr(")
+            || text.contains("test(no_crate_inject")
+            || rustdoc.words.iter().any(is_flag)
     }
 
     /// Those of the doc tests `names` whose stand-ins pass.
-    fn screen(&self, names: &[&str], time: Duration) -> Result<Vec<String>> {
+    fn screen(&self, names: &[&str]) -> Result<Vec<String>> {
         let (texts, mut passed) = (self.scratch.texts(), Vec::new());
-        for (library, tests) in self.by_library(names) {
-            let built = self.build_stand_ins(&library, Addition::Screen, tests, &texts)?;
-            let mut command = self.cargo_test(Mode::Plain)?;
-            command.arg(Addition::Screen.flag(&stand_ins_name(&library, Addition::Screen)));
-            let ran = self.confined(command, time)?;
-            let ran: HashSet<_> = results::named(&ran.stdout, "ok").collect();
-            let passing = built.tests.into_iter().filter(|it| ran.contains(&*it.name));
-            passed.extend(passing.map(|it| it.doc_test));
+        for (library, mut tests) in self.by_library(names) {
+            tests.retain(|(_, code)| !code.has_crate_attributes());
+            let (stand_ins, built) =
+                self.build_stand_ins(&library, Addition::Screen, tests, &texts)?;
+            for (_, launch) in built.binaries.iter().take(1) {
+                let mut command = launch.command();
+                // Doc tests have a process each, so they need not be able to run side by side in one.
+                command.arg("--test-threads=1");
+                let ran = self.confined(command, self.settings.budget / 4)?;
+                let ran: HashSet<_> = results::named(&ran.stdout, "ok").collect();
+                let passing = stand_ins.tests.iter().filter(|it| ran.contains(&*it.name));
+                passed.extend(passing.map(|it| it.doc_test.clone()));
+            }
         }
         Ok(passed)
     }
@@ -181,7 +223,7 @@ impl Lab<'_> {
         kind: Addition,
         mut tests: Vec<(String, DocCode)>,
         texts: &Texts,
-    ) -> Result<StandIns> {
+    ) -> Result<(StandIns, Built)> {
         let name = stand_ins_name(library, kind);
         let path = format!("{}{name}.rs", library.folder);
         let mut misfits = self.misfits.lock().expect("no holder of the lock panics");
@@ -191,11 +233,11 @@ impl Lab<'_> {
             });
             let stand_ins = StandIns::write(library, path.clone(), &tests);
             self.add_target(library, kind, &name, &stand_ins.source)?;
-            let (errors, _) = self.build_with(texts, Mode::Plain, [kind.flag(&name)])?;
-            if errors.is_empty() || tests.is_empty() {
-                return Ok(stand_ins);
+            let built = self.build_with(texts, Mode::Plain, [kind.flag(&name)])?;
+            if built.errors.is_empty() || tests.is_empty() {
+                return Ok((stand_ins, built));
             }
-            let blamed = stand_ins.blamed(&errors);
+            let blamed = stand_ins.blamed(&built.errors);
             let refused =
                 (tests.iter()).filter(|(name, _)| blamed.is_empty() || blamed.contains(name));
             misfits.extend(refused.map(|(_, code)| code.code().join("\n")));
@@ -203,28 +245,24 @@ impl Lab<'_> {
         unreachable!("no test is left after the last round")
     }
 
-    fn rustdoc(&self, arguments: &[String], time: Duration) -> Result<Finished> {
-        let mut command = self.cargo_test(Mode::Plain)?;
-        command
-            .args(["--doc", "--no-fail-fast", "--"])
-            .args(arguments);
+    /// Starts rustdoc as cargo would, with `words` for its harness, and with time for so many `tests`.
+    fn rustdoc(&self, launch: &Launch, words: &[String], tests: usize) -> Result<Finished> {
+        let mut command = launch.command();
+        command.args(words.iter().flat_map(|it| ["--test-args", it]));
+        let time = self.settings.doc_test_time() + TIME_FOR_EACH * tests as u32;
         let finished = self.confined(command, time)?;
         log::debug!("rustdoc took {:.2?}", finished.time);
         Ok(finished)
     }
 
-    fn confined(&self, cargo: Command, time: Duration) -> Result<Finished> {
-        // Cargo takes its locks in its home.
-        let home = std::env::var_os("CARGO_HOME")
-            .map(PathBuf::from)
-            .or(std::env::home_dir().map(|it| it.join(".cargo")));
+    fn confined(&self, command: Command, time: Duration) -> Result<Finished> {
         let limits = Limits {
             wall: Some(time),
             ..Limits::NONE
         };
-        self.sandbox(true)
-            .with(home)
-            .confine(|| process::capture(cargo, limits))
+        // A doc test may start cargo, which takes its locks in its home.
+        let sandbox = self.sandbox(true).with(workspace::cargo_home());
+        sandbox.confine(|| process::capture(command, limits))
     }
 }
 

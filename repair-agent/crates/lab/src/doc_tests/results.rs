@@ -1,5 +1,7 @@
 //! Reads what the doc tests print.
 
+use itertools::Itertools;
+
 use crate::{Ending, Finished};
 
 /// The outcome of `cargo test --doc`.
@@ -11,22 +13,46 @@ pub struct DocTests {
     pub failed: Vec<String>,
     /// The names of those that failed and then passed.
     pub flaky: Vec<String>,
-    /// Whether the run was stopped before its end.
-    pub cut_short: bool,
+    /// The root file of each library for which rustdoc failed or did not end, with what there is to say of it.
+    pub errors: Vec<(String, String)>,
+    /// Whether some passed only as stand-ins.
+    pub is_screened: bool,
     /// What the run printed, with the words of each failure.
     pub output: String,
 }
 
 impl DocTests {
-    pub(crate) fn read(finished: &Finished) -> Self {
+    /// What a run of rustdoc on the file `root` says of the tests `expected`, or else of all.
+    pub(crate) fn read(finished: &Finished, root: &str, expected: Option<&[String]>) -> Self {
+        let is_expected =
+            |name: &&str| expected.is_none_or(|names| names.iter().contains(&(*name).to_owned()));
         let with = |result| named(&finished.stdout, result);
+        let error = match finished.ending {
+            Ending::TimedOut => Some(format!(
+                "the doc tests did not end within {} s",
+                finished.time.as_secs()
+            )),
+            _ if finished.passed() || with("FAILED").next().is_some() => None,
+            _ => Some(format!(
+                "rustdoc cannot run the doc tests\n{}",
+                finished.stderr.trim_end()
+            )),
+        };
         Self {
-            passed: with("ok").count(),
-            failed: with("FAILED").map(str::to_owned).collect(),
-            flaky: Vec::new(),
-            cut_short: finished.ending == Ending::TimedOut,
+            passed: with("ok").filter(is_expected).count(),
+            failed: with("FAILED")
+                .filter(is_expected)
+                .map(str::to_owned)
+                .collect(),
+            errors: Vec::from_iter(error.map(|it| (root.to_owned(), it))),
             output: finished.stdout.clone(),
+            ..Self::default()
         }
+    }
+
+    /// Whether none fails, and rustdoc does not either.
+    pub fn all_pass(&self) -> bool {
+        self.failed.is_empty() && self.errors.is_empty()
     }
 
     /// Whether two names are those of tests of one item. A patch may move their lines.
@@ -40,9 +66,26 @@ impl DocTests {
             let failed = tests.failed.iter();
             failed.filter(|other| Self::are_akin(other, name)).count()
         };
-        self.failed
-            .iter()
-            .any(|name| count(self, name) > count(before, name))
+        self.errors.len() > before.errors.len()
+            || self
+                .failed
+                .iter()
+                .any(|name| count(self, name) > count(before, name))
+    }
+}
+
+impl std::iter::Sum for DocTests {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut all = Self::default();
+        for part in parts {
+            all.passed += part.passed;
+            all.failed.extend(part.failed);
+            all.flaky.extend(part.flaky);
+            all.errors.extend(part.errors);
+            all.is_screened |= part.is_screened;
+            all.output += &part.output;
+        }
+        all
     }
 }
 

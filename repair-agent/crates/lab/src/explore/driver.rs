@@ -19,6 +19,7 @@ use repair_syntax::source::{Node, Program, SiteId};
 
 use super::literals::Literals;
 use super::{Api, Exploration, FailingSequence};
+use crate::cargo::launch::Launch;
 use crate::{Ending, Finished, Lab, Limits, interrupt};
 
 /// Arguments are leaked, so no one process explores for longer than this.
@@ -30,7 +31,7 @@ const MOST_DEATHS: usize = 3;
 /// A built driver.
 pub struct Driver<'a> {
     lab: &'a Lab<'a>,
-    program: PathBuf,
+    launch: Launch,
     variables: Vec<(&'static str, OsString)>,
 }
 
@@ -83,10 +84,10 @@ impl<'a> Driver<'a> {
         while api.size() > 0 {
             let (source, before) = (api.source(), api.size());
             let errors = match lab.build_driver(&api.library, &source, texts)? {
-                Ok(program) => {
+                Ok(launch) => {
                     return Ok(Some(Self {
                         lab,
-                        program,
+                        launch,
                         variables: Vec::new(),
                     }));
                 }
@@ -112,7 +113,7 @@ impl<'a> Driver<'a> {
     pub fn with_variables(&self, variables: &[(&'static str, OsString)]) -> Self {
         Self {
             lab: self.lab,
-            program: self.program.clone(),
+            launch: self.launch.clone(),
             variables: variables.to_vec(),
         }
     }
@@ -270,9 +271,7 @@ impl<'a> Driver<'a> {
         };
         let files = [input.as_os_str(), output.as_os_str()];
         let variables = [variables, &self.variables].concat();
-        let finished = self
-            .lab
-            .run_driver(&self.program, files, &variables, limits);
+        let finished = self.lab.run_driver(&self.launch, files, &variables, limits);
         let finished = interrupt::survive(finished)?;
         let answers = fs::read_to_string(&output).unwrap_or_default();
         let _ = [input, output].map(fs::remove_file);

@@ -1,12 +1,15 @@
 //! How the tests fare on the user's own source.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use repair_model::error::{Error, Result};
 use repair_model::evidence::{Failure, TestId, TestOutcome};
-use repair_syntax::panic_log::{Panic, panics};
+use repair_syntax::panic_log::{Logged, Panic, panics};
 
+use super::flaky;
 use crate::{Ending, Finished, Lab, Limits, Suite};
 
 /// What a panic says that only passes another one on.
@@ -17,47 +20,137 @@ const ECHOES: [&str; 4] = [
     "cannot unwind",
 ];
 
-/// Runs every test of the last plain build, giving each a quarter of the budget.
+/// Runs every test of the last plain build in a process of its own, giving each a quarter of the budget.
 pub fn run(lab: &Lab<'_>, suite: &Suite) -> Result<Vec<TestOutcome>> {
-    let time = (lab.settings.budget / 4).max(Duration::from_secs(2));
-    let run = |test: TestId| {
-        let finished = suite.capture(test, &[], Limits::for_test(time))?;
-        if !finished.passed()
-            && finished.stderr.contains("ermission")
-            && suite.passes_unconfined(test, Limits::for_test(time))?
-        {
-            let name = &suite[test].name;
-            return Err(Error::Usage(format!(
-                "the test `{name}` writes outside the workspace and the temporary folder; `--no-sandbox` allows that"
-            )));
-        }
-        let mut failure = (!finished.passed()).then(|| failure(&finished, time));
-        if let Some(Failure::Panic(panic)) = &mut failure
-            && let Some(name) = lab.name_of(&panic.file)
-        {
-            panic.file = name;
-        }
-        Ok(TestOutcome {
-            time: finished.time,
-            failure,
-        })
-    };
-    let tests: Vec<_> = suite.ids().collect();
-    tests.into_par_iter().map(run).collect()
+    run_each(lab, suite, &suite.ids().collect_vec())
 }
 
-/// The same, with the failures that do not recur set aside.
+/// The same, but the failures are those that `cargo test` shows, and those that do not recur are set aside.
 pub fn run_steady(lab: &Lab<'_>, suite: &Suite) -> Result<Vec<TestOutcome>> {
     let mut outcomes = run(lab, suite)?;
-    super::flaky::sift(suite, &mut outcomes)?;
+    let mut strays = Vec::new();
+    for tests in suite.by_binary() {
+        strays.extend(reconcile(lab, suite, &tests, &mut outcomes)?);
+    }
+    flaky::sift(suite, &mut outcomes)?;
+    for test in strays {
+        if outcomes[test.0].failure.take().is_some() {
+            suite[test].cannot_run_alone.store(true, Relaxed);
+            suite.set_aside(test);
+        }
+    }
     Ok(outcomes)
 }
 
-fn failure(finished: &Finished, time: Duration) -> Failure {
+/// Holds the `outcomes` of the `tests` of one binary against a run of all of it, since tests that share
+/// a process may help or hinder each other. Gives those that pass there, and still fail alone.
+fn reconcile(
+    lab: &Lab<'_>,
+    suite: &Suite,
+    tests: &[TestId],
+    outcomes: &mut [TestOutcome],
+) -> Result<Vec<TestId>> {
+    let failures = || {
+        tests
+            .iter()
+            .filter_map(|it| outcomes[it.0].failure.as_ref())
+    };
+    let ends_binary = failures().any(|it| matches!(it, Failure::Timeout(_) | Failure::Abort(_)));
+    let has_failure = failures().next().is_some();
+    if ends_binary || (tests.len() == 1 && !has_failure) {
+        return Ok(Vec::new());
+    }
+    let time = tests.iter().map(|it| outcomes[it.0].time).sum::<Duration>() * 4 + time_limit(lab);
+    let together = || suite.run_binary(tests[0], &lab.workspace.root, time);
+    let failed = match together()? {
+        Some(failed) => failed,
+        None if has_failure => return Ok(Vec::new()),
+        None => {
+            return Err(Error::Failed(format!(
+                "the tests beside `{}` pass one by one, but their binary dies or hangs when it runs them all",
+                suite[tests[0]].name
+            )));
+        }
+    };
+    let strays = |of_tests: &[TestOutcome]| {
+        let failing = tests
+            .iter()
+            .zip(of_tests)
+            .filter(|(_, outcome)| outcome.failure.is_some());
+        failing
+            .map(|(&test, _)| test)
+            .filter(|test| !failed.contains(test))
+            .collect_vec()
+    };
+    let own = &mut outcomes[tests[0].0..][..tests.len()];
+    // A lock within the process may keep them off a file or a port that they share.
+    if !strays(own).is_empty() && !suite.is_serial.load(Relaxed) {
+        let clashes = strays(&run_each(lab, suite, tests)?).len();
+        suite.is_serial.store(true, Relaxed);
+        let in_turn = run_each(lab, suite, tests)?;
+        if strays(&in_turn).len() < clashes {
+            own.clone_from_slice(&in_turn);
+        } else {
+            suite.is_serial.store(false, Relaxed);
+        }
+    }
+    let strays = strays(own);
+    for &test in &failed {
+        if outcomes[test.0].failure.is_some() {
+            continue;
+        }
+        let is_steady = run_one(lab, suite, test)?.failure.is_none()
+            && together()?.is_some_and(|it| it.contains(&test));
+        if is_steady {
+            suite[test].needs_company.store(true, Relaxed);
+            outcomes[test.0] = run_one(lab, suite, test)?;
+        } else {
+            suite.set_aside(test);
+        }
+    }
+    Ok(strays)
+}
+
+fn time_limit(lab: &Lab<'_>) -> Duration {
+    (lab.settings.budget / 4).max(Duration::from_secs(2))
+}
+
+fn run_each(lab: &Lab<'_>, suite: &Suite, tests: &[TestId]) -> Result<Vec<TestOutcome>> {
+    tests
+        .par_iter()
+        .map(|&it| run_one(lab, suite, it))
+        .collect()
+}
+
+fn run_one(lab: &Lab<'_>, suite: &Suite, test: TestId) -> Result<TestOutcome> {
+    let limit = time_limit(lab);
+    let finished = suite.capture(test, &[], Limits::for_test(limit))?;
+    // In company, the last panic may be that of another test.
+    let thread = suite[test]
+        .needs_company
+        .load(Relaxed)
+        .then_some(&*suite[test].name);
+    let mut failure = (!finished.passed()).then(|| failure(&finished, thread, limit));
+    if let Some(Failure::Panic(panic)) = &mut failure
+        && let Some(name) = lab.name_of(&panic.file)
+    {
+        panic.file = name;
+    }
+    Ok(TestOutcome {
+        time: finished.time,
+        failure,
+    })
+}
+
+fn failure(finished: &Finished, thread: Option<&str>, time: Duration) -> Failure {
     let Finished { stdout, stderr, .. } = finished;
     // A test may catch panics on purpose, so the last one counts, unless it only passes one on.
     let is_echo = |panic: &Panic| ECHOES.iter().any(|echo| panic.message.contains(echo));
-    let mut panics = panics(stderr).into_iter().map(|logged| logged.panic);
+    let is_own = |logged: &Logged| thread.is_none_or(|name| logged.thread == name);
+    let mut panics = panics(stderr)
+        .into_iter()
+        .filter(is_own)
+        .map(|logged| logged.panic);
     let panic = panics.rfind(|panic| !is_echo(panic));
     let last_words = line_with(stderr, &["overflowed its stack", "memory allocation of"]);
     let error = line_with(stderr, &["Error: "]).filter(|_| panic.is_none());
@@ -95,7 +188,7 @@ mod tests {
             stdout: stdout.into(),
             stderr: stderr.into(),
         };
-        failure(&finished, Duration::ZERO)
+        failure(&finished, None, Duration::ZERO)
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Runs a process under limits, in a group that never outlives the call.
 
 pub mod platform;
+pub mod reaper;
 pub mod sandbox;
 
 use std::fs::File;
@@ -133,6 +134,7 @@ fn run(mut command: Command, limits: Limits) -> Result<Finished> {
     command.stdin(Stdio::null());
     let start = Instant::now();
     let mut group = Group(platform::grouped(command).spawn().during("run", &program)?);
+    reaper::tell(group.0.id(), true);
     platform::limit(group.0.id(), limits);
     let ending = loop {
         interrupt::check()?;
@@ -161,6 +163,7 @@ impl Drop for Group {
     fn drop(&mut self) {
         // This fails when the group has ended by itself.
         let _ = self.0.start_kill();
+        reaper::tell(self.0.id(), false);
         let _ = self.0.wait();
     }
 }

@@ -1,7 +1,9 @@
 //! All that differs between operating systems.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
+use std::{fs, io};
 
 use process_wrap::std::CommandWrap;
 use repair_model::error::Result;
@@ -45,12 +47,16 @@ pub fn restrict_thread(_: &[PathBuf], _: bool) -> Result<()> {
 }
 
 /// Makes `command` start a group, which can be killed with all that it has started.
+///
+/// On Windows it is a job, which the system kills when this process ends.
 pub fn grouped(command: Command) -> CommandWrap {
     let mut command = CommandWrap::from(command);
     #[cfg(unix)]
     command.wrap(process_wrap::std::ProcessGroup::leader());
     #[cfg(windows)]
-    command.wrap(process_wrap::std::JobObject);
+    command
+        .wrap(process_wrap::std::KillOnDrop)
+        .wrap(process_wrap::std::JobObject);
     command
 }
 
@@ -76,18 +82,49 @@ pub fn limit(id: u32, limits: Limits) {
 #[cfg(not(target_os = "linux"))]
 pub fn limit(_: u32, _: Limits) {}
 
+/// Kills the process group `id`, if it is still there.
 #[cfg(unix)]
-pub use std::os::unix::fs::symlink;
+pub fn kill_group(id: i32) {
+    use rustix::process::{Pid, Signal, kill_process_group};
+
+    if let Some(group) = Pid::from_raw(id) {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+}
+
+/// Jobs need no one to kill them.
+#[cfg(windows)]
+pub fn kill_group(_: i32) {}
 
 /// Makes `link` point to `target`.
+#[cfg(unix)]
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Makes `link` lead to `target`. Symbolic links need a privilege here, so a file may have to be copied.
 #[cfg(windows)]
-pub fn symlink(
-    target: impl AsRef<std::path::Path>,
-    link: impl AsRef<std::path::Path>,
-) -> std::io::Result<()> {
-    if target.as_ref().is_dir() {
-        std::os::windows::fs::symlink_dir(target, link)
-    } else {
-        std::os::windows::fs::symlink_file(target, link)
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    /// A larger file beside a workspace is more likely a download than a part of its build.
+    const MOST_COPIED: u64 = 16 << 20;
+
+    if !target.is_file() {
+        return junction::create(target, link);
     }
+    match std::os::windows::fs::symlink_file(target, link) {
+        Err(_) if target.metadata()?.len() <= MOST_COPIED => fs::copy(target, link).map(drop),
+        linked => linked,
+    }
+}
+
+/// Copies a file, also one that is read-only, and gives the copy `time` as that of its last change.
+pub fn copy_dated(from: &Path, to: &Path, time: SystemTime) -> io::Result<()> {
+    fs::copy(from, to)?;
+    let mut options = fs::File::options();
+    #[cfg(windows)]
+    {
+        const FILE_WRITE_ATTRIBUTES: u32 = 0x100;
+        std::os::windows::fs::OpenOptionsExt::access_mode(&mut options, FILE_WRITE_ATTRIBUTES);
+    }
+    options.read(true).open(to)?.set_modified(time)
 }

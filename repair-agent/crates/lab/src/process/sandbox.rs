@@ -1,6 +1,6 @@
 //! Where patched and generated code may write, and whether it may use the network.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use repair_model::error::Result;
 
@@ -16,11 +16,26 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
+    /// The same, but writes may go to all that is there beside `protected` and beside the folders above it.
+    pub fn all_but(mut self, protected: &Path) -> Self {
+        for folder in protected.ancestors() {
+            let siblings = folder.parent().and_then(|it| it.read_dir().ok());
+            let siblings = siblings.into_iter().flatten().flatten();
+            // A link may lead to the protected folder, or above it.
+            let real = siblings.filter_map(|it| it.path().canonicalize().ok());
+            let apart = real.filter(|it| !it.starts_with(protected) && !protected.starts_with(it));
+            if let Some(writable) = &mut self.writable {
+                writable.extend(apart);
+            }
+        }
+        self
+    }
+
     /// The same, with one more writable folder.
     pub fn with(mut self, folder: Option<PathBuf>) -> Self {
-        self.writable
-            .iter_mut()
-            .for_each(|folders| folders.extend(folder.clone()));
+        if let Some(writable) = &mut self.writable {
+            writable.extend(folder);
+        }
         self
     }
 

@@ -19,9 +19,9 @@ use crate::{DocTests, Ending, Limits};
 /// A cured test that is quicker than this runs three times, so that luck does not confirm a fix.
 const QUICK: Duration = Duration::from_millis(50);
 
-/// The doc tests that are known to fail on the user's source.
+/// The doc tests on the user's source.
 #[derive(Debug)]
-pub struct FailingDocTests {
+pub struct DocTestBaseline {
     /// How all doc tests fare there.
     pub original: DocTests,
     /// The name of each test that stands in for one of them, with the name of that.
@@ -66,27 +66,24 @@ impl Validator<'_> {
         let functions: Option<Vec<_>> =
             changed.map(|it| self.program.function_around(it)).collect();
         let names = functions.and_then(|it| self.program.names_leading_to(it));
-        let doc_test = |run: &&Run| self.stand_ins.get(&run.name).cloned();
-        let promised = runs.iter().filter_map(doc_test).collect_vec();
-        let time = self.lab.settings.doc_test_time();
-        let docs = self.lab.doc_tests_with(names.as_ref(), &promised, time)?;
+        let doc_test = |run: &&Run| self.docs.stand_ins.get(&run.name).cloned();
+        let cured_runs = runs.iter().filter(|run| run.failed());
+        let promised = cured_runs.filter_map(doc_test).collect_vec();
+        let docs = self
+            .lab
+            .screened_doc_tests(self.suite, names.as_ref(), &promised)?;
         (self.flaky_docs.lock())
             .expect("no holder of the lock panics")
             .extend(docs.flaky.iter().cloned());
-        if docs.cut_short {
+        let mut expected = self.docs.original.clone();
+        expected.failed.retain(|it| !promised.contains(it));
+        expected.failed.extend(expected.flaky.clone());
+        if docs.regresses_from(&expected) {
             return Ok(None);
-        }
-        if !docs.failed.is_empty() {
-            let mut expected = self.original_docs()?.clone();
-            expected.failed.retain(|it| !promised.contains(it));
-            expected.failed.extend(expected.flaky.clone());
-            if docs.regresses_from(&expected) {
-                return Ok(None);
-            }
         }
         let leaves_no_failure = excused.iter().all(|&&it| self.suite.is_flaky(it))
             && refused.is_empty()
-            && docs.failed.is_empty();
+            && docs.all_pass();
         let counted = runs.iter().filter(|run| {
             !self.suite.is_flaky(run.test)
                 && doc_test(run).is_none()
@@ -97,11 +94,6 @@ impl Validator<'_> {
             refused,
             leaves_no_failure,
         }))
-    }
-
-    /// How the doc tests fare on the user's source, if a confirmation had to find that out.
-    pub fn known_docs(&self) -> Option<&DocTests> {
-        self.original_docs.get()
     }
 
     /// The names of the doc tests that have failed and then passed in a confirmation.
@@ -193,15 +185,5 @@ impl Validator<'_> {
     fn passes(&self, run: &Run) -> Result<bool> {
         let limits = Limits::for_test(run.outcome.allowance());
         Ok(self.suite.run(run.test, &[], limits)?.passed())
-    }
-
-    /// Doc tests are slow, so they run on the user's source only once one has failed with a fix.
-    fn original_docs(&self) -> Result<&DocTests> {
-        if let Some(docs) = self.original_docs.get() {
-            return Ok(docs);
-        }
-        let time = self.lab.settings.doc_test_time();
-        let docs = self.lab.original_doc_tests(time)?;
-        Ok(self.original_docs.get_or_init(|| docs))
     }
 }

@@ -12,8 +12,8 @@ mod runner;
 mod schema;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -30,9 +30,9 @@ use self::filter::{CompileFilter, LiveCandidates};
 use self::runner::{Refuters, TestRunner};
 use self::schema::{Schema, Width};
 use crate::explore::{Corpus, Driver};
-use crate::{DocTests, Lab, Mode, Suite, Target};
+use crate::{Lab, Mode, Suite, Target};
 
-pub use confirm::FailingDocTests;
+pub use confirm::DocTestBaseline;
 
 /// A rebuild costs as much as some hundred arms, so a wave spends it on its likeliest few.
 const REBUILDS_PER_WAVE: usize = 16;
@@ -51,8 +51,7 @@ pub struct Validator<'a> {
     refuters: Refuters,
     /// How many long tries of a test are under way or have failed.
     long_tries: AtomicUsize,
-    original_docs: OnceLock<DocTests>,
-    stand_ins: BTreeMap<String, String>,
+    docs: &'a DocTestBaseline,
     flaky_docs: Mutex<BTreeSet<String>>,
 }
 
@@ -126,9 +125,8 @@ impl<'a> Validator<'a> {
         evidence: &'a Evidence,
         faults: &'a [Fault],
         generated: Option<&'a (Corpus, Driver<'a>)>,
-        documented: Option<FailingDocTests>,
+        docs: &'a DocTestBaseline,
     ) -> Self {
-        let (original, stand_ins) = documented.map(|it| (it.original, it.stand_ins)).unzip();
         Self {
             lab,
             program,
@@ -138,8 +136,7 @@ impl<'a> Validator<'a> {
             generated,
             refuters: Refuters::default(),
             long_tries: AtomicUsize::new(0),
-            original_docs: original.map_or_else(OnceLock::new, OnceLock::from),
-            stand_ins: stand_ins.unwrap_or_default(),
+            docs,
             flaky_docs: Mutex::default(),
         }
     }

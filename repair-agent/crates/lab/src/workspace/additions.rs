@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::Ordering;
 
@@ -12,6 +11,7 @@ use toml_edit::{ArrayOfTables, Item, Table, value};
 
 use super::scratch;
 use crate::cargo::helper::PROBE_CRATE;
+use crate::cargo::launch::Launch;
 use crate::process::{self, Finished, Limits};
 use crate::{Lab, Mode};
 
@@ -97,71 +97,62 @@ impl Lab<'_> {
     }
 
     /// Builds `source` as a program that uses `library`, with `texts` in place. Later builds leave it be.
-    pub fn build_driver(
+    pub(crate) fn build_driver(
         &self,
         library: &LibraryTarget,
         source: &str,
         texts: &Texts,
-    ) -> Result<Result<PathBuf, Vec<Diagnostic>>> {
+    ) -> Result<Result<Launch, Vec<Diagnostic>>> {
         let name = self.add_driver(library, source)?;
-        let (errors, programs) =
-            self.build_with(texts, Mode::Woven, [Addition::Driver.flag(&name)])?;
-        let built = programs.into_iter().find(|path| {
-            path.file_name()
-                .is_some_and(|file| file.to_string_lossy().starts_with(&name))
-        });
-        let Some(built) = built.filter(|_| errors.is_empty()) else {
-            return Ok(Err(errors));
+        let built = self.build_with(texts, Mode::Woven, [Addition::Driver.flag(&name)])?;
+        let Some((_, mut launch)) = built.binaries.into_iter().next() else {
+            return Ok(Err(built.errors));
         };
-        let kept = self
-            .temporary()
-            .join(format!("driver-{}", self.builds.load(Ordering::Relaxed)));
-        fs::rename(&built, &kept)
-            .or_else(|_| fs::copy(&built, &kept).map(drop))
-            .during("copy", &built)?;
-        Ok(Ok(kept))
+        if let Some(binary) = &mut launch.binary {
+            let name = format!("driver-{}", self.builds.load(Ordering::Relaxed));
+            let kept = self
+                .temporary()
+                .join(name)
+                .with_extension(binary.extension().unwrap_or_default());
+            fs::rename(&binary, &kept)
+                .or_else(|_| fs::copy(&binary, &kept).map(drop))
+                .during("copy", &binary)?;
+            *binary = kept;
+        }
+        Ok(Ok(launch))
     }
 
     /// Builds `library` alone, with `texts` in place. No errors means success.
     pub fn build_library(&self, library: &LibraryTarget, texts: &Texts) -> Result<Vec<Diagnostic>> {
         // Through a driver, it gets the features that it will have then.
-        let name = self.add_driver(library, "fn main() {}")?;
-        Ok(self
-            .build_with(
-                texts,
-                if texts.is_empty() {
-                    Mode::Plain
-                } else {
-                    Mode::Woven
-                },
-                [Addition::Driver.flag(&name)],
-            )?
-            .0)
+        let flag = Addition::Driver.flag(&self.add_driver(library, "fn main() {}")?);
+        let mode = if texts.is_empty() {
+            Mode::Plain
+        } else {
+            Mode::Woven
+        };
+        Ok(self.build_with(texts, mode, [flag])?.errors)
     }
 
-    /// Runs a driver, which may write nowhere but in the run's own folder, and has no TCP.
-    pub fn run_driver(
+    /// Runs a driver as a test would be run, but it may write nowhere but in the run's own folder, and has no TCP.
+    pub(crate) fn run_driver(
         &self,
-        program: &Path,
+        launch: &Launch,
         arguments: [&OsStr; 2],
         variables: &[(&str, OsString)],
         limits: Limits,
     ) -> Result<Finished> {
-        let mut command = Command::new(program);
-        command
-            .args(arguments)
-            .current_dir(self.temporary())
-            .env_remove("CONTRACTS_TRACE");
-        command
-            .envs([("RUST_BACKTRACE", "0"), ("CONTRACTS_POLICY", "panic")])
-            .envs(variables.iter().map(|(name, value)| (name, value)));
+        let mut command = launch.command();
+        command.args(arguments).current_dir(self.temporary());
+        command.envs(variables.iter().cloned());
         self.sandbox(false)
             .confine(|| process::capture_errors(command, limits))
     }
 
     /// Adds an integration test to the package of `library`.
     pub fn add_test(&self, library: &LibraryTarget, name: &str, source: &str) -> Result<()> {
-        self.add_target(library, Addition::Test, name, source)
+        let name = format!("{PROBE_CRATE}_{name}_{}", library.name);
+        self.add_target(library, Addition::Test, &name, source)
     }
 
     /// Applies `patch` to the copy, or with `only_check` sees that it could.

@@ -39,6 +39,8 @@ impl WorkspaceLock {
     }
 
     /// A new temporary folder. If the last run was killed, the one that it left is removed.
+    ///
+    /// It has that run's name if it can, since cargo builds vendored crates anew when their path changes.
     pub fn scratch_folder(&self) -> Result<tempfile::TempDir> {
         const PREFIX: &str = "cargo-repair-";
 
@@ -46,7 +48,15 @@ impl WorkspaceLock {
         let last = fs::read_to_string(&self.note).unwrap_or_default();
         let letters = last.strip_prefix(PREFIX).unwrap_or_default();
         if !letters.is_empty() && letters.chars().all(char::is_alphanumeric) {
-            let _ = fs::remove_dir_all(temporary.join(last));
+            let _ = fs::remove_dir_all(temporary.join(&last));
+            // This fails if someone else has taken the name.
+            if let Ok(folder) = tempfile::Builder::new()
+                .prefix(&last)
+                .rand_bytes(0)
+                .tempdir()
+            {
+                return Ok(folder);
+            }
         }
         let folder = tempfile::TempDir::with_prefix(PREFIX).during("write to", &temporary)?;
         let name = folder.path().file_name().unwrap_or_default();

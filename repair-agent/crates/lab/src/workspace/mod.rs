@@ -5,6 +5,7 @@ pub mod lock;
 mod lookup;
 mod manifests;
 pub mod scratch;
+pub mod seed;
 mod sources;
 
 use std::path::{Path, PathBuf};
@@ -40,36 +41,31 @@ impl Workspace {
             locate.arg("--manifest-path").arg(path);
         }
         let manifest = PathBuf::from(answer(locate)?.trim_end());
-        let manifest = manifest.canonicalize().during("find", &manifest)?;
+        let manifest = dunce::canonicalize(&manifest).during("find", &manifest)?;
 
         let mut describe = cargo();
-        describe
-            .args([
-                "metadata",
-                "--no-deps",
-                "--format-version=1",
-                "--manifest-path",
-            ])
-            .arg(&manifest);
+        describe.args(["metadata", "--no-deps", "--format-version=1"]);
+        describe.arg("--manifest-path").arg(&manifest);
+        describe.args(selection.config.iter().map(|it| format!("--config={it}")));
+        describe.envs(
+            selection
+                .target_dir
+                .iter()
+                .map(|it| ("CARGO_TARGET_DIR", it)),
+        );
         let metadata = MetadataCommand::parse(answer(describe)?)
             .map_err(|error| Error::Failed(format!("cannot read `cargo metadata`: {error}")))?;
-        let selected = match &selection.packages[..] {
-            _ if selection.workspace => metadata.workspace_packages(),
-            [] => metadata.workspace_default_packages(),
-            specs => {
-                let is_named = |package: &&Package| {
-                    specs
-                        .iter()
-                        .any(|spec| spec.split('@').next() == Some(&package.name))
-                };
-                metadata.packages.iter().filter(is_named).collect()
-            }
+        let is_among = |specs: &[String], package: &Package| {
+            specs.iter().any(|spec| names(spec, &package.name))
         };
+        let mut selected = metadata.workspace_packages();
+        match &selection.packages[..] {
+            _ if selection.workspace => selected.retain(|it| !is_among(&selection.exclude, it)),
+            [] => selected = metadata.workspace_default_packages(),
+            specs => selected.retain(|it| is_among(specs, it)),
+        }
         Ok(Self {
-            selected: selected
-                .iter()
-                .map(|package| package.name.to_string())
-                .collect(),
+            selected: selected.iter().map(|it| it.name.to_string()).collect(),
             root: metadata.workspace_root.clone().into(),
             output: metadata.target_directory.join("repair").into(),
             metadata,
@@ -115,6 +111,12 @@ pub(crate) fn cargo() -> Command {
     command
 }
 
+/// Where cargo keeps its own configuration, its caches and its locks.
+pub(crate) fn cargo_home() -> Option<PathBuf> {
+    let given = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    given.or_else(|| Some(std::env::home_dir()?.join(".cargo")))
+}
+
 /// Cargo's complaint, without the word that our own report starts with.
 pub(crate) fn complaint(stderr: &str) -> String {
     let from_error = stderr
@@ -129,5 +131,27 @@ fn answer(command: Command) -> Result<String> {
         Ok(finished.stdout)
     } else {
         Err(Error::Usage(complaint(&finished.stderr)))
+    }
+}
+
+/// Whether a package specification, such as `age*` or `path+file:///ages#0.1.0`, names the member `name`.
+///
+/// This only finds the members' configuration and libraries. Cargo itself selects the tests.
+fn names(spec: &str, name: &str) -> bool {
+    let is_version = |part: &str| part.starts_with(|first: char| first.is_ascii_digit());
+    let pattern = spec.rsplit(['#', '@', ':', '/']).find(|it| !is_version(it));
+    pattern.is_some_and(|it| glob::Pattern::new(it).unwrap_or_default().matches(name))
+}
+
+#[test]
+fn a_specification_names_a_package_in_each_of_cargos_forms() {
+    for spec in [
+        "ages",
+        "a?e*",
+        "ages@0.1",
+        "path+file:///a/ages#0.1.0",
+        "file:///a#ages@0.1.0",
+    ] {
+        assert!(names(spec, "ages") && !names(spec, "a"), "{spec}");
     }
 }

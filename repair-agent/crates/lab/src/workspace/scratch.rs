@@ -1,9 +1,10 @@
-//! The scratch copy of a workspace, and the first contents of its target folder.
+//! The scratch copy of a workspace.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use repair_model::compiler::Texts;
 use repair_model::error::{Error, IoContext, Result};
@@ -25,8 +26,16 @@ pub struct Scratch {
     folder: TempDir,
     /// The copy of the workspace's root.
     pub root: PathBuf,
+    /// Where cargo runs: the copy of the user's working folder, so that the relative paths in their
+    /// configuration lead into the copy.
+    pub working_folder: PathBuf,
     changed: Mutex<BTreeMap<String, Changed>>,
+    /// How the user's files were when they were copied.
+    stamps: Vec<Stamp>,
 }
+
+/// The path of a file, its length, and when it was last changed.
+type Stamp = (PathBuf, u64, Option<SystemTime>);
 
 /// A file that differs from the user's.
 #[derive(Debug)]
@@ -38,31 +47,23 @@ struct Changed {
 
 impl Scratch {
     /// Copies every file of the workspace into `folder`, ignored ones too: the build may need them.
-    pub fn copy(workspace: &Workspace, folder: TempDir) -> Result<Self> {
-        let base = folder
-            .path()
-            .canonicalize()
+    ///
+    /// The copy's own target folder leads to `target`, as tests may use the one that `cargo test` leaves.
+    pub fn copy(workspace: &Workspace, folder: TempDir, target: &Path) -> Result<Self> {
+        let base = dunce::canonicalize(&folder)
             .during("find", &folder)?
             .join("tree");
-        let root = mirror_surroundings(&workspace.root, &base)?;
-        let is_wanted = |entry: &DirEntry| {
-            let path = entry.path();
-            entry.depth() == 0
-                || !(path == workspace.metadata.target_directory
-                    || path == folder.path()
-                    || path.join("CACHEDIR.TAG").exists())
-        };
-        let mut entries = WalkDir::new(&workspace.root)
-            .into_iter()
-            .filter_entry(is_wanted);
-        while let Some(entry) = entries.next() {
-            let entry = entry
-                .map_err(|error| Error::Failed(format!("cannot copy the workspace: {error}")))?;
+        let current = dunce::canonicalize(".").during("find", ".")?;
+        let top = top_of_surroundings(&workspace.root, &current);
+        let mirrored = |path: &Path| Some(base.join(path.strip_prefix(top).ok()?));
+        let root = mirror_surroundings(&workspace.root, top, &base)?;
+        let entries = entries(workspace, folder.path())?;
+        let stamps = stamps(&entries);
+        for entry in entries {
             let (from, kind) = (entry.path(), entry.file_type());
             let to = root.join(from.strip_prefix(&workspace.root).unwrap_or(from));
             if kind.is_dir() && entry.file_name() == ".git" {
-                entries.skip_current_dir();
-                platform::symlink(from, &to).during("link to", from)?;
+                platform::link(from, &to).during("link to", from)?;
             } else if kind.is_dir() {
                 fs::create_dir_all(&to).during("create", &to)?;
             } else if entry.file_name() == "Cargo.lock" && from.is_file() {
@@ -71,17 +72,36 @@ impl Scratch {
             } else if kind.is_symlink() {
                 relink(from, &to, &workspace.root, &root)?;
             } else if kind.is_file() {
-                fs::copy(from, &to).during("copy", from)?;
+                // With its old time, cargo would take the last run's patched build for one of this file.
+                platform::copy_dated(from, &to, SystemTime::now()).during("copy", from)?;
                 if entry.file_name() == "Cargo.toml" {
                     anchor_paths(from, &to, &workspace.root)?;
                 }
             }
         }
+        let own_target = workspace.metadata.target_directory.as_std_path();
+        for path in [own_target, &workspace.root.join("target")] {
+            let is_used = path.starts_with(&workspace.root) && path.exists();
+            if let Some(link) =
+                mirrored(path).filter(|it| is_used && it.symlink_metadata().is_err())
+            {
+                platform::link(target, &link).during("link to", target)?;
+            }
+        }
         Ok(Self {
+            working_folder: mirrored(&current)
+                .filter(|it| it.is_dir())
+                .unwrap_or_else(|| current.clone()),
             folder,
             root,
             changed: Mutex::default(),
+            stamps,
         })
+    }
+
+    /// Whether a file of `workspace` has come, gone or changed since it was copied.
+    pub fn is_outdated(&self, workspace: &Workspace) -> bool {
+        !entries(workspace, self.temporary()).is_ok_and(|it| stamps(&it) == self.stamps)
     }
 
     /// A folder beside the copy.
@@ -91,14 +111,8 @@ impl Scratch {
 
     /// The name of the real file behind `path`, unless that lies outside the copy.
     pub fn name_of(&self, path: &Path) -> Option<String> {
-        slashed(
-            self.root
-                .join(path)
-                .canonicalize()
-                .ok()?
-                .strip_prefix(&self.root)
-                .ok()?,
-        )
+        let real = dunce::canonicalize(self.root.join(path)).ok()?;
+        slashed(real.strip_prefix(&self.root).ok()?)
     }
 
     /// The texts that were laid out last.
@@ -141,60 +155,69 @@ impl Scratch {
     }
 }
 
-/// Starts `target` with the dependencies that the user has built, which then need no second build.
-///
-/// Sharing the folder itself would leave patched code in it, to be taken for the user's.
-pub fn seed_target(workspace: &Workspace, target: &Path) -> Result<()> {
-    let metadata = &workspace.metadata;
-    let built = metadata
-        .build_directory
-        .as_ref()
-        .unwrap_or(&metadata.target_directory)
-        .as_std_path();
-    fs::create_dir_all(target).during("create", target)?;
-    let is_test_binary = |path: &Path| {
-        path.parent().is_some_and(|folder| folder.ends_with("deps"))
-            && path
-                .extension()
-                .is_none_or(|ending| ending == "exe" || ending == "o")
-    };
-    // Dependency lists come last: a copy that is cut short then only causes a rebuild.
-    let folders =
-        ["deps", "build", ".fingerprint"].map(|name| WalkDir::new(built.join("debug").join(name)));
-    for entry in folders.into_iter().flatten().flatten() {
-        let from = entry.path();
-        let to = target.join(from.strip_prefix(built).unwrap_or(from));
-        if entry.file_type().is_dir() {
-            fs::create_dir_all(&to).during("create", &to)?;
-        } else if entry.file_type().is_file() && !is_test_binary(from) {
-            // Cargo judges freshness by these times.
-            let copy = fs::copy(from, &to).and_then(|_| fs::metadata(from)?.modified());
-            copy.and_then(|time| File::open(&to)?.set_modified(time))
-                .during("copy", from)?;
-        }
-    }
-    Ok(())
-}
-
 /// Writes a new file at `path`, so that neither a link nor a read-only file is in the way.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let _ = fs::remove_file(path);
     fs::write(path, bytes).during("write", path)
 }
 
-/// Links to what surrounds `root`, for paths such as `include_str!("../../x")`,
-/// and says where under `base` the copy of `root` belongs.
-fn mirror_surroundings(root: &Path, base: &Path) -> Result<PathBuf> {
+/// All that is in the workspace, but for builds, the folder `scratch`, and the contents of `.git`.
+fn entries(workspace: &Workspace, scratch: &Path) -> Result<Vec<DirEntry>> {
+    let is_wanted = |entry: &DirEntry| {
+        let path = entry.path();
+        entry.depth() == 0
+            || !(path == workspace.metadata.target_directory
+                || path == scratch
+                || path.parent().is_some_and(|folder| folder.ends_with(".git"))
+                || path.join("CACHEDIR.TAG").exists())
+    };
+    let walk = WalkDir::new(&workspace.root).sort_by_file_name();
+    let entries: Result<_, _> = walk.into_iter().filter_entry(is_wanted).collect();
+    entries.map_err(|error| Error::Failed(format!("cannot copy the workspace: {error}")))
+}
+
+fn stamps(entries: &[DirEntry]) -> Vec<Stamp> {
+    let stamp = |entry: &DirEntry| {
+        let file = fs::metadata(entry.path()).ok().filter(Metadata::is_file)?;
+        Some((entry.path().to_owned(), file.len(), file.modified().ok()))
+    };
+    entries.iter().filter_map(stamp).collect()
+}
+
+/// The highest folder above `root` that a build started in `current` may look into.
+fn top_of_surroundings<'a>(root: &'a Path, current: &Path) -> &'a Path {
     let repository = root.ancestors().find(|folder| folder.join(".git").exists());
-    let above = root.ancestors().take(FOLDERS_ABOVE + 1).chain(repository);
-    let top = above.min_by_key(|it| it.as_os_str().len()).unwrap_or(root);
+    let configures = |folder: &&Path| {
+        let names = [".cargo", "rust-toolchain", "rust-toolchain.toml"];
+        let mut paths = names.iter().map(|name| folder.join(name));
+        *folder == current || paths.any(|path| path.exists() && !is_cargo_home(&path))
+    };
+    let near = root.ancestors().take(FOLDERS_ABOVE + 1);
+    let above = near
+        .chain(repository)
+        .chain(root.ancestors().filter(configures));
+    above.min_by_key(|it| it.as_os_str().len()).unwrap_or(root)
+}
+
+fn is_cargo_home(path: &Path) -> bool {
+    let home = super::cargo_home().and_then(|it| dunce::canonicalize(it).ok());
+    home.is_some() && home == dunce::canonicalize(path).ok()
+}
+
+/// Links to what surrounds `root` from `top` down, for paths such as `include_str!("../../x")`,
+/// and says where under `base` the copy of `root` belongs.
+fn mirror_surroundings(root: &Path, top: &Path, base: &Path) -> Result<PathBuf> {
     let (mut real, mut mirror) = (top.to_owned(), base.to_owned());
     for step in root.strip_prefix(top).unwrap_or(Path::new("")) {
         fs::create_dir_all(&mirror).during("create", &mirror)?;
         for sibling in fs::read_dir(&real).into_iter().flatten().flatten() {
-            if sibling.file_name() != step {
-                platform::symlink(sibling.path(), mirror.join(sibling.file_name()))
-                    .during("link to", sibling.path())?;
+            let (path, name) = (sibling.path(), sibling.file_name());
+            // Cargo reads the configuration in its home anyway, and must not find it twice.
+            if name != step && !(name == ".cargo" && is_cargo_home(&path)) {
+                // Without the right to link, Windows has to copy files, and some above are the system's.
+                if let Err(error) = platform::link(&path, &mirror.join(name)) {
+                    log::debug!("cannot link to {}: {error}", path.display());
+                }
             }
         }
         real.push(step);
@@ -205,14 +228,13 @@ fn mirror_surroundings(root: &Path, base: &Path) -> Result<PathBuf> {
 
 /// Recreates the link `from`. One that leads into the workspace then leads into the copy.
 fn relink(from: &Path, to: &Path, workspace: &Path, copy: &Path) -> Result<()> {
-    let target = from
-        .canonicalize()
+    let target = dunce::canonicalize(from)
         .or_else(|_| fs::read_link(from))
         .during("read", from)?;
     let target = target
         .strip_prefix(workspace)
         .map_or(target.clone(), |inside| copy.join(inside));
-    platform::symlink(&target, to).during("link to", &target)
+    platform::link(&target, to).during("link to", &target)
 }
 
 /// Makes absolute each `path` in a manifest that leads out of the workspace.
@@ -227,7 +249,7 @@ fn anchor_paths(manifest: &Path, copy: &Path, workspace: &Path) -> Result<()> {
         fn visit_table_like_kv_mut(&mut self, key: KeyMut<'_>, item: &mut Item) {
             if let ("path", Some(path)) = (key.get(), item.as_str())
                 && Path::new(path).is_relative()
-                && let Ok(real) = self.folder.join(path).canonicalize()
+                && let Ok(real) = dunce::canonicalize(self.folder.join(path))
                 && let (false, Some(real)) = (real.starts_with(self.workspace), real.to_str())
             {
                 *item = toml_edit::value(real);

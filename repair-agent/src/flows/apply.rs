@@ -1,0 +1,57 @@
+//! `--apply`, where the user's files have changed during the run: confirms the first fixes once more.
+
+use itertools::Itertools;
+use repair_lab::observe::baseline;
+use repair_lab::{DocTests, Lab};
+use repair_model::compiler::Texts;
+use repair_model::error::{Error, Result};
+use repair_model::findings::{Finding, Findings, FixKind};
+use repair_syntax::source::apply;
+
+/// Fails unless the first fixes of `findings` still do, in `lab`, what they did. Says whether no test then fails.
+pub fn confirm_again(lab: &Lab<'_>, findings: &Findings) -> Result<bool> {
+    let refuse = |reason: String| {
+        Error::Failed(format!(
+            "your files changed during the run, and {reason}; nothing was applied, so run `cargo repair` again"
+        ))
+    };
+    let firsts = findings.faults.iter().filter_map(|it| it.fixes.first());
+    let mut texts = Texts::new();
+    for (path, changes) in firsts
+        .flat_map(|it| &it.changes)
+        .into_group_map_by(|it| &it.path)
+    {
+        let before = &changes[0].before;
+        if !lab.workspace.read(path).is_ok_and(|it| it == **before) {
+            return Err(refuse(format!("`{path}` is among them")));
+        }
+        let edits = changes.iter().flat_map(|it| it.edits.clone());
+        let edits = edits.sorted_by_key(|it| (it.range.start, it.range.end));
+        texts.insert(path.clone(), apply(before, &edits.collect_vec()));
+    }
+    lab.announce("Confirming", "with your files as they are now");
+    let suite = match lab.suite_with(&texts) {
+        Err(Error::Build(_)) => return Err(refuse("they do not build with the fixes".into())),
+        suite => suite?,
+    };
+    let (outcomes, docs) = (baseline::run_steady(lab, &suite)?, lab.doc_tests(&suite)?);
+    let failing = suite.ids().filter(|it| outcomes[it.0].failure.is_some());
+    let failing = failing
+        .map(|it| &suite[it].name)
+        .chain(&docs.failed)
+        .collect_vec();
+    // A new precondition leaves the tests that it refuses failing.
+    let is_cured = |fault: &Finding| {
+        fault
+            .fixes
+            .first()
+            .is_some_and(|fix| fix.kind != FixKind::Strengthen)
+    };
+    let uncured = findings.faults.iter().filter(|it| !is_cured(it));
+    let expected = uncured.flat_map(|it| &it.tests).collect_vec();
+    let is_expected = |name: &String| expected.iter().any(|other| DocTests::are_akin(other, name));
+    match failing.iter().find(|it| !is_expected(it)) {
+        Some(name) => Err(refuse(format!("`{name}` fails with the fixes now"))),
+        None => Ok(failing.is_empty() && docs.all_pass()),
+    }
+}
