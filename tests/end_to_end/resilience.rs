@@ -97,7 +97,7 @@ fn a_kill_ends_every_child_and_the_next_run_clears_up() {
 
 #[test]
 fn a_fix_is_applied_to_files_that_changed_meanwhile_only_if_it_still_holds() {
-    for (edge, status) in [(18, 1), (17, 0)] {
+    for (edge, status) in [(18, 2), (17, 0)] {
         let project = project();
         let (tool, children) = held(&project);
         let test = format!("#[test] fn young() {{ assert!(!subject::is_adult({edge})); }}");

@@ -11,7 +11,7 @@ use repair_syntax::source::apply;
 /// Fails unless the first fixes of `findings` still do, in `lab`, what they did. Says whether no test then fails.
 pub fn confirm_again(lab: &Lab<'_>, findings: &Findings) -> Result<bool> {
     let refuse = |reason: String| {
-        Error::Failed(format!(
+        Error::Usage(format!(
             "your files changed during the run, and {reason}; nothing was applied, so run `cargo repair` again"
         ))
     };
