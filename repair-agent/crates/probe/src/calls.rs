@@ -8,9 +8,9 @@ use std::fs::File;
 use std::io::Write as _;
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::OnceLock;
 
 use crate::executor::FUEL;
 use crate::sites::{self, PROBING};

@@ -11,10 +11,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use crate::excuse::PanicDocStatus;
-use crate::executor::{CALLS, Executor, FUEL, Operation};
-use crate::explorer::{Explorer, fresh_id};
+use crate::executor::{Executor, Operation, CALLS, FUEL};
+use crate::explorer::{fresh_id, Explorer};
 use crate::random::Random;
-use crate::wire::{CallOutcome, ENDLESS, Step, Wire};
+use crate::wire::{CallOutcome, Step, Wire, ENDLESS};
 
 /// The exit status after a call that took too long in code that counts no steps.
 pub const HUNG: i32 = 97;
@@ -101,9 +101,11 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
                 || (crash.doc_status != PanicDocStatus::Excused && [8, 64].contains(&count));
             if is_excess && crash.message == ENDLESS {
                 met.remove(&crash.key());
-            } else if is_news && let Some((steps, crash)) = explorer.shrink(walk.steps, crash) {
-                let outcome = CallOutcome::Failed(crash);
-                answer(format!("fault {}|{}", steps.encode(), outcome.encode()));
+            } else if is_news {
+                if let Some((steps, crash)) = explorer.shrink(walk.steps, crash) {
+                    let outcome = CallOutcome::Failed(crash);
+                    answer(format!("fault {}|{}", steps.encode(), outcome.encode()));
+                }
             }
         }
         for (operation, tally) in explorer.tallies.iter().enumerate() {
@@ -149,7 +151,7 @@ impl Orders {
         lines.filter_map(move |line| line.strip_prefix(word)?.strip_prefix(' '))
     }
 
-    fn all<'a, T: FromStr>(&'a self, word: &'a str) -> impl Iterator<Item = T> {
+    fn all<'a, T: FromStr>(&'a self, word: &'a str) -> impl Iterator<Item = T> + 'a {
         self.words(word).filter_map(|rest| rest.parse().ok())
     }
 

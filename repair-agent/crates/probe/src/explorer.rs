@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::executor::{Executor, FUEL};
 use crate::random::{Random, TAME};
-use crate::wire::{CallOutcome, Crash, ENDLESS, Step, Token};
+use crate::wire::{CallOutcome, Crash, Step, Token, ENDLESS};
 use crate::{shrink, sites};
 
 /// An operation with a slower call than this gets only small numbers from then on.
@@ -283,7 +283,7 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    fn observers(&self, ty: TypeId) -> impl Iterator<Item = usize> {
+    fn observers(&self, ty: TypeId) -> impl Iterator<Item = usize> + '_ {
         let operations = self.by_subject.get(&Some(ty));
         let operations = operations.into_iter().flatten().copied();
         operations.filter(|&index| self.executor.operations[index].is_observer)
@@ -325,10 +325,10 @@ fn mutate(steps: &mut Vec<Step>, random: &mut Random) {
             steps.insert(at + 1, Step { id, ..copy });
         }
         (_, Some(Token::Text(text))) => *text = random.mutate(text),
-        (2..5, Some(Token::Number(number))) => {
+        (2..=4, Some(Token::Number(number))) => {
             *number = number.saturating_add([1, -1, 2, -2][random.below(4)])
         }
-        (5..7, Some(&mut Token::Number(old))) => {
+        (5..=6, Some(&mut Token::Number(old))) => {
             let new = Token::Number(old.saturating_add(random.integer(-TAME, TAME, true)));
             shrink::replace_all(steps, &Token::Number(old), &new);
         }

@@ -1,9 +1,9 @@
 //! Overrides the values of an expression, evaluation by evaluation.
 
 use std::ops::RangeInclusive;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::OnceLock;
 
 use crate::sites;
 

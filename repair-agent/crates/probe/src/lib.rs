@@ -1,7 +1,8 @@
 //! What woven code and drivers call as `__repair`.
 //!
 //! The agent carries these files as text and compiles them with the user's toolchain, so they use the
-//! standard library alone. It links to them too, to share `wire`, `excuse` and `shrink`.
+//! standard library alone, as it was in Rust 1.75. It links to them too, to share
+//! `wire`, `excuse` and `shrink`.
 //!
 //! This crate is an implementation detail of `cargo repair`. Any release may change its API.
 
@@ -17,13 +18,13 @@ pub mod shrink;
 mod sites;
 pub mod wire;
 
-pub use arguments::{Arguments, Hidden, Shown, Visible, leak};
-pub use driver::{HUNG, drive};
+pub use arguments::{leak, Arguments, Hidden, Shown, Visible};
+pub use driver::{drive, HUNG};
 pub use excuse::Excuse;
 pub use executor::Operation;
 pub use explorer::has_large_number;
-pub use force::{Force, force};
-pub use sites::{KEPT_ENTRIES, enter, hit, pick, state, step};
+pub use force::{force, Force};
+pub use sites::{enter, hit, pick, state, step, KEPT_ENTRIES};
 
 macro_rules! files {
     ($($name:literal)*) => { &[$(($name, include_str!($name))),*] };

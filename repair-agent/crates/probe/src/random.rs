@@ -53,12 +53,12 @@ impl Random {
         let (seen, literals) = (self.seen_numbers.len(), self.numbers.len());
         let (recent, literal) = (self.below(seen.min(12)), self.below(literals));
         let value = match self.below(100) {
-            0..30 if seen > 0 => self.seen_numbers[seen - 1 - recent].saturating_add(nudge),
-            30..45 if literals > 0 => self.numbers[literal].saturating_add(nudge),
-            45..49 => [high, high, high - 1, low][self.below(4)],
-            49..53 => (1 << [3, 4, 5, 6, 7, 8, 16, 31, 32, 63][self.below(10)]) + nudge,
-            53..58 => -(self.below(5) as i128),
-            58..66 => self.below(if high < 256 { 256 } else { 40 }) as i128,
+            0..=29 if seen > 0 => self.seen_numbers[seen - 1 - recent].saturating_add(nudge),
+            30..=44 if literals > 0 => self.numbers[literal].saturating_add(nudge),
+            45..=48 => [high, high, high - 1, low][self.below(4)],
+            49..=52 => (1 << [3, 4, 5, 6, 7, 8, 16, 31, 32, 63][self.below(10)]) + nudge,
+            53..=57 => -(self.below(5) as i128),
+            58..=65 => self.below(if high < 256 { 256 } else { 40 }) as i128,
             _ => self.below(5) as i128,
         };
         if (low..=high).contains(&value) {
@@ -72,7 +72,7 @@ impl Random {
     pub fn float(&mut self, is_tame: bool) -> i128 {
         match self.below(20) {
             0 if !is_tame => crate::wire::EXTREME_FLOATS + self.below(5) as i128,
-            0..8 => self.below(9) as i128 - 2,
+            0..=7 => self.below(9) as i128 - 2,
             _ => 4 * self.integer(-TAME / 4, TAME / 4, true),
         }
     }
@@ -93,10 +93,10 @@ impl Random {
     pub fn text(&mut self) -> String {
         let (seen, pick) = (self.seen_texts.len(), self.below(self.seen_texts.len()));
         let text = match self.below(20) {
-            0..5 if seen > 0 => return self.seen_texts[pick].clone(),
+            0..=4 if seen > 0 => return self.seen_texts[pick].clone(),
             5 => return String::new(),
-            6..10 => (0..=self.length()).map(|_| self.character()).collect(),
-            10..12 => (0..2 + self.below(4)).map(|_| self.literal()).collect(),
+            6..=9 => (0..=self.length()).map(|_| self.character()).collect(),
+            10..=11 => (0..2 + self.below(4)).map(|_| self.literal()).collect(),
             _ => self.literal(),
         };
         (0..[0, 0, 1, 1, 2, 4][self.below(6)]).fold(text, |text, _| self.mutate(&text))

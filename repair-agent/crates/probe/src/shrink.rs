@@ -52,7 +52,7 @@ fn reductions(steps: &[Step]) -> Vec<Vec<Step>> {
                 smaller.push(copy);
             };
             // The number may be a list's length, and its first item the one to lose.
-            if let (&Token::Number(length @ 1..64), true) =
+            if let (&Token::Number(length @ 1..=63), true) =
                 (token, position + 1 < step.tokens.len())
             {
                 edit(&|tokens| {

@@ -46,7 +46,11 @@ static STEPS: AtomicU64 = AtomicU64::new(0);
 /// The step at which a driver's current call is unwound.
 static LAST_STEP: AtomicU64 = AtomicU64::new(0);
 /// Which sites have followed which, hashed; how many such pairs there are; and the latest site.
-static EDGES: [AtomicBool; 1 << 16] = [const { AtomicBool::new(false) }; 1 << 16];
+static EDGES: [AtomicBool; 1 << 16] = {
+    #[allow(clippy::declare_interior_mutable_const)] // Each item is meant to be a copy.
+    const UNSEEN: AtomicBool = AtomicBool::new(false);
+    [UNSEEN; 1 << 16]
+};
 static EDGE_COUNT: AtomicUsize = AtomicUsize::new(0);
 static PREVIOUS: AtomicUsize = AtomicUsize::new(0);
 static RECORDED: Mutex<Recorded> = Mutex::new(Recorded {
@@ -172,9 +176,10 @@ impl Sampler {
 
     /// Records the result of a call, unless it panics in this state.
     pub fn ask(&mut self, term: usize, call: &dyn Fn() -> i128) {
-        if !std::thread::panicking()
-            && let Ok(value) = panic::catch_unwind(AssertUnwindSafe(call))
-        {
+        if std::thread::panicking() {
+            return;
+        }
+        if let Ok(value) = panic::catch_unwind(AssertUnwindSafe(call)) {
             self.put(term, value);
         }
     }
@@ -279,15 +284,16 @@ fn list<T: std::str::FromStr>(text: &str) -> Vec<T> {
 }
 
 fn install_hooks() {
-    unsafe extern "C" {
-        safe fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
+    extern "C" {
+        fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
     }
     extern "C" fn at_exit() {
         flush();
     }
     static PANICS: AtomicU64 = AtomicU64::new(0);
 
-    atexit(at_exit);
+    // SAFETY: this is the signature that C gives it, and the callback lives as long as the process.
+    unsafe { atexit(at_exit) };
     if std::thread::panicking() {
         return;
     }

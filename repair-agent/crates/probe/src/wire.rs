@@ -144,7 +144,7 @@ impl Wire for Step {
     fn decode(text: &str) -> Option<Self> {
         let mut words = text.split(' ');
         let (id, operation) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-        let token = |word: &str| match word.split_at_checked(1)? {
+        let token = |word: &str| match (word.get(..1)?, word.get(1..)?) {
             ("n", number) => number.parse().ok().map(Token::Number),
             ("t", string) => String::decode(string).map(Token::Text),
             (_, id) => id.parse().ok().map(Token::Object),

@@ -59,7 +59,7 @@ impl ProbeCrate {
         let mut command = Command::new(rustc);
         command.args(platform.map(|it| format!("--target={it}")));
         command.args([
-            "--edition=2024",
+            "--edition=2021",
             "--crate-type=rlib",
             "-Copt-level=2",
             "--cap-lints=allow",
