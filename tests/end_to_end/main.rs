@@ -16,5 +16,6 @@ mod project;
 mod reports;
 #[cfg(target_os = "linux")]
 mod resilience;
+mod toolchain;
 mod traces;
 mod workspaces;

@@ -123,7 +123,8 @@ impl Project {
         self.spawn(self.tool(), arguments)
     }
 
-    fn tool(&self) -> Command {
+    /// The command that starts the tool.
+    pub fn tool(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-repair"));
         let manifest = fs::read_to_string(self.root().join("Cargo.toml")).unwrap_or_default();
         if manifest.contains("contracts-runtime") {
@@ -153,12 +154,14 @@ impl Project {
     }
 
     /// Runs `script`, with `program` as its `$0`.
+    #[cfg(target_os = "linux")]
     pub fn shell(&self, script: &str, program: &Path) -> ProcessOutput {
         let arguments = ["-c", script, program.to_str().unwrap()];
         self.run(Command::new("sh"), &arguments, "")
     }
 
-    fn run(&self, command: Command, arguments: &[&str], input: &str) -> ProcessOutput {
+    /// Runs `command` in the package, with `input` on its standard input.
+    pub fn run(&self, command: Command, arguments: &[&str], input: &str) -> ProcessOutput {
         let mut child = self.spawn(command, arguments);
         let stdin = child.stdin.as_mut().unwrap();
         stdin.write_all(input.as_bytes()).unwrap();
@@ -255,7 +258,8 @@ fn files(root: &Path) -> BTreeMap<String, String> {
         let path = entry.unwrap().into_path();
         if path.is_file() {
             let name = path.strip_prefix(root).unwrap().to_str().unwrap();
-            files.insert(name.to_owned(), fs::read_to_string(&path).unwrap());
+            let name = name.replace(std::path::MAIN_SEPARATOR, "/");
+            files.insert(name, fs::read_to_string(&path).unwrap());
         }
     }
     files

@@ -111,8 +111,9 @@ impl Case {
         let mut facts: toml::Table = files::read(file)?.parse()?;
         let test_args = facts.remove("test_args").map(toml::Value::try_into);
         let folder = file.parent().context("it is in no folder")?;
+        let name = folder.strip_prefix(corpus)?.to_string_lossy();
         Ok(Self {
-            name: folder.strip_prefix(corpus)?.display().to_string(),
+            name: name.replace(std::path::MAIN_SEPARATOR, "/"),
             folder: folder.to_owned(),
             panics: facts.get("symptom").and_then(toml::Value::as_str) == Some("panic"),
             test_args: test_args.transpose()?.unwrap_or_default(),

@@ -1,6 +1,6 @@
 //! Scores `cargo repair` on the cases in `tests/corpus`, as `docs/benchmarks.md` describes.
 //!
-//! It needs git, and a Unix system for its process groups.
+//! It needs git.
 
 mod case;
 mod files;

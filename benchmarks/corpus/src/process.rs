@@ -1,21 +1,17 @@
 //! Runs programs under a time limit, each in a process group that ends with it.
 
 use std::fs::File;
-use std::io::{Read, Seek};
-use std::os::unix::process::CommandExt;
+use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use rustix::process::{Pid, Signal, kill_process_group};
+use process_wrap::std::{ChildWrapper, CommandWrap};
 
 /// The limit on a step that only a broken machine makes endless, such as a build.
 pub const PATIENCE: Duration = Duration::from_secs(1800);
-
-/// How long an interrupted program has to end the groups that it started itself.
-const GRACE: Duration = Duration::from_secs(3);
 
 /// With these set, builds would share a folder, or git would act on another repository.
 const REDIRECTIONS: [&str; 6] = [
@@ -94,28 +90,20 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     let scratch = || tempfile::tempfile().context("cannot make a temporary file");
     let (stdout, stderr) = (scratch()?, scratch()?);
     let start = Instant::now();
-    let mut child = command
+    command
         .stdin(Stdio::null())
         .stdout(stdout.try_clone()?)
-        .stderr(stderr.try_clone()?)
-        .process_group(0)
-        .spawn()
+        .stderr(stderr.try_clone()?);
+    let mut child = spawn_group(command)
         .with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    let group = Pid::from_child(&child);
-    let mut wait_while = |patient: &dyn Fn() -> bool| loop {
-        match child.try_wait() {
-            Ok(None) if patient() => std::thread::sleep(Duration::from_millis(5)),
-            result => return result,
-        }
-    };
     let interrupted = || INTERRUPTED.load(Ordering::Relaxed);
-    let status = wait_while(&|| start.elapsed() < limit && !interrupted())?;
+    let status = wait_while(&mut *child, || start.elapsed() < limit && !interrupted())?;
     let time = start.elapsed();
     if status.is_none() {
-        // A signal fails only if the group has ended already.
-        let _ = kill_process_group(group, Signal::INT);
-        wait_while(&|| start.elapsed() < time + GRACE)?;
-        let _ = kill_process_group(group, Signal::KILL);
+        #[cfg(unix)]
+        interrupt(&mut *child)?;
+        // This fails only if the group has ended already.
+        let _ = child.start_kill();
         child.wait()?;
     }
     ensure!(!interrupted(), "interrupted");
@@ -127,6 +115,42 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     })
 }
 
+/// Starts a process group, or on Windows a job.
+fn spawn_group(command: &mut Command) -> io::Result<Box<dyn ChildWrapper>> {
+    let mut group = CommandWrap::from(std::mem::replace(command, Command::new("")));
+    #[cfg(unix)]
+    group.wrap(process_wrap::std::ProcessGroup::leader());
+    #[cfg(windows)]
+    group.wrap(process_wrap::std::JobObject);
+    let child = group.spawn();
+    *command = group.into_command();
+    child
+}
+
+/// Gives `child` some time to end the groups that it started itself. A job on Windows holds those too.
+#[cfg(unix)]
+fn interrupt(child: &mut dyn ChildWrapper) -> io::Result<()> {
+    const SIGINT: i32 = 2;
+    const GRACE: Duration = Duration::from_secs(3);
+
+    let start = Instant::now();
+    // This fails only if the group has ended already.
+    let _ = child.signal(SIGINT);
+    wait_while(child, || start.elapsed() < GRACE).map(drop)
+}
+
+fn wait_while(
+    child: &mut dyn ChildWrapper,
+    is_patient: impl Fn() -> bool,
+) -> io::Result<Option<ExitStatus>> {
+    loop {
+        match child.try_wait() {
+            Ok(None) if is_patient() => std::thread::sleep(Duration::from_millis(5)),
+            result => return result,
+        }
+    }
+}
+
 fn text(mut file: File) -> Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
@@ -134,7 +158,7 @@ fn text(mut file: File) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

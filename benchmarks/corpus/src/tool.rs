@@ -110,7 +110,7 @@ fn report(finished: &Finished) -> Result<Report, String> {
     serde_json::from_str(&finished.stdout).map_err(|error| format!("unreadable report: {error}"))
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

@@ -50,10 +50,23 @@ fn file_stems(machines: &[StateMachine]) -> impl Iterator<Item = String> {
         let count = uses.entry(stem.to_lowercase()).or_insert(0);
         *count += 1;
         match *count {
-            1 => stem,
+            1 if !is_device(&stem) => stem,
             number => format!("{stem}-{number}"),
         }
     })
+}
+
+/// Whether Windows keeps `stem` for a device, whatever its extension.
+fn is_device(stem: &str) -> bool {
+    matches!(
+        stem.to_lowercase().as_bytes(),
+        b"aux"
+            | b"con"
+            | b"nul"
+            | b"prn"
+            | [b'c', b'o', b'm', b'1'..=b'9']
+            | [b'l', b'p', b't', b'1'..=b'9']
+    )
 }
 
 /// Has `backend` draw `diagram`. A failing transition has a line that is wider than 1.
@@ -128,13 +141,13 @@ mod tests {
     fn drawings_stay_in_their_folder_and_replace_earlier_ones() {
         let output = tempfile::tempdir().unwrap();
         save_drawings(output.path(), &[machine("Old", "a")]).unwrap();
-        let machines = ["../Up", "Io", "IO"].map(|name| machine(name, "a"));
+        let machines = ["../Up", "Io", "IO", "Aux"].map(|name| machine(name, "a"));
         save_drawings(output.path(), &machines).unwrap();
         let files = fs::read_dir(output.path().join(FOLDER)).unwrap();
         let names = files.map(|it| it.unwrap().file_name().into_string().unwrap());
         assert_eq!(
             names.sorted().join(" "),
-            "IO-2.dot IO-2.svg Io.dot Io.svg ___Up.dot ___Up.svg"
+            "Aux-1.dot Aux-1.svg IO-2.dot IO-2.svg Io.dot Io.svg ___Up.dot ___Up.svg"
         );
     }
 }
