@@ -119,6 +119,7 @@ impl Project {
     }
 
     /// Starts the tool and does not wait for it.
+    #[cfg(target_os = "linux")]
     pub fn start(&self, arguments: &[&str]) -> Child {
         self.spawn(self.tool(), arguments)
     }
