@@ -20,7 +20,11 @@ fn a_patch_that_only_passes_the_tests_is_refuted_by_check_and_dropped_by_repair(
     let right = project.repair(&["check", "right.patch"]).exits(0);
     right.prints(&["cures `counts_what_stands_behind_a_gap`"]);
 
-    project.write("wrong.patch", text(&credulous[0]["diff"]));
+    // As `diff -u` prints it for a backup and its file.
+    let hunks = text(&credulous[0]["diff"]).split_once("\n@@").unwrap().1;
+    let time = "\t2026-03-01 10:00:00.000000000 +0100";
+    let diff = format!("--- src/lib.rs.orig{time}\n+++ src/lib.rs{time}\n@@{hunks}");
+    project.write("wrong.patch", &diff);
     let before = project.files();
     let faults = project.faults(&["check", "wrong.patch"], 4);
     assert_eq!(project.files(), before);

@@ -21,7 +21,10 @@ fn program(source: &str) -> Project {
 
 #[test]
 fn a_piped_panic_gets_a_patch_that_ends_it() {
-    let project = program(&with_bom_and_crlf(PROGRAM));
+    // Only the column, in display width, tells the two divisions apart.
+    let wide = "\t/* 漢e\u{301} */ Some(7 / 1 + marks.iter().sum::<u32>() / marks.len() as u32)";
+    let source = PROGRAM.replace(PROGRAM.lines().nth(1).unwrap(), wide);
+    let project = program(&with_bom_and_crlf(&source));
     let log = project.cargo(&["run"]).exits(101).stderr;
     let before = project.files();
     project.piped(&["panic"], &log).exits(3).prints(&[
@@ -84,6 +87,10 @@ fn a_log_with_no_panic_or_of_other_source_says_so() {
         let stale = project.piped(&["panic"], &log).exits(4);
         stale.prints(&["no longer matches", "divided by zero"]);
     }
+    let headless = project.piped(&["panic"], &DIVISION[..35]).exits(2);
+    assert_contains(&headless.stderr, &["cut short"]);
+    let halved = project.piped(&["panic"], &DIVISION[..55]).exits(4);
+    halved.prints(&["cut short"]);
     project.refuses(&["panic", "absent.log"], "cannot read `absent.log`");
 }
 

@@ -37,29 +37,25 @@ struct PatchSide<'a> {
     driver: Option<Driver<'a>>,
 }
 
-/// Whether `patch` changes a file in `folder`, a path from the workspace root.
-fn changes(patch: &str, folder: &str) -> bool {
-    let headers = patch.lines().filter_map(|it| it.strip_prefix("+++ "));
-    let mut paths = headers.filter_map(|it| it.split_once('/'));
-    paths.any(|(_, path)| path.starts_with(folder))
-}
-
 /// Says which faults `patch` cures, leaves and brings in, and where it changes behaviour.
 pub fn run(lab: &Lab<'_>, patch: &str) -> Result<Findings> {
-    lab.apply_patch(patch, true)?;
+    let patch = lab.read_patch(patch)?;
     let mut before = PatchSide::new(lab, "without the patch")?;
     let libraries = lab.libraries();
-    let is_patched = |it: &&LibraryTarget| changes(patch, &format!("{}src/", it.folder));
+    let is_patched = |it: &&LibraryTarget| patch.changes(&format!("{}src/", it.folder));
     let library = libraries.iter().find(is_patched).or(libraries.first());
     let library = library.filter(|_| lab.settings.explores);
     let mut api = library.map(|library| Api::read(&before.program, library, lab.settings));
     if let Some(api) = &mut api {
         before.driver = Driver::counting(lab, &before.program, api)?;
     }
-    lab.apply_patch(patch, false)?;
+    lab.apply_patch(&patch)?;
     let mut after = PatchSide::new(lab, "with the patch")?;
 
     let mut findings = compare_tests(&before, &after);
+    let left_out =
+        |path| format!("the change to `{path}` is left out: it is outside the workspace");
+    findings.notes.extend(patch.outside.iter().map(left_out));
     if let Some(api) = api.as_mut().filter(|_| before.driver.is_some()) {
         after.driver = Driver::counting(lab, &after.program, api)?;
     }
@@ -258,10 +254,4 @@ fn replay(driver: &Driver<'_>, steps: &[Step]) -> Option<Vec<CallOutcome>> {
 fn fails(driver: &Driver<'_>, steps: &[Step]) -> bool {
     let outcomes = replay(driver, steps).unwrap_or_default();
     matches!(outcomes.last(), Some(CallOutcome::Failed(_)))
-}
-
-#[test]
-fn a_patch_to_a_member_is_none_to_the_root() {
-    let patch = "--- a/core/src/lib.rs\n+++ b/core/src/lib.rs\n+// See ./src/\n";
-    assert!(changes(patch, "core/src/") && !changes(patch, "src/"));
 }

@@ -6,6 +6,7 @@ pub mod logic;
 pub mod panic_log;
 pub mod patterns;
 pub mod source;
+pub mod unified_diff;
 
 /// Compiles a `pattern` that this crate spells out.
 fn regex(pattern: &str) -> regex::Regex {

@@ -9,6 +9,13 @@ use crate::regex;
 
 /// What the runtime says of a stack overflow, which is no panic and has no place.
 const OVERFLOW: &str = "has overflowed its stack";
+/// How the line after a program's first panic begins.
+const HINT: &str = "note: run with `RUST_BACKTRACE";
+
+static HEAD: LazyLock<Regex> = LazyLock::new(|| {
+    let head = format!(r"thread '(.*?)' (?:\([0-9]+\) )?(?:panicked at (.*)|{OVERFLOW})");
+    regex(&head)
+});
 
 /// A panic, as the standard hook prints it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -17,7 +24,7 @@ pub struct Panic {
     pub file: String,
     /// The line, from 1.
     pub line: usize,
-    /// The column in characters, from 1, if that is known.
+    /// The column from 1, if that is known: in display width, but in bytes for a frame of a backtrace.
     pub column: Option<usize>,
     /// The payload.
     pub message: String,
@@ -34,12 +41,45 @@ pub struct Logged {
     pub frames: Vec<Panic>,
 }
 
+/// Where a log breaks off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cut {
+    /// It has the end of a panic, and no beginning.
+    Start,
+    /// It ends before the place of its last panic is complete.
+    Head,
+    /// It ends before the line with the last panic's message does.
+    Message,
+}
+
+/// Where `log` is cut short, if that shows.
+pub fn cut(log: &str) -> Option<Cut> {
+    static PART_OF_HEAD: LazyLock<Regex> = LazyLock::new(|| {
+        regex(r"(^|\s)thread '[^'\s]*('( \([0-9]*\)?)?( p[acdeikn]*( at?)?| has[a-z ]*)?)?$")
+    });
+    let log = anstream::adapter::strip_str(log.trim_start_matches('\u{feff}')).to_string();
+    let head = HEAD.find_iter(&log).last();
+    let tail = &log[head.map_or(0, |it| it.end())..];
+    if PART_OF_HEAD.is_match(tail.trim_end()) {
+        return Some(Cut::Head);
+    }
+    let Some(head) = head else {
+        return log.contains(HINT).then_some(Cut::Start);
+    };
+    let is_closed = tail.contains(HINT) || tail.contains("stack backtrace:");
+    let line = log[..head.start()].rfind('\n').map_or(0, |at| at + 1);
+    let Some(Logged { panic, .. }) = panics(&log[line..]).pop() else {
+        let is_quoted = head.as_str().contains("panicked at '");
+        return (!is_closed && (is_quoted || tail.trim().is_empty())).then_some(Cut::Head);
+    };
+    let follows_head = head.as_str().trim_end().ends_with(':');
+    let last = panic.message.lines().last().unwrap_or_default();
+    let is_open = tail.trim().is_empty() || !last.is_empty() && tail.ends_with(last);
+    (follows_head && is_open && !is_closed).then_some(Cut::Message)
+}
+
 /// The panics in `log`, in order.
 pub fn panics(log: &str) -> Vec<Logged> {
-    static HEAD: LazyLock<Regex> = LazyLock::new(|| {
-        let head = format!(r"thread '(.*?)' (?:\([0-9]+\) )?(?:panicked at (.*)|{OVERFLOW})");
-        regex(&head)
-    });
     let log = anstream::adapter::strip_str(log.trim_start_matches('\u{feff}')).to_string();
     let lines: Vec<_> = log.lines().map(|it| it.trim_end_matches('\r')).collect();
     let head = |at: usize| Some((at, HEAD.captures(lines[at])?));
@@ -178,6 +218,29 @@ thread 'deep' (9) has overflowed its stack
             let lines = PLAIN.lines().enumerate();
             let log: String = lines.map(|(at, line)| dress(at, line)).collect();
             assert_eq!(panics(&format!("\u{feff}{log}")), panics(PLAIN), "{log}");
+        }
+    }
+
+    #[test]
+    fn a_log_that_breaks_off_in_a_panic_is_known_as_cut() {
+        let head = "thread 'main' (7) panicked at src/main.rs:2:10:";
+        let log = format!("{head}\nno luck\n{HINT}=1`");
+        let message_end = log.find("\nnote").unwrap();
+        for end in "thread '".len()..=message_end {
+            let expected = if end < head.len() {
+                Cut::Head
+            } else {
+                Cut::Message
+            };
+            for before in ["", PLAIN] {
+                let log = format!("{before}{}", &log[..end]);
+                assert_eq!(cut(&log), Some(expected), "{log}");
+            }
+        }
+        assert_eq!(cut("thread 'main' panicked at 'no lu"), Some(Cut::Head));
+        assert_eq!(cut(&log[head.len()..]), Some(Cut::Start));
+        for whole in [PLAIN, &log, &log[..=message_end], "all is well", ""] {
+            assert_eq!(cut(whole), None, "{whole}");
         }
     }
 

@@ -93,11 +93,12 @@ pub fn find<'a>(
 ) -> Option<PanicLocation<'a>> {
     let locations = places(workspace, logged).filter_map(|(name, place)| {
         let file = program.file(&name)?;
+        let is_direct = *place == logged.panic;
         Some(PanicLocation {
             file,
             line: place.line,
-            operations: operations(file, place),
-            is_direct: *place == logged.panic,
+            operations: operations(file, place, is_direct),
+            is_direct,
         })
     });
     let mut locations = locations.take(2).collect_vec();
@@ -121,7 +122,7 @@ fn places<'a>(
         .unique_by(|(name, it)| (name.clone(), it.line))
 }
 
-fn operations<'a>(file: &'a File, place: &Panic) -> [Vec<Node<'a>>; 2] {
+fn operations<'a>(file: &'a File, place: &Panic, is_direct: bool) -> [Vec<Node<'a>>; 2] {
     let Some(start) = file.offset_of(place.line, 1) else {
         return Default::default();
     };
@@ -141,7 +142,11 @@ fn operations<'a>(file: &'a File, place: &Panic) -> [Vec<Node<'a>>; 2] {
         .filter(|&it| it.kind() != Kind::Paren && expr::is_expression(it))
         .filter(|&node| marks(node).iter().any(|at| line.contains(at)))
         .collect_vec();
-    let offset = place.column.and_then(|it| file.offset_of(place.line, it));
+    let offset = match place.column {
+        Some(column) if is_direct => file.offset_of(place.line, column),
+        // A backtrace has its columns from the debug information, which counts bytes.
+        column => column.and_then(|it| start.checked_add(it.checked_sub(1)?)),
+    };
     let is_at_column = |&node: &Node<'_>| offset.is_some_and(|at| marks(node).contains(&at));
     let at_column = on_line.iter().copied().filter(is_at_column).collect();
     [at_column, on_line]

@@ -8,11 +8,11 @@ use repair_core::diagnose::Model;
 use repair_core::propose::{self, Donors, FaultContext, SiteContext, Twins};
 use repair_lab::{Lab, Workspace};
 use repair_model::candidate::{Candidate, edits_by_file};
-use repair_model::error::Result;
+use repair_model::error::{Error, Result};
 use repair_model::evidence::Types;
 use repair_model::findings::{FaultKind, Finding, Findings, Fix, FixKind, Place, TaskKind};
 use repair_model::rank::Rank;
-use repair_syntax::panic_log::{self, Logged};
+use repair_syntax::panic_log::{self, Cut, Logged};
 use repair_syntax::patterns::{Fit, PatternSet};
 use repair_syntax::source::{Node, Program, apply, tokens, type_of};
 
@@ -40,16 +40,26 @@ pub fn run(
     lab: Option<&Lab<'_>>,
 ) -> Result<Findings> {
     let panics = panic_log::panics(log);
-    let (program, notes) = locate::program(workspace, &panics);
+    let cut = panic_log::cut(log);
+    if let Some(cut) = cut.filter(|_| panics.is_empty()) {
+        return Err(Error::Usage(cut_short(cut).to_owned()));
+    }
+    let (program, mut notes) = locate::program(workspace, &panics);
     let mut cases: Vec<PanicCase> = Vec::new();
-    for logged in &panics {
+    for (index, logged) in panics.iter().enumerate() {
         let location = locate::find(workspace, &program, logged);
-        let case = examine(&program, patterns, logged, location.as_ref());
+        let mut case = examine(&program, patterns, logged, location.as_ref());
+        let is_cut = cut == Some(Cut::Message) && index + 1 == panics.len();
+        // Half a message that fits no pattern says nothing about the patterns or the source.
+        if is_cut && patterns.by_message(&logged.panic.message).is_none() {
+            case.finding.explanation = vec!["the rest of its message may explain it".to_owned()];
+        }
         match cases.iter_mut().find(|known| known.is_same_panic(&case)) {
             Some(known) => known.absorb(case),
             None => cases.push(case),
         }
     }
+    notes.extend(cut.map(|it| cut_short(it).to_owned()));
     let mut findings = Findings {
         task: TaskKind::Panic,
         notes,
@@ -66,6 +76,16 @@ pub fn run(
         .map(|it| it.into_finding(&program, lab.is_some()))
         .collect();
     Ok(findings)
+}
+
+fn cut_short(cut: Cut) -> &'static str {
+    match cut {
+        Cut::Start => {
+            "the log is cut short: it begins after the line that says where the panic arose"
+        }
+        Cut::Head => "the log is cut short: it ends before it says where its last panic arose",
+        Cut::Message => "the log seems cut short: it ends in the message of its last panic",
+    }
 }
 
 fn examine(

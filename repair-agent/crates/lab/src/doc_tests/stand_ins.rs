@@ -119,13 +119,19 @@ impl StandIns {
 impl StandIn {
     /// Where `range` of the stand-ins' file lies in the doc test's file: its fence, if outside its code.
     pub fn original(&self, range: &Range<usize>) -> Range<usize> {
-        let shift = |offset: usize| {
+        // A line with escapes in it is not the text that is compiled, so all of it stands for each part.
+        let shift = |offset: usize, is_end: bool| {
             let row = self.starts.iter().rposition(|&start| start <= offset)?;
-            let line = &self.code.lines[row];
-            Some(line.start + offset - self.starts[row]).filter(|&shifted| shifted <= line.end)
+            let (line, code) = (&self.code.lines[row], self.code.code().nth(row)?);
+            let within = Some(offset - self.starts[row]).filter(|&it| it <= code.len())?;
+            Some(match () {
+                () if self.code.text[line.clone()] == *code => line.start + within,
+                () if is_end => line.end,
+                () => line.start,
+            })
         };
-        match (shift(range.start), shift(range.end)) {
-            (Some(start), Some(end)) => start..end,
+        match (shift(range.start, false), shift(range.end, true)) {
+            (Some(start), Some(end)) if start <= end => start..end,
             _ => self.code.fence.clone(),
         }
     }

@@ -155,30 +155,6 @@ impl Lab<'_> {
         self.add_target(library, Addition::Test, &name, source)
     }
 
-    /// Applies `patch` to the copy, or with `only_check` sees that it could.
-    pub fn apply_patch(&self, patch: &str, only_check: bool) -> Result<()> {
-        self.scratch.lay_out(&Texts::new())?;
-        let path = self.temporary().join("given.patch");
-        fs::write(&path, patch).during("write", &path)?;
-        let mut command = Command::new("git");
-        command
-            .args(["apply", "--ignore-whitespace"])
-            .args(only_check.then_some("--check"))
-            .arg(&path);
-        // Outside a repository, git takes paths from the working folder and touches no index.
-        command
-            .current_dir(&self.scratch.root)
-            .env("GIT_DIR", self.temporary().join("no-repository"));
-        let finished = process::capture(command, Limits::NONE)?;
-        if finished.passed() {
-            return Ok(());
-        }
-        Err(Error::Usage(format!(
-            "the patch does not apply at the workspace root:\n{}",
-            finished.stderr.trim_end()
-        )))
-    }
-
     /// Gives the name of the driver's target.
     fn add_driver(&self, library: &LibraryTarget, source: &str) -> Result<String> {
         let name = library.driver_name();

@@ -4,6 +4,7 @@ pub mod additions;
 pub mod lock;
 mod lookup;
 mod manifests;
+mod patch;
 pub mod scratch;
 pub mod seed;
 mod sources;

@@ -320,6 +320,21 @@ mod tests {
     }
 
     #[test]
+    fn a_column_counts_display_width() {
+        // Each width is what `Location::column` gave.
+        for (lead, width) in [
+            ("x\t", 5),
+            ("漢😀", 4),
+            ("e\u{301}\u{200b}", 1),
+            ("\u{1}\u{202a}", 2),
+        ] {
+            let program = Program::of(&format!("fn f() {{\n/*{lead}*/g()\n}}"));
+            let call = program.find("g()");
+            assert_eq!(call.file.offset_of(2, 5 + width), Some(call.range().start));
+        }
+    }
+
+    #[test]
     fn ranges_survive_a_bom_a_shebang_crlf_and_accents() {
         for head in ["", "\u{feff}", "#!/bin/run\r\n", "\u{feff}// é\r\n"] {
             let program = Program::of(&format!("{head}fn f(é: u8) -> u8 {{\r\n    é + 1\r\n}}"));

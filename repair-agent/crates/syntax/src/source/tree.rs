@@ -161,18 +161,38 @@ impl File {
         start + text.len() - text.trim_start().len()..start + text.len()
     }
 
-    /// The offset of a line and column as rustc counts them: from 1, in characters.
+    /// The offset of a line and column as a panic gives them: from 1, in display width.
     pub fn offset_of(&self, line: usize, column: usize) -> Option<usize> {
         let body = self.text.trim_start_matches('\u{feff}');
         let before = body.split_inclusive('\n').take(line.checked_sub(1)?);
         let start = self.text.len() - body.len() + before.map(str::len).sum::<usize>();
-        let mut characters = self.text[start..].char_indices();
-        let (within, _) = characters.nth(column.checked_sub(1)?)?;
-        Some(start + within)
+        let mut reached = 1;
+        for (within, character) in self.text[start..]
+            .split_inclusive('\n')
+            .next()?
+            .char_indices()
+        {
+            let width = display_width(character);
+            if reached == column && width > 0 {
+                return Some(start + within);
+            }
+            reached += width;
+        }
+        None
     }
 
     pub(super) fn node(&self, index: usize) -> Node<'_> {
         Node { file: self, index }
+    }
+}
+
+/// The columns that rustc counts for `character`, wherever it stands.
+fn display_width(character: char) -> usize {
+    match character {
+        '\t' => 4,
+        // Rustc shows a sign for each control of the text's direction.
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => 1,
+        _ => unicode_width::UnicodeWidthChar::width(character).unwrap_or(1),
     }
 }
 
