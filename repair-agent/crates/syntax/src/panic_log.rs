@@ -73,8 +73,12 @@ pub fn cut(log: &str) -> Option<Cut> {
         return (!is_closed && (is_quoted || tail.trim().is_empty())).then_some(Cut::Head);
     };
     let follows_head = head.as_str().trim_end().ends_with(':');
+    if follows_head && panic.column.is_none() && tail.trim().is_empty() {
+        return Some(Cut::Head);
+    }
     let last = panic.message.lines().last().unwrap_or_default();
-    let is_open = tail.trim().is_empty() || !last.is_empty() && tail.ends_with(last);
+    let is_open =
+        tail.trim().is_empty() || !last.is_empty() && tail.trim_end_matches(' ').ends_with(last);
     (follows_head && is_open && !is_closed).then_some(Cut::Message)
 }
 

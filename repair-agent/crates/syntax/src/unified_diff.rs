@@ -76,7 +76,7 @@ impl FileDiff {
         let tails = self
             .paths
             .iter()
-            .map(|it| it.split_once('/').map_or(&**it, |it| it.1));
+            .map(|path| path.split_once('/').map_or(&**path, |(_, tail)| tail));
         self.is_from_git && (self.action == Action::Move || tails.into_iter().all_equal())
     }
 

@@ -123,7 +123,7 @@ impl StandIn {
         let shift = |offset: usize, is_end: bool| {
             let row = self.starts.iter().rposition(|&start| start <= offset)?;
             let (line, code) = (&self.code.lines[row], self.code.code().nth(row)?);
-            let within = Some(offset - self.starts[row]).filter(|&it| it <= code.len())?;
+            let within = Some(offset - self.starts[row]).filter(|&at| at <= code.len())?;
             Some(match () {
                 () if self.code.text[line.clone()] == *code => line.start + within,
                 () if is_end => line.end,

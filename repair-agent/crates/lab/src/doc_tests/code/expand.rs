@@ -131,7 +131,8 @@ pub fn readings(fragments: &[Fragment]) -> Vec<Vec<&Fragment>> {
             off.contains(&predicate) == is_negated
         };
         let all = fragments.iter();
-        all.filter(|it| it.conditions.iter().all(holds)).collect()
+        all.filter(|fragment| fragment.conditions.iter().all(holds))
+            .collect()
     };
     open.take(MOST_PREDICATES).powerset().map(reading).collect()
 }

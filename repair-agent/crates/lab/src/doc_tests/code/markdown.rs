@@ -58,8 +58,11 @@ pub fn blocks(pieces: &[Piece]) -> Vec<(usize, DocCode)> {
         };
         let code = code.lines().map(unhidden).collect_vec();
         let place = |(line, row): (&&str, &Row<'_>)| {
-            let is_beside_fence = row.source.path == first.source.path;
-            (is_beside_fence.then(|| row.place_of(line))).unwrap_or(fence.clone())
+            if row.source.path == first.source.path {
+                row.place_of(line)
+            } else {
+                fence.clone()
+            }
         };
         let block = DocCode {
             path: first.source.path.clone(),
@@ -96,7 +99,9 @@ fn rows(pieces: &[Piece]) -> Vec<Row<'_>> {
     let has_comment = pieces.iter().any(|it| it.style != Style::Attribute);
     let bonus = |piece: &Piece| usize::from(has_comment && piece.style == Style::Attribute);
     let indents = pieces.iter().flat_map(|piece| {
-        let filled = lines(piece).into_iter().filter(|it| !it.trim().is_empty());
+        let filled = lines(piece)
+            .into_iter()
+            .filter(|line| !line.trim().is_empty());
         filled.map(move |line| indent(line) + bonus(piece))
     });
     let shared = indents.min().unwrap_or(0);
@@ -127,7 +132,7 @@ fn lines(piece: &Piece) -> Vec<&str> {
         return vec![&piece.text];
     }
     let mut lines = piece.text.lines().collect_vec();
-    let is_stars = |line: &str| line.chars().all(|it| it == '*');
+    let is_stars = |line: &str| line.chars().all(|c| c == '*');
     let whole = lines.len();
     if is_stars(lines[0]) {
         lines.remove(0);

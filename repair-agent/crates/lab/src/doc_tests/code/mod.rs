@@ -99,10 +99,12 @@ impl Search<'_> {
         }
         let outline = Outline::of(&self.source);
         let (named, others): (Vec<_>, Vec<_>) =
-            (outline.items.iter()).partition(|it| it.head.iter().any(|word| word == self.item));
+            (outline.items.iter()).partition(|item| item.head.iter().any(|word| word == self.item));
         let among = |items: Vec<&Item>| {
-            let blocks = items.into_iter().flat_map(|it| self.in_item(&outline, it));
-            Some(blocks.collect_vec()).filter(|it| !it.is_empty())
+            let blocks = items
+                .into_iter()
+                .flat_map(|item| self.in_item(&outline, item));
+            Some(blocks.collect_vec()).filter(|all| !all.is_empty())
         };
         among(named)
             .or_else(|| among(others.into_iter().filter(|it| self.may_be(it)).collect()))
@@ -148,7 +150,9 @@ impl Search<'_> {
         });
         let own_name = variable.map(|it| (it, self.item));
         let in_reading = |reading: Vec<&Fragment>| {
-            let pieces = reading.iter().map(|it| self.files.piece(it, own_name));
+            let pieces = reading
+                .iter()
+                .map(|fragment| self.files.piece(fragment, own_name));
             let pieces = pieces.collect_vec();
             // Since edition 2024, docs that open with an included file begin at their last piece.
             let opens_included = (pieces.first().zip(reading.first()))
@@ -157,8 +161,11 @@ impl Search<'_> {
                 .last()
                 .filter(|_| opens_included && reading.len() > 1);
             let ends = reading.first().into_iter().chain(last);
-            let own = ends.filter(|it| it.source.path == self.source.path);
-            self.at_line(&pieces, &own.map(|it| it.line).chain(call).collect_vec())
+            let own = ends.filter(|fragment| fragment.source.path == self.source.path);
+            self.at_line(
+                &pieces,
+                &own.map(|fragment| fragment.line).chain(call).collect_vec(),
+            )
         };
         let readings = expand::readings(fragments).into_iter();
         readings.flat_map(in_reading).collect()
