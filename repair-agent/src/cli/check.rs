@@ -17,7 +17,7 @@ Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A unified diff that `git apply` takes at the workspace root
+    /// A unified diff, as `git diff` or `diff -u` prints it
     patch: PathBuf,
     #[command(flatten)]
     options: Options,

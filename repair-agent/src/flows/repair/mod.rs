@@ -30,7 +30,7 @@ use self::search::Search;
 pub fn run(lab: &Lab<'_>, mut suite: Suite, deadline: Instant) -> Result<Findings> {
     let start = Instant::now();
     let original = lab.screened_doc_tests(&suite, None, &[])?;
-    let added = lab.add_stand_ins(&original.failed)?;
+    let added = lab.add_stand_ins(&original)?;
     if !added.is_empty() {
         suite = lab.suite_with(&Texts::new())?;
     }

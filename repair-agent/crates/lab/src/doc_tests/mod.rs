@@ -7,7 +7,7 @@ mod stand_ins;
 pub use results::DocTests;
 pub use stand_ins::StandIns;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
 use std::ops::Range;
@@ -74,7 +74,7 @@ impl Lab<'_> {
                     .iter()
                     .map(String::as_str)
                     .filter(|test| !is_suspect(test));
-                passed = self.screen(&others.collect_vec())?;
+                passed = self.screen(root_of(rustdoc), &others.collect_vec())?;
                 chosen.retain(|test| !passed.contains(test));
             }
             let words = [arguments.options(), filters_for(&chosen)].concat();
@@ -86,16 +86,20 @@ impl Lab<'_> {
         suite.rustdocs.iter().map(run).sum()
     }
 
-    /// Adds to the suite, and builds, a stand-in for each of the doc tests `names` that can have one.
-    pub fn add_stand_ins(&self, names: &[String]) -> Result<Vec<StandIns>> {
-        let names = names.iter().map(String::as_str).collect_vec();
-        let build =
-            |(library, tests)| self.build_stand_ins(&library, Addition::Test, tests, &Texts::new());
-        self.by_library(&names)
-            .into_iter()
-            .map(build)
-            .map_ok(|(it, _)| it)
-            .collect()
+    /// Adds to the suite, and builds, a stand-in for each of `docs` that fails and can have one.
+    pub fn add_stand_ins(&self, docs: &DocTests) -> Result<Vec<StandIns>> {
+        let failed = docs.failed.iter().map(String::as_str);
+        let by_root = failed.into_group_map_by(|&it| &docs.roots[it]);
+        let mut added = Vec::new();
+        for (root, names) in BTreeMap::from_iter(by_root) {
+            if let Some((library, tests)) = self.with_code(root, &names) {
+                added.push(
+                    self.build_stand_ins(&library, Addition::Test, tests, &Texts::new())?
+                        .0,
+                );
+            }
+        }
+        Ok(added)
     }
 
     /// The file at `path` as it is now, with its real name.
@@ -148,8 +152,7 @@ impl Lab<'_> {
             return Ok(DocTests::default());
         }
         let finished = self.rustdoc(rustdoc, words, expected.map_or(0, <[_]>::len))?;
-        let root = rustdoc.value_of("--test").unwrap_or_default();
-        let mut docs = DocTests::read(&finished, root, expected);
+        let mut docs = DocTests::read(&finished, root_of(rustdoc), expected);
         let mut retries = filters_for(&docs.failed);
         if docs.errors.is_empty() && (1..=MANY).contains(&retries.len()) {
             retries.extend(TestArguments::new(words).options());
@@ -165,7 +168,7 @@ impl Lab<'_> {
 
     /// Whether the library's root or the user's flags may give its doc tests attributes of their own.
     fn has_doc_test_settings(&self, rustdoc: &Launch) -> bool {
-        let root = rustdoc.value_of("--test").and_then(|it| self.read(it));
+        let root = self.read(root_of(rustdoc));
         let text = root
             .map(|(_, it)| it.split_whitespace().join(""))
             .unwrap_or_default();
@@ -180,9 +183,9 @@ impl Lab<'_> {
     }
 
     /// Those of the doc tests `names` whose stand-ins pass.
-    fn screen(&self, names: &[&str]) -> Result<Vec<String>> {
+    fn screen(&self, root: &str, names: &[&str]) -> Result<Vec<String>> {
         let (texts, mut passed) = (self.scratch.texts(), Vec::new());
-        for (library, mut tests) in self.by_library(names) {
+        if let Some((library, mut tests)) = self.with_code(root, names) {
             tests.retain(|(_, code)| !code.has_crate_attributes());
             let (stand_ins, built) =
                 self.build_stand_ins(&library, Addition::Screen, tests, &texts)?;
@@ -199,21 +202,16 @@ impl Lab<'_> {
         Ok(passed)
     }
 
-    /// The doc tests `names` whose code can be found, with that code.
-    fn by_library(&self, names: &[&str]) -> Vec<(LibraryTarget, Vec<(String, DocCode)>)> {
-        let package_id = |path: &str| Some(&self.workspace.package_of(path)?.id);
-        let tests_of = |library: LibraryTarget| {
-            let package = package_id(&library.manifest_path());
-            let is_own = |name: &&&str| {
-                let (path, _) = code::origin(name).unwrap_or_default();
-                package_id(path) == package
-            };
-            let own = names.iter().filter(is_own);
-            let tests = own.filter_map(|&name| Some((name.to_owned(), self.code(name)?)));
-            let tests = tests.collect_vec();
-            (!tests.is_empty()).then_some((library, tests))
-        };
-        self.libraries().into_iter().filter_map(tests_of).collect()
+    /// The library that starts at `root`, and those of its doc tests `names` whose code can be found, with that code.
+    fn with_code(
+        &self,
+        root: &str,
+        names: &[&str],
+    ) -> Option<(LibraryTarget, Vec<(String, DocCode)>)> {
+        let tests = names
+            .iter()
+            .filter_map(|&it| Some((it.to_owned(), self.code(it)?)));
+        Some((self.library_at(root)?, tests.collect_vec())).filter(|(_, it)| !it.is_empty())
     }
 
     /// Builds stand-ins for as many of `tests` as will compile.
@@ -264,6 +262,11 @@ impl Lab<'_> {
         let sandbox = self.sandbox(true).with(workspace::cargo_home());
         sandbox.confine(|| process::capture(command, limits))
     }
+}
+
+/// The file at which the library starts whose doc tests `rustdoc` runs.
+fn root_of(rustdoc: &Launch) -> &str {
+    rustdoc.value_of("--test").unwrap_or_default()
 }
 
 fn stand_ins_name(library: &LibraryTarget, kind: Addition) -> String {

@@ -1,5 +1,7 @@
 //! Reads what the doc tests print.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use crate::{Ending, Finished};
@@ -11,6 +13,8 @@ pub struct DocTests {
     pub passed: usize,
     /// The names of those that failed, such as `src/lib.rs - Set::item (line 12)`.
     pub failed: Vec<String>,
+    /// The root file of the library of each of those.
+    pub(crate) roots: BTreeMap<String, String>,
     /// The names of those that failed and then passed.
     pub flaky: Vec<String>,
     /// The root file of each library for which rustdoc failed or did not end, with what there is to say of it.
@@ -39,6 +43,9 @@ impl DocTests {
             )),
         };
         Self {
+            roots: with("FAILED")
+                .map(|it| (it.to_owned(), root.to_owned()))
+                .collect(),
             passed: with("ok").filter(is_expected).count(),
             failed: with("FAILED")
                 .filter(is_expected)
@@ -80,6 +87,7 @@ impl std::iter::Sum for DocTests {
         for part in parts {
             all.passed += part.passed;
             all.failed.extend(part.failed);
+            all.roots.extend(part.roots);
             all.flaky.extend(part.flaky);
             all.errors.extend(part.errors);
             all.is_screened |= part.is_screened;

@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::process::Command;
 use std::sync::atomic::Ordering;
 
 use repair_model::compiler::{Diagnostic, Texts};
@@ -61,13 +60,23 @@ impl LibraryTarget {
 }
 
 impl Lab<'_> {
-    /// The libraries of the selected packages.
+    /// The libraries of the selected packages, but for procedural macros.
     pub fn libraries(&self) -> Vec<LibraryTarget> {
+        self.libraries_where(|it| it.is_lib() || it.is_rlib())
+    }
+
+    /// The library that starts at the file `root`.
+    pub(crate) fn library_at(&self, root: &str) -> Option<LibraryTarget> {
+        let root = self.workspace.root.join(root);
+        self.libraries_where(|it| it.src_path == root).pop()
+    }
+
+    fn libraries_where(
+        &self,
+        is_wanted: impl Fn(&cargo_metadata::Target) -> bool,
+    ) -> Vec<LibraryTarget> {
         let library = |package: &cargo_metadata::Package| {
-            let target = package
-                .targets
-                .iter()
-                .find(|target| target.is_lib() || target.is_rlib())?;
+            let target = package.targets.iter().find(|target| is_wanted(target))?;
             let manifest = self
                 .workspace
                 .relative(package.manifest_path.as_std_path())?;
