@@ -4,6 +4,7 @@
 
 mod bad_input;
 mod cargo_test;
+mod compile_time;
 mod contracts;
 mod examples;
 mod generated;

@@ -44,6 +44,8 @@ pub struct Wave {
     pub verdicts: BTreeMap<usize, Verdict>,
     /// The candidates with no verdict that still take a failing test further, and how far.
     pub advances: BTreeMap<usize, usize>,
+    /// The candidates that need a build each, and are left until no cheaper one waits.
+    pub postponed: BTreeSet<usize>,
     /// How many compiled.
     pub compiled: usize,
     /// How many the compiler refused.

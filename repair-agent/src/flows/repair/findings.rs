@@ -51,6 +51,7 @@ pub fn of(
             ..Finding::of(program, &faults[chief].symptom)
         }
     });
+    notes.extend(diagnosis.notes());
     if interrupt::has_come() {
         notes.push("the search was interrupted, so there may be better fixes".to_owned());
     } else if result.untried > 0 {

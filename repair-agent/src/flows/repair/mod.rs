@@ -69,6 +69,8 @@ fn repair_suite(
     lab.announce("Testing", count(suite.ids().count(), "test"));
     let start = Instant::now();
     let outcomes = baseline::run_steady(lab, suite)?;
+    // Slow tests must not leave the search without time.
+    deadline = deadline.max(Instant::now() + lab.settings.budget / 4);
     let mut evidence = observe::unwatched(suite, &outcomes);
     let failing = evidence.failing().count();
     if failing > 0 {

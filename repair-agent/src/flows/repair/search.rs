@@ -47,6 +47,8 @@ pub struct Search<'a> {
     /// The candidates so far that cured no fault, heaviest first, each with how far it took the tests.
     tried: Vec<(Entry, usize)>,
     last_resorts: Vec<Entry>,
+    /// The candidates that need a build each, and wait for the cheaper ones.
+    postponed: Vec<Entry>,
     stats: Stats,
 }
 
@@ -70,6 +72,7 @@ impl<'a> Search<'a> {
             shortlist: Shortlist::new(program, judge, faults.len(), events),
             tried: Vec::new(),
             last_resorts: Vec::new(),
+            postponed: Vec::new(),
             stats: Stats::default(),
         }
     }
@@ -90,7 +93,7 @@ impl<'a> Search<'a> {
         Ok(SearchResult {
             chosen,
             stats: self.stats,
-            untried: self.rivals(),
+            untried: self.rivals() + self.postponed_rivals(),
         })
     }
 
@@ -111,6 +114,7 @@ impl<'a> Search<'a> {
             self.build_on_advances();
             self.drain()?;
         }
+        self.drain_postponed()?;
         if !self.shortlist.is_content() {
             let mut entries = std::mem::take(&mut self.last_resorts);
             entries.retain(|it| self.queue.owns(&it.candidate));
@@ -146,6 +150,12 @@ impl<'a> Search<'a> {
         self.queue.above(self.shortlist.weight_to_beat())
     }
 
+    /// The same for the postponed ones.
+    fn postponed_rivals(&self) -> usize {
+        let least = self.shortlist.weight_to_beat();
+        self.postponed.iter().filter(|it| it.weight > least).count()
+    }
+
     fn is_late(&self) -> bool {
         Instant::now() >= self.last_wave
     }
@@ -164,6 +174,18 @@ impl<'a> Search<'a> {
             let entries = self.queue.take(self.rivals().clamp(FIRST_WAVE, size));
             self.wave(entries)?;
         }
+    }
+
+    /// The same for the postponed candidates, heaviest first.
+    fn drain_postponed(&mut self) -> Result<()> {
+        while self.postponed_rivals() > 0 && !self.is_late() {
+            self.postponed.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+            let due = self.postponed_rivals().min(FIRST_WAVE);
+            let entries = self.postponed.drain(..due).collect();
+            self.wave(entries)?;
+            self.shortlist.confirm_firsts(self.deadline)?;
+        }
+        Ok(())
     }
 
     /// Queues a second edit for each of the candidates that took the tests furthest.
@@ -201,6 +223,10 @@ impl<'a> Search<'a> {
         self.stats.candidates_judged += wave.tested + wave.refused;
         self.stats.judging_seconds += start.elapsed().as_secs_f64();
         for (position, entry) in entries.into_iter().enumerate() {
+            if wave.postponed.contains(&position) {
+                self.postponed.push(entry);
+                continue;
+            }
             log::trace!("{:.4} tried: {}", entry.weight, entry.candidate.summary);
             let advance = wave.advances.get(&position).copied().unwrap_or(0);
             match wave.verdicts.remove(&position) {

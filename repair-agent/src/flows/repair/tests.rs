@@ -22,7 +22,7 @@ const TEXT: &str = "fn f() {\n a();\n b();\n\n c();\n\n d();\n}";
 const MINUTE: Duration = Duration::from_secs(60);
 
 /// Judges a new name by its words. `cures0` cures fault 0, and so does `left` with `right`.
-/// `unsound` fails its confirmation, and `jealous` does so beside another fix.
+/// `unsound` fails its confirmation, and `jealous` does so beside another fix. `slow` waits unless it leads its wave.
 #[derive(Default)]
 struct ByName {
     tried: RefCell<usize>,
@@ -34,6 +34,10 @@ impl Judge for ByName {
         let mut wave = Wave::default();
         *self.tried.borrow_mut() += candidates.len();
         for (position, Candidate { summary, .. }) in candidates.iter().enumerate() {
+            if position > 0 && summary.contains("slow") {
+                wave.postponed.insert(position);
+                continue;
+            }
             let is_whole = summary.contains("left") && summary.contains("right");
             let cures = |fault: &usize| is_whole || summary.contains(&format!("cures{fault}"));
             let cured: BTreeSet<_> = (0..if is_whole { 1 } else { 2 }).filter(cures).collect();
@@ -104,6 +108,14 @@ fn an_alternative_needs_a_tenth_of_the_odds_and_another_behaviour() {
     let named = [("a_cures0", 0.5), ("c_cures0", 0.1), ("d_cures0", 0.04)];
     assert_eq!(best(1, &named), "a_cures0 c_cures0");
     let named = [("a_cures0", 0.5), ("a_cures0_too", 0.4)];
+    assert_eq!(best(1, &named), "a_cures0");
+}
+
+#[test]
+fn a_postponed_candidate_is_tried_only_if_it_could_come_first() {
+    let named = [("a", 0.5), ("b_slow", 0.4), ("c_cures0_slow", 0.3)];
+    assert_eq!(best(1, &named), "c_cures0_slow");
+    let named = [("a_cures0", 0.5), ("c_cures0_slow", 0.1)];
     assert_eq!(best(1, &named), "a_cures0");
 }
 

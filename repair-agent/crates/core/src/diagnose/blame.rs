@@ -40,7 +40,7 @@ pub fn symptom(program: &Program, run: &Run) -> Symptom {
     Symptom {
         kind,
         message,
-        place: place.or(test_place(program, run)),
+        place: place.or_else(|| program.test_place(&run.name)),
         stack,
         breach: None,
     }
@@ -85,6 +85,8 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
                 culprits.min_by_key(|it| it.file.line_of(it.range().start).abs_diff(panic.line));
             culprit.or(Some(program.node(program[site].node)))
         }
+        // The call of a macro that declares tests says less than the test's own name.
+        None if located.is_some_and(|it| declares_test(program, it, run)) => None,
         _ => located,
     };
     let in_code = located.filter(|&node| program.site_around(node).is_some());
@@ -100,16 +102,25 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
         Some(it) => Some(program.node(it.conjunct)),
         None => located,
     };
-    // A `const fn` has no frame of its own.
+    // A `const fn` that took no probes has no frame of its own.
+    let function = |site: &SiteId| program[*site].function;
     let innermost = in_code.and_then(|node| program.site_around(node));
-    let innermost = innermost.filter(|&site| program[program[site].function].is_const);
+    let innermost = innermost.filter(|site| {
+        program[function(site)].is_const && stack.first().map(function) != Some(function(site))
+    });
     Symptom {
         kind,
         message: panic.message.clone(),
-        place: node.map(place).or(test_place(program, run)),
+        place: node.map(place).or_else(|| program.test_place(&run.name)),
         stack: innermost.into_iter().chain(stack).collect(),
         breach,
     }
+}
+
+/// Whether `node` is the call of a macro that declares the test of `run`.
+fn declares_test(program: &Program, node: Node<'_>, run: &Run) -> bool {
+    let holds = |(file, range)| node.file.id == file && node.holds(&range);
+    node.kind() == Kind::Item && program.test_place(&run.name).is_some_and(holds)
 }
 
 /// Whether `node` is an operation that panics with `message`.
@@ -166,10 +177,6 @@ fn stuck_at(program: &Program, site: SiteId) -> (FileId, Range<usize>) {
     let mut around = node.ancestors();
     let holder = around.find(|&it| expr::is_loop(it) || it.kind() == Kind::Function);
     place(holder.unwrap_or(node))
-}
-
-fn test_place(program: &Program, run: &Run) -> Option<(FileId, Range<usize>)> {
-    Some(place(program.node(program.test_named(&run.name)?.node)))
 }
 
 fn place(node: Node<'_>) -> (FileId, Range<usize>) {

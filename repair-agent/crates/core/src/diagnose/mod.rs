@@ -15,6 +15,7 @@ mod required;
 mod suspects;
 #[cfg(test)]
 mod tests;
+mod unobserved;
 
 use std::collections::BTreeMap;
 
@@ -71,6 +72,11 @@ impl<'a> Diagnosis<'a> {
     pub fn explanation(&self, fault: usize) -> Vec<String> {
         let (fault, profiles) = (&self.faults[fault], &self.profiles[fault]);
         explain::explain(self.program, self.evidence, &self.model, fault, profiles)
+    }
+
+    /// Which suspect code could not be observed, and why.
+    pub fn notes(&self) -> Vec<String> {
+        unobserved::notes(self.program, self.evidence, &self.faults)
     }
 
     /// What a page can show of the fault at this position.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
-use repair_model::evidence::{Evidence, Run, const_callees};
+use repair_model::evidence::{Evidence, Run};
 use repair_model::fault::Symptom;
 use repair_syntax::source::{FunctionId, Kind, Node, Program, SiteId, expr};
 
@@ -29,31 +29,41 @@ pub fn rank(
     let visits = recording.visits.iter();
     let by_recency = visits.sorted_by_key(|&(_, latest)| Reverse(latest));
     let clues = Clues::new(program, symptom, runs[0]);
-    let mut suspects = BTreeMap::new();
-    for (age, (&site, _)) in by_recency.enumerate() {
+    let suspicion = |site, recency| {
+        spectrum(evidence, runs, site)
+            * generated_spectrum(evidence, generated, site)
+            * clues.nearness(site, recency)
+    };
+    let seen = by_recency.enumerate().map(|(age, (&site, _))| {
         let recency = 0.4 + 0.6 / (1.0 + age as f64 / 25.0);
-        let spectrum =
-            spectrum(evidence, runs, site) * generated_spectrum(evidence, generated, site);
-        let weight = spectrum * clues.nearness(site, recency);
-        suspects.insert(site, weight);
-        let callees = const_callees(program, site).into_iter();
-        for (inner, _) in callees.flat_map(|callee| program.sites_of(callee)) {
-            let known = suspects.entry(inner).or_insert(0.0_f64);
-            *known = known.max(spectrum * clues.nearness(inner, recency) * 0.7);
-        }
-    }
-    let worst = suspects.values().copied().fold(f64::MIN_POSITIVE, f64::max);
+        (site, suspicion(site, recency))
+    });
+    let assumed = recording.assumed.iter().map(|(&site, &odds)| {
+        let odds = if symptom.stack.contains(&site) {
+            1.0
+        } else {
+            odds
+        };
+        (site, odds * suspicion(site, 1.0))
+    });
     let most = if evidence.is_coarse {
         MOST_COARSE_SUSPECTS
     } else {
         MOST_SUSPECTS
     };
-    suspects
-        .into_iter()
-        .sorted_by(|a, b| b.1.total_cmp(&a.1))
-        .take(most)
-        .map(|(site, weight)| (site, weight / worst))
-        .collect()
+    // What is only assumed crowds out nothing that was seen.
+    let suspects = [worst_of(seen, most), worst_of(assumed, most / 2)].concat();
+    let worst = suspects
+        .iter()
+        .map(|it| it.1)
+        .fold(f64::MIN_POSITIVE, f64::max);
+    let scaled = suspects.into_iter().map(|(site, it)| (site, it / worst));
+    scaled.collect()
+}
+
+fn worst_of(suspects: impl Iterator<Item = (SiteId, f64)>, most: usize) -> Vec<(SiteId, f64)> {
+    let sorted = suspects.sorted_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    sorted.take(most).collect()
 }
 
 /// Like Ochiai's measure, but passing tests count for less: a bug that lasted is one that they run.

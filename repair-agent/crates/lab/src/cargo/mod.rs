@@ -3,6 +3,7 @@
 //! Each build is a `cargo test` whose runner and rustdoc are this binary. So cargo selects the targets and
 //! says how it would start each, and nothing runs.
 
+mod compile_time;
 pub mod config;
 mod diagnostics;
 pub mod helper;
@@ -49,8 +50,8 @@ pub(crate) struct Built {
 impl Lab<'_> {
     /// Builds the test binaries of `targets` with `texts` in place. No errors means success.
     pub fn build(&self, texts: &Texts, mode: Mode, targets: &[&Target]) -> Result<Vec<Diagnostic>> {
-        let flags = targets.iter().flat_map(|target| &target.build_flags);
-        Ok(self.build_with(texts, mode, flags.unique())?.errors)
+        let command = self.build_command(targets, &[]);
+        Ok(self.run_build(command, texts, mode)?.errors)
     }
 
     /// Builds all that `cargo test` would build for the user, with `texts` in place.

@@ -42,7 +42,10 @@ pub fn find(program: &Program) -> HashMap<FunctionId, String> {
             _ => false,
         }
     };
-    let functions: Vec<_> = program.functions().filter(|(_, it)| !it.is_test).collect();
+    let functions: Vec<_> = program
+        .functions()
+        .filter(|(_, it)| !it.is_test && !program.is_in_build_tool(it))
+        .collect();
     let nodes = |function: &Function| program.node(function.body).descendants();
     let direct = functions
         .iter()

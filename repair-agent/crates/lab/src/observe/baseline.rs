@@ -12,6 +12,9 @@ use repair_syntax::panic_log::{Logged, Panic, panics};
 use super::flaky;
 use crate::{Ending, Finished, Lab, Limits, Suite};
 
+/// A test that sleeps or waits is likelier to be slow than endless, and gets this much longer.
+const PATIENCE: Duration = Duration::from_secs(45);
+
 /// What a panic says that only passes another one on.
 const ECHOES: [&str; 4] = [
     "Any { .. }",
@@ -112,7 +115,7 @@ fn reconcile(
 }
 
 fn time_limit(lab: &Lab<'_>) -> Duration {
-    (lab.settings.budget / 4).max(Duration::from_secs(2))
+    (lab.settings.budget / 4).max(Duration::from_secs(5))
 }
 
 fn run_each(lab: &Lab<'_>, suite: &Suite, tests: &[TestId]) -> Result<Vec<TestOutcome>> {
@@ -124,20 +127,34 @@ fn run_each(lab: &Lab<'_>, suite: &Suite, tests: &[TestId]) -> Result<Vec<TestOu
 
 fn run_one(lab: &Lab<'_>, suite: &Suite, test: TestId) -> Result<TestOutcome> {
     let limit = time_limit(lab);
-    let finished = suite.capture(test, &[], Limits::for_test(limit))?;
+    let finished = suite.capture(
+        test,
+        &[],
+        Limits {
+            patience: PATIENCE,
+            ..Limits::for_test(limit)
+        },
+    )?;
     // In company, the last panic may be that of another test.
     let thread = suite[test]
         .needs_company
         .load(Relaxed)
         .then_some(&*suite[test].name);
-    let mut failure = (!finished.passed()).then(|| failure(&finished, thread, limit));
+    let mut failure = (!finished.passed()).then(|| {
+        failure(
+            &finished,
+            thread,
+            limit.max(Duration::from_secs(finished.time.as_secs())),
+        )
+    });
     if let Some(Failure::Panic(panic)) = &mut failure
         && let Some(name) = lab.name_of(&panic.file)
     {
         panic.file = name;
     }
+    let is_endless = finished.ending == Ending::TimedOut;
     Ok(TestOutcome {
-        time: finished.time,
+        time: if is_endless { limit } else { finished.time },
         failure,
     })
 }

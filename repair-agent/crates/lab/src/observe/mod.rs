@@ -17,7 +17,7 @@ use itertools::{Itertools, chain};
 use rayon::prelude::*;
 use repair_model::error::Result;
 use repair_model::evidence::{
-    Evidence, Probes, Recording, Run, TestId, TestOutcome, Trace, const_callees, terms, violated,
+    Evidence, NAMED, Probes, Recording, Run, TestId, TestOutcome, Trace, assume, terms, violated,
 };
 use repair_syntax::source::{FunctionId, Program, SiteId};
 
@@ -59,22 +59,36 @@ pub fn gather(
     };
 
     let start = Instant::now();
-    let mut counting = Probes::counting(program, program.functions().map(|(id, _)| id));
-    counting.build(program, &|texts| lab.build(texts, Mode::Woven, &targets))?;
+    let mut counting = Probes::everywhere(program);
+    let ((), in_build) = Probing::everything(program, 0).record(lab, |variables| {
+        counting.build(program, &|texts| {
+            lab.build_recorded(texts, &targets, variables)
+        })
+    })?;
+    counting.in_build = in_build.visits.into_keys().collect();
+    let (build_time, build_steps) = (start.elapsed(), in_build.steps);
     let is_coarse =
-        program.sites().count() > LARGE && start + start.elapsed() * THOROUGH_BUILDS > deadline;
-    let first = watch_all(failing)?;
-    let mut reached = reached_functions(program, &first);
+        program.sites().count() > LARGE && start + build_time * THOROUGH_BUILDS > deadline;
+    let mut first = watch_all(failing)?;
+    assume(program, &counting, first.iter_mut());
+    let visited = || {
+        let recordings = first.iter().flat_map(|run| &run.recording);
+        recordings.map(|it| functions_of(program, it.visits.keys()))
+    };
+    counting.in_tests = visited().reduce(|a, b| &a & &b).unwrap_or_default();
+    let mut reached: BTreeSet<_> = visited().flatten().collect();
+    let assumed = likely_assumed(program, &counting, &first);
     let nearby = |reached: &BTreeSet<FunctionId>| {
-        let file = |function: &FunctionId| program[*function].node.file;
-        let files: BTreeSet<_> = reached.iter().map(file).collect();
-        let counted = counting.functions.iter().copied();
-        Probes::counting(program, counted.filter(|id| files.contains(&file(id))))
+        let file = |function: FunctionId| program[function].node.file;
+        let files: BTreeSet<_> = reached.iter().copied().map(file).collect();
+        counting.narrowed(program, |function| files.contains(&file(function)))
     };
     if is_coarse {
         let mut evidence = Evidence {
             probes: nearby(&reached),
             is_coarse,
+            build_time,
+            build_steps,
             ..unwatched(suite, outcomes)
         };
         let now = Instant::now();
@@ -91,6 +105,7 @@ pub fn gather(
             let position = run.test.0;
             evidence.runs[position] = run;
         }
+        assume(program, &evidence.probes, evidence.runs.iter_mut());
         return Ok(evidence);
     }
     // The behavioural model needs the commands of the same types, which the failing tests may not call.
@@ -110,13 +125,17 @@ pub fn gather(
     let refusing = waived.iter().filter_map(|&it| program.function_around(it));
     let refusing = refusing.collect_vec();
     reached.extend(commands.iter().chain(&refusing));
-    let types = types::ask(lab, program, &reached, &targets)?;
+    let types = types::ask(lab, program, &(&reached | &assumed), &targets)?;
 
     let mut probes = nearby(&reached);
     waived.iter().for_each(|it| probes.allow_waiving(it.id()));
     for function in chain!(refusing, by_nearness(program, &first), commands).unique() {
         if probes.values() >= MOST_VALUE_PROBES {
             break;
+        }
+        // Each use of a macro may give its variables other types.
+        if program[function].is_macro() {
+            continue;
         }
         for (site, _) in program.sites_of(function) {
             probes.record(program, site, terms::at(program, &types, site));
@@ -135,12 +154,15 @@ pub fn gather(
             second.trace.violations = run.trace.violations;
         }
     }
+    assume(program, &probes, runs.iter_mut());
     Ok(Evidence {
         runs,
         generated: Vec::new(),
         types,
         probes,
         is_coarse,
+        build_time,
+        build_steps,
     })
 }
 
@@ -180,12 +202,31 @@ pub fn unwatched(suite: &Suite, outcomes: &[TestOutcome]) -> Evidence {
     }
 }
 
-fn reached_functions(program: &Program, runs: &[Run]) -> BTreeSet<FunctionId> {
+fn functions_of<'a>(
+    program: &Program,
+    sites: impl Iterator<Item = &'a SiteId>,
+) -> BTreeSet<FunctionId> {
+    sites.map(|&site| program[site].function).collect()
+}
+
+/// The functions that `runs` are assumed to depend on, as far as their types are worth asking for.
+///
+/// Those of a build tool take a build of their own, so it must be named, or be all that there is.
+fn likely_assumed(program: &Program, probes: &Probes, runs: &[Run]) -> BTreeSet<FunctionId> {
     let recordings = runs.iter().flat_map(|run| &run.recording);
-    let sites: BTreeSet<_> = recordings.flat_map(|it| it.visits.keys()).collect();
-    let with_callees =
-        |&site: &SiteId| chain!(const_callees(program, site), [program[site].function]);
-    sites.into_iter().flat_map(with_callees).collect()
+    let sites = recordings.flat_map(
+        |Recording {
+             assumed, visits, ..
+         }| {
+            let likely = assumed
+                .iter()
+                .filter(|&(_, &odds)| odds >= NAMED || visits.is_empty());
+            likely.map(|(site, _)| site)
+        },
+    );
+    let mut functions = functions_of(program, sites);
+    functions.retain(|it| program[*it].may_be_constant() || !probes.unobserved.contains(it));
+    functions
 }
 
 /// The functions that `runs` reach: those on the stack at a failure, then the latest to run.

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use repair_model::error::Result;
 use repair_model::evidence::{Types, is_worth_asking};
-use repair_syntax::source::{FunctionId, NodeId, Program, SiteId, Ty, Weave};
+use repair_syntax::source::{Form, FunctionId, NodeId, Program, SiteId, Ty, Weave};
 
 use crate::{Lab, Mode, Target};
 
@@ -19,6 +19,7 @@ pub fn ask(
     targets: &[&Target],
 ) -> Result<Types> {
     let (mut types, mut open) = (Types::default(), functions.clone());
+    open.retain(|&function| program[function].form != Form::BareMacro);
     // A crate that fails to build keeps those that depend on it from being asked.
     while !open.is_empty() {
         let mut weave = Weave::new(program);

@@ -23,6 +23,8 @@ const MOST_OUTPUT: u64 = 256 << 20;
 pub struct Limits {
     /// Time on the clock.
     pub wall: Option<Duration>,
+    /// More time on the clock, for a process that mostly waits.
+    pub patience: Duration,
     /// Time on the processors, rounded up to seconds.
     pub cpu: Option<Duration>,
     /// Bytes of writable memory.
@@ -33,6 +35,7 @@ impl Limits {
     /// For our own tools, which end by themselves.
     pub const NONE: Self = Self {
         wall: None,
+        patience: Duration::ZERO,
         cpu: None,
         memory: None,
     };
@@ -42,6 +45,7 @@ impl Limits {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             wall: Some(time),
+            patience: Duration::ZERO,
             cpu: Some(time.mul_f64(cores as f64)),
             memory: Some(4 << 30),
         }
@@ -141,7 +145,12 @@ fn run(mut command: Command, limits: Limits) -> Result<Finished> {
         if let Some(status) = group.0.try_wait().during("wait for", &program)? {
             break status.code().map_or(Ending::Killed, Ending::Exited);
         }
-        if limits.wall.is_some_and(|wall| start.elapsed() > wall) {
+        let is_busy =
+            |wall: Duration| platform::cpu_time(group.0.id()).is_some_and(|used| used > wall / 2);
+        if let Some(wall) = limits.wall
+            && start.elapsed() > wall
+            && (start.elapsed() > wall + limits.patience || is_busy(wall))
+        {
             break Ending::TimedOut;
         }
         // Most tests take a millisecond or two, and a build takes seconds.
@@ -185,6 +194,17 @@ mod tests {
             shell("trap '' TERM; sleep 100", limits).ending,
             Ending::TimedOut
         );
+    }
+
+    #[test]
+    fn only_a_process_that_waits_is_borne_with() {
+        let limits = Limits {
+            wall: Some(Duration::from_millis(200)),
+            patience: Duration::from_secs(60),
+            ..Limits::NONE
+        };
+        assert!(shell("sleep 0.4", limits).passed());
+        assert!(shell("while :; do :; done", limits).time < limits.patience);
     }
 
     #[test]

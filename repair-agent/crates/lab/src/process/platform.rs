@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use process_wrap::std::CommandWrap;
@@ -81,6 +81,15 @@ pub fn limit(id: u32, limits: Limits) {
 /// Only the wall clock limits a process here.
 #[cfg(not(target_os = "linux"))]
 pub fn limit(_: u32, _: Limits) {}
+
+/// How long the process `id` has kept the processors busy, where the system tells.
+pub fn cpu_time(id: u32) -> Option<Duration> {
+    // The name of the program, which may have spaces, is in parentheses. Linux counts 100 ticks a second.
+    let status = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+    let times = status.rsplit_once(") ")?.1.split(' ').skip(11).take(4);
+    let ticks: u64 = times.filter_map(|it| it.parse::<u64>().ok()).sum();
+    Some(Duration::from_millis(ticks * 10))
+}
 
 /// Kills the process group `id`, if it is still there.
 #[cfg(unix)]

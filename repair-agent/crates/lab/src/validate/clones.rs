@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use repair_model::candidate::Part;
 use repair_model::error::Result;
-use repair_syntax::source::{Edit, FunctionId, Program, Weave, apply, layout};
+use repair_syntax::source::{Edit, Form, FunctionId, Program, Weave, apply, layout};
 
 use super::filter::{CompileFilter, LiveCandidates};
 use super::schema;
@@ -43,6 +43,9 @@ impl CompileFilter<'_> {
         live: &mut LiveCandidates<'_>,
         functions: &BTreeSet<FunctionId>,
     ) -> Result<()> {
+        // A macro's rule cannot be copied, and each use of a macro would give a made-up name's copy the same name.
+        let mut functions = functions.clone();
+        functions.retain(|&it| self.program[it].form == Form::Plain);
         let Some(&first) = functions.first() else {
             return Ok(());
         };

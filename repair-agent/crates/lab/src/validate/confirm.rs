@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use repair_model::candidate::{Candidate, Effect, texts};
 use repair_model::compiler::Texts;
-use repair_model::error::Result;
+use repair_model::error::{Error, Result};
 use repair_model::evidence::Run;
 use repair_model::verdict::Confirmation;
 
@@ -110,7 +110,12 @@ impl Validator<'_> {
         refusals: &[String],
     ) -> Result<Option<Vec<String>>> {
         let mut failures = Vec::new();
-        while self.lab.build_all(texts)?.is_empty() {
+        // A fix to a build script may make that fail.
+        let builds = || match self.lab.build_all(texts) {
+            Err(Error::Build(_)) => Ok(false),
+            errors => errors.map(|it| it.is_empty()),
+        };
+        while builds()? {
             let mut refused = Vec::new();
             if failures.is_empty() {
                 for (run, result) in self.round(runs, refusals)? {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use itertools::chain;
+use itertools::{Itertools, chain};
 use repair_model::candidate::Candidate;
 use repair_model::compiler::{Diagnostic, Texts};
 use repair_model::error::Result;
@@ -143,12 +143,17 @@ impl<'a> CompileFilter<'a> {
                 }
                 Some(&key) => _ = blame.refused.insert(key),
                 None => {
-                    let mut near = spans().filter_map(|span| {
+                    let near = spans().filter_map(|span| {
                         schema.woven.origin(self.program, &span.path, span.offset)
                     });
-                    let function = near.find_map(|node| self.program.function_around(node));
-                    blame.tangled.extend(function);
-                    blame.poisoned.extend(function.filter(|_| !is_borrow));
+                    // An error in a macro may come from an arm there, or from one in its caller.
+                    let functions = near.filter_map(|node| self.program.function_around(node));
+                    for function in
+                        functions.take_while_inclusive(|&it| self.program[it].is_macro())
+                    {
+                        blame.tangled.insert(function);
+                        blame.poisoned.extend((!is_borrow).then_some(function));
+                    }
                 }
             }
         }

@@ -32,6 +32,7 @@ impl Validator<'_> {
         deadline: Instant,
     ) -> Result<BTreeMap<usize, Constraint>> {
         let mut live = filter::enter(self.program, holes.iter().map(|it| &it.candidate));
+        self.take_compile_time(&mut live);
         live.retain(|_, (_, width)| *width != Width::Alone);
         let failing = self.failing_targets();
         let schema = self.build_schema(&mut live, &failing, deadline)?;

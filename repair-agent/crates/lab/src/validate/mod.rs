@@ -8,6 +8,7 @@ mod filter;
 mod forcing;
 mod generated;
 mod instruments;
+mod rebuild;
 mod runner;
 mod schema;
 
@@ -17,7 +18,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use repair_model::candidate::{Candidate, texts};
+use repair_model::candidate::Candidate;
 use repair_model::compiler::Texts;
 use repair_model::error::Result;
 use repair_model::evidence::{Evidence, Run, TestId};
@@ -34,8 +35,6 @@ use crate::{Lab, Mode, Suite, Target};
 
 pub use confirm::DocTestBaseline;
 
-/// A rebuild costs as much as some hundred arms, so a wave spends it on its likeliest few.
-const REBUILDS_PER_WAVE: usize = 16;
 /// How long the tests of a finished build may still run after the deadline.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -58,6 +57,8 @@ pub struct Validator<'a> {
 impl Judge for Validator<'_> {
     fn wave(&self, candidates: &[&Candidate], deadline: Instant) -> Result<Wave> {
         let mut live = filter::enter(self.program, candidates.iter().copied());
+        let compile_time = self.take_compile_time(&mut live);
+        let entered = live.len();
         let failing = self.failing_targets();
         let schema = self.build_schema(&mut live, &failing, deadline)?;
         let (runner, tested) = (TestRunner::new(self, true), AtomicUsize::new(0));
@@ -70,7 +71,7 @@ impl Judge for Validator<'_> {
             runner.cured(candidates[key], arms).map(Some)
         })?;
         let mut wave = Wave {
-            refused: candidates.len() - live.len(),
+            refused: entered - live.len(),
             compiled: schema.arms.len(),
             tested: tested.into_inner(),
             ..Wave::default()
@@ -100,10 +101,8 @@ impl Judge for Validator<'_> {
         self.challenge(&woven.texts, &arms, &mut wave.verdicts)?;
 
         live.retain(|_, (_, width)| *width == Width::Alone);
-        let alone = live.iter().take(REBUILDS_PER_WAVE);
-        for (&key, &(candidate, _)) in alone.take_while(|_| Instant::now() < deadline) {
-            self.rebuild(key, candidate, &mut wave)?;
-        }
+        self.rebuild_misfits(&live, &mut wave, deadline)?;
+        self.rebuild_compile_time(compile_time, entered > 0, &mut wave, deadline)?;
         Ok(wave)
     }
 
@@ -145,6 +144,16 @@ impl<'a> Validator<'a> {
     fn failing_targets(&self) -> Vec<&'a Target> {
         let failing = self.evidence.failing().map(|run| run.test);
         self.suite.targets_of(failing)
+    }
+
+    /// Takes the candidates out of `live` that change code which does its work while compiling.
+    fn take_compile_time<'c>(&self, live: &mut LiveCandidates<'c>) -> LiveCandidates<'c> {
+        let (program, probes) = (self.program, &self.evidence.probes);
+        let taken = live.extract_if(.., |_, (candidate, _)| {
+            let mut functions = schema::changed_functions(program, candidate);
+            functions.any(|function| probes.is_compile_time(program, function))
+        });
+        taken.collect()
     }
 
     /// Whether `targets` compile with `texts` in place.
@@ -197,28 +206,6 @@ impl<'a> Validator<'a> {
             let site = self.program.site_around(changed).or(first);
             site.is_none_or(|site| self.evidence.may_reach(self.program, run, site))
         })
-    }
-
-    /// The fallback for a candidate that no switch can hold.
-    fn rebuild(&self, key: usize, candidate: &Candidate, wave: &mut Wave) -> Result<()> {
-        let texts = texts(self.program, &candidate.parts);
-        if !self.builds(&texts, Mode::Plain, &self.failing_targets())? {
-            return Ok(());
-        }
-        wave.compiled += 1;
-        wave.tested += 1;
-        let runner = TestRunner::new(self, false);
-        let (cured, _) = runner.cured(candidate, &[])?;
-        let all_targets = self.suite.targets_of(self.suite.ids());
-        if !cured.is_empty()
-            && self.builds(&texts, Mode::Plain, &all_targets)?
-            && let Some(verdict) = runner.verdict(candidate, &[], cured)?
-        {
-            let mut verdicts = BTreeMap::from([(key, verdict)]);
-            self.challenge(&texts, &BTreeMap::new(), &mut verdicts)?;
-            wave.verdicts.append(&mut verdicts);
-        }
-        Ok(())
     }
 }
 

@@ -68,6 +68,7 @@ pub fn weave<'a>(
         }
     }
     let (mut weave, mut arms, mut last) = (Weave::new(program), BTreeMap::<_, Vec<_>>::new(), 0);
+    probes.weave_thaw(program, &mut weave);
     for &function in &probes.functions {
         probes.weave_entry(program, function, &mut weave);
     }
@@ -108,6 +109,15 @@ pub fn by_function(program: &Program, candidate: &Candidate) -> Vec<(Option<Func
     merged
 }
 
+/// The functions that `candidate` edits.
+pub fn changed_functions(
+    program: &Program,
+    candidate: &Candidate,
+) -> impl Iterator<Item = FunctionId> {
+    let nodes = candidate.parts.iter().map(|it| changed_node(program, it));
+    nodes.filter_map(|node| program.function_around(node))
+}
+
 /// The innermost node around all edits of `part`.
 pub fn changed_node<'a>(program: &'a Program, part: &Part) -> Node<'a> {
     program[part.file].covering(&expr::extent(&part.edits))
@@ -124,11 +134,11 @@ fn patched(program: &Program, unit: &Unit, part: &Part) -> String {
 fn unit(program: &Program, part: &Part, width: Width) -> Option<Unit> {
     let extent = expr::extent(&part.edits);
     let innermost = program[part.file].covering(&extent);
-    let function = &program[program.function_around(innermost)?];
-    let body = program.node(function.body);
+    let body = program.node(program[program.function_around(innermost)?].body);
     let (range, is_followed) = match width {
-        _ if function.is_const || !is_inside(body, &extent) => return None,
+        _ if !is_inside(body, &extent) => return None,
         Width::Narrow => innermost.ancestors().find_map(|node| match node.kind() {
+            _ if expr::is_quoted(node) => None,
             Kind::Block if is_inside(node, &extent) => Some(statements(node, &extent, part)),
             _ => (!extent.is_empty() && is_switchable(node)).then(|| (node.range(), false)),
         })?,
@@ -234,8 +244,7 @@ mod tests {
     }
 
     #[test]
-    fn a_const_fn_and_a_signature_take_no_switch() {
-        assert_eq!(switched("const fn f() -> u8 { X }", "X", "Y"), None);
+    fn a_signature_takes_no_switch() {
         assert_eq!(switched("fn f(x: X) {}", "X", "Y"), None);
     }
 }

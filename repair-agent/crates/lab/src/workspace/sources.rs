@@ -4,56 +4,60 @@ use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::Path;
 
+use cargo_metadata::{DependencyKind, Package, Target};
 use repair_syntax::source::{Origin, Program};
 
 use crate::Lab;
 
+/// What a build script depends on if it compiles code of another language.
+const NATIVE_BUILDERS: [&str; 3] = ["autotools", "cc", "cmake"];
+
 impl Lab<'_> {
-    /// Parses the libraries, binaries and tests of all members; also gives a note for each file
-    /// that had to be left out.
+    /// Parses the libraries, binaries, build scripts and tests of all members; also gives a note for
+    /// each file that had to be left out.
     pub fn program(&self) -> (Program, Vec<String>) {
-        let targets = self
-            .workspace
-            .metadata
-            .packages
-            .iter()
-            .flat_map(|package| &package.targets);
-        let roots = targets
-            .filter(|target| {
-                !(target.is_custom_build()
-                    || target.is_proc_macro()
-                    || target.is_example()
-                    || target.is_bench())
-            })
-            .filter_map(|target| {
-                let path = self.workspace.relative(target.src_path.as_std_path())?;
-                Some(Origin {
-                    paths: vec![path],
-                    module: vec![if target.is_bin() {
-                        String::new()
-                    } else {
-                        target.name.replace('-', "_")
-                    }],
-                    is_test: target.is_test(),
-                    owns_folder: true,
-                })
-            });
-        let added = self
-            .added_tests
-            .lock()
-            .expect("no holder of the lock panics")
-            .clone();
-        let roots = roots.chain(added.into_iter().map(|path| Origin {
+        let (mut program, mut notes, mut seen) = (Program::default(), Vec::new(), HashSet::new());
+        // A file that a library shares with a build script or a test is the library's, so those come later.
+        let [mut code, mut scripts, mut tests] = [(); 3].map(|()| VecDeque::new());
+        for package in &self.workspace.metadata.packages {
+            for target in &package.targets {
+                let Some(path) = self.workspace.relative(target.src_path.as_std_path()) else {
+                    continue;
+                };
+                let origin = root(target, &path);
+                // Flags may select the tests of an example or a benchmark.
+                let has_tests =
+                    target.test || target.is_test() || !self.selection.targets.flags().is_empty();
+                if target.is_custom_build() && builds_native_code(package) {
+                    notes.push(format!(
+                        "no fix was sought in `{path}`, as each try would compile its native code again"
+                    ));
+                    continue;
+                } else if target.is_custom_build() || target.is_proc_macro() {
+                    program.mark_build_tool(&origin.module[0]);
+                    scripts.push_back(origin);
+                } else if !origin.is_test {
+                    code.push_back(origin);
+                } else if has_tests {
+                    tests.push_back(origin);
+                }
+                if has_tests {
+                    program.name_root(&target.name, &path);
+                }
+            }
+        }
+        let added = self.added_tests.lock();
+        let added = added.expect("no holder of the lock panics").clone();
+        tests.extend(added.into_iter().map(|path| Origin {
             paths: vec![path],
             module: Vec::new(),
             is_test: true,
             owns_folder: true,
         }));
-        // A file that both a library and a test include is the library's, so tests come last.
-        let (mut tests, mut code): (VecDeque<_>, VecDeque<_>) =
-            roots.partition(|root| root.is_test);
-        let (mut program, mut notes, mut seen) = (Program::default(), Vec::new(), HashSet::new());
-        while let Some(origin) = code.pop_front().or_else(|| tests.pop_front()) {
+        while let Some(origin) = (code.pop_front())
+            .or_else(|| scripts.pop_front())
+            .or_else(|| tests.pop_front())
+        {
             let mut paths = origin.paths.iter();
             let Some(path) = paths.find(|it| self.scratch.root.join(it).is_file()) else {
                 continue;
@@ -96,4 +100,25 @@ impl Lab<'_> {
     pub fn name_of(&self, path: &str) -> Option<String> {
         self.scratch.name_of(Path::new(path))
     }
+}
+
+/// How the file at `path` starts `target`.
+fn root(target: &Target, path: &str) -> Origin {
+    Origin {
+        paths: vec![path.to_owned()],
+        module: vec![if target.is_bin() {
+            String::new()
+        } else {
+            target.name.replace('-', "_")
+        }],
+        is_test: target.is_test() || target.is_example() || target.is_bench(),
+        owns_folder: true,
+    }
+}
+
+fn builds_native_code(package: &Package) -> bool {
+    package.dependencies.iter().any(|dependency| {
+        dependency.kind == DependencyKind::Build
+            && NATIVE_BUILDERS.contains(&dependency.name.as_str())
+    })
 }

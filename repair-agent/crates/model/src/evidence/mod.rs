@@ -1,16 +1,21 @@
 //! What was seen of the tests: coverage, values, call stacks, static types and the contract trace.
 
+mod assumed;
 mod outcome;
 mod probes;
 mod recording;
 pub mod terms;
+mod thawing;
 mod trace;
 mod types;
 
-use repair_syntax::source::{FunctionId, Program, SiteId, expr};
+use std::time::Duration;
 
+use repair_syntax::source::{Program, SiteId};
+
+pub use assumed::{NAMED, assume};
 pub use outcome::{Failure, TestId, TestOutcome};
-pub use probes::Probes;
+pub use probes::{Probes, weave_steps};
 pub use recording::{Evaluation, Recording, Sample, Stop};
 pub use terms::Term;
 pub use trace::{Trace, violated};
@@ -29,6 +34,10 @@ pub struct Evidence {
     pub probes: Probes,
     /// Whether time was too short for more than coverage. Then no types have been asked for either.
     pub is_coarse: bool,
+    /// How long the first build with probes took.
+    pub build_time: Duration,
+    /// The most steps that a build script or a compiler took in it.
+    pub build_steps: u64,
 }
 
 /// One test or generated sequence on the user's source.
@@ -57,9 +66,10 @@ impl Run {
         matches!(&self.recording, Some(recording) if !recording.stops.is_empty())
     }
 
-    /// Whether it was seen at `site`.
+    /// Whether it was seen at `site`, or is assumed to depend on it.
     pub fn visits(&self, site: SiteId) -> bool {
-        matches!(&self.recording, Some(recording) if recording.visits.contains_key(&site))
+        let recording = self.recording.as_ref();
+        recording.is_some_and(|it| it.visits.contains_key(&site) || it.assumed.contains_key(&site))
     }
 
     /// The values that were recorded at `site`, in order.
@@ -87,18 +97,8 @@ impl Evidence {
         run.visits(site)
             || (run.failed() && run.recording.is_none())
             || !self.probes.functions.contains(&program[site].function)
+            || self
+                .probes
+                .may_run_in_build(program, program[site].function)
     }
-}
-
-/// The `const fn`s that `site` names. They take no probes, so they count as reached with it.
-pub fn const_callees(program: &Program, site: SiteId) -> Vec<FunctionId> {
-    let nodes = program.own_nodes(site);
-    let names: Vec<_> = nodes.filter_map(expr::callee_name).collect();
-    if names.is_empty() {
-        return Vec::new();
-    }
-    let callees = program
-        .functions()
-        .filter(|(_, it)| it.is_const && names.contains(&it.name.as_str()));
-    callees.map(|(id, _)| id).collect()
 }

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use repair_syntax::source::{
-    FunctionId, Kind, Node, NodeId, Program, SiteId, SiteKind, Weave, Woven, expr,
+    ConstCalls, Function, FunctionId, Kind, Node, NodeId, Program, SiteId, SiteKind, Weave, Woven,
+    expr,
 };
 
 use super::Term;
+use super::thawing::NOT_CONST;
 use crate::compiler::{Diagnostic, Texts};
 use crate::error::{Error, Result};
 
@@ -18,6 +21,16 @@ const PATIENT_ROUNDS: usize = 4;
 pub struct Probes {
     /// The functions whose sites are counted.
     pub functions: BTreeSet<FunctionId>,
+    /// The functions that can take no probes.
+    pub unobserved: BTreeSet<FunctionId>,
+    /// The sites that were visited while the tests were built.
+    pub in_build: BTreeSet<SiteId>,
+    /// The functions that each failing test calls in its own process.
+    pub in_tests: BTreeSet<FunctionId>,
+    /// The `const fn`s that are woven without their `const`.
+    pub(super) thawed: BTreeSet<FunctionId>,
+    /// The `const fn`s and macros that must stay fit for a constant.
+    pub(super) frozen: BTreeSet<FunctionId>,
     /// For each site, its terms and whether each is recorded.
     values: BTreeMap<SiteId, Vec<(Term, bool)>>,
     /// The parts of clauses that can be switched off.
@@ -25,13 +38,57 @@ pub struct Probes {
 }
 
 impl Probes {
-    /// Counts visits in those of `functions` that can call a probe.
+    /// Counts visits in those of `functions` that can call a probe, and are no part of a build tool.
     pub fn counting(program: &Program, functions: impl IntoIterator<Item = FunctionId>) -> Self {
-        let can_probe = |&id: &FunctionId| !program[id].is_const && !program[id].is_test;
-        Self {
-            functions: functions.into_iter().filter(can_probe).collect(),
+        let is_wanted = |&id: &FunctionId| !program.is_in_build_tool(&program[id]);
+        Self::new(program, functions.into_iter().filter(is_wanted))
+    }
+
+    /// Counts visits in all functions that can call a probe.
+    pub fn everywhere(program: &Program) -> Self {
+        Self::new(program, program.functions().map(|(id, _)| id))
+    }
+
+    fn new(program: &Program, functions: impl Iterator<Item = FunctionId>) -> Self {
+        let mut probes = Self {
+            functions: functions.filter(|&id| !program[id].is_test).collect(),
             ..Self::default()
-        }
+        };
+        probes.freeze_by_names(program);
+        probes
+    }
+
+    /// The same, with probes only in the functions that it `keeps`.
+    pub fn narrowed(&self, program: &Program, keeps: impl Fn(FunctionId) -> bool) -> Self {
+        let mut probes = self.clone();
+        probes.functions.retain(|&it| keeps(it));
+        probes.freeze(program, &ConstCalls::of(program), Vec::new());
+        probes
+    }
+
+    /// Whether `function` was seen to run in the build.
+    pub(super) fn ran_in_build(&self, program: &Program, function: FunctionId) -> bool {
+        let entry = program.entry(function);
+        entry.is_some_and(|site| self.in_build.contains(&site))
+    }
+
+    /// Whether a build may call `function`, in a procedural macro or a build script.
+    pub fn may_run_in_build(&self, program: &Program, function: FunctionId) -> bool {
+        program.is_in_build_tool(&program[function]) || self.ran_in_build(program, function)
+    }
+
+    /// Whether `function` does its work while compiling, so that a switch in it would not compile or come too late.
+    pub fn is_compile_time(&self, program: &Program, function: FunctionId) -> bool {
+        let is_probed = self.functions.contains(&function);
+        (program[function].may_be_constant() && !is_probed)
+            || (self.ran_in_build(program, function) && !self.in_tests.contains(&function))
+    }
+
+    /// Takes the probes out of `function`, and says whether it had any.
+    pub(super) fn give_up(&mut self, function: FunctionId) -> bool {
+        let had_probes = self.functions.remove(&function);
+        self.unobserved.extend(had_probes.then_some(function));
+        had_probes
     }
 
     /// Also records the scalars among `terms` at `site`.
@@ -101,19 +158,13 @@ impl Probes {
         weave: &mut Weave<'_, T>,
     ) {
         let body = program.node(program[function].body);
-        if !program[function].is_async
+        if has_frame(&program[function])
             && let Some(site) = program.entry(function)
         {
             let record = self.sampling(site, "__frame.entry");
             weave.prefix(body, vec![(frame(site) + &record, None)]);
         }
-        for node in body.descendants().filter(|&it| expr::is_loop(it)) {
-            if program.function_around(node) == Some(function)
-                && let Some(block) = node.children().last()
-            {
-                weave.prefix(block, vec![("__repair::step();".to_owned(), None)]);
-            }
-        }
+        weave_steps(program, function, weave);
     }
 
     /// An `i128` that is `original` unless a run forces it. Each evaluation is recorded, with the values at `site`.
@@ -131,6 +182,7 @@ impl Probes {
 
     fn weave(&self, program: &Program) -> Woven<(SiteId, usize)> {
         let mut weave = Weave::new(program);
+        self.weave_thaw(program, &mut weave);
         for (&conjunct, arm) in self.waivers.iter().zip(1..) {
             let open = vec![(format!("(__repair::pick({arm}, {arm}) != 0 || "), None)];
             let close = vec![(")".to_owned(), None)];
@@ -139,13 +191,17 @@ impl Probes {
         for &function in &self.functions {
             let mut opened = BTreeSet::new();
             for (site, at) in program.sites_of(function) {
-                // A frame that lived across an `await` would not nest with the others.
                 let body =
-                    body_around(program.node(at.node)).filter(|_| !program[function].is_async);
+                    body_around(program.node(at.node)).filter(|_| has_frame(&program[function]));
                 if let Some(body) = body.filter(|body| opened.insert(body.id())) {
                     weave.prefix(body, vec![(frame(site), None)]);
                 }
-                let open = format!("if let Some(mut __sample) = __repair::hit({}) {{", site.0);
+                let mut hit = format!("__repair::hit({})", site.0);
+                if program[function].is_macro() {
+                    // The caller's frame stays at the caller's site.
+                    hit = format!("{{ {} {hit} }}", frame(site));
+                }
+                let open = format!("if let Some(mut __sample) = {hit} {{");
                 let mut pieces = vec![(open, None)];
                 let values = self.value_probes(site);
                 pieces.extend(values.map(|(text, index)| (text, Some((site, index)))));
@@ -177,16 +233,32 @@ impl Probes {
         errors: &[Diagnostic],
         round: usize,
     ) -> bool {
+        let function_at = |error: &Diagnostic| {
+            let spans = error.spans.iter();
+            let near = spans.filter_map(|span| woven.origin(program, &span.path, span.offset));
+            let mut functions = near.filter_map(|node| program.function_around(node));
+            functions.find(|id| !program[*id].is_macro() || self.functions.contains(id))
+        };
+        let blamed = errors.iter().map(function_at).collect_vec();
+        // In a macro that has probes, it is those that a constant cannot call.
+        let calls = errors.iter().zip(&blamed).filter(|(error, function)| {
+            error.code == NOT_CONST && function.is_none_or(|id| !program[id].is_macro())
+        });
+        let calls = calls.map(|(error, _)| error).collect_vec();
+        if !calls.is_empty() && self.freeze_named(program, &calls) {
+            return true;
+        }
         let (mut dropped, mut suspects) = (false, BTreeSet::new());
-        for error in errors {
-            let spans = || error.spans.iter();
-            let blamed = spans().find_map(|span| woven.tag(&span.path, span.offset));
+        for (error, function) in errors.iter().zip(blamed) {
+            let blamed = error
+                .spans
+                .iter()
+                .find_map(|span| woven.tag(&span.path, span.offset));
             if let Some(&(site, index)) = blamed.filter(|_| round <= PATIENT_ROUNDS) {
                 self.drop_value(program, site, index, &error.code);
                 dropped = true;
             } else {
-                let mut near = spans().filter_map(|it| woven.origin(program, &it.path, it.offset));
-                suspects.extend(near.find_map(|node| program.function_around(node)));
+                suspects.extend(function);
             }
         }
         for function in suspects {
@@ -196,9 +268,9 @@ impl Probes {
                 .filter(|(site, _)| program[**site].function == function)
                 .flat_map(|(_, terms)| terms)
                 .fold(false, |any, (_, on)| std::mem::take(on) || any);
-            dropped |= had_values || self.functions.remove(&function);
+            dropped |= had_values || self.give_up(function);
         }
-        dropped || !std::mem::take(&mut self.waivers).is_empty()
+        dropped || !std::mem::take(&mut self.waivers).is_empty() || self.freeze_named(program, &[])
     }
 
     /// The compiler reports only the first use of a moved value, and each bad term once per site.
@@ -216,6 +288,23 @@ impl Probes {
             }
         }
     }
+}
+
+/// Weaves a step into each round of the loops of `function`, so that an endless one can be stopped.
+pub fn weave_steps<T: Clone>(program: &Program, function: FunctionId, weave: &mut Weave<'_, T>) {
+    let nodes = program.node(program[function].body).descendants();
+    for node in nodes.filter(|&it| expr::is_loop(it) && !expr::is_quoted(it)) {
+        if program.function_around(node) == Some(function)
+            && let Some(block) = node.children().last()
+        {
+            weave.prefix(block, vec![("__repair::step();".to_owned(), None)]);
+        }
+    }
+}
+
+/// A frame that lived across an `await` would not nest with the others, and a macro runs in that of its caller.
+fn has_frame(function: &Function) -> bool {
+    !function.is_async && !function.is_macro()
 }
 
 fn frame(site: SiteId) -> String {

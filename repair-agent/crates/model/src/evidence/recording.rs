@@ -9,6 +9,8 @@ use repair_syntax::source::SiteId;
 pub struct Recording {
     /// The sites that were reached, each with the step of its latest visit.
     pub visits: BTreeMap<SiteId, u64>,
+    /// The sites that it may depend on though they left no mark, each with how likely that is.
+    pub assumed: BTreeMap<SiteId, f64>,
     /// The first few visits of each site, and the latest.
     pub samples: BTreeMap<SiteId, Vec<Sample>>,
     /// The states in which the test called into the code, in order.

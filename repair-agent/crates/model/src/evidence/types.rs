@@ -90,5 +90,6 @@ pub fn is_worth_asking(node: Node<'_>) -> bool {
     expr::is_expression(node)
         && (is_operation || matches!(node.kind(), Field | Index | Literal | Path))
         && !expr::is_callee(node)
+        && !expr::is_quoted(node)
         && !node.descendants().any(jumps)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{File, FunctionId, Kind, Node, Program, Ty, expr};
+use super::{File, Form, FunctionId, Kind, Node, Program, Ty, expr};
 
 /// What calls `Display::fmt` and `Debug::fmt`, other than on the way to a panic that is certain by then.
 const FORMATTERS: [&str; 14] = [
@@ -43,8 +43,9 @@ impl Program {
                 match of_trait.map(Ty::head) {
                     Some("Display" | "Debug") => names.extend(FORMATTERS),
                     Some(name) if !is_own_trait(name) => return None,
-                    // A macro may make up the name.
-                    _ if function.name.starts_with('_') => return None,
+                    // What a macro or a build script gives goes by other names.
+                    _ if function.form != Form::Plain => return None,
+                    _ if self.is_in_build_tool(function) => return None,
                     _ => _ = names.insert(function.name.as_str()),
                 }
             }

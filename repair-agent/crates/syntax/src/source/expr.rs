@@ -135,6 +135,12 @@ pub fn is_asserted(node: Node<'_>) -> bool {
     (inner.unwrap_or(node).ancestors()).any(|it| it.kind() == Kind::Macro && asserts(it.label()))
 }
 
+/// Whether `node` lies inside `quote!` or its like, so that it does not run where it stands.
+pub fn is_quoted(node: Node<'_>) -> bool {
+    let mut around = node.ancestors().skip(1);
+    around.any(|it| it.kind() == Kind::Macro && super::macros::is_quoting(it.label()))
+}
+
 /// `text` with its white space squeezed, for a sentence or a comparison.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().join(" ").replace(" .", ".")

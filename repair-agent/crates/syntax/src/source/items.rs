@@ -1,11 +1,13 @@
 //! What a file declares: functions, types, constants, contracts and modules.
 
+use std::ops::Range;
+
 use syn::{
     Attribute, Expr, FnArg, Lit, Meta, Pat, ReceiverKind, ReturnType, Signature, Type, Visibility,
 };
 
 use super::declared::{Declared, Generic, Import};
-use super::{NodeId, Ty};
+use super::{FileId, NodeId, Ty};
 
 /// The declarations of one file, or of a whole program.
 #[derive(Debug, Default)]
@@ -28,9 +30,11 @@ pub struct Items {
     pub imports: Vec<Import>,
     /// The functions that `extern` blocks declare.
     pub foreign: Vec<String>,
+    /// Constants, statics and types, wherever they stand: the name, and the place of the whole.
+    pub definitions: Vec<(String, FileId, Range<usize>)>,
 }
 
-/// A function or a method.
+/// A function, a method, or a rule of a macro that gives an expression or statements.
 #[derive(Debug, Clone)]
 pub struct Function {
     /// The whole item.
@@ -65,6 +69,21 @@ pub struct Function {
     pub is_query: bool,
     /// Whether it is a test, or only compiled for tests.
     pub is_test: bool,
+    /// How it is written.
+    pub form: Form,
+}
+
+/// How a function is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// With `fn` and its name.
+    Plain,
+    /// With `fn` and a metavariable. Its `name` has `_` in place of the `$`.
+    MadeUp,
+    /// As a macro's rule that gives one block, with no repetition in it. Code can be woven into that.
+    BlockMacro,
+    /// As any other rule. It may stand for a place, a pattern, or variables of its caller.
+    BareMacro,
 }
 
 /// The impl or trait around a method.
@@ -157,18 +176,32 @@ impl ClauseKind {
 }
 
 impl Function {
-    /// Its name as messages give it: `Type::method` or `function`.
+    /// Its name as messages give it: `Type::method`, `function` or `macro!`.
     pub fn title(&self) -> String {
-        let Some(owner) = &self.owner else {
-            return self.name.clone();
+        let name = match self.form {
+            Form::Plain => self.name.clone(),
+            Form::MadeUp => self.name.replacen('_', "$", 1),
+            Form::BlockMacro | Form::BareMacro => format!("{}!", self.name),
         };
-        match &owner.of_trait {
+        let Some(owner) = &self.owner else {
+            return name;
+        };
+        match (&owner.of_trait, owner.ty.head().strip_prefix('_')) {
             // In a macro the type is a parameter, and the trait says more.
-            Some(name) if owner.ty.head().starts_with('_') => {
-                format!("{}::{}", name.head(), self.name)
-            }
-            _ => format!("{}::{}", owner.ty.head(), self.name),
+            (Some(of_trait), Some(_)) => format!("{}::{name}", of_trait.head()),
+            (None, Some(parameter)) => format!("${parameter}::{name}"),
+            (_, None) => format!("{}::{name}", owner.ty.head()),
         }
+    }
+
+    /// Whether it is the rule of a macro.
+    pub fn is_macro(&self) -> bool {
+        matches!(self.form, Form::BlockMacro | Form::BareMacro)
+    }
+
+    /// Whether a constant can use it.
+    pub fn may_be_constant(&self) -> bool {
+        self.is_const || self.is_macro()
     }
 
     /// The path of its module, then its name.
@@ -226,6 +259,10 @@ impl Function {
             is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
             is_query: attributes.iter().any(|it| name_of(it) == "query"),
             is_test: context.is_test || mark_test_code(attributes),
+            form: match signature.ident.span().source_text() {
+                Some(written) if written.starts_with('$') => Form::MadeUp,
+                _ => Form::Plain,
+            },
             owner,
         }
     }

@@ -2,17 +2,23 @@
 
 use std::ops::Range;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Group, Ident, Span};
 use quote::ToTokens;
+use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Attribute, BinOp, Block, Expr, ImplItem, Item, Meta, Pat, Signature, Stmt, Visibility};
+use syn::{
+    Attribute, BinOp, Block, Expr, ImplItem, Item, ItemMacro, Meta, Pat, Signature, Stmt,
+    Visibility, parse_quote,
+};
 
 use super::declared::{self, Generic};
 use super::items::{self, Constant, Context, Items, Owner};
 use super::modules::Submodule;
 use super::tree::NodeData;
-use super::{ClauseKind, FileId, Function, Kind, NodeId, Reach, Ty, edition2015, limits, macros};
+use super::{
+    ClauseKind, FileId, Form, Function, Kind, NodeId, Reach, Ty, edition2015, limits, macros,
+};
 
 /// Parses `text`, adds what it declares to `items`, and gives its nodes and submodules.
 pub fn lower(
@@ -36,6 +42,7 @@ pub fn lower(
         items,
         submodules: Vec::new(),
         modules: Vec::new(),
+        is_quoting: false,
         context,
     };
     lowering.node_at(Kind::File, 0..text.len(), 0..0, |this| {
@@ -53,6 +60,8 @@ struct Lowering<'a> {
     submodules: Vec<Submodule>,
     /// The folders of the inline modules that are open.
     modules: Vec<String>,
+    /// Whether this is inside `quote!`, where an item declares nothing.
+    is_quoting: bool,
     context: Context,
 }
 
@@ -64,11 +73,13 @@ impl Lowering<'_> {
         label: Option<Span>,
         children: impl FnOnce(&mut Self),
     ) -> NodeId {
-        let bytes = |span: Span| {
-            let Range { start, end } = span.byte_range();
-            start + self.shift..end + self.shift
-        };
-        self.node_at(kind, bytes(span), label.map_or(0..0, bytes), children)
+        let label = label.map_or(0..0, |it| self.bytes(it));
+        self.node_at(kind, self.bytes(span), label, children)
+    }
+
+    fn bytes(&self, span: Span) -> Range<usize> {
+        let Range { start, end } = span.byte_range();
+        start + self.shift..end + self.shift
     }
 
     fn node_at(
@@ -171,13 +182,67 @@ impl Lowering<'_> {
         }
     }
 
-    /// The functions in the body of a macro, which may be meant for a module or for an impl.
-    fn transcriber(&mut self, tokens: &TokenStream) {
-        if let Some(content) = macros::sequence::<Item>(tokens) {
+    /// The body of a rule of the macro `name`: functions for a module or an impl, or code of its own.
+    fn transcriber(&mut self, name: &Ident, body: &Group) {
+        let tokens = body.stream();
+        if let Some(content) = macros::sequence::<Item>(&tokens) {
             content.iter().for_each(|item| self.visit_item(item));
-        } else if let Some(content) = macros::sequence::<ImplItem>(tokens) {
+        } else if let Some(content) = macros::sequence::<ImplItem>(&tokens) {
             content.iter().for_each(|item| self.visit_impl_item(item));
+        // To change an assertion is to change the tests that use it.
+        } else if !name.to_string().contains("assert")
+            && let Ok(statements) = Block::parse_within.parse2(tokens)
+        {
+            self.rule(name, body.span(), &statements);
         }
+    }
+
+    /// A rule that gives `statements`, as a function without parameters.
+    fn rule(&mut self, name: &Ident, span: Span, statements: &[Stmt]) {
+        let repeats = span.source_text().is_none_or(|it| it.contains("$("));
+        let block = match statements {
+            [Stmt::Expr(Expr::Block(only), None)] if only.label.is_none() => Some(&only.block),
+            _ => None,
+        };
+        let index = self.nodes.len() + 1;
+        let node = self.node(
+            Kind::Function,
+            span,
+            Some(name.span()),
+            |this| match block {
+                Some(block) => this.visit_block(block),
+                None => {
+                    this.node(Kind::Block, span, None, |this| {
+                        for statement in statements {
+                            this.visit_stmt(statement);
+                        }
+                    });
+                }
+            },
+        );
+        let (nodes, signature) = (
+            [node, NodeId { index, ..node }],
+            parse_quote!(fn rule() -> _),
+        );
+        self.items.functions.push(Function {
+            name: name.to_string(),
+            form: match block {
+                Some(_) if !repeats => Form::BlockMacro,
+                _ => Form::BareMacro,
+            },
+            ..Function::new(
+                nodes,
+                &[],
+                &Visibility::Inherited,
+                &signature,
+                &self.context,
+            )
+        });
+    }
+
+    fn define(&mut self, name: &Ident, whole: Range<usize>) {
+        let definition = (name.to_string(), self.file, whole);
+        self.items.definitions.push(definition);
     }
 
     fn declaration(&mut self, item: &Item) {
@@ -196,13 +261,16 @@ impl Lowering<'_> {
                     }
                 });
             }
-            Item::Macro(rules) if rules.ident.is_some() => {
-                self.within(&rules.attrs, None, |this| {
-                    for body in macros::transcribers(&rules.mac.tokens) {
-                        this.transcriber(&body);
-                    }
-                })
-            }
+            Item::Macro(ItemMacro {
+                ident: Some(name),
+                attrs,
+                mac,
+                ..
+            }) => self.within(attrs, None, |this| {
+                for body in macros::transcribers(&mac.tokens) {
+                    this.transcriber(name, &body);
+                }
+            }),
             _ => {}
         }
     }
@@ -221,6 +289,9 @@ impl Lowering<'_> {
 
 impl<'ast> Visit<'ast> for Lowering<'_> {
     fn visit_item(&mut self, item: &'ast Item) {
+        if self.is_quoting {
+            return visit::visit_item(self, item);
+        }
         if !self.context.is_test {
             declared::collect(item, self.file, &self.context.module, self.items);
         }
@@ -248,7 +319,16 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
                 });
             }
             _ => {
-                let node = self.node(Kind::Item, item.span(), None, |this| this.declaration(item));
+                let called = match item {
+                    Item::Macro(call) if call.ident.is_none() => Some(call.mac.path.span()),
+                    _ => None,
+                };
+                let node = self.node(Kind::Item, item.span(), called, |this| {
+                    this.declaration(item)
+                });
+                if let Some(name) = defined_name(item) {
+                    self.define(name, self.nodes[node.index].range.clone());
+                }
                 if let (Item::Const(it), false) = (item, self.context.is_test) {
                     self.items.constants.push(Constant {
                         node,
@@ -263,16 +343,23 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
     }
 
     fn visit_impl_item(&mut self, item: &'ast ImplItem) {
-        if let ImplItem::Fn(it) = item {
-            self.function(it.span(), &it.attrs, &it.vis, &it.sig, &it.block);
+        match item {
+            _ if self.is_quoting => visit::visit_impl_item(self, item),
+            ImplItem::Fn(it) => self.function(it.span(), &it.attrs, &it.vis, &it.sig, &it.block),
+            ImplItem::Const(it) => self.define(&it.ident, self.bytes(it.span())),
+            _ => {}
         }
     }
 
     fn visit_trait_item(&mut self, item: &'ast syn::TraitItem) {
-        if let syn::TraitItem::Fn(it) = item
+        if self.is_quoting {
+            visit::visit_trait_item(self, item);
+        } else if let syn::TraitItem::Fn(it) = item
             && let Some(block) = &it.default
         {
             self.function(it.span(), &it.attrs, &Visibility::Inherited, &it.sig, block);
+        } else if let syn::TraitItem::Const(it) = item {
+            self.define(&it.ident, self.bytes(it.span()));
         }
     }
 
@@ -316,11 +403,21 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
 
     fn visit_macro(&mut self, call: &'ast syn::Macro) {
         let name = call.path.segments.last().map(|last| &last.ident);
+        let label = name.map(Ident::span);
+        if name.is_some_and(|name| macros::is_quoting(&name.to_string())) {
+            let outer = std::mem::replace(&mut self.is_quoting, true);
+            self.node(Kind::Macro, call.span(), label, |this| {
+                for statement in &macros::quoted(&call.tokens) {
+                    this.visit_stmt(statement);
+                }
+            });
+            self.is_quoting = outer;
+            return;
+        }
         let mut arguments = macros::arguments(&call.tokens);
         if name.is_some_and(|name| name.to_string().ends_with("matches")) {
             arguments.truncate(1);
         }
-        let label = name.map(syn::Ident::span);
         self.node(Kind::Macro, call.span(), label, |this| {
             for argument in &arguments {
                 this.visit_expr(argument);
@@ -383,6 +480,18 @@ impl<'ast> Visit<'ast> for Lowering<'_> {
         &mut self,
         _: &'ast syn::AngleBracketedGenericArguments,
     ) {
+    }
+}
+
+/// The name of `item`, if it is a constant, a static or a type.
+fn defined_name(item: &Item) -> Option<&Ident> {
+    match item {
+        Item::Const(it) => Some(&it.ident),
+        Item::Enum(it) => Some(&it.ident),
+        Item::Static(it) => Some(&it.ident),
+        Item::Struct(it) => Some(&it.ident),
+        Item::Type(it) => Some(&it.ident),
+        _ => None,
     }
 }
 

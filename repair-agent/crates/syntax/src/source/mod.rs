@@ -4,6 +4,7 @@
 
 mod callers;
 mod code;
+mod const_calls;
 mod declared;
 pub mod diff;
 mod edit;
@@ -21,15 +22,17 @@ mod production;
 mod program;
 pub mod scope;
 mod sites;
+mod test_places;
 pub mod tokens;
 mod tree;
 mod ty;
 mod typing;
 mod weave;
 
+pub use const_calls::ConstCalls;
 pub use declared::{Declared, Generic, Variant};
 pub use edit::{Edit, apply};
-pub use items::{ClauseKind, Constant, Function, Owner, Reach, Receiver};
+pub use items::{ClauseKind, Constant, Form, Function, Owner, Reach, Receiver};
 pub use modules::Origin;
 pub use production::Production;
 pub use program::{FunctionId, Program};

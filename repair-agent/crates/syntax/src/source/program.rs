@@ -1,6 +1,6 @@
 //! All parsed files of a workspace, and the ways to look things up in them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Index;
 
 use super::items::{Constant, Context, Items, Reach};
@@ -23,6 +23,8 @@ pub struct Program {
     sites: Vec<Site>,
     function_at: HashMap<NodeId, FunctionId>,
     site_at: HashMap<NodeId, SiteId>,
+    roots: HashMap<String, String>,
+    build_tools: HashSet<String>,
 }
 
 impl Program {
@@ -75,15 +77,31 @@ impl Program {
         self.files[0].root()
     }
 
-    /// The function of the test that libtest lists as `name`.
-    pub fn test_named(&self, name: &str) -> Option<&Function> {
-        let mut path = name.rsplit("::");
-        let name = path.next()?;
-        let functions = self.items.functions.iter();
-        let mut namesakes = functions.filter(|it| it.is_test && it.name == name);
-        let is_there = |it: &&Function| it.module.iter().skip(1).rev().eq(path.clone());
-        // A macro may put a test into a module that the source does not show.
-        namesakes.clone().find(is_there).or(namesakes.next())
+    /// Notes that the target called `name` starts from the file at `path`.
+    pub fn name_root(&mut self, name: &str, path: &str) {
+        self.roots.insert(name.to_owned(), path.to_owned());
+    }
+
+    /// The root file of the target called `name`.
+    pub(super) fn root_of(&self, name: &str) -> Option<&File> {
+        self.file(self.roots.get(name)?)
+    }
+
+    /// Notes that the crate called `name` is a procedural macro or a build script.
+    pub fn mark_build_tool(&mut self, name: &str) {
+        self.build_tools.insert(name.to_owned());
+    }
+
+    /// Whether `function` belongs to a procedural macro or a build script.
+    pub fn is_in_build_tool(&self, function: &Function) -> bool {
+        let home = function.module.first();
+        home.is_some_and(|it| self.build_tools.contains(it))
+    }
+
+    /// The name and the text of each constant, static and type, those of tests included.
+    pub fn definitions(&self) -> impl Iterator<Item = (&str, &str)> {
+        let all = self.items.definitions.iter();
+        all.map(|(name, file, range)| (name.as_str(), &self[*file].text[range.clone()]))
     }
 
     /// Where in its file `site` is.
@@ -302,14 +320,49 @@ impl Program {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::source::Form;
 
     #[test]
-    fn a_test_is_told_from_its_namesake_by_its_module() {
-        let program =
-            Program::of("mod a { #[test] fn works() { 1 } } mod b { #[test] fn works() { 2 } }");
-        let body = |name| program.node(program.test_named(name).unwrap().body).text();
-        let bodies = ["a::works", "b::works", "made::works"].map(body);
-        assert_eq!(bodies, ["{ 1 }", "{ 2 }", "{ 1 }"]);
+    fn the_code_of_a_macro_has_sites_and_the_name_that_is_written() {
+        for (rule, expected) in [
+            ("{ $a > 1 }", Some(("m!", Form::BareMacro))),
+            ("( let b = $a > 1; f(b); )", Some(("m!", Form::BareMacro))),
+            ("{{ f($a > 1) }}", Some(("m!", Form::BlockMacro))),
+            ("{{ $(f($a > 1);)* }}", Some(("m!", Form::BareMacro))),
+            ("{ $v fn $f() { $a > 1 } }", Some(("$f", Form::MadeUp))),
+            ("{ fn _f() { $a > 1 } }", Some(("_f", Form::Plain))),
+            (
+                "{ impl $t { fn f() { $a > 1 } } }",
+                Some(("$t::f", Form::Plain)),
+            ),
+            ("{ const C: bool = $a > 1; }", None),
+        ] {
+            let program = Program::of(&format!("macro_rules! m {{ ($v:vis) => {rule}; }}"));
+            let site = program.site_around(program.find("$a > 1"));
+            let function = site.map(|it| &program[program[it].function]);
+            let found = function.map(|it| (it.title(), it.form));
+            assert_eq!(
+                found,
+                expected.map(|(it, form)| (it.into(), form)),
+                "{rule}"
+            );
+        }
+        let checking = Program::of("macro_rules! assert_near { ($a:expr) => { assert!($a > 1) } }");
+        assert_eq!(checking.sites().count(), 0);
+    }
+
+    #[test]
+    fn quoted_code_belongs_to_the_site_that_quotes_it() {
+        let program = Program::of(
+            "fn f() -> T { quote! { #[inline] impl #name { fn g() -> bool { #(#all;)* #age > 18 } } } }",
+        );
+        let comparison = program.find("#age > 18");
+        assert_eq!(comparison.kind(), Kind::Binary);
+        assert_eq!(program.site_around(comparison), Some(SiteId(0)));
+        assert_eq!(
+            (program.functions().count(), program.sites().count()),
+            (1, 1)
+        );
     }
 
     #[test]

@@ -49,7 +49,8 @@ pub(super) fn of(id: FunctionId, function: &Function, body: Node<'_>) -> Vec<Sit
     }
     let is_own = |node: &Node<'_>| {
         let mut around = node.ancestors().take_while(|&outer| outer != body);
-        around.all(|outer| !matches!(outer.kind(), Kind::Function | Kind::Item | Kind::Impl))
+        !expr::is_quoted(*node)
+            && around.all(|outer| !matches!(outer.kind(), Kind::Function | Kind::Item | Kind::Impl))
     };
     let sites = body.descendants().filter(is_own).filter_map(|node| {
         Some(Site {

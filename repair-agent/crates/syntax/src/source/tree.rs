@@ -14,11 +14,11 @@ pub enum Kind {
     File,
     /// Clauses, then items.
     Impl,
-    /// Clauses, parameter patterns, body?. The label is the name.
+    /// Clauses, parameter patterns, body?. The label is the name. A macro's rule that gives code is one too.
     Function,
     /// The condition of a contract attribute. The label is the attribute's name.
     Clause,
-    /// An item that holds no code of its own, or a module.
+    /// An item that holds no code of its own, or a module. The label of a macro call is the macro's name.
     Item,
     /// Statements.
     Block,
