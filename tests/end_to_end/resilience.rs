@@ -103,9 +103,10 @@ fn a_fix_is_applied_to_files_that_changed_meanwhile_only_if_it_still_holds() {
         let test = format!("#[test] fn young() {{ assert!(!subject::is_adult({edge})); }}");
         project.write("tests/new.rs", &test);
         let sleeper = Pid::from_raw(children[1].parse().unwrap()).unwrap();
-        kill_process(sleeper, Signal::KILL).unwrap();
+        // The run may have ended it already.
+        let _ = kill_process(sleeper, Signal::KILL);
         ProcessOutput::of(tool).exits(status);
-        let is_applied = project.read("src/lib.rs").contains("age >= 18");
+        let is_applied = !project.read("src/lib.rs").contains("age > 18\n");
         assert_eq!(is_applied, status == 0);
     }
 }

@@ -107,7 +107,7 @@ fn tests_that_allocate_fork_expect_a_panic_or_have_no_harness_get_their_fixes() 
         ]
     );
     assert_eq!(faults[0]["kind"], "abort");
-    for child in project.read("children").lines() {
+    for child in project.read("target/repair/build/children").lines() {
         let status = std::fs::read_to_string(format!("/proc/{child}/status"));
         assert!(status.map_or(true, |it| it.contains("zombie") || !it.contains("sleep")));
     }

@@ -307,6 +307,7 @@ mod tests {
           ],
           "notes": [],
           "stats": {
+            "tests": 14,
             "candidates": 0,
             "compiled": 0,
             "tested": 0,
