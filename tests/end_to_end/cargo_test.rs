@@ -31,10 +31,8 @@ fn host() -> String {
 fn each_member_keeps_its_own_settings_and_a_patch_leads_to_the_copy() {
     let project = Project::empty();
     let members = "['ages', 'polls', 'bindings', 'plugin', 'draft']";
-    project.write(
-        "Cargo.toml",
-        &format!("[workspace]\nresolver = '2'\nmembers = {members}"),
-    );
+    let manifest = format!("[workspace]\nresolver = '2'\nmembers = {members}");
+    project.write("Cargo.toml", &manifest);
     let patch = "patch.crates-io.ages.path = 'ages'\nnet.offline = true";
     project.write(".cargo/config.toml", patch);
     member(&project, "ages", "", SLIP);
@@ -43,18 +41,10 @@ fn each_member_keeps_its_own_settings_and_a_patch_leads_to_the_copy() {
                  [[test]]\nname = 'gated'\nrequired-features = ['extra']";
     member(&project, "polls", gated, &test);
     project.write("polls/tests/gated.rs", "compile_error!(\"left out\");");
-    member(
-        &project,
-        "bindings",
-        "[lib]\ndoctest = false",
-        "//! ```\n//! int age;\n//! ```",
-    );
-    member(
-        &project,
-        "plugin",
-        "[lib]\ntest = false",
-        "#[test] fn broken() { absent() }",
-    );
+    let foreign_docs = "//! ```\n//! int age;\n//! ```";
+    member(&project, "bindings", "[lib]\ndoctest = false", foreign_docs);
+    let broken_test = "#[test] fn broken() { absent() }";
+    member(&project, "plugin", "[lib]\ntest = false", broken_test);
     member(&project, "draft", "", "compile_error!(\"not yet\");");
     assert_mends(&project, &["--workspace", "--exclude", "dra*"]);
 }
@@ -87,10 +77,8 @@ fn the_users_runner_wrapper_and_variables_reach_tests_and_generated_calls() {
          {SLIP}#[test] fn edge() {{ configured(); {EDGE} }}\n\
          #[test] fn exports() {{ std::fs::write(concat!(env!(\"ROOT\"), \"/export.txt\"), \"\").unwrap(); }}"
     ));
-    project.append(
-        "Cargo.toml",
-        "[package.metadata.repair]\nallow = ['configured']",
-    );
+    let allowance = "[package.metadata.repair]\nallow = ['configured']";
+    project.append("Cargo.toml", allowance);
     project.write("wrap", "#!/bin/sh\nWRAPPED=yes exec \"$@\"");
     project.shell("chmod +x $0", "wrap".as_ref()).exits(0);
     let config = format!(
@@ -101,12 +89,8 @@ fn the_users_runner_wrapper_and_variables_reach_tests_and_generated_calls() {
     project.write(".cargo/config.toml", &config);
     project.repair(&["--apply", "--no-explore"]).exits(0);
     assert!(project.read("src/lib.rs").contains("age >= 18"));
-    let explored = project.repair(&["explore", "--budget=1"]).exits(0);
-    assert!(
-        !explored.stdout.contains("not called"),
-        "{}",
-        explored.stdout
-    );
+    let shown = project.repair(&["explore", "--budget=1"]).exits(0).stdout;
+    assert!(!shown.contains("not called"), "{shown}");
     assert!(!project.root().join("export.txt").exists());
 }
 
@@ -124,21 +108,15 @@ fn doc_tests_fail_where_rustdoc_says_so() {
 
     let lint = "#![doc(test(attr(deny(deprecated))))]\n";
     let (many, old) = (example("").repeat(9), example("old();"));
-    project.write(
-        "src/lib.rs",
-        &format!("{lint}{many}{old}#[deprecated] pub fn old() {{}}"),
-    );
+    let source = format!("{lint}{many}{old}#[deprecated] pub fn old() {{}}");
+    project.write("src/lib.rs", &source);
     let faults = project.faults(&[], 4);
     assert_eq!(faults[0]["tests"][0], "src/lib.rs - old (line 29)");
 
-    project.write(
-        "src/lib.rs",
-        "#[cfg(doctest)] #[doc = include_str!(\"absent.md\")] struct ReadMe;",
-    );
-    project
-        .repair(&[])
-        .exits(4)
-        .prints(&["rustdoc cannot run", "absent.md"]);
+    let source = "#[cfg(doctest)] #[doc = include_str!(\"absent.md\")] struct ReadMe;";
+    project.write("src/lib.rs", source);
+    let output = project.repair(&[]).exits(4);
+    output.prints(&["rustdoc cannot run", "absent.md"]);
 }
 
 #[test]

@@ -104,14 +104,11 @@ exiting! {
 }
 ",
     );
-    project.append(
-        "Cargo.toml",
-        "[[test]]\nname = \"by-hand\"\nharness = false\n",
-    );
-    project.write(
-        "tests/by-hand.rs",
-        "\nfn main() { std::process::exit(1) }\n",
-    );
+    let target = "[[test]]\nname = \"by-hand\"\nharness = false\n";
+    project.append("Cargo.toml", target);
+    let source = "\nfn main() { std::process::exit(1) }\n";
+    project.write("tests/by-hand.rs", source);
+
     let output = project.repair(&[]).exits(4);
     output.prints(&["src/lib.rs:3:8", "tests/by-hand.rs:2:4"]);
 }

@@ -74,18 +74,14 @@ pub fn command_line(selection: &Selection) -> String {
     let flag = |(name, path): &(_, &Option<PathBuf>)| {
         Some(format!(" --{name} {}", quoted(path.as_ref()?)))
     };
-    format!(
-        "cargo repair apply{}",
-        flags.iter().filter_map(flag).join("")
-    )
+    let flags = flags.iter().filter_map(flag).join("");
+    format!("cargo repair apply{flags}")
 }
 
 fn quoted(path: &Path) -> String {
     let path = path.to_string_lossy();
-    if path
-        .chars()
-        .all(|it| it.is_alphanumeric() || "/._-".contains(it))
-    {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "/._-".contains(letter);
+    if path.chars().all(is_plain) {
         path.into_owned()
     } else {
         format!("'{}'", path.replace('\'', r"'\''"))

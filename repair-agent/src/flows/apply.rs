@@ -17,10 +17,8 @@ pub fn confirm_again(lab: &Lab<'_>, findings: &Findings) -> Result<bool> {
     };
     let firsts = findings.faults.iter().filter_map(|it| it.fixes.first());
     let mut texts = Texts::new();
-    for (path, changes) in firsts
-        .flat_map(|it| &it.changes)
-        .into_group_map_by(|it| &it.path)
-    {
+    let changes = firsts.flat_map(|it| &it.changes);
+    for (path, changes) in changes.into_group_map_by(|it| &it.path) {
         let before = &changes[0].before;
         if !lab.workspace.read(path).is_ok_and(|it| it == **before) {
             return Err(refuse(format!("`{path}` is among them")));
@@ -36,16 +34,12 @@ pub fn confirm_again(lab: &Lab<'_>, findings: &Findings) -> Result<bool> {
     };
     let (outcomes, docs) = (baseline::run_steady(lab, &suite)?, lab.doc_tests(&suite)?);
     let failing = suite.ids().filter(|it| outcomes[it.0].failure.is_some());
-    let failing = failing
-        .map(|it| &suite[it].name)
-        .chain(&docs.failed)
-        .collect_vec();
+    let names = failing.map(|it| &suite[it].name);
+    let failing = names.chain(&docs.failed).collect_vec();
     // A new precondition leaves the tests that it refuses failing.
     let is_cured = |fault: &Finding| {
-        fault
-            .fixes
-            .first()
-            .is_some_and(|fix| fix.kind != FixKind::Strengthen)
+        let first = fault.fixes.first();
+        first.is_some_and(|fix| fix.kind != FixKind::Strengthen)
     };
     let uncured = findings.faults.iter().filter(|it| !is_cured(it));
     let expected = uncured.flat_map(|it| &it.tests).collect_vec();

@@ -155,12 +155,10 @@ fn compare_tests(before: &PatchSide<'_>, after: &PatchSide<'_>) -> Findings {
     }
     for fault in &before.faults {
         let tests = before.tests_of(fault);
-        let gone = tests.iter().filter(|it| !after.has_test(it)).collect_vec();
+        let mut gone = tests.clone();
+        gone.retain(|it| !after.has_test(it));
         if !gone.is_empty() {
-            let note = format!(
-                "the patch removes the failing `{}`",
-                gone.iter().join("`, `")
-            );
+            let note = format!("the patch removes the failing `{}`", gone.join("`, `"));
             findings.notes.push(note);
         } else if !after.fails_any(&tests) {
             let headline = fault.symptom.message.lines().next().unwrap_or_default();
@@ -187,11 +185,8 @@ fn compare_calls(
     lab.announce("Exploring", "around the patch");
     let explore = |side: &PatchSide<'_>, other, driver: &Driver<'_>| {
         let focus = side.differences(other);
-        driver.explore_twice(
-            &side.program,
-            &api,
-            &ExplorationPlan::focused(lab.settings, &focus),
-        )
+        let plan = ExplorationPlan::focused(lab.settings, &focus);
+        driver.explore_twice(&side.program, &api, &plan)
     };
     let mut exploration = explore(before, after, original)?;
     let fresh = explore(after, before, patched)?;

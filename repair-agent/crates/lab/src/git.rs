@@ -32,13 +32,14 @@ struct Stream {
 impl Repository {
     /// Finds it as git does.
     pub fn open() -> Result<Self> {
-        let is_shallow = answer(&["rev-parse", "--is-shallow-repository"])?;
-        let is_shallow = is_shallow.map_err(|complaint| {
-            Error::Usage(format!("`history` needs a git repository: {complaint}"))
-        })?;
-        Ok(Self {
-            is_shallow: is_shallow == "true",
-        })
+        match answer(&["rev-parse", "--is-shallow-repository"])? {
+            Ok(word) => Ok(Self {
+                is_shallow: word == "true",
+            }),
+            Err(complaint) => Err(Error::Usage(format!(
+                "`history` needs a git repository: {complaint}"
+            ))),
+        }
     }
 
     /// How many commits `range` has; `None` if it is `HEAD` and nothing has been committed.
@@ -56,14 +57,8 @@ impl Repository {
 
     /// Walks `range`.
     pub fn log(&self, range: &str) -> Result<Log> {
-        let format = [
-            "log",
-            "-z",
-            "--raw",
-            "--no-abbrev",
-            "--format=%H %P%x00%s",
-            "--find-renames",
-        ];
+        let walk = ["log", "--find-renames"];
+        let format = ["-z", "--raw", "--no-abbrev", "--format=%H %P%x00%s"];
         // The user's configuration may say otherwise.
         let plain = [
             "--root",
@@ -73,7 +68,8 @@ impl Repository {
             "--encoding=UTF-8",
             "--ignore-submodules=none",
         ];
-        Stream::start(&[&format[..], &plain, &["--end-of-options", range, "--"]].concat()).map(Log)
+        let range = ["--end-of-options", range, "--"];
+        Stream::start(&[&walk[..], &format, &plain, &range].concat()).map(Log)
     }
 
     /// Starts a reader of contents.
@@ -100,17 +96,10 @@ impl Blobs {
     pub fn read(&mut self, id: &str, most: usize) -> Result<Option<Vec<u8>>> {
         let Stream { child, output } = &mut self.0;
         let mut exchange = || {
-            child
-                .stdin
-                .as_mut()
-                .expect("the input is piped")
-                .write_all(format!("{id}\n").as_bytes())?;
+            let input = child.stdin.as_mut().expect("the input is piped");
+            input.write_all(format!("{id}\n").as_bytes())?;
             let header = field(output, b'\n')?;
-            let Some(length) = header
-                .split(' ')
-                .nth(2)
-                .and_then(|it| it.parse::<usize>().ok())
-            else {
+            let Some(Ok(length)) = header.split(' ').nth(2).map(str::parse::<usize>) else {
                 return Ok(None);
             };
             let (mut contents, mut bytes) = (output.by_ref().take(length as u64), Vec::new());
@@ -127,12 +116,8 @@ impl Blobs {
 impl Stream {
     fn start(arguments: &[&str]) -> Result<Self> {
         let mut command = git(arguments);
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .during("run", "git")?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.stderr(Stdio::null()).spawn().during("run", "git")?;
         let output = BufReader::new(child.stdout.take().expect("the output is piped"));
         Ok(Self { child, output })
     }
@@ -155,16 +140,11 @@ fn git(arguments: &[&str]) -> Command {
 /// What git prints, or else its complaint.
 fn answer(arguments: &[&str]) -> Result<Result<String, String>> {
     let finished = process::capture(git(arguments), Limits::NONE)?;
-    let complaint = finished
-        .stderr
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .trim_start_matches("fatal: ");
+    let headline = finished.stderr.lines().next().unwrap_or_default();
     Ok(if finished.passed() {
         Ok(finished.stdout.trim().to_owned())
     } else {
-        Err(complaint.to_owned())
+        Err(headline.trim_start_matches("fatal: ").to_owned())
     })
 }
 
@@ -185,10 +165,8 @@ fn read_commit(input: &mut impl BufRead) -> io::Result<Option<Commit>> {
         let entry = field(input, 0)?;
         let words: Vec<_> = entry.split_whitespace().collect();
         let blob = |at: usize| {
-            words
-                .get(at)
-                .filter(|hash| hash.contains(|digit| digit != '0'))
-                .map(|&hash| hash.to_owned())
+            let hash = *words.get(at)?;
+            hash.contains(|digit| digit != '0').then(|| hash.to_owned())
         };
         let is_renamed = words.get(4).is_some_and(|it| it.starts_with('R'));
         let renamed_from = is_renamed.then(|| field(input, 0)).transpose()?;

@@ -20,8 +20,8 @@ mod workspace;
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard};
 
 use repair_model::compiler::{Diagnostic, must_build};
 use repair_model::error::{IoContext, Result};
@@ -80,13 +80,8 @@ impl<'a> Lab<'a> {
     ) -> Result<Self> {
         interrupt::catch()?;
         let patterns = workspace.patterns(settings)?;
-        let on_wait = || {
-            events(Event::Stage(
-                "Waiting",
-                "for another run in this workspace".into(),
-            ))
-        };
-        let lock = WorkspaceLock::take(&workspace.output, on_wait)?;
+        let waiting = Event::Stage("Waiting", "for another run in this workspace".into());
+        let lock = WorkspaceLock::take(&workspace.output, || events(waiting))?;
         let target = workspace.output.join("build");
         fs::create_dir_all(&target).during("create", &target)?;
         reaper::start(&cargo::own_path()?)?;
@@ -146,12 +141,15 @@ impl<'a> Lab<'a> {
 
     fn sandbox(&self, is_for_tests: bool) -> Sandbox {
         let own = [self.temporary().to_owned(), platform::DEVICES.into()];
-        let shared = [std::env::temp_dir(), self.target.clone()]
-            .into_iter()
-            .filter(|_| is_for_tests);
+        let shared = [std::env::temp_dir(), self.target.clone()];
+        let shared = shared.into_iter().filter(|_| is_for_tests);
         Sandbox {
             writable: (!self.selection.no_sandbox).then(|| own.into_iter().chain(shared).collect()),
             has_tcp: is_for_tests,
         }
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no holder of the lock panics")
 }

@@ -26,13 +26,10 @@ pub fn add_unrepaired(lab: &Lab<'_>, findings: &mut Findings, docs: &DocTests) {
         fixes: Vec::new(),
     };
     let is_noted = |name: &String| findings.notes.iter().any(|note| note.contains(name));
-    let untold = docs
-        .failed
-        .iter()
-        .filter(|it| !has_fault_of(findings, it) && !is_noted(it));
-    let mut faults = untold
-        .map(|it| finding(it, "a doc test fails", vec![it.clone()]))
-        .collect_vec();
+    let is_untold = |name: &&String| !has_fault_of(findings, name) && !is_noted(name);
+    let untold = docs.failed.iter().filter(is_untold);
+    let mut faults =
+        Vec::from_iter(untold.map(|it| finding(it, "a doc test fails", vec![it.clone()])));
     for (root, message) in &docs.errors {
         faults.push(finding(&format!("{root} - (line 1)"), message, Vec::new()));
     }

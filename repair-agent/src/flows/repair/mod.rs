@@ -35,12 +35,10 @@ pub fn run(lab: &Lab<'_>, mut suite: Suite, deadline: Instant) -> Result<Finding
         suite = lab.suite_with(&Texts::new())?;
     }
     let tests = added.iter().flat_map(|it| &it.tests);
-    let stand_ins = tests
-        .map(|it| (it.name.clone(), it.doc_test.clone()))
-        .collect();
+    let names = tests.map(|it| (it.name.clone(), it.doc_test.clone()));
     let mut docs = DocTestBaseline {
         original,
-        stand_ins,
+        stand_ins: names.collect(),
     };
     let mut findings = repair_suite(lab, &suite, &docs, deadline + start.elapsed())?;
     doc_tests::unmask(&mut findings, &added);
@@ -112,9 +110,8 @@ fn repair_suite(
         flaky_docs.extend(validator.flaky_docs());
     }
     let flaky = suite.flaky_names();
-    findings.stats.tests = outcomes
-        .len()
-        .saturating_sub(flaky.len() + docs.stand_ins.len());
+    let uncounted = flaky.len() + docs.stand_ins.len();
+    findings.stats.tests = outcomes.len().saturating_sub(uncounted);
     findings.notes.extend(suite.notes());
     findings.set_aside(&[flaky, flaky_docs].concat());
     Ok(findings)

@@ -39,10 +39,8 @@ impl Lab<'_> {
         self.scratch.lay_out(texts)?;
         self.builds.fetch_add(1, Ordering::Relaxed);
         let build = || process::capture(command, Limits::for_test(time));
-        let finished = self
-            .sandbox(true)
-            .with(workspace::cargo_home())
-            .confine(build)?;
+        let sandbox = self.sandbox(true).with(workspace::cargo_home());
+        let finished = sandbox.confine(build)?;
         log::debug!("a confined build took {:.2?}", finished.time);
         log::trace!("{}", finished.stderr);
         Ok(finished.passed())

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cargo_config2::{Config, PathAndArgs};
+use cargo_config2::Config;
 use heck::ToShoutySnakeCase;
 use itertools::chain;
 use repair_model::error::{Error, Result};
@@ -62,24 +62,22 @@ impl CargoConfig {
         for platform in chain!([host], platforms.clone()) {
             let item = given.get(&["target", &platform, "runner"]);
             let runner = match item.map(words).as_deref() {
-                Some([program, arguments @ ..]) => Some(
-                    PathAndArgs::new(given.program(program))
-                        .args(arguments)
-                        .clone(),
-                ),
-                _ => files.runner(&platform).map_err(unreadable)?,
+                Some([program, arguments @ ..]) => {
+                    let arguments = arguments.iter().map(OsString::from);
+                    chain!([given.program(program).into()], arguments).collect()
+                }
+                _ => match files.runner(&platform).map_err(unreadable)? {
+                    Some(runner) => chain!([runner.path.into()], runner.args).collect(),
+                    None => Vec::new(),
+                },
             };
-            let runner = runner
-                .into_iter()
-                .flat_map(|it| chain!([it.path.into()], it.args));
             given_runners.extend(item.map(|it| (platform.clone(), it.clone())));
-            runners.insert(platform, runner.collect());
+            runners.insert(platform, runner);
         }
+        let tool = |name, configured| given.tool(name, configured).unwrap_or(name.into());
         Ok(Self {
-            rustc: given.tool("rustc", build.rustc).unwrap_or("rustc".into()),
-            rustdoc: given
-                .tool("rustdoc", build.rustdoc)
-                .unwrap_or("rustdoc".into()),
+            rustc: tool("rustc", build.rustc),
+            rustdoc: tool("rustdoc", build.rustdoc),
             wrapper: given.tool("rustc-workspace-wrapper", build.rustc_workspace_wrapper),
             platforms,
             runners,
@@ -114,11 +112,8 @@ impl Given<'_> {
 
 /// A list, or a string of words.
 fn words(item: &Item) -> Vec<String> {
-    let listed = item
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|it| it.as_str());
+    let values = item.as_array().into_iter().flatten();
+    let listed = values.filter_map(|it| it.as_str());
     let split = item.as_str().into_iter().flat_map(str::split_whitespace);
     listed.chain(split).map(str::to_owned).collect()
 }
@@ -130,12 +125,10 @@ fn unreadable(error: cargo_config2::Error) -> Error {
 #[test]
 fn a_runner_is_found_in_every_form() {
     let in_file = "target.'cfg(target_os = \"wasi\")'.runner = 'wasmtime run'";
+    let inline = "target.wasm32-wasip1.runner = 'nice -n 1'";
     for (given, expected) in [
         (None, "wasmtime run"),
-        (
-            Some("target.wasm32-wasip1.runner = 'nice -n 1'"),
-            "nice -n 1",
-        ),
+        (Some(inline), "nice -n 1"),
         (Some("more.toml"), "node --wasi"),
     ] {
         let folder = tempfile::tempdir().unwrap();

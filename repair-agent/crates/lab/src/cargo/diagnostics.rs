@@ -2,43 +2,39 @@
 
 use std::path::Path;
 
-use cargo_metadata::Message;
 use cargo_metadata::diagnostic::{self, DiagnosticLevel, DiagnosticSpan};
+use cargo_metadata::{CompilerMessage, Message};
 use repair_model::compiler::{Diagnostic, Span};
 
 use crate::workspace::scratch::Scratch;
 
 /// The errors among cargo's JSON messages.
 pub(crate) fn errors(messages: &str, scratch: &Scratch) -> Vec<Diagnostic> {
-    let diagnostics =
-        Message::parse_stream(messages.as_bytes()).filter_map(|message| match message {
-            Ok(Message::CompilerMessage(message)) => Some(message.message),
-            _ => None,
-        });
-    let is_error = |raw: &diagnostic::Diagnostic| {
-        matches!(raw.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)
-    };
-    let convert = |mut error: diagnostic::Diagnostic| {
-        error.spans.sort_by_key(|span| !span.is_primary);
-        let places = error
-            .spans
-            .iter()
-            .flat_map(with_call_sites)
-            .filter_map(|span| {
-                let path = scratch.name_of(Path::new(&span.file_name))?;
-                Some(Span {
-                    path,
-                    offset: span.byte_start as usize,
-                })
-            });
-        Diagnostic {
-            spans: places.collect(),
-            code: error.code.map(|code| code.code).unwrap_or_default(),
-            rendered: error.rendered.unwrap_or_default(),
-            message: error.message,
+    let mut errors = Vec::new();
+    for message in Message::parse_stream(messages.as_bytes()).flatten() {
+        if let Message::CompilerMessage(CompilerMessage { message, .. }) = message
+            && matches!(message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)
+        {
+            errors.push(convert(message, scratch));
         }
+    }
+    errors
+}
+
+fn convert(mut error: diagnostic::Diagnostic, scratch: &Scratch) -> Diagnostic {
+    error.spans.sort_by_key(|span| !span.is_primary);
+    let place = |span: &DiagnosticSpan| {
+        let path = scratch.name_of(Path::new(&span.file_name))?;
+        let offset = span.byte_start as usize;
+        Some(Span { path, offset })
     };
-    diagnostics.filter(is_error).map(convert).collect()
+    let spans = error.spans.iter().flat_map(with_call_sites);
+    Diagnostic {
+        spans: spans.filter_map(place).collect(),
+        code: error.code.map(|code| code.code).unwrap_or_default(),
+        rendered: error.rendered.unwrap_or_default(),
+        message: error.message,
+    }
 }
 
 /// `span`, then the calls of the macros that it came from.

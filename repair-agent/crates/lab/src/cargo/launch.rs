@@ -29,11 +29,8 @@ pub struct Launch {
 impl Launch {
     /// The command, to which arguments and variables may be added.
     pub fn command(&self) -> Command {
-        let mut words = self
-            .words
-            .iter()
-            .map(OsString::as_os_str)
-            .chain(self.binary.iter().map(|it| it.as_os_str()));
+        let binary = self.binary.iter().map(|it| it.as_os_str());
+        let mut words = self.words.iter().map(OsString::as_os_str).chain(binary);
         let mut command = Command::new(words.next().unwrap_or_default());
         command.args(words).current_dir(&self.folder);
         command.env_clear().envs(self.environment.iter().cloned());
@@ -42,11 +39,8 @@ impl Launch {
 
     /// The argument that follows `flag`.
     pub fn value_of(&self, flag: &str) -> Option<&str> {
-        self.words
-            .iter()
-            .skip_while(|it| *it != flag)
-            .nth(1)?
-            .to_str()
+        let mut from_flag = self.words.iter().skip_while(|it| *it != flag);
+        from_flag.nth(1)?.to_str()
     }
 
     /// Puts the user's runner, rustdoc and variables back where the lab's own, its `overrides`, stood in for them.

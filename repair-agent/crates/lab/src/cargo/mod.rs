@@ -17,13 +17,13 @@ use std::process::Command;
 use std::sync::atomic::Ordering;
 
 use cargo_metadata::{Artifact, Message};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_model::compiler::{Diagnostic, Texts};
 use repair_model::error::{Error, IoContext, Result};
 
 use self::launch::Launch;
 use crate::process::{self, Finished, Limits};
-use crate::{Lab, Target, workspace};
+use crate::{Lab, Target, locked, workspace};
 
 /// The variables with which snapshot tests approve anything.
 const APPROVING: [&str; 4] = ["INSTA_FORCE_PASS", "SNAPSHOTS", "TRYBUILD", "UPDATE_EXPECT"];
@@ -63,9 +63,7 @@ impl Lab<'_> {
     pub fn compile(&self, texts: &Texts) -> Result<Vec<Diagnostic>> {
         let packages = texts.keys().filter_map(|it| self.workspace.package_of(it));
         let packages = packages.map(|it| format!("--package={}", it.name)).unique();
-        let has_example = texts
-            .keys()
-            .any(|path| path.split('/').contains("examples"));
+        let has_example = texts.keys().any(|it| it.split('/').contains("examples"));
         let mut command = self.cargo("build");
         command.args(packages.filter(|_| !self.selection.workspace));
         command.args(has_example.then_some("--all-targets"));
@@ -76,17 +74,9 @@ impl Lab<'_> {
     pub(crate) fn build_selected(&self, texts: &Texts) -> Result<Built> {
         let flags = self.selection.targets.flags();
         let mut built = self.build_with(texts, Mode::Plain, &flags)?;
-        let is_built = |name: &str| {
-            built
-                .binaries
-                .iter()
-                .any(|(artifact, _)| artifact.target.name == name)
-        };
-        let added = self
-            .added_tests
-            .lock()
-            .expect("no holder of the lock panics")
-            .clone();
+        let targets = built.binaries.iter().map(|(it, _)| &it.target);
+        let is_built = |name: &str| targets.clone().any(|target| target.name == name);
+        let added = locked(&self.added_tests).clone();
         let names = added
             .iter()
             .filter_map(|path| Path::new(path).file_stem()?.to_str());
@@ -120,23 +110,17 @@ impl Lab<'_> {
         let manifest = workspace.manifest.strip_prefix(&workspace.root);
         let manifest = scratch.root.join(manifest.unwrap_or(&workspace.manifest));
         let mut command = workspace::cargo();
-        command
-            .args([verb, "--message-format=json", "--manifest-path"])
-            .arg(manifest);
-        command
-            .args(self.selection.package_flags())
-            .args(self.selection.build_flags());
-        command
-            .current_dir(&scratch.working_folder)
-            .env("PWD", &scratch.working_folder);
-        command
-            .env("CARGO_TARGET_DIR", &self.target)
-            .env("CARGO_BUILD_BUILD_DIR", &self.target);
+        command.args([verb, "--message-format=json", "--manifest-path"]);
+        command.arg(manifest).args(self.selection.package_flags());
+        command.args(self.selection.build_flags());
+        command.current_dir(&scratch.working_folder);
+        command.env("PWD", &scratch.working_folder);
+        command.env("CARGO_TARGET_DIR", &self.target);
+        command.env("CARGO_BUILD_BUILD_DIR", &self.target);
         // A backtrace makes a failing test forty times slower.
         command.env("RUST_BACKTRACE", "0").env("INSTA_UPDATE", "no");
-        command
-            .env("CONTRACTS_POLICY", "panic")
-            .env_remove("CONTRACTS_TRACE");
+        command.env("CONTRACTS_POLICY", "panic");
+        command.env_remove("CONTRACTS_TRACE");
         for name in APPROVING {
             command.env_remove(name);
         }
@@ -162,20 +146,14 @@ impl Lab<'_> {
         let mut program = own.to_string_lossy();
         if program.contains(char::is_whitespace) {
             let path = env::var_os("PATH").unwrap_or_default();
-            let folders = own
-                .parent()
-                .map(Path::to_owned)
-                .into_iter()
-                .chain(env::split_paths(&path));
+            let folders = chain!(own.parent().map(Path::to_owned), env::split_paths(&path));
             set("PATH", &env::join_paths(folders).unwrap_or(path));
             program = own.file_name().unwrap_or_default().to_string_lossy();
         }
         for platform in config.runners.keys() {
             let words = [&*program, helper::RUNNER, platform];
-            let name = format!(
-                "CARGO_TARGET_{}_RUNNER",
-                platform.to_uppercase().replace(['-', '.'], "_")
-            );
+            let key = platform.to_uppercase().replace(['-', '.'], "_");
+            let name = format!("CARGO_TARGET_{key}_RUNNER");
             set(&name, words.join(" ").as_ref());
             if let Some(given) = config.given_runners.get(platform) {
                 let value = match given.as_str() {
@@ -195,11 +173,8 @@ impl Lab<'_> {
         let overrides = self.interpose(&mut command, mode)?;
         let finished = process::capture(command, Limits::NONE)?;
         let errors = diagnostics::errors(&finished.stdout, &self.scratch);
-        log::debug!(
-            "a cargo build took {:.2?}, with {} errors",
-            finished.time,
-            errors.len()
-        );
+        let (time, count) = (finished.time, errors.len());
+        log::debug!("a cargo build took {time:.2?}, with {count} errors");
         for error in &errors {
             log::trace!("{} {}", error.code, error.message);
         }
@@ -216,13 +191,7 @@ impl Lab<'_> {
         if errors.is_empty() && !finished.passed() {
             return Err(self.refusal(&finished));
         }
-        let (mut built, mut artifacts) = (
-            Built {
-                errors,
-                ..Built::default()
-            },
-            Vec::new(),
-        );
+        let (mut artifacts, mut binaries, mut rustdocs) = (Vec::new(), Vec::new(), Vec::new());
         for message in Message::parse_stream(finished.stdout.as_bytes()).flatten() {
             match message {
                 Message::CompilerArtifact(artifact) => artifacts.push(artifact),
@@ -237,22 +206,24 @@ impl Lab<'_> {
                     let is_launched =
                         |it: &&Artifact| it.executable.as_deref().map(AsRef::as_ref) == binary;
                     match binary.and(artifacts.iter().find(is_launched)) {
-                        Some(artifact) => built.binaries.push((artifact.clone(), launch)),
-                        None => built.rustdocs.push(launch),
+                        Some(artifact) => binaries.push((artifact.clone(), launch)),
+                        None => rustdocs.push(launch),
                     }
                 }
                 _ => {}
             }
         }
-        Ok(built)
+        Ok(Built {
+            errors,
+            binaries,
+            rustdocs,
+        })
     }
 
     /// Why cargo failed before rustc had anything to say.
     fn refusal(&self, finished: &Finished) -> Error {
-        let (copy, root) = (
-            self.scratch.root.to_string_lossy(),
-            self.workspace.root.to_string_lossy(),
-        );
+        let copy = self.scratch.root.to_string_lossy();
+        let root = self.workspace.root.to_string_lossy();
         let complaint = workspace::complaint(&finished.stderr).replace(&*copy, &root);
         let misuses = [
             " target named",
@@ -265,12 +236,9 @@ impl Lab<'_> {
             "did not match any",
             "not found in workspace",
         ];
-        let is_misuse = misuses.iter().any(|words| complaint.contains(words))
-            || complaint
-                .lines()
-                .next()
-                .is_some_and(|line| line.contains("feature") && line.contains("contain"));
-        if is_misuse {
+        let headline = complaint.lines().next().unwrap_or_default();
+        let lacks_feature = headline.contains("feature") && headline.contains("contain");
+        if lacks_feature || misuses.iter().any(|words| complaint.contains(words)) {
             Error::Usage(complaint)
         } else {
             Error::Build(complaint)

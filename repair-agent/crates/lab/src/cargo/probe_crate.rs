@@ -24,10 +24,8 @@ impl ProbeCrate {
         let mut command = Command::new(rustc);
         command.arg("-vV");
         let version = process::capture(command, Limits::NONE)?.stdout;
-        let name = format!(
-            "probe-{:016x}",
-            BuildHasherDefault::<DefaultHasher>::default().hash_one((&version, SOURCE))
-        );
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((&version, SOURCE));
+        let name = format!("probe-{hash:016x}");
         let cached = dirs::cache_dir().map(|cache| cache.join("cargo-repair").join(&name));
         let folder = cached
             .filter(|it| fs::create_dir_all(it).is_ok())
@@ -58,18 +56,10 @@ impl ProbeCrate {
         let output = tempfile::tempdir_in(&self.folder).during("write to", &self.folder)?;
         let mut command = Command::new(rustc);
         command.args(platform.map(|it| format!("--target={it}")));
-        command.args([
-            "--edition=2021",
-            "--crate-type=rlib",
-            "-Copt-level=2",
-            "--cap-lints=allow",
-            "--crate-name",
-            PROBE_CRATE,
-        ]);
-        command
-            .arg("--out-dir")
-            .arg(output.path())
-            .arg(source.join("lib.rs"));
+        command.args(["--edition=2021", "--crate-type=rlib", "-Copt-level=2"]);
+        command.args(["--cap-lints=allow", "--crate-name", PROBE_CRATE]);
+        command.arg("--out-dir").arg(output.path());
+        command.arg(source.join("lib.rs"));
         let finished = process::capture(command, Limits::NONE)?;
         if !finished.passed() {
             return Err(Error::Failed(format!(

@@ -8,7 +8,6 @@ pub use results::DocTests;
 pub use stand_ins::StandIns;
 
 use std::collections::{BTreeMap, HashSet};
-use std::ffi::OsString;
 use std::fs;
 use std::ops::Range;
 use std::process::Command;
@@ -26,7 +25,7 @@ use crate::cargo::{Built, helper};
 use crate::process::{self, Finished, Limits};
 use crate::suite::libtest::{self, TestArguments};
 use crate::workspace::additions::Addition;
-use crate::{Lab, LibraryTarget, Mode, Suite, workspace};
+use crate::{Lab, LibraryTarget, Mode, Suite, locked, workspace};
 
 /// More doc tests than this are run sooner as one binary of stand-ins than one by one.
 const MANY: usize = 8;
@@ -65,16 +64,9 @@ impl Lab<'_> {
                 && arguments.ignored.is_none()
                 && (names.is_some() || !self.has_doc_test_settings(rustdoc))
             {
-                let is_suspect = |test: &str| {
-                    suspects
-                        .iter()
-                        .any(|suspect| DocTests::are_akin(suspect, test))
-                };
-                let others = chosen
-                    .iter()
-                    .map(String::as_str)
-                    .filter(|test| !is_suspect(test));
-                passed = self.screen(root_of(rustdoc), &others.collect_vec())?;
+                let mut others = chosen.iter().map(String::as_str).collect_vec();
+                others.retain(|test| !suspects.iter().any(|other| DocTests::are_akin(other, test)));
+                passed = self.screen(root_of(rustdoc), &others)?;
                 chosen.retain(|test| !passed.contains(test));
             }
             let words = [arguments.options(), filters_for(&chosen)].concat();
@@ -93,10 +85,9 @@ impl Lab<'_> {
         let mut added = Vec::new();
         for (root, names) in BTreeMap::from_iter(by_root) {
             if let Some((library, tests)) = self.with_code(root, &names) {
-                added.push(
-                    self.build_stand_ins(&library, Addition::Test, tests, &Texts::new())?
-                        .0,
-                );
+                let (stand_ins, _) =
+                    self.build_stand_ins(&library, Addition::Test, tests, &Texts::new())?;
+                added.push(stand_ins);
             }
         }
         Ok(added)
@@ -158,28 +149,20 @@ impl Lab<'_> {
             retries.extend(TestArguments::new(words).options());
             let again = self.rustdoc(rustdoc, &retries, MANY)?;
             let passed = results::named(&again.stdout, "ok").collect_vec();
-            docs.flaky.extend(
-                docs.failed
-                    .extract_if(.., |it| passed.contains(&it.as_str())),
-            );
+            let has_passed = |name: &mut String| passed.contains(&name.as_str());
+            docs.flaky.extend(docs.failed.extract_if(.., has_passed));
         }
         Ok(docs)
     }
 
     /// Whether the library's root or the user's flags may give its doc tests attributes of their own.
     fn has_doc_test_settings(&self, rustdoc: &Launch) -> bool {
-        let root = self.read(root_of(rustdoc));
-        let text = root
-            .map(|(_, it)| it.split_whitespace().join(""))
-            .unwrap_or_default();
-        let is_flag = |word: &OsString| {
-            ["-D", "--deny"]
-                .iter()
-                .any(|flag| word.to_string_lossy().starts_with(flag))
-        };
+        let (_, source) = self.read(root_of(rustdoc)).unwrap_or_default();
+        let text = source.split_whitespace().join("");
+        let mut words = rustdoc.words.iter().map(|it| it.to_string_lossy());
         text.contains("test(attr(")
             || text.contains("test(no_crate_inject")
-            || rustdoc.words.iter().any(is_flag)
+            || words.any(|it| it.starts_with("-D") || it.starts_with("--deny"))
     }
 
     /// Those of the doc tests `names` whose stand-ins pass.
@@ -208,9 +191,8 @@ impl Lab<'_> {
         root: &str,
         names: &[&str],
     ) -> Option<(LibraryTarget, Vec<(String, DocCode)>)> {
-        let tests = names
-            .iter()
-            .filter_map(|&it| Some((it.to_owned(), self.code(it)?)));
+        let with_code = |&name: &&str| Some((name.to_owned(), self.code(name)?));
+        let tests = names.iter().filter_map(with_code);
         Some((self.library_at(root)?, tests.collect_vec())).filter(|(_, it)| !it.is_empty())
     }
 
@@ -224,7 +206,7 @@ impl Lab<'_> {
     ) -> Result<(StandIns, Built)> {
         let name = stand_ins_name(library, kind);
         let path = format!("{}{name}.rs", library.folder);
-        let mut misfits = self.misfits.lock().expect("no holder of the lock panics");
+        let mut misfits = locked(&self.misfits);
         for round in 1.. {
             tests.retain(|(_, code)| {
                 round <= MOST_BUILDS && !misfits.contains(&code.code().join("\n"))
@@ -254,13 +236,9 @@ impl Lab<'_> {
     }
 
     fn confined(&self, command: Command, time: Duration) -> Result<Finished> {
-        let limits = Limits {
-            wall: Some(time),
-            ..Limits::NONE
-        };
         // A doc test may start cargo, which takes its locks in its home.
         let sandbox = self.sandbox(true).with(workspace::cargo_home());
-        sandbox.confine(|| process::capture(command, limits))
+        sandbox.confine(|| process::capture(command, Limits::within(time)))
     }
 }
 

@@ -42,15 +42,12 @@ impl DocTests {
                 finished.stderr.trim_end()
             )),
         };
+        let failed = with("FAILED").filter(is_expected);
+        let roots = with("FAILED").map(|it| (it.to_owned(), root.to_owned()));
         Self {
-            roots: with("FAILED")
-                .map(|it| (it.to_owned(), root.to_owned()))
-                .collect(),
+            roots: roots.collect(),
             passed: with("ok").filter(is_expected).count(),
-            failed: with("FAILED")
-                .filter(is_expected)
-                .map(str::to_owned)
-                .collect(),
+            failed: failed.map(str::to_owned).collect(),
             errors: Vec::from_iter(error.map(|it| (root.to_owned(), it))),
             output: finished.stdout.clone(),
             ..Self::default()
@@ -73,11 +70,8 @@ impl DocTests {
             let failed = tests.failed.iter();
             failed.filter(|other| Self::are_akin(other, name)).count()
         };
-        self.errors.len() > before.errors.len()
-            || self
-                .failed
-                .iter()
-                .any(|name| count(self, name) > count(before, name))
+        let fails_more = |name: &String| count(self, name) > count(before, name);
+        self.errors.len() > before.errors.len() || self.failed.iter().any(fails_more)
     }
 }
 
@@ -119,10 +113,8 @@ mod tests {
         };
         let before = failing(&["src/lib.rs - f (line 3)"]);
         assert!(!failing(&["src/lib.rs - f (line 6)"]).regresses_from(&before));
-        assert!(
-            failing(&["src/lib.rs - f (line 3)", "src/lib.rs - f (line 9)"])
-                .regresses_from(&before)
-        );
+        let both = failing(&["src/lib.rs - f (line 3)", "src/lib.rs - f (line 9)"]);
+        assert!(both.regresses_from(&before));
         assert!(failing(&["src/lib.rs - g (line 3)"]).regresses_from(&before));
     }
 }

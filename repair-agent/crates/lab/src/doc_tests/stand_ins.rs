@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use itertools::Itertools;
 use repair_model::compiler::Diagnostic;
 use repair_syntax::source::expr;
 
@@ -46,18 +45,16 @@ impl StandIns {
         path: String,
         tests: &[(String, DocCode)],
     ) -> Self {
-        let tests = tests
-            .iter()
-            .filter(|(_, code)| !UNUSUAL.iter().any(|mark| code.is_marked(mark)));
+        let is_plain = |code: &DocCode| !UNUSUAL.iter().any(|mark| code.is_marked(mark));
+        let tests = tests.iter().filter(|(_, code)| is_plain(code));
         let lines = tests.clone().flat_map(|(_, code)| code.code());
         let crates: BTreeSet<_> = lines.filter_map(crate_in).chain([&*library.name]).collect();
         // Only the root of a crate can import macros so.
         let imports = crates.into_iter().filter(|&it| it != "std");
+        let imports = imports.map(|it| format!("#[macro_use] extern crate {it};\n"));
         let mut all = Self {
             path,
-            source: imports
-                .map(|it| format!("#[macro_use] extern crate {it};\n"))
-                .join(""),
+            source: imports.collect(),
             tests: Vec::new(),
         };
         tests.for_each(|(name, code)| all.add(library, name, code));
@@ -145,6 +142,8 @@ fn crate_in(line: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
 
     fn written(fence: &str, code: &str) -> StandIns {

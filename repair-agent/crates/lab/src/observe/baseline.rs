@@ -1,5 +1,6 @@
 //! How the tests fare on the user's own source.
 
+use std::iter::zip;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -53,17 +54,14 @@ fn reconcile(
     tests: &[TestId],
     outcomes: &mut [TestOutcome],
 ) -> Result<Vec<TestId>> {
-    let failures = || {
-        tests
-            .iter()
-            .filter_map(|it| outcomes[it.0].failure.as_ref())
-    };
+    let own = &mut outcomes[tests[0].0..][..tests.len()];
+    let failures = || own.iter().filter_map(|it| it.failure.as_ref());
     let ends_binary = failures().any(|it| matches!(it, Failure::Timeout(_) | Failure::Abort(_)));
     let has_failure = failures().next().is_some();
     if ends_binary || (tests.len() == 1 && !has_failure) {
         return Ok(Vec::new());
     }
-    let time = tests.iter().map(|it| outcomes[it.0].time).sum::<Duration>() * 4 + time_limit(lab);
+    let time = own.iter().map(|it| it.time).sum::<Duration>() * 4 + time_limit(lab);
     let together = || suite.run_binary(tests[0], &lab.workspace.root, time);
     let failed = match together()? {
         Some(failed) => failed,
@@ -76,16 +74,10 @@ fn reconcile(
         }
     };
     let strays = |of_tests: &[TestOutcome]| {
-        let failing = tests
-            .iter()
-            .zip(of_tests)
-            .filter(|(_, outcome)| outcome.failure.is_some());
-        failing
-            .map(|(&test, _)| test)
-            .filter(|test| !failed.contains(test))
-            .collect_vec()
+        let failing = zip(tests, of_tests).filter(|(_, outcome)| outcome.failure.is_some());
+        let failing = failing.map(|(&test, _)| test);
+        failing.filter(|test| !failed.contains(test)).collect_vec()
     };
-    let own = &mut outcomes[tests[0].0..][..tests.len()];
     // A lock within the process may keep them off a file or a port that they share.
     if !strays(own).is_empty() && !suite.is_serial.load(Relaxed) {
         let clashes = strays(&run_each(lab, suite, tests)?).len();
@@ -119,34 +111,22 @@ fn time_limit(lab: &Lab<'_>) -> Duration {
 }
 
 fn run_each(lab: &Lab<'_>, suite: &Suite, tests: &[TestId]) -> Result<Vec<TestOutcome>> {
-    tests
-        .par_iter()
-        .map(|&it| run_one(lab, suite, it))
-        .collect()
+    let outcomes = tests.par_iter().map(|&it| run_one(lab, suite, it));
+    outcomes.collect()
 }
 
 fn run_one(lab: &Lab<'_>, suite: &Suite, test: TestId) -> Result<TestOutcome> {
     let limit = time_limit(lab);
-    let finished = suite.capture(
-        test,
-        &[],
-        Limits {
-            patience: PATIENCE,
-            ..Limits::for_test(limit)
-        },
-    )?;
+    let limits = Limits {
+        patience: PATIENCE,
+        ..Limits::for_test(limit)
+    };
+    let finished = suite.capture(test, &[], limits)?;
     // In company, the last panic may be that of another test.
-    let thread = suite[test]
-        .needs_company
-        .load(Relaxed)
-        .then_some(&*suite[test].name);
-    let mut failure = (!finished.passed()).then(|| {
-        failure(
-            &finished,
-            thread,
-            limit.max(Duration::from_secs(finished.time.as_secs())),
-        )
-    });
+    let has_company = suite[test].needs_company.load(Relaxed);
+    let thread = has_company.then_some(&*suite[test].name);
+    let waited = limit.max(Duration::from_secs(finished.time.as_secs()));
+    let mut failure = (!finished.passed()).then(|| failure(&finished, thread, waited));
     if let Some(Failure::Panic(panic)) = &mut failure
         && let Some(name) = lab.name_of(&panic.file)
     {
@@ -164,11 +144,8 @@ fn failure(finished: &Finished, thread: Option<&str>, time: Duration) -> Failure
     // A test may catch panics on purpose, so the last one counts, unless it only passes one on.
     let is_echo = |panic: &Panic| ECHOES.iter().any(|echo| panic.message.contains(echo));
     let is_own = |logged: &Logged| thread.is_none_or(|name| logged.thread == name);
-    let mut panics = panics(stderr)
-        .into_iter()
-        .filter(is_own)
-        .map(|logged| logged.panic);
-    let panic = panics.rfind(|panic| !is_echo(panic));
+    let own = panics(stderr).into_iter().filter(is_own);
+    let panic = own.map(|it| it.panic).rfind(|it| !is_echo(it));
     let last_words = line_with(stderr, &["overflowed its stack", "memory allocation of"]);
     let error = line_with(stderr, &["Error: "]).filter(|_| panic.is_none());
     let verdict = line_with(stdout, &["test did not panic as expected"]).or(error);

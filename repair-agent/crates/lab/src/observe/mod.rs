@@ -214,16 +214,11 @@ fn functions_of<'a>(
 /// Those of a build tool take a build of their own, so it must be named, or be all that there is.
 fn likely_assumed(program: &Program, probes: &Probes, runs: &[Run]) -> BTreeSet<FunctionId> {
     let recordings = runs.iter().flat_map(|run| &run.recording);
-    let sites = recordings.flat_map(
-        |Recording {
-             assumed, visits, ..
-         }| {
-            let likely = assumed
-                .iter()
-                .filter(|&(_, &odds)| odds >= NAMED || visits.is_empty());
-            likely.map(|(site, _)| site)
-        },
-    );
+    let sites = recordings.flat_map(|recording| {
+        let is_likely = move |odds| odds >= NAMED || recording.visits.is_empty();
+        let assumed = recording.assumed.iter();
+        assumed.filter_map(move |(site, &odds)| is_likely(odds).then_some(site))
+    });
     let mut functions = functions_of(program, sites);
     functions.retain(|it| program[*it].may_be_constant() || !probes.unobserved.contains(it));
     functions

@@ -40,14 +40,21 @@ impl Limits {
         memory: None,
     };
 
+    /// Only `time` on the clock.
+    pub fn within(time: Duration) -> Self {
+        Self {
+            wall: Some(time),
+            ..Self::NONE
+        }
+    }
+
     /// For a test that should be done within `time`.
     pub fn for_test(time: Duration) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
-            wall: Some(time),
-            patience: Duration::ZERO,
             cpu: Some(time.mul_f64(cores as f64)),
             memory: Some(4 << 30),
+            ..Self::within(time)
         }
     }
 }
@@ -90,9 +97,8 @@ pub fn capture(command: Command, limits: Limits) -> Result<Finished> {
 
 /// Runs `command` and keeps its standard error, by way of its working folder.
 pub fn capture_errors(command: Command, limits: Limits) -> Result<Finished> {
-    let folder = command
-        .get_current_dir()
-        .map_or_else(std::env::temp_dir, Path::to_owned);
+    let working = command.get_current_dir();
+    let folder = working.map_or_else(std::env::temp_dir, Path::to_owned);
     capture_in(&folder, command, limits, false)
 }
 
@@ -106,12 +112,10 @@ fn capture_in(
     let stream = || tempfile::tempfile_in(folder).and_then(|file| Ok((file.try_clone()?, file)));
     let (out, kept_out) = stream().during("write to", folder)?;
     let (err, kept_err) = stream().during("write to", folder)?;
-    let out = if keeps_output {
-        out.into()
-    } else {
-        Stdio::null()
-    };
-    command.stdout(out).stderr(err);
+    command.stdout(Stdio::null()).stderr(err);
+    if keeps_output {
+        command.stdout(out);
+    }
     let finished = run(command, limits)?;
     let text = |mut file: File| {
         let mut bytes = Vec::new();
@@ -154,9 +158,8 @@ fn run(mut command: Command, limits: Limits) -> Result<Finished> {
             break Ending::TimedOut;
         }
         // Most tests take a millisecond or two, and a build takes seconds.
-        std::thread::sleep(
-            (start.elapsed() / 16).clamp(Duration::from_micros(150), Duration::from_millis(10)),
-        );
+        let pause = start.elapsed() / 16;
+        std::thread::sleep(pause.clamp(Duration::from_micros(150), Duration::from_millis(10)));
     };
     Ok(Finished {
         ending,
@@ -190,18 +193,15 @@ mod tests {
     #[test]
     fn a_process_that_ignores_sigterm_is_stopped_on_time() {
         let limits = Limits::for_test(Duration::from_millis(50));
-        assert_eq!(
-            shell("trap '' TERM; sleep 100", limits).ending,
-            Ending::TimedOut
-        );
+        let finished = shell("trap '' TERM; sleep 100", limits);
+        assert_eq!(finished.ending, Ending::TimedOut);
     }
 
     #[test]
     fn only_a_process_that_waits_is_borne_with() {
         let limits = Limits {
-            wall: Some(Duration::from_millis(200)),
             patience: Duration::from_secs(60),
-            ..Limits::NONE
+            ..Limits::within(Duration::from_millis(200))
         };
         assert!(shell("sleep 0.4", limits).passed());
         assert!(shell("while :; do :; done", limits).time < limits.patience);

@@ -24,16 +24,12 @@ pub fn restrict_thread(writable: &[PathBuf], has_tcp: bool) -> Result<()> {
 
     let writes = AccessFs::from_write(ABI::V4);
     let restrict = || -> Result<_, RulesetError> {
-        let ruleset = Ruleset::default().handle_access(writes)?;
-        let ruleset = if has_tcp {
-            ruleset
-        } else {
-            ruleset.handle_access(AccessNet::from_all(ABI::V4))?
-        };
-        ruleset
-            .create()?
-            .add_rules(path_beneath_rules(writable, writes))?
-            .restrict_self()
+        let mut ruleset = Ruleset::default().handle_access(writes)?;
+        if !has_tcp {
+            ruleset = ruleset.handle_access(AccessNet::from_all(ABI::V4))?;
+        }
+        let rules = path_beneath_rules(writable, writes);
+        ruleset.create()?.add_rules(rules)?.restrict_self()
     };
     restrict().map(drop).map_err(|error| {
         repair_model::error::Error::Failed(format!("cannot confine a process: {error}"))

@@ -12,6 +12,7 @@ use std::sync::Mutex;
 use repair_model::error::{IoContext, Result};
 
 use super::platform;
+use crate::locked;
 
 /// The first argument of the reaper.
 pub const REAPER: &str = "__reap";
@@ -20,7 +21,7 @@ static PIPE: Mutex<Option<ChildStdin>> = Mutex::new(None);
 
 /// Starts the reaper, where the system needs one. `own_path` is that of this binary.
 pub fn start(own_path: &Path) -> Result<()> {
-    let mut pipe = PIPE.lock().expect("no holder of the lock panics");
+    let mut pipe = locked(&PIPE);
     if cfg!(unix) && pipe.is_none() {
         let mut command = Command::new(own_path);
         command.arg(REAPER).stdin(Stdio::piped());
@@ -34,7 +35,7 @@ pub fn start(own_path: &Path) -> Result<()> {
 
 /// Tells the reaper whether the group `id` `is_alive`.
 pub fn tell(id: u32, is_alive: bool) {
-    if let Some(pipe) = &mut *PIPE.lock().expect("no holder of the lock panics") {
+    if let Some(pipe) = &mut *locked(&PIPE) {
         // If someone has killed the reaper, the run can still go on.
         let _ = pipe.write_all(format!("{id} {is_alive}\n").as_bytes());
     }

@@ -73,10 +73,8 @@ mod tests {
             let mut command = Command::new("touch");
             command.arg(folder.path().join("file"));
             let sandbox = sandbox.clone().with(Some("/dev".into()));
-            sandbox
-                .confine(|| process::silently(command, Limits::NONE))
-                .unwrap()
-                .passed()
+            let finished = sandbox.confine(|| process::silently(command, Limits::NONE));
+            finished.unwrap().passed()
         };
         let listens = || TcpListener::bind("127.0.0.1:0").is_ok();
         assert!(touch(&inside));

@@ -91,10 +91,8 @@ mod tests {
         let failure =
             format!("{noise}\nfailures:\n    a::b\n    c\n\ntest result: FAILED. 0 passed");
         assert_eq!(failed(&failure), Some(vec!["a::b", "c"]));
-        assert_eq!(
-            failed(&format!("{noise}\ntest result: ok. 1 passed")),
-            Some(vec![])
-        );
+        let success = format!("{noise}\ntest result: ok. 1 passed");
+        assert_eq!(failed(&success), Some(vec![]));
         assert_eq!(failed(noise), None);
     }
 }

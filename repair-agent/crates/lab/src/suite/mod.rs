@@ -8,8 +8,8 @@ use std::ffi::OsString;
 use std::ops::Index;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -21,7 +21,7 @@ use self::libtest::TestArguments;
 use crate::cargo::Built;
 use crate::cargo::launch::Launch;
 use crate::process::{self, Finished, Limits};
-use crate::{Lab, Sandbox};
+use crate::{Lab, Sandbox, locked};
 
 pub use target::Target;
 
@@ -59,27 +59,25 @@ impl Suite {
 
     /// Marks `test` as flaky: from now on it speaks neither for nor against anything.
     pub fn set_aside(&self, test: TestId) {
-        self.flaky().insert(test);
+        locked(&self.flaky).insert(test);
     }
 
     /// Whether `test` has been set aside.
     pub fn is_flaky(&self, test: TestId) -> bool {
-        self.flaky().contains(&test)
+        locked(&self.flaky).contains(&test)
     }
 
     /// The names of the tests that were set aside as flaky. One with a steady namesake also has its binary's flag.
     pub fn flaky_names(&self) -> Vec<String> {
-        let (flaky, steady): (Vec<_>, Vec<_>) = self.ids().partition(|&it| self.is_flaky(it));
-        let flaky = flaky
-            .into_iter()
-            .filter(|&it| !self[it].cannot_run_alone.load(Ordering::Relaxed));
+        let (mut flaky, steady): (Vec<_>, Vec<_>) = self.ids().partition(|&it| self.is_flaky(it));
+        flaky.retain(|&it| !self[it].cannot_run_alone.load(Ordering::Relaxed));
         let name = |test| match &self[test].name {
             name if steady.iter().any(|&other| self[other].name == *name) => {
                 format!("{} {name}", self.targets[self[test].target].flag)
             }
             name => name.clone(),
         };
-        flaky.map(name).collect()
+        flaky.into_iter().map(name).collect()
     }
 
     /// Whether two tests lie in one binary.
@@ -93,25 +91,17 @@ impl Suite {
         indices.unique().map(|index| &self.targets[index]).collect()
     }
 
-    fn flaky(&self) -> MutexGuard<'_, BTreeSet<TestId>> {
-        self.flaky.lock().expect("no holder of the lock panics")
-    }
-
     /// A sentence for each test that does not run as the others do.
     pub fn notes(&self) -> Vec<String> {
-        let note = |Test {
-                        name,
-                        needs_company,
-                        cannot_run_alone,
-                        ..
-                    }: &Test| {
-            if cannot_run_alone.load(Ordering::Relaxed) {
+        let note = |test: &Test| {
+            let name = &test.name;
+            if test.cannot_run_alone.load(Ordering::Relaxed) {
                 Some(format!(
                     "`{name}` passes under `cargo test` but not alone in the sandbox, so it judged no fix; if it writes outside the workspace, `--no-sandbox` allows that"
                 ))
             } else {
                 let note = format!("`{name}` fails only beside the other tests of its binary");
-                needs_company.load(Ordering::Relaxed).then_some(note)
+                test.needs_company.load(Ordering::Relaxed).then_some(note)
             }
         };
         self.tests.iter().filter_map(note).collect()
@@ -155,12 +145,8 @@ impl Suite {
         let target = &self.targets[self[test].target];
         let mut command = target.launch.command();
         command.args(&target.arguments);
-        let limits = Limits {
-            wall: Some(time),
-            ..Limits::NONE
-        };
         let sandbox = self.sandbox.clone().all_but(protected);
-        let finished = sandbox.confine(|| process::capture(command, limits))?;
+        let finished = sandbox.confine(|| process::capture(command, Limits::within(time)))?;
         let failed = match libtest::failed(&finished.stdout) {
             _ if finished.passed() => Vec::new(),
             _ if !target.has_harness => vec![&*self[test].name],
@@ -184,17 +170,11 @@ impl Suite {
         if !target.has_harness || test.needs_company.load(Ordering::Relaxed) {
             command.args(&target.arguments);
         } else {
-            command.args([
-                "--include-ignored",
-                "--test-threads=1",
-                "--exact",
-                &test.name,
-            ]);
+            command.args(["--include-ignored", "--test-threads=1"]);
+            command.args(["--exact", &test.name]);
         }
-        let _turn = self
-            .is_serial
-            .load(Ordering::Relaxed)
-            .then(|| self.turn.lock());
+        let is_serial = self.is_serial.load(Ordering::Relaxed);
+        let _turn = is_serial.then(|| self.turn.lock());
         self.sandbox.confine(|| run(command))
     }
 }
@@ -225,16 +205,9 @@ impl Lab<'_> {
         self.list(built)
     }
 
-    fn list(
-        &self,
-        Built {
-            binaries, rustdocs, ..
-        }: Built,
-    ) -> Result<Suite> {
-        let targets = binaries
-            .iter()
-            .map(|it| self.target(it, &binaries))
-            .collect_vec();
+    fn list(&self, built: Built) -> Result<Suite> {
+        let binaries = built.binaries;
+        let targets = Vec::from_iter(binaries.iter().map(|it| self.target(it, &binaries)));
         let mut tests = Vec::new();
         for (position, (target, (artifact, _))) in targets.iter().zip(&binaries).enumerate() {
             let names = match target.has_harness {
@@ -253,7 +226,7 @@ impl Lab<'_> {
             is_serial: targets.iter().any(|it| it.is_serial(&given)).into(),
             targets,
             tests,
-            rustdocs,
+            rustdocs: built.rustdocs,
             sandbox: self.sandbox(true),
             flaky: Mutex::default(),
             turn: Mutex::default(),

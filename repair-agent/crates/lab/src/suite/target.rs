@@ -36,21 +36,15 @@ impl Target {
     pub(super) fn is_serial(&self, given: &TestArguments) -> bool {
         let mut variables = self.launch.environment.iter();
         let variable = variables.find(|(name, _)| name == "RUST_TEST_THREADS");
-        given
-            .threads
-            .as_deref()
-            .or(variable.and_then(|(_, it)| it.to_str()))
-            == Some("1")
+        let configured = variable.and_then(|(_, it)| it.to_str());
+        given.threads.as_deref().or(configured) == Some("1")
     }
 
     /// The tests that `cargo test` would run.
     pub(super) fn tests(&self) -> Result<Vec<String>> {
         let mut names = self.list(None)?;
-        if !self
-            .arguments
-            .iter()
-            .any(|it| it == "--ignored" || it == "--include-ignored")
-        {
+        let runs_ignored = |word: &String| word == "--ignored" || word == "--include-ignored";
+        if !self.arguments.iter().any(runs_ignored) {
             let ignored = self.list(Some("--ignored"))?;
             names.retain(|it| !ignored.contains(it));
         }
@@ -59,10 +53,8 @@ impl Target {
 
     fn list(&self, option: Option<&str>) -> Result<Vec<String>> {
         let mut command = self.launch.command();
-        command
-            .args(["--list", "--format=terse"])
-            .args(option)
-            .args(&self.arguments);
+        command.args(["--list", "--format=terse"]);
+        command.args(option).args(&self.arguments);
         let listed = process::capture(command, Limits::for_test(Duration::from_secs(60)))?;
         if listed.passed() {
             return Ok(libtest::listed(&listed.stdout).map(str::to_owned).collect());
@@ -91,10 +83,8 @@ impl Lab<'_> {
         // `--lib` also selects a library with `test = false`, and a name may be that of other members' targets.
         let namesakes = self.workspace.selected().flat_map(|it| &it.targets);
         let namesakes = namesakes.filter(|it| !it.is_custom_build() && self::flag(it) == flag);
-        let chosen = all
-            .iter()
-            .map(|(it, _)| it)
-            .filter(|it| self::flag(&it.target) == flag);
+        let artifacts = all.iter().map(|(it, _)| it);
+        let chosen = artifacts.filter(|it| self::flag(&it.target) == flag);
         let is_exact = namesakes.count() <= chosen.unique_by(|it| &it.package_id).count();
         let has_harness = has_harness(artifact).unwrap_or(true);
         let words = &self.selection.test_arguments;
@@ -133,14 +123,9 @@ fn flag(target: &cargo_metadata::Target) -> String {
 }
 
 /// Cargo's messages leave this setting out.
-fn has_harness(
-    Artifact {
-        target,
-        manifest_path,
-        ..
-    }: &Artifact,
-) -> Option<bool> {
-    let manifest = scratch::read_manifest(manifest_path.as_std_path())?;
+fn has_harness(artifact: &Artifact) -> Option<bool> {
+    let target = &artifact.target;
+    let manifest = scratch::read_manifest(artifact.manifest_path.as_std_path())?;
     let name = |it: &toml_edit::Item| it.get("name")?.as_str().map(str::to_owned);
     let settings = match table(target) {
         None => manifest.get("lib")?,

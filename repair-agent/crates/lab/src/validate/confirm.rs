@@ -14,7 +14,7 @@ use repair_model::verdict::Confirmation;
 
 use super::{Validator, schema};
 use crate::observe::flaky;
-use crate::{DocTests, Ending, Limits};
+use crate::{DocTests, Ending, Limits, locked};
 
 /// A cured test that is quicker than this runs three times, so that luck does not confirm a fix.
 const QUICK: Duration = Duration::from_millis(50);
@@ -49,12 +49,10 @@ impl Validator<'_> {
         let excused: BTreeSet<_> = still_failing.flat_map(|(_, fault)| &fault.tests).collect();
         let mut runs = self.evidence.runs.iter().collect_vec();
         runs.retain(|run| !excused.contains(&run.test));
-        let refusing = candidates
-            .iter()
-            .flat_map(|candidate| match &candidate.effect {
-                Effect::Refuses { functions, .. } => &functions[..],
-                _ => &[],
-            });
+        let refusing = candidates.iter().flat_map(|fix| match &fix.effect {
+            Effect::Refuses { functions, .. } => &functions[..],
+            _ => &[],
+        });
         let refusals = refusing.map(|title| format!("precondition violated in `{title}`"));
         let texts = texts(self.program, parts.iter().copied());
         let Some(refused) = self.meet_tests(&texts, &runs, &refusals.collect_vec())? else {
@@ -72,9 +70,7 @@ impl Validator<'_> {
         let docs = self
             .lab
             .screened_doc_tests(self.suite, names.as_ref(), &promised)?;
-        (self.flaky_docs.lock())
-            .expect("no holder of the lock panics")
-            .extend(docs.flaky.iter().cloned());
+        locked(&self.flaky_docs).extend(docs.flaky.iter().cloned());
         let mut expected = self.docs.original.clone();
         expected.failed.retain(|it| !promised.contains(it));
         expected.failed.extend(expected.flaky.clone());
@@ -98,8 +94,7 @@ impl Validator<'_> {
 
     /// The names of the doc tests that have failed and then passed in a confirmation.
     pub fn flaky_docs(&self) -> BTreeSet<String> {
-        let flaky = self.flaky_docs.lock();
-        flaky.expect("no holder of the lock panics").clone()
+        locked(&self.flaky_docs).clone()
     }
 
     /// Builds `texts`. If all `runs` pass or meet one of `refusals`, gives the names of the latter.

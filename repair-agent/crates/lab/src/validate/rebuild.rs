@@ -78,10 +78,8 @@ impl Validator<'_> {
         };
         let time = self.evidence.build_time * (BUILD_FACTOR + targets.len() as u32) + SPARE_TIME;
         let counting = |(path, text): (&String, &String)| {
-            (
-                path.clone(),
-                with_steps(text).unwrap_or_else(|| text.clone()),
-            )
+            let counted = with_steps(text).unwrap_or_else(|| text.clone());
+            (path.clone(), counted)
         };
         let texts = texts.iter().map(counting).collect();
         self.lab

@@ -6,13 +6,13 @@ use std::sync::atomic::Ordering;
 
 use repair_model::compiler::{Diagnostic, Texts};
 use repair_model::error::{Error, IoContext, Result};
-use toml_edit::{ArrayOfTables, Item, Table, value};
+use toml_edit::{Item, Table, value};
 
 use super::scratch;
 use crate::cargo::helper::PROBE_CRATE;
 use crate::cargo::launch::Launch;
 use crate::process::{self, Finished, Limits};
-use crate::{Lab, Mode};
+use crate::{Lab, Mode, locked};
 
 /// The kinds of target that are added to a package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,9 +77,8 @@ impl Lab<'_> {
     ) -> Vec<LibraryTarget> {
         let library = |package: &cargo_metadata::Package| {
             let target = package.targets.iter().find(|target| is_wanted(target))?;
-            let manifest = self
-                .workspace
-                .relative(package.manifest_path.as_std_path())?;
+            let manifest = package.manifest_path.as_std_path();
+            let manifest = self.workspace.relative(manifest)?;
             let folder = manifest.strip_suffix("Cargo.toml")?.to_owned();
             // What is added to a folder that a link leads out to would land among the user's files.
             self.name_of(&folder)?;
@@ -94,11 +93,8 @@ impl Lab<'_> {
 
     /// Whether the package that holds the file at `path` may state contracts.
     pub fn has_runtime(&self, path: &str) -> bool {
-        let mut dependencies = self
-            .workspace
-            .package_of(path)
-            .into_iter()
-            .flat_map(|it| &it.dependencies);
+        let package = self.workspace.package_of(path);
+        let mut dependencies = package.into_iter().flat_map(|it| &it.dependencies);
         dependencies.any(|dependency| {
             dependency.name == "contracts-runtime"
                 && dependency.kind == cargo_metadata::DependencyKind::Normal
@@ -119,10 +115,8 @@ impl Lab<'_> {
         };
         if let Some(binary) = &mut launch.binary {
             let name = format!("driver-{}", self.builds.load(Ordering::Relaxed));
-            let kept = self
-                .temporary()
-                .join(name)
-                .with_extension(binary.extension().unwrap_or_default());
+            let extension = binary.extension().unwrap_or_default();
+            let kept = self.temporary().join(name).with_extension(extension);
             fs::rename(&binary, &kept)
                 .or_else(|_| fs::copy(&binary, &kept).map(drop))
                 .during("copy", &binary)?;
@@ -185,10 +179,7 @@ impl Lab<'_> {
             scratch::replace(&folder.join(file), source.as_bytes())?;
         }
         if addition == Addition::Test {
-            self.added_tests
-                .lock()
-                .expect("no holder of the lock panics")
-                .insert(format!("{}{file}", library.folder));
+            locked(&self.added_tests).insert(format!("{}{file}", library.folder));
         }
         let path = folder.join("Cargo.toml");
         let mut manifest = scratch::read_manifest(&path)
@@ -198,13 +189,9 @@ impl Lab<'_> {
         if listed.is_none() && kind == "test" && manifest["package"].get("autotests").is_none() {
             manifest["package"]["autotests"] = value(true);
         }
-        let mut targets = listed
-            .and_then(Result::ok)
-            .unwrap_or_else(ArrayOfTables::new);
-        if targets
-            .iter()
-            .any(|target| target.get("name").and_then(Item::as_str) == Some(name))
-        {
+        let mut targets = listed.and_then(Result::ok).unwrap_or_default();
+        let is_ours = |target: &Table| target.get("name").and_then(Item::as_str) == Some(name);
+        if targets.iter().any(is_ours) {
             return Ok(());
         }
         targets.push(Table::from_iter([

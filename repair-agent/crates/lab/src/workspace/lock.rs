@@ -50,11 +50,8 @@ impl WorkspaceLock {
         if !letters.is_empty() && letters.chars().all(char::is_alphanumeric) {
             let _ = fs::remove_dir_all(temporary.join(&last));
             // This fails if someone else has taken the name.
-            if let Ok(folder) = tempfile::Builder::new()
-                .prefix(&last)
-                .rand_bytes(0)
-                .tempdir()
-            {
+            let mut builder = tempfile::Builder::new();
+            if let Ok(folder) = builder.prefix(&last).rand_bytes(0).tempdir() {
                 return Ok(folder);
             }
         }

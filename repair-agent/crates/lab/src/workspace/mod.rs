@@ -48,12 +48,9 @@ impl Workspace {
         describe.args(["metadata", "--no-deps", "--format-version=1"]);
         describe.arg("--manifest-path").arg(&manifest);
         describe.args(selection.config.iter().map(|it| format!("--config={it}")));
-        describe.envs(
-            selection
-                .target_dir
-                .iter()
-                .map(|it| ("CARGO_TARGET_DIR", it)),
-        );
+        if let Some(folder) = &selection.target_dir {
+            describe.env("CARGO_TARGET_DIR", folder);
+        }
         let metadata = MetadataCommand::parse(answer(describe)?)
             .map_err(|error| Error::Failed(format!("cannot read `cargo metadata`: {error}")))?;
         let is_among = |specs: &[String], package: &Package| {
@@ -85,10 +82,8 @@ impl Workspace {
 
     /// The packages whose tests are selected.
     pub(crate) fn selected(&self) -> impl Iterator<Item = &Package> {
-        self.metadata
-            .packages
-            .iter()
-            .filter(|package| self.selected.contains(&package.name))
+        let packages = self.metadata.packages.iter();
+        packages.filter(|it| self.selected.contains(&it.name))
     }
 
     /// `path` from the root, with `/` between its parts, if it lies inside.
@@ -106,9 +101,8 @@ pub(crate) fn slashed(path: &Path) -> Option<String> {
 /// The cargo that started us, or else the one on the path.
 pub(crate) fn cargo() -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    command
-        .env("CARGO_TERM_COLOR", "never")
-        .env("GIT_OPTIONAL_LOCKS", "0");
+    command.env("CARGO_TERM_COLOR", "never");
+    command.env("GIT_OPTIONAL_LOCKS", "0");
     command
 }
 
@@ -120,10 +114,8 @@ pub(crate) fn cargo_home() -> Option<PathBuf> {
 
 /// Cargo's complaint, without the word that our own report starts with.
 pub(crate) fn complaint(stderr: &str) -> String {
-    let from_error = stderr
-        .find("error: ")
-        .map_or(stderr, |at| &stderr[at + "error: ".len()..]);
-    from_error.trim_end().to_owned()
+    let (_, words) = stderr.split_once("error: ").unwrap_or(("", stderr));
+    words.trim_end().to_owned()
 }
 
 fn answer(command: Command) -> Result<String> {

@@ -67,14 +67,11 @@ impl Patch {
         let path = temporary.join("given.patch");
         fs::write(&path, &self.text).during("write", &path)?;
         let mut command = Command::new("git");
-        command
-            .args(["apply", "--ignore-whitespace"])
-            .args(only_check.then_some("--check"))
-            .arg(&path);
+        command.args(["apply", "--ignore-whitespace"]);
+        command.args(only_check.then_some("--check")).arg(&path);
         // Outside a repository, git takes paths from the working folder and touches no index.
-        command
-            .current_dir(root)
-            .env("GIT_DIR", temporary.join("no-repository"));
+        command.current_dir(root);
+        command.env("GIT_DIR", temporary.join("no-repository"));
         let finished = process::capture(command, Limits::NONE)?;
         if finished.passed() {
             return Ok(());
@@ -119,13 +116,8 @@ fn resolve(
             }
         }
     }
-    let outside = || {
-        refusal(&format!(
-            " `{}` is outside the workspace",
-            diffs[0].shared_path()
-        ))
-    };
-    Err(first_error.unwrap_or_else(outside))
+    let path = diffs[0].shared_path();
+    Err(first_error.unwrap_or_else(|| refusal(&format!(" `{path}` is outside the workspace"))))
 }
 
 /// The old and the new path of each of `diffs`, for each guess at their prefixes, likeliest first.
@@ -181,12 +173,8 @@ mod tests {
             let file = joined(&root, file);
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             let is_crlf = file.starts_with(root.join("core"));
-            let text = if is_crlf {
-                "same\r\nold\r\n"
-            } else {
-                "same\nold\n"
-            };
-            fs::write(file, text).unwrap();
+            let end = if is_crlf { "\r\n" } else { "\n" };
+            fs::write(file, format!("same{end}old{end}")).unwrap();
         }
         let text = text.replace("ROOT", root.to_str().unwrap());
         let check = |patch: &Patch| patch.apply(&root, folder.path(), true);
@@ -195,10 +183,7 @@ mod tests {
     }
 
     fn git(old: &str, new: &str) -> String {
-        format!(
-            "diff --git {old} {new}\nindex 1234567..89abcde 100644\n{}",
-            plain(old, new)
-        )
+        format!("diff --git {old} {new}\nindex 1234567..89abcde 100644\n") + &plain(old, new)
     }
 
     fn plain(old: &str, new: &str) -> String {
@@ -214,6 +199,9 @@ mod tests {
                      rename from rust/src/lib.rs\nrename to rust/src/to.rs\n";
         let created = |old| format!("--- {old}\n+++ new/src/to.rs\n@@ -0,0 +1 @@\n+new\n");
         let deleted = "--- a/src/lib.rs\n+++ /dev/null\n@@ -1,2 +0,0 @@\n-same\n-old\n";
+        let dated = plain(&format!("{lib}.orig{time}"), &format!("{lib}{time}"));
+        let absolute = plain("ROOT/core/src/lib.rs.orig", "ROOT/core/src/lib.rs");
+        let at_epoch = created("old/src/to.rs\t1970-01-01 00:00:00 +0000");
         for (text, working, expected) in [
             (git("a/rust/src/lib.rs", "b/rust/src/lib.rs"), "core", lib),
             (git("i/core/src/lib.rs", "w/core/src/lib.rs"), "", core),
@@ -221,35 +209,20 @@ mod tests {
             (git(core, core), "", core),
             (git(&quoted("a"), &quoted("b")), "", "src/é x.rs"),
             (moved.to_owned(), "", "src/to.rs"),
-            (
-                plain(&format!("{lib}.orig{time}"), &format!("{lib}{time}")),
-                "",
-                lib,
-            ),
+            (dated, "", lib),
             (plain(lib, "src/lib.rs.new"), "", lib),
             (plain(lib, "/elsewhere/fixed.rs"), "", lib),
             (plain("old/src/lib.rs", "new/src/lib.rs"), "", lib),
-            (
-                plain("ROOT/core/src/lib.rs.orig", "ROOT/core/src/lib.rs"),
-                "",
-                core,
-            ),
+            (absolute, "", core),
             (plain("../src/lib.rs", "../src/lib.rs"), "core", lib),
             (created("/dev/null"), "", "src/to.rs"),
-            (
-                created("old/src/to.rs\t1970-01-01 00:00:00 +0000"),
-                "",
-                "src/to.rs",
-            ),
+            (at_epoch, "", "src/to.rs"),
             (deleted.to_owned(), "", lib),
         ] {
             for text in [text.replace('\n', "\r\n"), text] {
                 let paths = applied(&text, working).map(|it| it.paths.join(" "));
-                assert_eq!(
-                    paths.map_err(|it| it.to_string()).as_deref(),
-                    Ok(expected),
-                    "{text}"
-                );
+                let paths = paths.map_err(|it| it.to_string());
+                assert_eq!(paths.as_deref(), Ok(expected), "{text}");
             }
         }
     }

@@ -14,8 +14,8 @@ use toml_edit::{DocumentMut, Item, KeyMut};
 use walkdir::{DirEntry, WalkDir};
 
 use super::slashed;
-use crate::Workspace;
 use crate::process::platform;
+use crate::{Workspace, locked};
 
 /// Relative paths can lead this many folders above the workspace, or to the top of its repository.
 const FOLDERS_ABOVE: usize = 3;
@@ -50,9 +50,8 @@ impl Scratch {
     ///
     /// The copy's own target folder leads to `target`, as tests may use the one that `cargo test` leaves.
     pub fn copy(workspace: &Workspace, folder: TempDir, target: &Path) -> Result<Self> {
-        let base = dunce::canonicalize(&folder)
-            .during("find", &folder)?
-            .join("tree");
+        let real_folder = dunce::canonicalize(&folder).during("find", &folder)?;
+        let base = real_folder.join("tree");
         let current = dunce::canonicalize(".").during("find", ".")?;
         let top = top_of_surroundings(&workspace.root, &current);
         let mirrored = |path: &Path| Some(base.join(path.strip_prefix(top).ok()?));
@@ -88,10 +87,9 @@ impl Scratch {
                 platform::link(target, &link).during("link to", target)?;
             }
         }
+        let working_folder = mirrored(&current).filter(|it| it.is_dir());
         Ok(Self {
-            working_folder: mirrored(&current)
-                .filter(|it| it.is_dir())
-                .unwrap_or_else(|| current.clone()),
+            working_folder: working_folder.unwrap_or_else(|| current.clone()),
             folder,
             root,
             changed: Mutex::default(),
@@ -117,21 +115,18 @@ impl Scratch {
 
     /// The texts that were laid out last.
     pub fn texts(&self) -> Texts {
-        let changed = self.changed.lock().expect("no holder of the lock panics");
         let text = |(name, file): (&String, &Changed)| (name.clone(), file.current.clone());
-        changed.iter().map(text).collect()
+        locked(&self.changed).iter().map(text).collect()
     }
 
     /// Gives the files in `texts` those texts, and all others what the user has.
     ///
     /// A file that already has its text is left alone, so that cargo does not rebuild for it.
     pub fn lay_out(&self, texts: &Texts) -> Result<()> {
-        let mut changed = self.changed.lock().expect("no holder of the lock panics");
-        for (name, Changed { original, .. }) in
-            changed.extract_if(.., |name, _| !texts.contains_key(name))
-        {
+        let mut changed = locked(&self.changed);
+        for (name, file) in changed.extract_if(.., |name, _| !texts.contains_key(name)) {
             let path = self.root.join(name);
-            match original {
+            match file.original {
                 Some(bytes) => replace(&path, &bytes)?,
                 None => fs::remove_file(&path).during("remove", &path)?,
             }
@@ -142,13 +137,10 @@ impl Scratch {
                 original: fs::read(&path).ok(),
                 current: String::new(),
             };
-            let current = &mut changed
-                .entry(name.clone())
-                .or_insert_with(unchanged)
-                .current;
-            if current != text {
+            let file = changed.entry(name.clone()).or_insert_with(unchanged);
+            if file.current != *text {
                 replace(&path, text.as_bytes())?;
-                current.clone_from(text);
+                file.current.clone_from(text);
             }
         }
         Ok(())
@@ -193,9 +185,8 @@ fn top_of_surroundings<'a>(root: &'a Path, current: &Path) -> &'a Path {
         *folder == current || paths.any(|path| path.exists() && !is_cargo_home(&path))
     };
     let near = root.ancestors().take(FOLDERS_ABOVE + 1);
-    let above = near
-        .chain(repository)
-        .chain(root.ancestors().filter(configures));
+    let configured = root.ancestors().filter(configures);
+    let above = near.chain(repository).chain(configured);
     above.min_by_key(|it| it.as_os_str().len()).unwrap_or(root)
 }
 

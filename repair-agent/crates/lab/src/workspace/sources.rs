@@ -7,7 +7,7 @@ use std::path::Path;
 use cargo_metadata::{DependencyKind, Package, Target};
 use repair_syntax::source::{Origin, Program};
 
-use crate::Lab;
+use crate::{Lab, locked};
 
 /// What a build script depends on if it compiles code of another language.
 const NATIVE_BUILDERS: [&str; 3] = ["autotools", "cc", "cmake"];
@@ -46,8 +46,7 @@ impl Lab<'_> {
                 }
             }
         }
-        let added = self.added_tests.lock();
-        let added = added.expect("no holder of the lock panics").clone();
+        let added = locked(&self.added_tests).clone();
         tests.extend(added.into_iter().map(|path| Origin {
             paths: vec![path],
             module: Vec::new(),
@@ -71,22 +70,16 @@ impl Lab<'_> {
             let Some(name) = name.filter(|name| seen.insert(name.clone())) else {
                 continue;
             };
-            let text = fs::read_to_string(self.scratch.root.join(&name))
-                .map_err(|error| error.to_string());
-            match text.and_then(|text| {
-                program
-                    .add(&name, &text, &origin)
-                    .map_err(|error| error.to_string())
-            }) {
+            let added = match fs::read_to_string(self.scratch.root.join(&name)) {
+                Ok(text) => (program.add(&name, &text, &origin)).map_err(|it| it.to_string()),
+                Err(error) => Err(error.to_string()),
+            };
+            match added {
                 Ok(modules) => {
-                    for module in modules {
-                        if module.is_test {
-                            &mut tests
-                        } else {
-                            &mut code
-                        }
-                        .push_back(module);
-                    }
+                    let (of_tests, others): (Vec<_>, Vec<_>) =
+                        modules.into_iter().partition(|it| it.is_test);
+                    tests.extend(of_tests);
+                    code.extend(others);
                 }
                 Err(cause) => notes.push(format!(
                     "no fix was sought in `{name}`, which could not be read: {cause}"

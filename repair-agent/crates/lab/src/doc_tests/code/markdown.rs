@@ -99,10 +99,11 @@ fn rows(pieces: &[Piece]) -> Vec<Row<'_>> {
     let has_comment = pieces.iter().any(|it| it.style != Style::Attribute);
     let bonus = |piece: &Piece| usize::from(has_comment && piece.style == Style::Attribute);
     let indents = pieces.iter().flat_map(|piece| {
-        let filled = lines(piece)
+        let mut filled = lines(piece);
+        filled.retain(|line| !line.trim().is_empty());
+        filled
             .into_iter()
-            .filter(|line| !line.trim().is_empty());
-        filled.map(move |line| indent(line) + bonus(piece))
+            .map(move |line| indent(line) + bonus(piece))
     });
     let shared = indents.min().unwrap_or(0);
     let mut rows = Vec::new();

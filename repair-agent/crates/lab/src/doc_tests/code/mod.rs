@@ -101,9 +101,7 @@ impl Search<'_> {
         let (named, others): (Vec<_>, Vec<_>) =
             (outline.items.iter()).partition(|item| item.head.iter().any(|word| word == self.item));
         let among = |items: Vec<&Item>| {
-            let blocks = items
-                .into_iter()
-                .flat_map(|item| self.in_item(&outline, item));
+            let blocks = items.iter().flat_map(|item| self.in_item(&outline, item));
             Some(blocks.collect_vec()).filter(|all| !all.is_empty())
         };
         among(named)
@@ -150,22 +148,20 @@ impl Search<'_> {
         });
         let own_name = variable.map(|it| (it, self.item));
         let in_reading = |reading: Vec<&Fragment>| {
-            let pieces = reading
-                .iter()
-                .map(|fragment| self.files.piece(fragment, own_name));
-            let pieces = pieces.collect_vec();
+            let piece = |fragment: &&Fragment| self.files.piece(fragment, own_name);
+            let pieces = reading.iter().map(piece).collect_vec();
             // Since edition 2024, docs that open with an included file begin at their last piece.
             let opens_included = (pieces.first().zip(reading.first()))
                 .is_some_and(|(piece, fragment)| piece.source.path != fragment.source.path);
             let last = reading
-                .last()
-                .filter(|_| opens_included && reading.len() > 1);
+                .iter()
+                .skip(1)
+                .next_back()
+                .filter(|_| opens_included);
             let ends = reading.first().into_iter().chain(last);
             let own = ends.filter(|fragment| fragment.source.path == self.source.path);
-            self.at_line(
-                &pieces,
-                &own.map(|fragment| fragment.line).chain(call).collect_vec(),
-            )
+            let starts = own.map(|fragment| fragment.line).chain(call);
+            self.at_line(&pieces, &starts.collect_vec())
         };
         let readings = expand::readings(fragments).into_iter();
         readings.flat_map(in_reading).collect()
