@@ -93,10 +93,8 @@ fn passes(case: &Case, tree: &Tree) -> Result<bool> {
         // These tests make the very call that the right precondition refuses.
         files::remove(&tree.path("tests/repro.rs"))?;
     }
-    files::copy(
-        &case.library().join("oracle.rs"),
-        &tree.path("tests/oracle.rs"),
-    )?;
+    let source = case.library().join("oracle.rs");
+    files::copy(&source, &tree.path("tests/oracle.rs"))?;
     let mut oracle = tree.cargo(&["test", "--test", "oracle"]);
     let mut suite = tree.cargo(&["test"]);
     Ok(process::run(&mut oracle, ORACLE_LIMIT)?.passed()
@@ -168,11 +166,8 @@ mod tests {
     }
 
     fn body(text: &str) -> String {
-        diff(
-            "src/lib.rs",
-            FAULTY,
-            &FAULTY.replace("{ n }", &format!("{{ {text} }}")),
-        )
+        let patched = FAULTY.replace("{ n }", &format!("{{ {text} }}"));
+        diff("src/lib.rs", FAULTY, &patched)
     }
 
     #[test]
@@ -183,10 +178,8 @@ mod tests {
         assert_eq!(package.verdict(&[&[&right], &[&overfit]]), Verdict::First);
         assert_eq!(package.verdict(&[&[&body("n + 3")]]), Verdict::Wrong);
         // The two diffs of the second patch clash, which only those of the first must not.
-        assert_eq!(
-            package.verdict(&[&[&overfit], &[&right, &overfit]]),
-            Verdict::Top3
-        );
+        let second = package.verdict(&[&[&overfit], &[&right, &overfit]]);
+        assert_eq!(second, Verdict::Top3);
     }
 
     #[test]
@@ -209,9 +202,7 @@ mod tests {
             Verdict::Wrong
         );
         assert_eq!(verdict(Expect::Weaken, &with_clause), Verdict::First);
-        assert_eq!(
-            verdict(Expect::Strengthen, &body("assert!(n > 1); n * 2")),
-            Verdict::First
-        );
+        let refusing = body("assert!(n > 1); n * 2");
+        assert_eq!(verdict(Expect::Strengthen, &refusing), Verdict::First);
     }
 }

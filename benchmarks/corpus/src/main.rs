@@ -22,7 +22,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 
-use tool::Tool;
+use crate::{case::Case, tool::Tool, tree::Tree};
 
 /// Runs `cargo repair` on known faults, and judges its patches with tests that it never saw.
 #[derive(Parser)]
@@ -96,14 +96,12 @@ fn run(arguments: Arguments) -> Result<()> {
         None => {
             let cases = case::select(&arguments.filters)?;
             let tool = arguments.tool.tool()?;
-            score::run(
-                &cases,
-                &|case, tree| tool.repair(case, tree, &[]),
-                arguments.first,
-            )
+            let repair = |case: &Case, tree: &Tree| tool.repair(case, tree, &[]);
+            score::run(&cases, &repair, arguments.first)
         }
         Some(Job::Panic { filters, tool }) => {
-            let (mut cases, tool) = (case::select(&filters)?, tool.tool()?);
+            let mut cases = case::select(&filters)?;
+            let tool = tool.tool()?;
             cases.retain(|case| case.panics);
             score::run(&cases, &|_, tree| tool.panic(tree), 0)
         }

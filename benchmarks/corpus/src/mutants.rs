@@ -19,7 +19,7 @@ const COMPLETED: [i32; 3] = [0, 2, 3];
 const BASELINE_FAILED: i32 = 4;
 
 /// What cargo-mutants did after its baseline.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct Sample {
     /// The mutants that got a verdict from the compiler or the tests.
     pub judged: u64,
@@ -86,20 +86,14 @@ pub fn sample(tree: &Tree, jobs: NonZeroUsize) -> Result<Sample> {
 
 fn after_baseline(json: &str, whole_run: Duration) -> Result<Sample> {
     let run: Outcomes = serde_json::from_str(json)?;
-    let baseline = run
-        .outcomes
-        .iter()
-        .find(|outcome| outcome.scenario == "Baseline")
-        .context("it has no baseline")?;
-    let baseline: f64 = baseline
-        .phase_results
-        .iter()
-        .map(|phase| phase.duration)
-        .sum();
+    let is_baseline = |outcome: &&Outcome| outcome.scenario == "Baseline";
+    let baseline = run.outcomes.iter().find(is_baseline);
+    let phases = &baseline.context("it has no baseline")?.phase_results;
+    let baseline_seconds: f64 = phases.iter().map(|phase| phase.duration).sum();
     Ok(Sample {
         judged: run.total_mutants,
         timeouts: run.timeout,
-        seconds: whole_run.as_secs_f64() - baseline,
+        seconds: whole_run.as_secs_f64() - baseline_seconds,
     })
 }
 
@@ -121,14 +115,8 @@ mod tests {
     #[test]
     fn the_baseline_is_neither_counted_nor_timed() {
         let sample = after_baseline(OUTCOMES, Duration::from_secs(25)).unwrap();
-        assert_eq!(
-            sample,
-            Sample {
-                judged: 2,
-                timeouts: 1,
-                seconds: 22.0
-            }
-        );
+        assert_eq!((sample.judged, sample.timeouts), (2, 1));
+        assert_eq!(sample.seconds, 22.0);
     }
 
     #[test]

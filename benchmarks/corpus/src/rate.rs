@@ -116,34 +116,28 @@ mod tests {
 
     use super::*;
 
+    fn refusal(stats: &serde_json::Value) -> String {
+        our_rates(stats).unwrap_err().root_cause().to_string()
+    }
+
     #[test]
     fn one_count_gives_both_rates() {
         let stats = json!({"candidates_judged": 300, "judging_seconds": 2.0, "seconds": 6});
         let (judging, whole_run) = our_rates(&stats).unwrap();
-        assert_eq!(
-            (judging.per_second(), whole_run.per_second()),
-            (150.0, 50.0)
-        );
+        assert_eq!(judging.per_second(), 150.0);
+        assert_eq!(whole_run.per_second(), 50.0);
     }
 
     #[test]
     fn no_other_count_stands_in_for_a_missing_one() {
         let stats = json!({"candidates": 300, "judging_seconds": 2.0, "seconds": 6.0});
-        let error = our_rates(&stats).unwrap_err();
-        assert_eq!(
-            error.root_cause().to_string(),
-            "missing field `candidates_judged`"
-        );
+        assert_eq!(refusal(&stats), "missing field `candidates_judged`");
     }
 
     #[test]
     fn no_time_gives_no_rate() {
         let stats = json!({"candidates_judged": 300, "judging_seconds": 0.0, "seconds": 6.0});
-        let error = our_rates(&stats).unwrap_err();
-        assert_eq!(
-            error.root_cause().to_string(),
-            "it judged 300 changes in 0 s"
-        );
+        assert_eq!(refusal(&stats), "it judged 300 changes in 0 s");
     }
 
     #[test]

@@ -32,10 +32,8 @@ impl Report {
         let most = self.faults.iter().map(|fault| fault.fixes.len()).max();
         let mut patches = vec![Vec::new(); most.unwrap_or(0).min(RANKS)];
         for fault in &self.faults {
-            let fixes = fault
-                .fixes
-                .iter()
-                .chain(fault.fixes.last().into_iter().cycle());
+            let last_again = fault.fixes.last().into_iter().cycle();
+            let fixes = fault.fixes.iter().chain(last_again);
             for (patch, fix) in patches.iter_mut().zip(fixes) {
                 if !patch.contains(&fix.diff.as_str()) {
                     patch.push(fix.diff.as_str());
@@ -59,11 +57,8 @@ mod tests {
             faults: faults.iter().map(fault).collect(),
             stats: serde_json::Value::Null,
         };
-        report
-            .patches()
-            .iter()
-            .map(|diffs| diffs.concat())
-            .collect()
+        let patches = report.patches();
+        patches.iter().map(|diffs| diffs.concat()).collect()
     }
 
     #[test]

@@ -75,11 +75,8 @@ impl Tool {
 
     /// Runs `panic` on what the failing tests print.
     pub fn panic(&self, tree: &Tree) -> Result<Run> {
-        let tests = process::run(
-            tree.cargo(&["test", "--test=repro"])
-                .env("RUST_BACKTRACE", "1"),
-            process::PATIENCE,
-        )?;
+        let mut repro = tree.cargo(&["test", "--test=repro"]);
+        let tests = process::run(repro.env("RUST_BACKTRACE", "1"), process::PATIENCE)?;
         files::write(&tree.path("target/panic.log"), tests.stdout)?;
         let mut command = tree.command(&self.binary);
         command.args(["panic", "--format=json", "target/panic.log"]);

@@ -46,14 +46,11 @@ impl fmt::Display for Totals {
             f,
             "cases {cases}, first {first}, top3 {top3}, wrong {wrong}, none {none}, broken {broken}"
         )?;
-        match median(fixed.clone()) {
-            Some(time) => write!(
-                f,
-                ", median {:.1} s over the cases fixed",
-                time.as_secs_f64()
-            ),
-            None => Ok(()),
+        if let Some(time) = median(fixed.clone()) {
+            let seconds = time.as_secs_f64();
+            write!(f, ", median {seconds:.1} s over the cases fixed")?;
         }
+        Ok(())
     }
 }
 

@@ -14,20 +14,12 @@ const METHODS: usize = 500;
 const ROUNDS: usize = 5;
 
 fn main() -> Result<()> {
-    let packages = Style::ALL
-        .map(|style| Package::new(style, true))
-        .into_iter()
-        .collect::<Result<Vec<_>>>()?;
+    let packages = Style::ALL.map(|style| Package::new(style, true));
+    let packages: Vec<_> = packages.into_iter().collect::<Result<_>>()?;
     let seconds = |time: Duration| format!("{:.2} s", time.as_secs_f64());
     let row = |title: &str, cell: &dyn Fn(&Package) -> Result<String>| -> Result<()> {
-        println!(
-            "| {title} | {} |",
-            packages
-                .iter()
-                .map(cell)
-                .collect::<Result<Vec<_>>>()?
-                .join(" | ")
-        );
+        let cells: Vec<_> = packages.iter().map(cell).collect::<Result<_>>()?;
+        println!("| {title} | {} |", cells.join(" | "));
         Ok(())
     };
 
@@ -59,16 +51,11 @@ fn main() -> Result<()> {
         }
     }
     let rebuilds: Vec<_> = rebuilds.into_iter().map(seconds).collect();
-    println!(
-        "| Debug rebuild of {METHODS} methods | {} |",
-        rebuilds.join(" | ")
-    );
+    let cells = rebuilds.join(" | ");
+    println!("| Debug rebuild of {METHODS} methods | {cells} |");
 
     println!("\nA traced call that repeats a transition: {traced:.2?}");
-    let bare = Package::new(Style::Ours, false)?.build(Build::Debug)?;
-    println!(
-        "Cold debug build without default features: {}",
-        seconds(bare)
-    );
+    let bare = seconds(Package::new(Style::Ours, false)?.build(Build::Debug)?);
+    println!("Cold debug build without default features: {bare}");
     Ok(())
 }

@@ -26,18 +26,14 @@ pub struct Package {
 
 impl Package {
     pub fn new(style: Style, default_features: bool) -> Result<Self> {
-        let package = Self {
-            style,
-            folder: TempDir::new()?,
-        };
+        let folder = TempDir::new()?;
+        let package = Self { style, folder };
         let runtime = Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("../../contracts-runtime")
             .canonicalize()?;
         fs::create_dir(package.path("src"))?;
-        fs::write(
-            package.path("Cargo.toml"),
-            style.manifest(&runtime, default_features),
-        )?;
+        let manifest = style.manifest(&runtime, default_features);
+        fs::write(package.path("Cargo.toml"), manifest)?;
         package.write(1)?;
         timed(package.cargo().arg("fetch"))?;
         Ok(package)
@@ -45,10 +41,8 @@ impl Package {
 
     /// Gives the program `methods` annotated methods.
     pub fn write(&self, methods: usize) -> Result<()> {
-        Ok(fs::write(
-            self.path("src/main.rs"),
-            self.style.source(methods),
-        )?)
+        let source = self.style.source(methods);
+        Ok(fs::write(self.path("src/main.rs"), source)?)
     }
 
     /// Builds it, and says how long that took.
@@ -59,11 +53,9 @@ impl Package {
             Build::Debug => "dev",
         };
         let flags = self.style.flags(build != Build::ReleaseOff);
-        timed(
-            self.cargo()
-                .args(["build", "--profile", profile])
-                .env("RUSTFLAGS", flags),
-        )
+        let mut cargo = self.cargo();
+        cargo.args(["build", "--profile", profile]);
+        timed(cargo.env("RUSTFLAGS", flags))
     }
 
     /// Instructions for each call. Two runs of different lengths cancel the cost of starting.
@@ -71,17 +63,13 @@ impl Package {
         const CALLS: u64 = 100_000;
         self.build(build)?;
         // A figure means nothing unless the build checks, or does not, as intended.
-        let checks = !self
-            .program(build)
-            .args(["1", "broken"])
-            .output()?
-            .status
-            .success();
+        let broken_run = self.program(build).args(["1", "broken"]).output()?;
+        let checks = !broken_run.status.success();
         let should_check = build != Build::ReleaseOff && !matches!(self.style, Style::None);
+        let name = self.style.name();
         ensure!(
             checks == should_check,
-            "{} in {build:?} checks: {checks}",
-            self.style.name()
+            "{name} in {build:?} checks: {checks}"
         );
         let count = |calls: u64| -> Result<u64> {
             let mut command = Command::new("valgrind");
@@ -106,11 +94,9 @@ impl Package {
         const CALLS: u32 = 5_000_000;
         self.build(Build::ReleaseOn)?;
         let mut program = self.program(Build::ReleaseOn);
-        Ok(timed(
-            program
-                .arg(CALLS.to_string())
-                .env("CONTRACTS_TRACE", self.path("trace")),
-        )? / CALLS)
+        program.arg(CALLS.to_string());
+        program.env("CONTRACTS_TRACE", self.path("trace"));
+        Ok(timed(&mut program)? / CALLS)
     }
 
     fn program(&self, build: Build) -> Command {
@@ -140,10 +126,7 @@ impl Package {
 fn timed(command: &mut Command) -> Result<Duration> {
     let start = Instant::now();
     let output = command.output()?;
-    ensure!(
-        output.status.success(),
-        "{command:?} failed:\n{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed:\n{stderr}");
     Ok(start.elapsed())
 }
