@@ -11,6 +11,7 @@ use crate::syntax::borrows::Afterwards;
 use crate::syntax::clause::{Clause, Kind};
 use crate::syntax::context::{Context, ImplKind, Owner};
 use crate::syntax::item::Function;
+use crate::syntax::reads::Reads;
 use crate::syntax::signature::{self, Constructs, Receiver};
 
 #[derive(Clone, Default)]
@@ -79,20 +80,16 @@ impl Contract {
             markers: rest.iter().filter_map(Ours::marker).collect(),
             ..Self::default()
         };
-        let (members, attrs): (Vec<_>, Vec<_>) = [first]
-            .into_iter()
-            .chain(rest)
-            .partition(|attr| attr.name == Name::Member);
+        let all = [first].into_iter().chain(rest);
+        let (members, attrs): (Vec<_>, Vec<_>) = all.partition(|attr| attr.name == Name::Member);
 
         let (mut owner, mut role) = (None, None);
-        for context in members
-            .into_iter()
-            .filter_map(|attr| errors.keep(syn::parse2(attr.args)))
-        {
-            match context {
-                Context::Invariant(found) => owner = Some(*found),
-                Context::Declares(name) => role = Some(TraitRole::Declares(name)),
-                Context::Inherits(path) => role = Some(TraitRole::Inherits(path)),
+        for member in members {
+            match errors.keep(syn::parse2(member.args)) {
+                Some(Context::Invariant(found)) => owner = Some(*found),
+                Some(Context::Declares(name)) => role = Some(TraitRole::Declares(name)),
+                Some(Context::Inherits(path)) => role = Some(TraitRole::Inherits(path)),
+                None => {}
             }
         }
 
@@ -113,9 +110,8 @@ impl Contract {
             contract.clauses.extend(errors.keep(clause));
         }
 
-        if let Some(Type::Path(ty)) = owner
-            .as_ref()
-            .map(|owner| signature::ungrouped(&owner.self_ty))
+        if let Some(owner) = &owner
+            && let Type::Path(ty) = signature::ungrouped(&owner.self_ty)
         {
             contract.type_name = ty.path.segments.last().map(|last| last.ident.clone());
         }
@@ -137,6 +133,18 @@ impl Contract {
 
     pub fn has(&self, kind: Kind) -> bool {
         self.clauses(kind).next().is_some()
+    }
+
+    /// What the postconditions read once the body has returned.
+    pub fn read_at_exit(&self) -> Reads {
+        let postconditions = self.clauses(Kind::Postcondition);
+        Reads::of(postconditions.map(|clause| &clause.condition))
+    }
+
+    /// Whether the exit checks need `self`.
+    pub fn keeps_self(&self) -> bool {
+        self.read_at_exit().find("self").is_some()
+            || (self.membership.as_ref()).is_some_and(|member| member.reads_self_at_exit)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -46,15 +46,8 @@ pub fn item(attr: Ours, item: TokenStream, errors: &mut Errors) -> TokenStream {
         };
     }
     let container = Container::parse(item.clone());
-    let is_impl = matches!(
-        &container,
-        Some(Container {
-            header: Item::Impl(_),
-            ..
-        })
-    );
     let remedy = match (attr.name, container) {
-        (Name::Invariant, Some(container)) if is_impl => {
+        (Name::Invariant, Some(container)) if matches!(container.header, Item::Impl(_)) => {
             return class::expand(attr, container, errors);
         }
         (Name::ContractTrait, Some(container)) => return traits::tag(&attr, container, errors),
@@ -72,9 +65,8 @@ fn method_or_function(attr: Ours, mut function: Function, errors: &mut Errors) -
     function.attrs.extend(docs::section(&contract.clauses));
     if (contract.membership.as_ref()).is_some_and(|member| member.is_bare) {
         // It words the error if the type has no invariant.
-        contract
-            .markers
-            .extend(quote!(use #Runtime::Unstated as _;));
+        let import = quote!(use #Runtime::Unstated as _;);
+        contract.markers.extend(import);
     }
     lend::references(&mut function, &contract);
     if contract.has_exit_checks() {
@@ -107,9 +99,8 @@ fn tag_members(container: &mut Container, context: &Context) {
         brackets.set_span(span);
         let pound = syn::Token![#](span);
         let tag = Attribute::parse_outer.parse2(quote!(#pound #brackets));
-        function
-            .attrs
-            .splice(0..0, tag.expect("the tag is an attribute"));
+        let tag = tag.expect("the tag is an attribute");
+        function.attrs.splice(0..0, tag);
     }
 }
 

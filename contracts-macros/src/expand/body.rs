@@ -80,18 +80,13 @@ pub fn captures(
             .filter(|attr| attr.path().is_ident("cfg") || attr.path().is_ident("allow"));
         let attrs = quote!(#(#attrs)*);
         for binding in bindings {
-            let PatIdent {
-                ident,
-                mutability,
-                by_ref,
-                ..
-            } = &binding;
+            let ident = &binding.ident;
             if ident != "ret" && read_at_exit.find(ident).is_some() {
                 if is_whole && signature::is_mutable_reference(&parameter.ty) {
                     statements.extend(borrow_mutably(ident));
                 }
-            } else if by_ref.is_none() {
-                statements.extend(rebinding(&attrs, ident, mutability));
+            } else if binding.by_ref.is_none() {
+                statements.extend(rebinding(&attrs, ident, &binding.mutability));
             }
         }
     }

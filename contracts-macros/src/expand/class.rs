@@ -32,26 +32,19 @@ pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> Tok
 
     let rest = Ours::take(&mut header.attrs, |name| name == Name::Invariant);
     let markers: TokenStream = rest.iter().filter_map(Ours::marker).collect();
-    let stated: Vec<_> = [first]
-        .into_iter()
-        .chain(rest)
-        .filter(|attr| !attr.args.is_empty())
-        .collect();
+    let attrs = [first].into_iter().chain(rest);
+    let stated: Vec<_> = attrs.filter(|attr| !attr.args.is_empty()).collect();
     let kind = impl_kind(header, !stated.is_empty());
     let self_ty = (*header.self_ty).clone();
 
     let name = Ident::new(CLASS, Span::call_site());
     let class = if kind == ImplKind::Stating {
         let parse = |attr: Ours| errors.keep(Clause::parse(Kind::Invariant, attr.args, attr.span));
-        let clauses: Vec<_> = stated
-            .into_iter()
-            .filter_map(parse)
-            .filter(|clause| !clause.is_trivial())
-            .collect();
+        let mut clauses: Vec<_> = stated.into_iter().filter_map(parse).collect();
+        clauses.retain(|clause| !clause.is_trivial());
         header.attrs.extend(docs::section(&clauses));
-        container.members.push(Member::Other(definition(
-            &name, &clauses, &queries, &hooks, errors,
-        )));
+        let items = definition(&name, &clauses, &queries, &hooks, errors);
+        container.members.push(Member::Other(items));
         quote!(Self::#name)
     } else if let Some(attr) = stated.first() {
         let remedy = "state the invariant on an inherent impl of the type, \
@@ -70,10 +63,8 @@ pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> Tok
             // A trait impl has no room for a hidden item, so each method gets its own copy.
             (Some(_), Some((path, _))) => extended(snapshot(&queries, Some(path))),
             (Some(first), None) => {
-                let name = format_ident!(
-                    "__INVARIANT_WITH_{}",
-                    first.name.to_string().replace("r#", "").to_uppercase()
-                );
+                let suffix = first.name.to_string().replace("r#", "").to_uppercase();
+                let name = format_ident!("__INVARIANT_WITH_{}", suffix);
                 let class = extended(snapshot(&queries, None));
                 container.members.push(Member::Other(quote! {
                     const #name: #Runtime::Class<Self> = { use #Runtime::Unstated as _; #class };
@@ -82,23 +73,18 @@ pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> Tok
             }
         }
     };
-    tag_members(
-        &mut container,
-        &Context::Invariant(Box::new(Owner {
-            kind,
-            self_ty,
-            class,
-        })),
-    );
+    let owner = Owner {
+        kind,
+        self_ty,
+        class,
+    };
+    tag_members(&mut container, &Context::Invariant(Box::new(owner)));
     quote!(#container #markers)
 }
 
 fn impl_kind(header: &ItemImpl, has_clauses: bool) -> ImplKind {
-    match header
-        .trait_
-        .as_ref()
-        .and_then(|(path, _)| path.segments.last())
-    {
+    let trait_ = header.trait_.as_ref();
+    match trait_.and_then(|(path, _)| path.segments.last()) {
         Some(last) if last.ident == "Drop" => ImplKind::Drop,
         Some(_) => ImplKind::Trait,
         None if has_clauses => ImplKind::Stating,
@@ -116,10 +102,8 @@ fn marked(container: &mut Container, name: Name, fits: fn(&syn::Signature) -> bo
             if attr::has(&function.attrs, &["deprecated"]) {
                 attrs.push(syn::parse_quote!(#[allow(deprecated)]));
             }
-            Some(Marked {
-                name: function.sig.ident.clone(),
-                attrs,
-            })
+            let name = function.sig.ident.clone();
+            Some(Marked { name, attrs })
         })
         .collect()
 }
@@ -131,11 +115,8 @@ fn definition(
     hooks: &[Marked],
     errors: &mut Errors,
 ) -> TokenStream {
-    let (this, visit, object) = (
-        Ident::new("self", Span::call_site()),
-        local("__visit"),
-        local("__object"),
-    );
+    let this = Ident::new("self", Span::call_site());
+    let (visit, object) = (local("__visit"), local("__object"));
     let scope = Scope {
         gated: true,
         fields: true,

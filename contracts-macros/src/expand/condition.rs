@@ -47,11 +47,8 @@ impl Conditions {
     /// Lowers those of a site's `clauses` that are of one `kind`.
     pub fn new(clauses: &[Clause], kind: Kind, scope: &Scope, errors: &mut Errors) -> Self {
         let mut conditions = Self::default();
-        for (index, clause) in clauses
-            .iter()
-            .enumerate()
-            .filter(|(_, clause)| clause.kind == kind)
-        {
+        let numbered = clauses.iter().enumerate();
+        for (index, clause) in numbered.filter(|(_, clause)| clause.kind == kind) {
             let rewriter =
                 Rewriter::new(kind == Kind::Postcondition, scope.binding.as_ref(), errors);
             let mut lowering = Lowering {
@@ -65,12 +62,10 @@ impl Conditions {
                 let slot = local(&format!("__olds{index}"));
                 let (value, test_with_olds) = lowering.rewriter.guard(&slot, &test);
                 let gate = gate.iter();
-                conditions
-                    .declare_olds
-                    .extend(quote!(let mut #slot = #Runtime::None;));
-                conditions
-                    .take_olds
-                    .extend(quote!(#(if #gate)* { #slot = #value; }));
+                let declare = quote!(let mut #slot = #Runtime::None;);
+                let take = quote!(#(if #gate)* { #slot = #value; });
+                conditions.declare_olds.extend(declare);
+                conditions.take_olds.extend(take);
                 test = test_with_olds;
             } else if let Some(gate) = gate {
                 test = quote!((!#gate || #test));
@@ -109,14 +104,10 @@ impl Lowering<'_> {
         if self.scope.is_const {
             return self.rewriter.rewrite(expr);
         }
-        if let Expr::Binary(ExprBinary {
-            left,
-            op: BinOp::And(_),
-            right,
-            ..
-        }) = ungrouped(expr)
+        if let Expr::Binary(binary) = ungrouped(expr)
+            && let BinOp::And(_) = binary.op
         {
-            let (left, right) = (self.clause(left), self.clause(right));
+            let (left, right) = (self.clause(&binary.left), self.clause(&binary.right));
             return quote!((#left && #right));
         }
         let context = if comparison(expr).is_some() {
@@ -124,22 +115,14 @@ impl Lowering<'_> {
         } else {
             self.context(expr)
         };
-        self.noted(
-            expr,
-            &Conjunct {
-                text: text::as_written(expr.to_token_stream()),
-                context,
-            },
-        )
+        let text = text::as_written(expr.to_token_stream());
+        self.noted(expr, &Conjunct { text, context })
     }
 
     fn context(&self, expr: &Expr) -> Vec<(String, TokenStream)> {
         let reads = Reads::of([expr]);
-        let variables = self
-            .scope
-            .variables
-            .iter()
-            .filter(|name| reads.find(*name).is_some());
+        let is_read = |name: &&Ident| reads.find(*name).is_some();
+        let variables = self.scope.variables.iter().filter(is_read);
         let fields = reads.fields.iter().filter(|_| self.scope.fields);
         (variables.map(ToTokens::to_token_stream))
             .chain(fields.map(|field| self.rewriter.rebind(field.to_token_stream())))
@@ -154,10 +137,8 @@ impl Lowering<'_> {
             let conclusion = self.noted(conclusion, conjunct);
             return self.rewriter.close_implication(open, &conclusion);
         }
-        if let Some(ExprBinary {
-            left, op, right, ..
-        }) = comparison(expr)
-        {
+        if let Some(binary) = comparison(expr) {
+            let (left, op, right) = (&binary.left, &binary.op, &binary.right);
             let name =
                 |name, side: &Expr| Ident::new(name, Span::mixed_site().located_at(side.span()));
             let (a, b) = (name("__left", left), name("__right", right));
@@ -165,43 +146,26 @@ impl Lowering<'_> {
                 .into_iter()
                 .filter(|(side, _)| !is_literal(side))
                 .map(|(side, name)| {
-                    (
-                        text::one_line(&text::as_written(side.to_token_stream())),
-                        quote!(*#name),
-                    )
+                    let written = text::as_written(side.to_token_stream());
+                    (text::one_line(&written), quote!(*#name))
                 });
             let note = self.note(conjunct, shown.collect());
             let (left, right) = (self.rewriter.rewrite(left), self.rewriter.rewrite(right));
             return quote!((match (&#left, &#right) { (#a, #b) => *#a #op *#b || #note }));
         }
-        let (left, op, right) = match ungrouped(expr) {
-            Expr::Binary(ExprBinary {
-                left,
-                op: op @ BinOp::And(_),
-                right,
-                ..
-            }) => (
-                self.noted(left, conjunct),
-                op.to_token_stream(),
-                self.noted(right, conjunct),
-            ),
-            Expr::Binary(ExprBinary {
-                left,
-                op: op @ BinOp::Or(_),
-                right,
-                ..
-            }) => (
-                self.rewriter.rewrite(left),
-                op.to_token_stream(),
-                self.noted(right, conjunct),
-            ),
-            _ => (
-                self.rewriter.rewrite(expr),
-                quote!(||),
-                self.note(conjunct, Vec::new()),
-            ),
-        };
-        quote!((#left #op #right))
+        if let Expr::Binary(binary) = ungrouped(expr)
+            && let op @ (BinOp::And(_) | BinOp::Or(_)) = &binary.op
+        {
+            let left = match op {
+                BinOp::And(_) => self.noted(&binary.left, conjunct),
+                _ => self.rewriter.rewrite(&binary.left),
+            };
+            let right = self.noted(&binary.right, conjunct);
+            return quote!((#left #op #right));
+        }
+        let test = self.rewriter.rewrite(expr);
+        let note = self.note(conjunct, Vec::new());
+        quote!((#test || #note))
     }
 
     fn note(&self, conjunct: &Conjunct, mut shown: Vec<(String, TokenStream)>) -> TokenStream {

@@ -29,12 +29,8 @@ pub fn statements(
         ..Scope::default()
     };
     let before = Conditions::new(&contract.clauses, Kind::Precondition, &scope(None), errors);
-    let after = Conditions::new(
-        &contract.clauses,
-        Kind::Postcondition,
-        &scope(Some(ret.clone())),
-        errors,
-    );
+    let at_exit = scope(Some(ret.clone()));
+    let after = Conditions::new(&contract.clauses, Kind::Postcondition, &at_exit, errors);
 
     let name = match &contract.type_name {
         Some(type_name) => format!("{type_name}::{}", sig.ident),
@@ -43,11 +39,7 @@ pub fn statements(
     let enabled = site::enabled(&contract.clauses);
     let preconditions = assertions(&name, contract.clauses(Kind::Precondition), &before);
     let postconditions = assertions(&name, contract.clauses(Kind::Postcondition), &after);
-    let Conditions {
-        declare_olds,
-        take_olds,
-        ..
-    } = &after;
+    let (declare_olds, take_olds) = (&after.declare_olds, &after.take_olds);
     let entry = quote!(#declare_olds if #enabled { #preconditions #take_olds });
 
     if !contract.has_exit_checks() || signature::never_returns(sig) {
@@ -76,15 +68,9 @@ pub fn assertions<'a>(
 ) -> TokenStream {
     let messages = clauses.map(|clause| {
         let kind = clause.kind.variant().to_lowercase();
-        let label = clause
-            .label
-            .as_ref()
-            .map(|label| format!(": {label}"))
-            .unwrap_or_default();
-        format!(
-            "{kind} violated in `{function}`{label}\n   clause: {}",
-            clause.text
-        )
+        let label = clause.label.as_ref().map(|label| format!(": {label}"));
+        let (label, text) = (label.unwrap_or_default(), &clause.text);
+        format!("{kind} violated in `{function}`{label}\n   clause: {text}")
     });
     let tests = &conditions.tests;
     let fail = quote!(#Runtime::fail);

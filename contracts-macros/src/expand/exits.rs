@@ -51,9 +51,9 @@ pub fn labelled_block(body: &Body, result: &Type, witness: Option<&TokenStream>)
     };
     let statements = match Block::parse_within.parse2(body.statements.clone()) {
         Ok(mut statements) => {
-            statements
-                .iter_mut()
-                .for_each(|statement| exits.visit_stmt_mut(statement));
+            for statement in &mut statements {
+                exits.visit_stmt_mut(statement);
+            }
             let trap = exits
                 .has_opaque_macro
                 .then(|| return_trap(&statements, &label, result));
@@ -120,12 +120,8 @@ impl VisitMut for Exits<'_> {
     fn visit_item_mut(&mut self, _: &mut Item) {}
 
     fn visit_macro_mut(&mut self, mac: &mut Macro) {
-        let name = mac
-            .path
-            .segments
-            .last()
-            .map(|last| last.ident.to_string())
-            .unwrap_or_default();
+        let last = mac.path.segments.last();
+        let name = last.map(|last| last.ident.to_string()).unwrap_or_default();
         if !TRANSPARENT.contains(&&*name) {
             self.has_opaque_macro = true;
             return;

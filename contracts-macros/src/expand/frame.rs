@@ -39,10 +39,9 @@ impl<'a> Frame<'a> {
         for parameter in
             signature::parameters(sig).filter(|parameter| attr::cfgs(&parameter.attrs).count() == 0)
         {
-            let names = reads::bindings(&parameter.pat)
+            let names: Vec<_> = reads::bindings(&parameter.pat)
                 .into_iter()
-                .map(|binding| binding.ident);
-            let names: Vec<_> = names
+                .map(|binding| binding.ident)
                 .filter(|name| !name.to_string().starts_with('_'))
                 .collect();
             if signature::is_copy(&parameter.ty) || signature::is_mutable_reference(&parameter.ty) {
@@ -60,10 +59,8 @@ impl<'a> Frame<'a> {
             binding,
             ..Scope::default()
         };
-        let (before, after) = (
-            scope(arguments.clone(), None),
-            scope(lasting, Some(ret.clone())),
-        );
+        let before = scope(arguments.clone(), None);
+        let after = scope(lasting, Some(ret.clone()));
         Self {
             contract,
             part,
@@ -88,29 +85,19 @@ impl<'a> Frame<'a> {
     /// The variables that live from the entry checks to the exit checks, other than the call.
     pub fn declarations(&self) -> TokenStream {
         let (name, olds) = (&self.class, &self.postconditions.declare_olds);
-        let class = self
-            .membership()
-            .into_iter()
-            .map(|membership| &membership.class);
+        let class = self.contract.membership.iter().map(|member| &member.class);
         quote!(#(let #name = &#class;)* #olds)
     }
 
     /// Declares the call, checks the invariant and the preconditions, and takes the `old`s.
     pub fn entry(&self) -> TokenStream {
-        let Self {
-            call,
-            class,
-            shared,
-            ..
-        } = self;
+        let (call, class, shared) = (&self.call, &self.class, &self.shared);
         let mut enabled = site::enabled(&self.contract.clauses);
         if self.membership().is_some() {
             enabled = quote!((#enabled || #class.enabled));
         }
-        let implementor = self
-            .part
-            .is_in_trait()
-            .then(|| quote!(#call.implemented_by::<Self>();));
+        let is_in_trait = self.part.is_in_trait();
+        let implementor = is_in_trait.then(|| quote!(#call.implemented_by::<Self>();));
 
         let (enter, hold) = self.claim();
         let object = shared
@@ -202,10 +189,8 @@ impl<'a> Frame<'a> {
         };
         let postconditions = self.contract.has(Kind::Postcondition).then(|| {
             let (holds, traced) = (self.postconditions.all(), traced(call));
-            let admitted = self
-                .contract
-                .has(Kind::Precondition)
-                .then(|| quote!(if #call.scope.marks < #Runtime::VOID));
+            let may_refuse = self.contract.has(Kind::Precondition);
+            let admitted = may_refuse.then(|| quote!(if #call.scope.marks < #Runtime::VOID));
             quote! {
                 #admitted {
                     if !#holds {
@@ -226,12 +211,7 @@ impl<'a> Frame<'a> {
         slowly: &TokenStream,
         seen: &TokenStream,
     ) -> TokenStream {
-        let Self {
-            call,
-            class,
-            shared,
-            ..
-        } = self;
+        let (call, class, shared) = (&self.call, &self.class, &self.shared);
         let access = self.access(membership);
         quote! {
             if #call.scope.marks != 0 || !(#class.check)(#shared) {
@@ -242,12 +222,7 @@ impl<'a> Frame<'a> {
 
     /// Checks the invariants of `self` and of a new object, where the call owes them.
     fn exit_invariants(&self, membership: &Membership) -> TokenStream {
-        let Self {
-            call,
-            class,
-            shared,
-            ..
-        } = self;
+        let (call, class, shared) = (&self.call, &self.class, &self.shared);
         let check = |object: &dyn ToTokens, access: TokenStream| {
             quote! {
                 if #call.scope.marks & #Runtime::EXEMPT == 0 && !(#class.check)(#object) {
@@ -271,11 +246,9 @@ impl<'a> Frame<'a> {
     pub fn result_pattern(&self) -> TokenStream {
         let ret = &self.ret;
         match self.membership() {
-            Some(Membership {
-                duty,
-                constructs: Some(_),
-                ..
-            }) if duty.checks_exit() => quote!(mut #ret),
+            Some(member) if member.constructs.is_some() && member.duty.checks_exit() => {
+                quote!(mut #ret)
+            }
             _ => quote!(#ret),
         }
     }
@@ -335,12 +308,7 @@ impl<'a> Frame<'a> {
     }
 
     fn access(&self, membership: &Membership) -> TokenStream {
-        let Self {
-            class,
-            this,
-            shared,
-            ..
-        } = self;
+        let (class, this, shared) = (&self.class, &self.this, &self.shared);
         match membership.receiver {
             Receiver::Exclusive => quote!(#Runtime::Access::Exclusive(&mut *#this)),
             Receiver::Pinned => quote!(#Runtime::pinned(#class).access(#this.as_mut())),

@@ -10,7 +10,6 @@ use crate::contract::Contract;
 use crate::errors::Errors;
 use crate::syntax::clause::Kind;
 use crate::syntax::item::{Body, Function};
-use crate::syntax::reads::Reads;
 use crate::syntax::signature::{self, Receiver};
 use crate::syntax::{attr, text};
 
@@ -94,14 +93,9 @@ fn checked(
     let frame = Frame::new(sig, contract, part, errors);
     let (declarations, entry) = (frame.declarations(), frame.entry());
 
-    let read_at_exit = Reads::of(
-        contract
-            .clauses(Kind::Postcondition)
-            .map(|clause| &clause.condition),
-    );
+    let read_at_exit = contract.read_at_exit();
+    let keeps_self = contract.keeps_self();
     let membership = contract.membership.as_ref();
-    let keeps_self = read_at_exit.find("self").is_some()
-        || membership.is_some_and(|member| member.reads_self_at_exit);
     if Receiver::of(sig) == Receiver::Pinned {
         if keeps_self {
             body::reborrow_pin(sig, body);
@@ -124,10 +118,8 @@ fn checked(
         asynchronous(&frame, &entry, &quote!(#hint #captures #block))
     } else if !stays_inline {
         let captures = body::captures(sig, &contract.clauses, &read_at_exit, keeps_self);
-        (
-            entry,
-            quote!(#Runtime::run(|| -> #result { #captures #block })),
-        )
+        let value = quote!(#Runtime::run(|| -> #result { #captures #block }));
+        (entry, value)
     } else if !never_returns && (contract.has_exit_checks() || part.forwards()) {
         (entry, exits::labelled_block(body, &result, Some(&witness)))
     } else {
@@ -139,9 +131,8 @@ fn checked(
 
     let Frame { call, ret, .. } = &frame;
     let (pattern, exit) = (frame.result_pattern(), frame.exit());
-    let resume = sig
-        .asyncness
-        .map(|_| quote!(let mut #call = #call.resume();));
+    let is_async = sig.asyncness.is_some();
+    let resume = is_async.then(|| quote!(let mut #call = #call.resume();));
     quote! {
         #site #declarations #entry
         let #pattern: #result = #value;

@@ -26,10 +26,8 @@ pub fn check(args: TokenStream, errors: &mut Errors) -> TokenStream {
 
 /// Expands the loop invariants in the body of `function`, and tells its `check!`s if it is const.
 pub fn expand_body(function: &mut Function, errors: &mut Errors) {
-    let const_fn = function
-        .sig
-        .constness
-        .map(|_| function.sig.ident.to_string());
+    let sig = &function.sig;
+    let const_fn = sig.constness.map(|_| sig.ident.to_string());
     let Some(body) = &mut function.body else {
         return;
     };
@@ -38,9 +36,9 @@ pub fn expand_body(function: &mut Function, errors: &mut Errors) {
         && let Ok(mut statements) = Block::parse_within.parse2(body.statements.clone())
     {
         let mut visitor = Visitor { const_fn, errors };
-        statements
-            .iter_mut()
-            .for_each(|statement| visitor.visit_stmt_mut(statement));
+        for statement in &mut statements {
+            visitor.visit_stmt_mut(statement);
+        }
         body.statements = quote!(#(#statements)*);
     }
 }
@@ -120,11 +118,8 @@ impl VisitMut for Visitor<'_> {
 
     fn visit_macro_mut(&mut self, mac: &mut Macro) {
         if let Some(name) = &self.const_fn
-            && mac
-                .path
-                .segments
-                .last()
-                .is_some_and(|last| last.ident == "check")
+            && let Some(last) = mac.path.segments.last()
+            && last.ident == "check"
         {
             mac.tokens = constant::tag(name, &mac.tokens);
         }

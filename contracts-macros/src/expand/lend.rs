@@ -8,9 +8,7 @@ use syn::{FnArg, Pat};
 
 use super::rename;
 use crate::contract::Contract;
-use crate::syntax::clause::Kind;
 use crate::syntax::item::Function;
-use crate::syntax::reads::Reads;
 use crate::syntax::signature::{self, Receiver};
 use crate::syntax::{ALIAS, attr, find_ident, is_qualified};
 
@@ -19,8 +17,7 @@ pub fn references(function: &mut Function, contract: &Contract) {
     let (sig, Some(body)) = (&mut function.sig, &mut function.body) else {
         return;
     };
-    let postconditions = contract.clauses(Kind::Postcondition);
-    let read_at_exit = Reads::of(postconditions.map(|clause| &clause.condition));
+    let read_at_exit = contract.read_at_exit();
     let mut reborrows = TokenStream::new();
     for parameter in signature::parameters(sig) {
         if let Pat::Ident(syn::PatIdent { ident: name, .. }) = &*parameter.pat
@@ -34,10 +31,8 @@ pub fn references(function: &mut Function, contract: &Contract) {
         }
     }
 
-    let keeps_self = read_at_exit.find("self").is_some()
-        || (contract.membership.as_ref()).is_some_and(|member| member.reads_self_at_exit);
     if Receiver::of(sig) == Receiver::Exclusive
-        && keeps_self
+        && contract.keeps_self()
         && may_move(body.statements.clone(), "self")
         && let Some(FnArg::Receiver(receiver)) = sig.inputs.first_mut()
     {

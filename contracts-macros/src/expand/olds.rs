@@ -137,13 +137,8 @@ impl<'a> Rewriter<'a> {
         let call = quote!(#name #arguments);
         let parsed = self.errors.keep(syn::parse2::<Expr>(call.clone()));
         let function = name.to_string();
-        match (
-            &*function,
-            parsed
-                .as_ref()
-                .and_then(|call| called(call, &function))
-                .as_deref(),
-        ) {
+        let operands = parsed.as_ref().and_then(|call| called(call, &function));
+        match (&*function, operands.as_deref()) {
             ("implies", Some([premise, conclusion])) => {
                 let open = self.open_implication(premise);
                 let conclusion = self.rewrite(conclusion);
@@ -154,11 +149,9 @@ impl<'a> Rewriter<'a> {
                 if !self.allows_old {
                     return value;
                 }
-                self.olds.push(Old {
-                    name: name.clone(),
-                    value,
-                });
-                return name.into_token_stream();
+                let tokens = name.to_token_stream();
+                self.olds.push(Old { name, value });
+                return tokens;
             }
             ("old", Some(_)) => self
                 .errors
@@ -179,10 +172,8 @@ impl<'a> Rewriter<'a> {
             );
         }
         self.named += 1;
-        Ident::new(
-            &format!("__old{}", self.named),
-            Span::mixed_site().located_at(span),
-        )
+        let span = Span::mixed_site().located_at(span);
+        Ident::new(&format!("__old{}", self.named), span)
     }
 
     /// Rewrites the argument of an `old`, which sees what a precondition sees.

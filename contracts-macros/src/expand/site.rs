@@ -10,11 +10,8 @@ use crate::syntax::text;
 /// Declares and registers `__SITE`. `tracked` is an expression for the runtime's `Site::tracked`, and
 /// `fallback` gives the file if there is no clause.
 pub fn declare(clauses: &[Clause], tracked: Option<TokenStream>, fallback: Span) -> TokenStream {
-    let file = clauses
-        .first()
-        .map_or(fallback, |clause| clause.start)
-        .unwrap()
-        .file();
+    let start = clauses.first().map_or(fallback, |clause| clause.start);
+    let file = start.unwrap().file();
     let tracked = tracked.unwrap_or_else(|| quote!(#Runtime::None));
     let descriptions = clauses.iter().map(|clause| {
         let Clause { text, always, .. } = clause;

@@ -25,10 +25,8 @@ use crate::syntax::signature::{self, Receiver};
 /// Expands the attribute on a trait or an impl.
 pub fn tag(attr: &Ours, mut container: Container, errors: &mut Errors) -> TokenStream {
     if !attr.args.is_empty() {
-        errors.on(
-            &attr.args,
-            "`#[contract_trait]` takes no arguments; remove them",
-        );
+        let remedy = "`#[contract_trait]` takes no arguments; remove them";
+        errors.on(&attr.args, remedy);
     }
     let context = match &container.header {
         Item::Trait(header) => {
@@ -59,22 +57,15 @@ pub fn declare(
     errors: &mut Errors,
 ) -> TokenStream {
     let name = &method.sig.ident;
-    let hidden = |prefix, target: &Ident, clauses| {
-        let mut function = forwarding(
-            hidden(&method, prefix),
-            &quote!(<Self as #path>::#target),
-            clauses,
-        );
+    let forwarder = |prefix, target: &Ident, clauses| {
+        let target = quote!(<Self as #path>::#target);
+        let mut function = forwarding(hidden(&method, prefix), &target, clauses);
         require_sized(&mut function.sig);
         function
     };
-    let body = hidden("__body", name, &[]);
-    let checks = function::expand(
-        hidden("__checked", &body.sig.ident, &contract.clauses),
-        &contract,
-        Part::Checks,
-        errors,
-    );
+    let body = forwarder("__body", name, &[]);
+    let checks = forwarder("__checked", &body.sig.ident, &contract.clauses);
+    let checks = function::expand(checks, &contract, Part::Checks, errors);
     let method = function::expand(method.clone(), &contract, Part::Provided, errors);
     quote!(#method #checks #body)
 }
@@ -113,24 +104,16 @@ pub fn is_hidden(name: &Ident) -> bool {
 }
 
 fn hidden_name(prefix: &str, name: &Ident) -> Ident {
-    format_ident!(
-        "{}_{}",
-        prefix,
-        name,
-        span = Span::call_site().located_at(name.span())
-    )
+    let span = Span::call_site().located_at(name.span());
+    format_ident!("{}_{}", prefix, name, span = span)
 }
 
 /// A hidden copy of `method`, with the attributes that bear on its body.
 fn hidden(method: &Function, prefix: &str) -> Function {
     let mut copy = method.clone();
     copy.sig.ident = hidden_name(prefix, &method.sig.ident);
-    copy.attrs.retain(|attr| {
-        !attr::has(
-            std::slice::from_ref(attr),
-            &["doc", "cfg_attr", "deprecated"],
-        )
-    });
+    copy.attrs
+        .retain(|attr| !attr::is(attr, &["doc", "cfg_attr", "deprecated"]));
     copy.attrs.iter_mut().for_each(expect_nothing);
     copy.attrs.push(parse_quote!(#[doc(hidden)]));
     if attr::has(&method.attrs, &["deprecated"]) {
@@ -163,27 +146,20 @@ fn forwarding(mut function: Function, target: &TokenStream, clauses: &[Clause]) 
         "track_caller",
         "warn",
     ];
-    function
-        .attrs
-        .retain(|attr| attr::has(std::slice::from_ref(attr), &KEPT));
+    function.attrs.retain(|attr| attr::is(attr, &KEPT));
     function.attrs.iter_mut().for_each(expect_nothing);
 
     let sig = &mut function.sig;
-    let arguments: Vec<_> = sig
-        .inputs
-        .iter_mut()
-        .enumerate()
+    let inputs = sig.inputs.iter_mut().enumerate();
+    let arguments: Vec<_> = inputs
         .map(|(index, input)| forward(index, input, clauses))
         .collect();
-    let generics = sig
-        .generics
-        .params
-        .iter()
-        .filter_map(|parameter| match parameter {
-            GenericParam::Type(parameter) => Some(&parameter.ident),
-            GenericParam::Const(parameter) => Some(&parameter.ident),
-            GenericParam::Lifetime(_) => None,
-        });
+    let parameters = sig.generics.params.iter();
+    let generics = parameters.filter_map(|parameter| match parameter {
+        GenericParam::Type(parameter) => Some(&parameter.ident),
+        GenericParam::Const(parameter) => Some(&parameter.ident),
+        GenericParam::Lifetime(_) => None,
+    });
     let mut call = quote!(#target::<#(#generics),*>(#(#arguments),*));
     if sig.asyncness.is_some() {
         call = quote!(#call.await);
@@ -191,10 +167,8 @@ fn forwarding(mut function: Function, target: &TokenStream, clauses: &[Clause]) 
     if matches!(sig.safety, Safety::Unsafe(_)) {
         call = quote!(unsafe { #call });
     }
-    let span = function
-        .body
-        .as_ref()
-        .map_or_else(Span::call_site, |body| body.span);
+    let original = function.body.as_ref();
+    let span = original.map_or_else(Span::call_site, |body| body.span);
     function.body = Some(Body {
         inner_attrs: Vec::new(),
         statements: call,
@@ -253,13 +227,9 @@ fn require_sized(sig: &mut Signature) {
             _ => true,
         });
     let returns = matches!(&sig.output, ReturnType::Type(_, ty) if ends_in_self(ty));
-    if consumes
-        || returns
-        || signature::parameters(sig).any(|parameter| ends_in_self(&parameter.ty))
-    {
-        sig.generics
-            .make_where_clause()
-            .predicates
-            .push(parse_quote!(Self: ::core::marker::Sized));
+    let takes = signature::parameters(sig).any(|parameter| ends_in_self(&parameter.ty));
+    if consumes || returns || takes {
+        let predicates = &mut sig.generics.make_where_clause().predicates;
+        predicates.push(parse_quote!(Self: ::core::marker::Sized));
     }
 }

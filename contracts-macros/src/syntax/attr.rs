@@ -90,15 +90,18 @@ pub fn is_marker(args: &TokenStream) -> bool {
 
 /// Whether an attribute called one of `names` is present, perhaps inside `unsafe(..)`.
 pub fn has(attrs: &[Attribute], names: &[&str]) -> bool {
-    attrs.iter().any(|attr| {
-        let inner = attr
-            .path()
-            .is_ident("unsafe")
-            .then(|| attr.parse_args::<Meta>().ok())
-            .flatten();
-        let path = inner.as_ref().map_or(attr.path(), Meta::path);
-        names.iter().any(|name| path.is_ident(name))
-    })
+    attrs.iter().any(|attr| is(attr, names))
+}
+
+/// Whether `attr` is called one of `names`, perhaps inside `unsafe(..)`.
+pub fn is(attr: &Attribute, names: &[&str]) -> bool {
+    let is_named = |path: &Path| names.iter().any(|name| path.is_ident(name));
+    if attr.path().is_ident("unsafe")
+        && let Ok(inner) = attr.parse_args::<Meta>()
+    {
+        return is_named(inner.path());
+    }
+    is_named(attr.path())
 }
 
 pub fn cfgs(attrs: &[Attribute]) -> impl Iterator<Item = &Attribute> {

@@ -58,10 +58,8 @@ fn outlasts_call(lifetime: &Lifetime, sig: &Signature) -> bool {
     let mut scan = Mentions(lifetime, 0);
     parameters(sig).for_each(|parameter| scan.visit_type(&parameter.ty));
     scan.visit_generics(&sig.generics);
-    let is_declared = sig
-        .generics
-        .lifetimes()
-        .any(|declared| declared.lifetime == *lifetime);
+    let mut declarations = sig.generics.lifetimes();
+    let is_declared = declarations.any(|declared| declared.lifetime == *lifetime);
     lifetime.ident != "_" && (!is_declared || scan.1 > 1)
 }
 

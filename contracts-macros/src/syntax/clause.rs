@@ -53,10 +53,8 @@ impl Clause {
     /// Parses `condition [, "label"] [, always]`. `span` is blamed if there is nothing.
     pub fn parse(kind: Kind, args: TokenStream, span: Span) -> syn::Result<Self> {
         if args.is_empty() {
-            return Err(Error::new(
-                span,
-                "expected a condition, such as `(count > 0)`",
-            ));
+            let message = "expected a condition, such as `(count > 0)`";
+            return Err(Error::new(span, message));
         }
         let parser = |input: ParseStream| {
             let start = input.span();

@@ -42,12 +42,8 @@ impl ToTokens for Context {
             Self::Declares(name) => quote!(trait #name),
             Self::Inherits(path) => quote!(impl #path),
             Self::Invariant(owner) => {
-                let Owner {
-                    kind,
-                    self_ty,
-                    class,
-                } = &**owner;
-                let kind = syn::Index::from(*kind as usize);
+                let kind = syn::Index::from(owner.kind as usize);
+                let (self_ty, class) = (&owner.self_ty, &owner.class);
                 quote!(#kind #self_ty; #class)
             }
         });

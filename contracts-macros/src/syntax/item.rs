@@ -38,55 +38,39 @@ impl Body {
     }
 }
 
-impl Parse for Function {
+impl Parse for Body {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        let (attrs, vis, sig) = (
-            input.call(Attribute::parse_outer)?,
-            input.parse()?,
-            input.parse()?,
-        );
-        if input.parse::<Option<Token![;]>>()?.is_some() {
-            return Ok(Self {
-                attrs,
-                vis,
-                sig,
-                body: None,
-            });
-        }
         let content;
         let span = braced!(content in input).span.join();
-        let inner_attrs = content.call(Attribute::parse_inner)?;
-        let body = Body {
-            inner_attrs,
+        Ok(Self {
+            inner_attrs: content.call(Attribute::parse_inner)?,
             statements: content.parse()?,
             span,
-        };
+        })
+    }
+}
+
+impl Parse for Function {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
         Ok(Self {
-            attrs,
-            vis,
-            sig,
-            body: Some(body),
+            attrs: input.call(Attribute::parse_outer)?,
+            vis: input.parse()?,
+            sig: input.parse()?,
+            body: match input.parse::<Option<Token![;]>>()? {
+                Some(_) => None,
+                None => Some(input.parse()?),
+            },
         })
     }
 }
 
 impl ToTokens for Function {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self {
-            attrs,
-            vis,
-            sig,
-            body,
-        } = self;
+        let (attrs, vis, sig) = (&self.attrs, &self.vis, &self.sig);
         tokens.extend(quote!(#(#attrs)* #vis #sig));
-        match body {
-            Some(
-                body @ Body {
-                    inner_attrs,
-                    statements,
-                    ..
-                },
-            ) => {
+        match &self.body {
+            Some(body) => {
+                let (inner_attrs, statements) = (&body.inner_attrs, &body.statements);
                 body.braced(quote!(#(#inner_attrs)* #statements))
                     .to_tokens(tokens);
             }
@@ -161,16 +145,11 @@ impl Container {
 
 impl ToTokens for Container {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self {
-            header,
-            inner_attrs,
-            members,
-            span,
-        } = self;
-        let mut header: Vec<_> = header.to_token_stream().into_iter().collect();
+        let (inner_attrs, members) = (&self.inner_attrs, &self.members);
+        let mut header: Vec<_> = self.header.to_token_stream().into_iter().collect();
         header.pop();
         let mut body = Group::new(Delimiter::Brace, quote!(#(#inner_attrs)* #(#members)*));
-        body.set_span(*span);
+        body.set_span(self.span);
         tokens.extend(quote!(#(#header)* #body));
     }
 }

@@ -103,10 +103,9 @@ impl Visit<'_> for Reads {
     }
 
     fn visit_local(&mut self, local: &syn::Local) {
-        local
-            .init
-            .iter()
-            .for_each(|init| self.visit_local_init(init));
+        if let Some(init) = &local.init {
+            self.visit_local_init(init);
+        }
         self.visit_pat(&local.pat);
     }
 
@@ -121,13 +120,12 @@ impl Visit<'_> for Reads {
                 (input.parse()?, input.parse()?, input.parse()?);
             syn::parse2::<Expr>(quote!(match (#value) { #arm => () }))
         };
-        match mac
-            .path
-            .is_ident("matches")
-            .then(|| mac.parse_body_with(as_match))
+        if mac.path.is_ident("matches")
+            && let Ok(expr) = mac.parse_body_with(as_match)
         {
-            Some(Ok(expr)) => self.visit_expr(&expr),
-            _ => self.scan(mac.tokens.clone()),
+            self.visit_expr(&expr);
+        } else {
+            self.scan(mac.tokens.clone());
         }
     }
 }

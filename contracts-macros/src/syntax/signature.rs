@@ -48,23 +48,13 @@ pub fn self_reference(sig: &Signature) -> Option<(Receiver, Option<&Lifetime>)> 
             let Type::Reference(reference) = ungrouped(pinned.unwrap_or(ty)) else {
                 return None;
             };
-            let if_mutable = if pinned.is_some() {
-                Receiver::Pinned
-            } else {
-                Receiver::Exclusive
-            };
+            let if_mutable = pinned.map_or(Receiver::Exclusive, |_| Receiver::Pinned);
             (&reference.mutability, &reference.lifetime, if_mutable)
         }
         _ => return None,
     };
-    Some((
-        if mutable.is_some() {
-            if_mutable
-        } else {
-            Receiver::Shared
-        },
-        lifetime.as_ref(),
-    ))
+    let receiver = mutable.map_or(Receiver::Shared, |_| if_mutable);
+    Some((receiver, lifetime.as_ref()))
 }
 
 impl Constructs {
@@ -156,10 +146,8 @@ pub fn has_opaque_result(sig: &Signature) -> bool {
 }
 
 pub fn returns_opaque_closure(sig: &Signature) -> bool {
-    has_opaque_result(sig)
-        && ["Fn", "FnMut", "FnOnce"]
-            .iter()
-            .any(|name| result_mentions(sig, name))
+    let traits = ["Fn", "FnMut", "FnOnce"];
+    has_opaque_result(sig) && traits.iter().any(|name| result_mentions(sig, name))
 }
 
 fn result_mentions(sig: &Signature, name: &str) -> bool {
@@ -180,10 +168,7 @@ pub fn is_copy(ty: &Type) -> bool {
         Type::Reference(reference) => reference.mutability.is_none(),
         Type::Ptr(_) | Type::FnPtr(_) => true,
         Type::Tuple(tuple) => tuple.elems.iter().all(is_copy),
-        Type::Path(path) => path
-            .path
-            .get_ident()
-            .is_some_and(|name| PRIMITIVES.contains(&&*name.to_string())),
+        Type::Path(path) => PRIMITIVES.iter().any(|name| path.path.is_ident(name)),
         _ => false,
     }
 }
