@@ -133,10 +133,8 @@ fn tests_that_pass_under_cargo_are_no_faults_and_not_flaky() {
     };
     let assert_steady = |project: &Project| {
         let shown = project.repair(&["--lib", "-j2"]).exits(0).stdout;
-        assert!(
-            shown.contains("2 tests") && !shown.contains("flaky"),
-            "{shown}"
-        );
+        assert_contains(&shown, &["2 tests"]);
+        assert!(!shown.contains("flaky"), "{shown}");
     };
     let lock = "static LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());\n";
     let project = Project::library(&(shares_a_file("let _lock = LOCK.lock();") + lock));

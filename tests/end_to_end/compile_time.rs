@@ -57,10 +57,8 @@ pub fn sinks(load: u32) -> bool { heavy!(load) }
     ];
     assert_contains(&report.to_string(), &said);
     let notes = report["notes"].to_string();
-    assert!(
-        !notes.contains("is_free") && !notes.contains("heavy!"),
-        "{notes}"
-    );
+    assert!(!notes.contains("is_free"), "{notes}");
+    assert!(!notes.contains("heavy!"), "{notes}");
 }
 
 #[test]

@@ -23,10 +23,8 @@ fn firsts(faults: &[Value]) -> Vec<String> {
 
 #[test]
 fn faults_are_fixed_across_members_features_and_binaries() {
-    let output = repair(
-        &Project::fixture("members"),
-        &["--features", "till/discounts"],
-    );
+    let project = Project::fixture("members");
+    let output = repair(&project, &["--features", "till/discounts"]);
     assert_eq!(
         firsts(&output.exits(3).faults()),
         [

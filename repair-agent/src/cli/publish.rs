@@ -36,12 +36,8 @@ impl Outlet<'_> {
         // cost the user the result.
         let saved = self.workspace.filter(|_| self.saves).map(|workspace| {
             let name = workspace.root.file_name().unwrap_or_default();
-            let page = html::page(
-                &name.to_string_lossy(),
-                findings,
-                &record.document,
-                &command,
-            );
+            let title = name.to_string_lossy();
+            let page = html::page(&title, findings, &record.document, &command);
             record.save(&workspace.output, &page)
         });
         match self.format {

@@ -9,6 +9,7 @@ use repair_lab::explore::{Api, Corpus, Driver, ExplorationPlan};
 use repair_lab::observe::{self, baseline};
 use repair_lab::{Lab, LibraryTarget};
 use repair_model::error::Result;
+use repair_model::evidence::TestId;
 use repair_model::fault::Fault;
 use repair_model::findings::{Finding, Findings, TaskKind, count};
 use repair_model::generated::{Difference, Signature};
@@ -80,10 +81,8 @@ impl<'a> PatchSide<'a> {
         documented.stats.tests = outcomes.len();
         documented.notes = suite.notes();
         doc_tests::add_unrepaired(lab, &mut documented, &lab.doc_tests(&suite)?);
-        let tests = suite
-            .ids()
-            .map(|id| (suite[id].name.clone(), outcomes[id.0].failure.is_some()))
-            .collect_vec();
+        let result = |id: TestId| (suite[id].name.clone(), outcomes[id.0].failure.is_some());
+        let tests = suite.ids().map(result).collect_vec();
         let mut faults = Vec::new();
         if tests.iter().any(|&(_, fails)| fails) {
             let deadline = Instant::now() + lab.settings.budget;
@@ -122,13 +121,10 @@ impl<'a> PatchSide<'a> {
     /// The first sites of the functions that `other` does not have in the same words.
     fn differences(&self, other: &Self) -> Vec<SiteId> {
         let (ours, theirs) = (&self.program, &other.program);
-        let texts = theirs
-            .functions()
-            .map(|(_, it)| theirs.node(it.node).text());
-        let texts: HashSet<_> = texts.collect();
-        let changed = ours
-            .functions()
-            .filter(|(_, it)| !texts.contains(ours.node(it.node).text()));
+        let nodes = theirs.functions().map(|(_, it)| theirs.node(it.node));
+        let texts: HashSet<_> = nodes.map(|it| it.text()).collect();
+        let is_changed = |node| !texts.contains(ours.node(node).text());
+        let changed = ours.functions().filter(|(_, it)| is_changed(it.node));
         let sites = changed.filter_map(|(id, _)| ours.entry(id)).collect_vec();
         // A changed constant or type may bear on any function.
         if sites.is_empty() {

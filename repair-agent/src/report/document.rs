@@ -180,10 +180,8 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
     let fault = &faults[index];
     let id = (index + 1).to_string();
     let others = faults[..index].iter().chain(&faults[index + 1..]);
-    let neighbours: Vec<&Change> = others
-        .filter_map(|other| other.fixes.first())
-        .flat_map(|fix| &fix.changes)
-        .collect();
+    let firsts = others.filter_map(|other| other.fixes.first());
+    let neighbours: Vec<&Change> = firsts.flat_map(|fix| &fix.changes).collect();
     let fixes = fault.fixes.iter().zip(1..).map(|(fix, rank)| FixEntry {
         id: format!("{id}.{rank}"),
         kind: fix.kind,

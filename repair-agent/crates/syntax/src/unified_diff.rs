@@ -40,10 +40,9 @@ pub struct FileDiff {
 pub fn parse(patch: &str) -> Vec<FileDiff> {
     let mut lines = patch.split_terminator('\n').collect_vec();
     // Where a header ends in CRLF, the patch was converted as a whole. Elsewhere a CR is the file's.
-    let mut headers = lines
-        .iter()
-        .filter(|it| it.starts_with("@@ ") || it.starts_with("diff "));
-    if headers.next().is_some_and(|it| it.ends_with('\r')) {
+    let is_header = |line: &str| line.starts_with("@@ ") || line.starts_with("diff ");
+    let header = lines.iter().find(|it| is_header(it));
+    if header.is_some_and(|it| it.ends_with('\r')) {
         lines = patch.lines().collect();
     }
     let (mut diffs, mut rest) = (Vec::<FileDiff>::new(), &lines[..]);
@@ -73,11 +72,9 @@ pub fn parse(patch: &str) -> Vec<FileDiff> {
 impl FileDiff {
     /// Whether git made it from one file's history, so that at most a prefix tells its paths apart.
     pub fn is_from_repository(&self) -> bool {
-        let tails = self
-            .paths
-            .iter()
-            .map(|path| path.split_once('/').map_or(&**path, |(_, tail)| tail));
-        self.is_from_git && (self.action == Action::Move || tails.into_iter().all_equal())
+        let paths = self.paths.iter();
+        let mut tails = paths.map(|path| path.split_once('/').map_or(&**path, |halves| halves.1));
+        self.is_from_git && (self.action == Action::Move || tails.all_equal())
     }
 
     /// The end that both paths share, or else the new path.
@@ -181,9 +178,8 @@ fn unescaped(quoted: &str) -> String {
     let (mut bytes, mut rest) = (Vec::new(), quoted);
     while let Some((plain, escape)) = rest.split_once('\\') {
         bytes.extend(plain.bytes());
-        let octal = escape
-            .get(..3)
-            .and_then(|it| u8::from_str_radix(it, 8).ok());
+        let digits = escape.get(..3);
+        let octal = digits.and_then(|it| u8::from_str_radix(it, 8).ok());
         bytes.extend(octal.or(escape.bytes().next()));
         rest = (escape.get(if octal.is_some() { 3 } else { 1 }..)).unwrap_or_default();
     }

@@ -31,12 +31,8 @@ impl PanicLocation<'_> {
 /// The files that `panics` name, and those that declare the types in their signatures; and what could not be read.
 pub fn program(workspace: &Workspace, panics: &[Logged]) -> (Program, Vec<String>) {
     let (mut program, mut notes) = (Program::default(), Vec::new());
-    let named = panics
-        .iter()
-        .flat_map(|it| places(workspace, it).take(2))
-        .map(|(name, _)| name)
-        .unique()
-        .collect_vec();
+    let topmost = panics.iter().flat_map(|it| places(workspace, it).take(2));
+    let named = topmost.map(|(name, _)| name).unique().collect_vec();
     for name in &named {
         let text = workspace.read(name).map_err(|error| error.to_string());
         notes.extend(text.and_then(|text| add(&mut program, name, &text)).err());

@@ -71,10 +71,9 @@ pub fn run(
         let compiled = cases.iter().filter(|it| it.is_compiled);
         findings.stats.compiled = compiled.map(|it| it.suggestions.len()).sum();
     }
-    findings.faults = combined(&program, cases)
-        .into_iter()
-        .map(|it| it.into_finding(&program, lab.is_some()))
-        .collect();
+    let cases = combined(&program, cases).into_iter();
+    let faults = cases.map(|it| it.into_finding(&program, lab.is_some()));
+    findings.faults = faults.collect();
     Ok(findings)
 }
 
@@ -97,10 +96,8 @@ fn examine(
     let Logged { thread, panic, .. } = logged;
     let typing = |node: Node<'_>| type_of(program, node);
     let operations = location.iter().flat_map(|it| &it.operations);
-    let fits = operations
-        .map(|it| patterns.fits(&panic.message, it, &typing))
-        .find(|it| !it.is_empty())
-        .unwrap_or_default();
+    let mut fits = operations.map(|it| patterns.fits(&panic.message, it, &typing));
+    let fits = fits.find(|it| !it.is_empty()).unwrap_or_default();
     let fit = fits.first();
     let pattern = fit.map(|it| it.pattern);
     let pattern = pattern.or_else(|| patterns.by_message(&panic.message));
@@ -253,11 +250,8 @@ impl PanicCase {
     fn is_same_panic(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|case| {
             let Finding { place, message, .. } = &case.finding;
-            (
-                &place.path,
-                &place.range,
-                place.text.is_empty().then_some(message),
-            )
+            let if_placeless = place.text.is_empty().then_some(message);
+            (&place.path, &place.range, if_placeless)
         });
         ours == theirs
     }

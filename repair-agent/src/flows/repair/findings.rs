@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_core::diagnose::Diagnosis;
 use repair_core::rank::ScoredFix;
 use repair_core::rank::choose::Choice;
@@ -104,13 +104,7 @@ fn fix(
         kind: scored.kind(),
         strategy: candidate.strategy.to_owned(),
         summary: candidate.summary.clone(),
-        evidence: [passes]
-            .into_iter()
-            .chain(scored.remarks())
-            .chain(misuse)
-            .chain(failure)
-            .chain(contrast)
-            .collect(),
+        evidence: chain!([passes], scored.remarks(), misuse, failure, contrast).collect(),
         changes: candidate.changes(program),
         rank: *rank,
     }

@@ -53,10 +53,8 @@ pub fn rank(
     };
     // What is only assumed crowds out nothing that was seen.
     let suspects = [worst_of(seen, most), worst_of(assumed, most / 2)].concat();
-    let worst = suspects
-        .iter()
-        .map(|it| it.1)
-        .fold(f64::MIN_POSITIVE, f64::max);
+    let scores = suspects.iter().map(|it| it.1);
+    let worst = scores.fold(f64::MIN_POSITIVE, f64::max);
     let scaled = suspects.into_iter().map(|(site, it)| (site, it / worst));
     scaled.collect()
 }
@@ -119,10 +117,8 @@ impl<'a> Clues<'a> {
         let is_namesake = |name: &&str| name.len() > 3 && run.name.contains(name);
         let namesakes = called.iter().copied().filter(is_namesake);
         let asserted = line.into_iter().flat_map(callees).chain(namesakes);
-        let clauses = program
-            .files()
-            .flat_map(|file| file.root().descendants())
-            .filter(|it| it.kind() == Kind::Clause);
+        let nodes = program.files().flat_map(|file| file.root().descendants());
+        let clauses = nodes.filter(|it| it.kind() == Kind::Clause);
         let mut sources = BTreeMap::new();
         for (&frame, depth) in symptom.stack.iter().take(2).zip(0..) {
             let recording = run.recording.iter();

@@ -77,13 +77,10 @@ impl Lab<'_> {
         let targets = built.binaries.iter().map(|(it, _)| &it.target);
         let is_built = |name: &str| targets.clone().any(|target| target.name == name);
         let added = locked(&self.added_tests).clone();
-        let names = added
-            .iter()
-            .filter_map(|path| Path::new(path).file_stem()?.to_str());
-        let left_out = names
-            .filter(|it| !is_built(it))
-            .map(|it| format!("--test={it}"))
-            .collect_vec();
+        let files = added.iter().map(Path::new);
+        let names = files.filter_map(|it| it.file_stem()?.to_str());
+        let left_out = names.filter(|it| !is_built(it));
+        let left_out = left_out.map(|it| format!("--test={it}")).collect_vec();
         if built.errors.is_empty() && !left_out.is_empty() {
             let more = self.build_with(texts, Mode::Plain, &left_out)?;
             built.errors = more.errors;

@@ -42,10 +42,8 @@ pub fn find(program: &Program) -> HashMap<FunctionId, String> {
             _ => false,
         }
     };
-    let functions: Vec<_> = program
-        .functions()
-        .filter(|(_, it)| !it.is_test && !program.is_in_build_tool(it))
-        .collect();
+    let mut functions = Vec::from_iter(program.functions());
+    functions.retain(|(_, it)| !it.is_test && !program.is_in_build_tool(it));
     let nodes = |function: &Function| program.node(function.body).descendants();
     let direct = functions
         .iter()
@@ -115,11 +113,8 @@ mod tests {
                impl Drop for Log { fn drop(&mut self) { self.end() } }"#,
         );
         let found = find(&program);
-        let clean: Vec<_> = program
-            .functions()
-            .filter(|(id, _)| !found.contains_key(id))
-            .map(|(_, it)| it.title())
-            .collect();
+        let clean = program.functions().filter(|it| !found.contains_key(&it.0));
+        let clean: Vec<_> = clean.map(|(_, it)| it.title()).collect();
         assert_eq!(clean, ["pure"]);
     }
 }

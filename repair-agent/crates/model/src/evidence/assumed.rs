@@ -132,10 +132,8 @@ impl<'a> NameGraph<'a> {
 /// The name by which other crates use `function`, if it is a procedural macro.
 fn macro_name<'a>(program: &'a Program, function: &'a Function) -> Option<&'a str> {
     let node = program.node(function.node);
-    let head = node
-        .file
-        .text
-        .get(node.range().start..node.label_range().start)?;
+    let before_name = node.range().start..node.label_range().start;
+    let head = node.file.text.get(before_name)?;
     let mut tokens = tokens::of(head);
     match tokens.find(|it| it.starts_with("proc_macro"))? {
         "proc_macro_derive" => tokens.nth(1),
@@ -179,10 +177,8 @@ mod tests {
         program.add("tool/lib.rs", MACROS, &origin).unwrap();
         program.mark_build_tool("tool");
         let entry = |name: &str| {
-            let (id, _) = program
-                .functions()
-                .find(|(_, function)| function.name == name)
-                .unwrap();
+            let mut functions = program.functions();
+            let (id, _) = functions.find(|(_, other)| other.name == name).unwrap();
             program.entry(id).unwrap()
         };
         let mut probes = Probes::everywhere(&program);

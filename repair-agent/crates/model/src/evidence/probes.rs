@@ -250,10 +250,8 @@ impl Probes {
         }
         let (mut dropped, mut suspects) = (false, BTreeSet::new());
         for (error, function) in errors.iter().zip(blamed) {
-            let blamed = error
-                .spans
-                .iter()
-                .find_map(|span| woven.tag(&span.path, span.offset));
+            let mut spans = error.spans.iter();
+            let blamed = spans.find_map(|span| woven.tag(&span.path, span.offset));
             if let Some(&(site, index)) = blamed.filter(|_| round <= PATIENT_ROUNDS) {
                 self.drop_value(program, site, index, &error.code);
                 dropped = true;

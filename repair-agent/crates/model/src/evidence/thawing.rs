@@ -18,9 +18,8 @@ impl Probes {
     /// Takes the probes out of the functions that the source shows to be unfit for them.
     pub(super) fn freeze_by_names(&mut self, program: &Program) {
         let calls = ConstCalls::of(program);
-        let checked = program
-            .functions()
-            .filter(|(_, it)| it.is_const && has_contract(program, it));
+        let constants = program.functions().filter(|(_, it)| it.is_const);
+        let checked = constants.filter(|(_, it)| has_contract(program, it));
         let mut frozen = calls.evaluated.clone();
         frozen.extend(checked.map(|(id, _)| id));
         let bare = program
@@ -135,9 +134,8 @@ mod tests {
                     rendered: String::new(),
                     spans: Vec::new(),
                 });
-                Ok(Vec::from_iter(
-                    error.filter(|_| thawed(texts).contains("high")),
-                ))
+                let is_thawed = thawed(texts).contains("high");
+                Ok(Vec::from_iter(error.filter(|_| is_thawed)))
             };
             probes.build(&program, &build).unwrap();
             let found = (thawed(&probes.texts(&program)), builds.get());

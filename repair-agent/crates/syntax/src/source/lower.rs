@@ -205,38 +205,27 @@ impl Lowering<'_> {
             _ => None,
         };
         let index = self.nodes.len() + 1;
-        let node = self.node(
-            Kind::Function,
-            span,
-            Some(name.span()),
-            |this| match block {
-                Some(block) => this.visit_block(block),
-                None => {
-                    this.node(Kind::Block, span, None, |this| {
-                        for statement in statements {
-                            this.visit_stmt(statement);
-                        }
-                    });
-                }
-            },
-        );
-        let (nodes, signature) = (
-            [node, NodeId { index, ..node }],
-            parse_quote!(fn rule() -> _),
-        );
+        let body = |this: &mut Self| match block {
+            Some(block) => this.visit_block(block),
+            None => {
+                this.node(Kind::Block, span, None, |this| {
+                    for statement in statements {
+                        this.visit_stmt(statement);
+                    }
+                });
+            }
+        };
+        let node = self.node(Kind::Function, span, Some(name.span()), body);
+        let nodes = [node, NodeId { index, ..node }];
+        let signature = parse_quote!(fn rule() -> _);
+        let private = Visibility::Inherited;
         self.items.functions.push(Function {
             name: name.to_string(),
             form: match block {
                 Some(_) if !repeats => Form::BlockMacro,
                 _ => Form::BareMacro,
             },
-            ..Function::new(
-                nodes,
-                &[],
-                &Visibility::Inherited,
-                &signature,
-                &self.context,
-            )
+            ..Function::new(nodes, &[], &private, &signature, &self.context)
         });
     }
 

@@ -61,10 +61,8 @@ fn visibilities(matcher: &Group) -> Vec<String> {
 }
 
 fn plain_group(group: &Group, sigil: char, dropped: &[String]) -> Group {
-    let mut plain = Group::new(
-        group.delimiter(),
-        without_sigils(group.stream(), sigil, dropped),
-    );
+    let inside = without_sigils(group.stream(), sigil, dropped);
+    let mut plain = Group::new(group.delimiter(), inside);
     plain.set_span(group.span());
     plain
 }

@@ -341,11 +341,8 @@ mod tests {
             let site = program.site_around(program.find("$a > 1"));
             let function = site.map(|it| &program[program[it].function]);
             let found = function.map(|it| (it.title(), it.form));
-            assert_eq!(
-                found,
-                expected.map(|(it, form)| (it.into(), form)),
-                "{rule}"
-            );
+            let expected = expected.map(|(it, form)| (it.into(), form));
+            assert_eq!(found, expected, "{rule}");
         }
         let checking = Program::of("macro_rules! assert_near { ($a:expr) => { assert!($a > 1) } }");
         assert_eq!(checking.sites().count(), 0);
@@ -359,10 +356,8 @@ mod tests {
         let comparison = program.find("#age > 18");
         assert_eq!(comparison.kind(), Kind::Binary);
         assert_eq!(program.site_around(comparison), Some(SiteId(0)));
-        assert_eq!(
-            (program.functions().count(), program.sites().count()),
-            (1, 1)
-        );
+        assert_eq!(program.functions().count(), 1);
+        assert_eq!(program.sites().count(), 1);
     }
 
     #[test]

@@ -167,11 +167,8 @@ impl File {
         let before = body.split_inclusive('\n').take(line.checked_sub(1)?);
         let start = self.text.len() - body.len() + before.map(str::len).sum::<usize>();
         let mut reached = 1;
-        for (within, character) in self.text[start..]
-            .split_inclusive('\n')
-            .next()?
-            .char_indices()
-        {
+        let rest_of_line = self.text[start..].split_inclusive('\n').next()?;
+        for (within, character) in rest_of_line.char_indices() {
             let width = display_width(character);
             if reached == column && width > 0 {
                 return Some(start + within);

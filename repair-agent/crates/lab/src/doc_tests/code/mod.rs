@@ -153,11 +153,8 @@ impl Search<'_> {
             // Since edition 2024, docs that open with an included file begin at their last piece.
             let opens_included = (pieces.first().zip(reading.first()))
                 .is_some_and(|(piece, fragment)| piece.source.path != fragment.source.path);
-            let last = reading
-                .iter()
-                .skip(1)
-                .next_back()
-                .filter(|_| opens_included);
+            let begins_at_last = opens_included && reading.len() > 1;
+            let last = reading.last().filter(|_| begins_at_last);
             let ends = reading.first().into_iter().chain(last);
             let own = ends.filter(|fragment| fragment.source.path == self.source.path);
             let starts = own.map(|fragment| fragment.line).chain(call);

@@ -38,16 +38,9 @@ fn each_name_that_rustdoc_gives_leads_to_its_code() {
             fs::write(folder.path().join(name), text).unwrap();
         }
         let mut rustdoc = Command::new("rustdoc");
-        rustdoc
-            .args([
-                "--test",
-                "lib.rs",
-                "--test-args=--list",
-                "--edition",
-                edition,
-            ])
-            .env("CARGO_MANIFEST_DIR", folder.path())
-            .current_dir(&folder);
+        rustdoc.args(["--test", "lib.rs", "--test-args=--list"]);
+        rustdoc.args(["--edition", edition]).current_dir(&folder);
+        rustdoc.env("CARGO_MANIFEST_DIR", folder.path());
         let listed = process::capture(rustdoc, Limits::NONE).unwrap().stdout;
         let read = |path: &str| {
             let text = fs::read_to_string(folder.path().join(path)).ok()?;
@@ -64,10 +57,8 @@ fn each_name_that_rustdoc_gives_leads_to_its_code() {
             let code = found.code().join("|");
             let function = code.split('(').next().unwrap().to_owned();
             let item = name.split(' ').nth(2).unwrap();
-            assert!(
-                function.len() > 2 || function.starts_with(item),
-                "{name}: {code}"
-            );
+            let is_own = function.len() > 2 || function.starts_with(item);
+            assert!(is_own, "{name}: {code}");
             if !matches!(&*function, "j" | "z") {
                 assert_eq!(found.text[found.lines[0].clone()], code, "{name}");
             }
@@ -109,8 +100,6 @@ fn an_edition_or_an_inner_attribute_is_for_the_crate() {
         "\n/// #[a]",
     ];
     let found = blocks.map(|it| DocCode::of(&format!("/// ```{it}\n/// ```"), 1).unwrap());
-    assert_eq!(
-        found.map(|it| it.has_crate_attributes()),
-        [true, true, false]
-    );
+    let have_attributes = found.map(|it| it.has_crate_attributes());
+    assert_eq!(have_attributes, [true, true, false]);
 }
