@@ -65,14 +65,13 @@ fn workload() {
     let workers: Vec<_> = (0..number("THREADS"))
         .map(|_| thread::spawn(work))
         .collect();
-    workers
-        .into_iter()
-        .for_each(|worker| worker.join().unwrap());
+    for worker in workers {
+        worker.join().unwrap();
+    }
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    status
-        .lines()
-        .filter(|line| line.starts_with("VmHWM"))
-        .for_each(|line| eprintln!("{line}"));
+    for line in status.lines().filter(|line| line.starts_with("VmHWM")) {
+        eprintln!("{line}");
+    }
 }
 
 /// Starts the workload; with no `calls` it never ends.
@@ -80,10 +79,8 @@ fn start(folder: &Path, threads: u64, calls: u64) -> Child {
     Command::new(env::current_exe().unwrap())
         .args(["--exact", "workload", "--ignored", "--nocapture"])
         .env("CONTRACTS_TRACE", folder)
-        .envs([
-            ("THREADS", threads.to_string()),
-            ("CALLS", calls.to_string()),
-        ])
+        .env("THREADS", threads.to_string())
+        .env("CALLS", calls.to_string())
         .stdout(Stdio::null())
         .stderr(Stdio::piped())
         .spawn()
@@ -119,10 +116,8 @@ fn processes_and_their_threads_lose_no_call() {
     for mut child in children {
         assert!(child.wait().unwrap().success());
     }
-    let totals: Vec<_> = files(folder.path())
-        .iter()
-        .map(|text| total(text))
-        .collect();
+    let texts = files(folder.path());
+    let totals: Vec<_> = texts.iter().map(|text| total(text)).collect();
     assert_eq!(totals, [8_000; 6]);
 }
 
@@ -131,10 +126,8 @@ fn a_kill_while_writing_leaves_every_whole_line_readable() {
     let folder = tempfile::tempdir().unwrap();
     let mut child = start(folder.path(), 4, 0);
     while files(folder.path()).concat().len() < 200_000 {
-        assert!(
-            child.try_wait().unwrap().is_none(),
-            "the workload ended by itself"
-        );
+        let is_running = child.try_wait().unwrap().is_none();
+        assert!(is_running, "the workload ended by itself");
         thread::sleep(Duration::from_millis(5));
     }
     child.kill().unwrap();

@@ -5,7 +5,7 @@ use std::pin::pin;
 
 use contracts_runtime::{ensure, invariant, require};
 
-use crate::support::{finish, headline, pause, poll};
+use crate::support::{assert_violated, finish, headline, pause, poll};
 
 /// `Send`, but not `Sync`.
 struct Pair(Cell<u8>, u8);
@@ -50,10 +50,9 @@ fn a_call_may_move_to_another_thread_between_polls() {
 #[test]
 fn checks_run_at_the_first_and_the_last_poll() {
     let pair = || Pair(Cell::new(0), 0);
-    assert_eq!(
-        headline(|| finish(pair().advance(0))),
-        "precondition violated in `Pair::advance`"
-    );
+    assert_violated("precondition", "Pair::advance", || {
+        finish(pair().advance(0));
+    });
     assert_eq!(
         headline(|| finish(pair().advance(20))),
         "invariant violated in `Pair::advance`: equal"
@@ -86,8 +85,5 @@ fn early_exits_coerce_and_are_checked() {
         Ok(Box::new(text.parse::<u8>()?))
     }
     assert_eq!(finish(read("")).unwrap().to_string(), "nothing");
-    assert_eq!(
-        headline(|| finish(read("x"))),
-        "postcondition violated in `read`"
-    );
+    assert_violated("postcondition", "read", || finish(read("x")));
 }

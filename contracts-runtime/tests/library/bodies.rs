@@ -8,7 +8,7 @@ use std::panic::Location;
 
 use contracts_runtime::{ensure, require};
 
-use crate::support::{finish, headline};
+use crate::support::{assert_violated, finish, headline};
 
 struct Noisy<'a>(char, &'a RefCell<String>);
 
@@ -77,10 +77,7 @@ fn every_exit_meets_the_postcondition() {
     }
     assert_eq!(parse("2"), Ok(1));
     for text in ["macro", "return", "?", "8"] {
-        assert_eq!(
-            headline(|| parse(text)),
-            "postcondition violated in `parse`"
-        );
+        assert_violated("postcondition", "parse", || parse(text));
     }
 }
 
@@ -102,7 +99,7 @@ fn a_tracked_function_keeps_its_caller_and_its_exits() {
     }
     assert_eq!(line("1").unwrap(), line!());
     for text in ["0", "x"] {
-        assert_eq!(headline(|| line(text)), "postcondition violated in `line`");
+        assert_violated("postcondition", "line", || line(text));
     }
 }
 
@@ -166,6 +163,6 @@ fn diverging_bodies_and_inner_attributes_compile_cleanly() {
     fn later(code: u8) -> u8 {
         stop(code)
     }
-    assert_eq!(headline(|| later(0)), "precondition violated in `stop`");
+    assert_violated("precondition", "stop", || later(0));
     assert_eq!(headline(|| later(1)), "stopped with 1");
 }

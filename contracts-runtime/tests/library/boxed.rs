@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use contracts_runtime::{contract_trait, ensure, invariant, require};
 
-use crate::support::{finish, headline, pause};
+use crate::support::{assert_violated, finish, pause};
 
 #[contract_trait]
 #[async_trait]
@@ -73,14 +73,8 @@ impl Close for Purse {
 fn exit_checks_wait_for_the_body() {
     let pay = |bill| finish(Purse(9).pay(bill, String::new()));
     assert_eq!(pay((2, 1)), Some(6));
-    assert_eq!(
-        headline(|| pay((1, 2))),
-        "precondition violated in `Purse::pay`"
-    );
-    assert_eq!(
-        headline(|| pay((9, 1))),
-        "postcondition violated in `Purse::pay`"
-    );
+    assert_violated("precondition", "Purse::pay", || pay((1, 2)));
+    assert_violated("postcondition", "Purse::pay", || pay((9, 1)));
     assert_eq!(finish(Box::new(Purse(9)).close(2)).to_string(), "7");
 }
 
@@ -92,21 +86,11 @@ fn contracts_are_inherited_through_dyn() {
         finish(account.statement(""))
     };
     assert_eq!(deposit(1, 2), "3");
-    assert_eq!(
-        headline(|| deposit(1, 0)),
-        "precondition violated in `Purse::deposit`"
-    );
-    assert_eq!(
-        headline(|| deposit(1, 60)),
-        "postcondition violated in `Purse::deposit`"
-    );
-    assert_eq!(
-        headline(|| deposit(90, 20)),
-        "invariant violated in `Purse::deposit`"
-    );
-    assert_eq!(
-        headline(|| finish(Purse(10).statement("$"))),
-        "postcondition violated in `Purse::statement`"
-    );
+    assert_violated("precondition", "Purse::deposit", || deposit(1, 0));
+    assert_violated("postcondition", "Purse::deposit", || deposit(1, 60));
+    assert_violated("invariant", "Purse::deposit", || deposit(90, 20));
+    assert_violated("postcondition", "Purse::statement", || {
+        finish(Purse(10).statement("$"))
+    });
     assert_eq!(finish(Purse(0).owner()), "Ada");
 }

@@ -47,11 +47,8 @@ fn cargo(
         .current_dir(package)
         .output()
         .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{stderr}");
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -69,18 +66,14 @@ fn without_debug_assertions_only_always_clauses_run() {
 
 #[test]
 fn the_always_feature_keeps_every_clause() {
-    assert_eq!(
-        cargo("run", "always", "evaluated", "2024", "'always'", false),
-        EVERY_CLAUSE
-    );
+    let evaluated = cargo("run", "always", "evaluated", "2024", "'always'", false);
+    assert_eq!(evaluated, EVERY_CLAUSE);
 }
 
 #[test]
 fn edition_2018_checks_every_clause() {
-    assert_eq!(
-        cargo("run", "old", "evaluated", "2018", "'std'", true),
-        EVERY_CLAUSE
-    );
+    let evaluated = cargo("run", "old", "evaluated", "2018", "'std'", true);
+    assert_eq!(evaluated, EVERY_CLAUSE);
 }
 
 #[test]

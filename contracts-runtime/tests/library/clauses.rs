@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use contracts_runtime::{check, ensure, ensures, require, requires};
 
-use crate::support::headline;
+use crate::support::{assert_violated, headline};
 
 #[test]
 fn clauses_run_in_order_around_the_body() {
@@ -93,7 +93,7 @@ fn a_macro_may_supply_the_clause_the_type_and_the_body() {
     }
     define!(next(n: u8) { n + 1 }, ret > n && ret < 5);
     assert_eq!(next(1), 2);
-    assert_eq!(headline(|| next(4)), "postcondition violated in `next`");
+    assert_violated("postcondition", "next", || next(4));
 }
 
 #[test]
@@ -123,8 +123,5 @@ fn a_clause_may_call_a_mutable_closure_at_entry() {
         count
     };
     assert_eq!(third(next), 3);
-    assert_eq!(
-        headline(|| only_asks(|| false)),
-        "precondition violated in `only_asks`"
-    );
+    assert_violated("precondition", "only_asks", || only_asks(|| false));
 }

@@ -2,7 +2,7 @@
 
 use contracts_runtime::{check, ensure, invariant};
 
-use crate::support::{finish, headline, message, pause};
+use crate::support::{assert_violated, finish, message, pause};
 
 struct Ticks(u8);
 
@@ -41,14 +41,12 @@ fn the_body_may_move_self() {
     let mut ticks = Ticks(3);
     ticks.run_out();
     assert_eq!(ticks.0, 0);
-    assert_eq!(
-        headline(|| Ticks(0).set_elsewhere(10)),
-        "invariant violated in `Ticks::set_elsewhere`"
-    );
-    assert_eq!(
-        headline(|| finish(Ticks(0).set_later(10))),
-        "invariant violated in `Ticks::set_later`"
-    );
+    assert_violated("invariant", "Ticks::set_elsewhere", || {
+        Ticks(0).set_elsewhere(10);
+    });
+    assert_violated("invariant", "Ticks::set_later", || {
+        finish(Ticks(0).set_later(10));
+    });
 }
 
 #[test]
@@ -73,8 +71,5 @@ fn the_body_may_move_a_parameter() {
     let mut items = [1, 2];
     double(&mut items);
     assert_eq!(items, [2, 4]);
-    assert_eq!(
-        headline(|| double(&mut [0])),
-        "postcondition violated in `double`"
-    );
+    assert_violated("postcondition", "double", || double(&mut [0]));
 }

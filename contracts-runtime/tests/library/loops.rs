@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use contracts_runtime::{invariant, require};
 
-use crate::support::headline;
+use crate::support::{assert_violated, headline};
 
 fn visit(log: &RefCell<Vec<usize>>, value: usize) -> bool {
     log.borrow_mut().push(value);
@@ -73,5 +73,5 @@ fn a_plain_loop_keeps_its_value_and_may_diverge() {
         }
     }
     assert_eq!(power(5), 16);
-    assert_eq!(headline(|| power(100)), "invariant violated in `power`");
+    assert_violated("invariant", "power", || power(100));
 }

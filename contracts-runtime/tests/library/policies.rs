@@ -6,7 +6,7 @@ use contracts_runtime::{
     Kind, Policy, Violation, ensure, invariant, query, repair, require, with_policy,
 };
 
-use crate::support::{headline, reported};
+use crate::support::{assert_violated, headline, reported};
 
 struct Dial(i32);
 
@@ -55,14 +55,10 @@ fn observe_reports_and_goes_on() {
     let [violation] = &violations[..] else {
         panic!("{violations:?}")
     };
-    assert_eq!(
-        (violation.kind(), violation.function()),
-        (Kind::Invariant, "Dial::turn")
-    );
-    assert_eq!(
-        (violation.label(), violation.clause()),
-        (Some("in range"), "(0..=10).contains(&self.0)")
-    );
+    assert_eq!(violation.kind(), Kind::Invariant);
+    assert_eq!(violation.function(), "Dial::turn");
+    assert_eq!(violation.label(), Some("in range"));
+    assert_eq!(violation.clause(), "(0..=10).contains(&self.0)");
     let queries: Vec<_> = violation
         .queries()
         .map(|(name, value)| format!("{name} {value}"))
@@ -91,10 +87,8 @@ fn hooks_run_in_order_until_one_succeeds() {
         (0, 50, "lower", 10),
     ] {
         let mut dial = Dial(start);
-        assert_eq!(
-            hooks(&reported(Policy::Repair, || dial.turn(steps))),
-            [Some(hook)]
-        );
+        let violations = reported(Policy::Repair, || dial.turn(steps));
+        assert_eq!(hooks(&violations), [Some(hook)]);
         assert_eq!(dial.0, end);
     }
 }
@@ -118,10 +112,7 @@ fn what_cannot_be_repaired_panics() {
             headline(|| Dial(11).position()),
             "invariant violated in `Dial::position`: in range"
         );
-        assert_eq!(
-            headline(|| Dial(0).turn(0)),
-            "precondition violated in `Dial::turn`"
-        );
+        assert_violated("precondition", "Dial::turn", || Dial(0).turn(0));
     });
 }
 
@@ -131,10 +122,8 @@ fn a_policy_holds_for_one_thread_and_one_closure() {
         for policy in [Policy::Observe, Policy::Repair].repeat(4) {
             scope.spawn(move || {
                 let violations = reported(policy, || (0..200).for_each(|_| Dial(10).turn(1)));
-                assert_eq!(
-                    hooks(&violations),
-                    [(policy == Policy::Repair).then_some("lower"); 200]
-                );
+                let hook = (policy == Policy::Repair).then_some("lower");
+                assert_eq!(hooks(&violations), [hook; 200]);
             });
         }
     });
@@ -150,7 +139,7 @@ fn an_unsafe_function_never_runs_without_its_precondition() {
     }
     // SAFETY: The body is safe.
     let call = || with_policy(Policy::Observe, || unsafe { divide(0) });
-    assert_eq!(headline(call), "precondition violated in `divide`");
+    assert_violated("precondition", "divide", call);
 }
 
 #[test]
@@ -165,9 +154,7 @@ fn a_violation_during_unwinding_is_only_reported() {
         let _turn = TurnOnDrop;
         Dial(0).turn(0);
     };
-    let kinds: Vec<_> = reported(Policy::Panic, || headline(unwind))
-        .iter()
-        .map(Violation::kind)
-        .collect();
+    let violations = reported(Policy::Panic, || headline(unwind));
+    let kinds: Vec<_> = violations.iter().map(Violation::kind).collect();
     assert_eq!(kinds, [Kind::Precondition, Kind::Invariant]);
 }

@@ -6,7 +6,7 @@ use std::ops::{Add, DerefMut};
 
 use contracts_runtime::{ensure, invariant};
 
-use crate::support::headline;
+use crate::support::assert_violated;
 
 #[derive(Debug, PartialEq, Eq)]
 struct Digit(u8);
@@ -40,10 +40,7 @@ impl PartialOrd for Digit {
 #[test]
 fn an_associated_type_that_is_self_makes_a_constructor() {
     assert!(Digit(4) + Digit(5) > Digit(8));
-    assert_eq!(
-        headline(|| Digit(5) + Digit(5)),
-        "invariant violated in `Digit::add`"
-    );
+    assert_violated("invariant", "Digit::add", || Digit(5) + Digit(5));
 }
 
 #[test]
@@ -59,10 +56,7 @@ fn an_opaque_guard_is_not_borrowed_twice() {
 
     let shared = Shared(RefCell::new(0));
     *shared.edit() = 10;
-    assert_eq!(
-        headline(|| *shared.edit()),
-        "invariant violated in `Shared::edit`"
-    );
+    assert_violated("invariant", "Shared::edit", || *shared.edit());
 }
 
 #[test]
@@ -74,10 +68,7 @@ fn a_question_mark_in_a_standard_macro_reaches_the_postcondition() {
     }
     assert_eq!(pair(Some(2), Some(2)), Some(vec![true; 2]));
     for (item, limit) in [(None, Some(1)), (Some(1), None)] {
-        assert_eq!(
-            headline(|| pair(item, limit)),
-            "postcondition violated in `pair`"
-        );
+        assert_violated("postcondition", "pair", || pair(item, limit));
     }
 }
 
@@ -88,10 +79,7 @@ fn a_returned_closure_takes_its_types_from_the_signature() {
         move |text, power| text.len() + power.pow(2) + extra
     }
     assert_eq!(measure(0)("ab", 3), 11);
-    assert_eq!(
-        headline(|| measure(1)),
-        "postcondition violated in `measure`"
-    );
+    assert_violated("postcondition", "measure", || measure(1));
 }
 
 #[test]
@@ -112,9 +100,6 @@ fn a_constructor_may_return_an_alias() {
     }
 
     assert!(Even::parse("2").is_ok() && Even::parse("two").is_err());
-    assert_eq!(
-        headline(|| Even::parse("3")),
-        "invariant violated in `Even::parse`"
-    );
+    assert_violated("invariant", "Even::parse", || Even::parse("3"));
     assert_eq!(Even::search(3).0.0, 3);
 }

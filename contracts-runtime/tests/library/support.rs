@@ -23,6 +23,12 @@ pub fn headline<R>(code: impl FnOnce() -> R) -> String {
     message(code).lines().next().unwrap().into()
 }
 
+/// Asserts that `code` panics at a clause of `function` that is of this `kind` and has no label.
+#[track_caller]
+pub fn assert_violated<R>(kind: &str, function: &str, code: impl FnOnce() -> R) {
+    assert_eq!(headline(code), format!("{kind} violated in `{function}`"));
+}
+
 /// The violations that `code` reports under `policy`.
 pub fn reported<R>(policy: Policy, code: impl FnOnce() -> R) -> Vec<Violation> {
     thread_local!(static SEEN: RefCell<Vec<Violation>> = const { RefCell::new(Vec::new()) });

@@ -67,12 +67,9 @@ fn run(folder: &Path, variables: &[(&str, &str)]) -> Output {
 fn record(variables: &[(&str, &str)]) -> (Output, String, Vec<Record>) {
     let folder = tempfile::tempdir().unwrap();
     let output = run(folder.path(), variables);
-    let files: Vec<_> = fs::read_dir(&folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
+    let files: Vec<_> = fs::read_dir(&folder).unwrap().map(Result::unwrap).collect();
     assert_eq!(files.len(), 1);
-    let text = fs::read_to_string(&files[0]).unwrap();
+    let text = fs::read_to_string(files[0].path()).unwrap();
     let records = text
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())
@@ -82,12 +79,9 @@ fn record(variables: &[(&str, &str)]) -> (Output, String, Vec<Record>) {
 
 macro_rules! all {
     ($records:expr, $kind:ident) => {
-        $records.iter().filter_map(|record| {
-            if let Record::$kind(found) = record {
-                Some(found)
-            } else {
-                None
-            }
+        $records.iter().filter_map(|record| match record {
+            Record::$kind(found) => Some(found),
+            _ => None,
         })
     };
 }
@@ -111,15 +105,12 @@ fn repeated_transitions_are_counted_on_few_lines() {
     assert!(calls.len() < 20);
 
     let (call, sample) = (calls[0], &calls[0].samples[0]);
-    assert_eq!(
-        (&*call.function, call.test.as_deref()),
-        ("Inbox::post", Some("trace::scenario"))
-    );
+    assert_eq!(call.function, "Inbox::post");
+    assert_eq!(call.test.as_deref(), Some("trace::scenario"));
     assert_eq!(shown(call.exit.as_ref().unwrap()), "is_empty=false");
-    assert_eq!(
-        [&sample.arguments, &sample.entry, &sample.exit].map(|all| shown(all)),
-        ["letter.len()=6", "len=0", "len=1"]
-    );
+    assert_eq!(shown(&sample.arguments), "letter.len()=6");
+    assert_eq!(shown(&sample.entry), "len=0");
+    assert_eq!(shown(&sample.exit), "len=1");
     assert_eq!(shown(sample.result.as_slice()), "ret=1");
 }
 
@@ -141,18 +132,13 @@ fn a_violation_has_its_moment_and_its_stack() {
     let (output, _, records) = record(&[]);
     assert!(!output.status.success());
     let violation = all!(records, Violation).next().unwrap();
-    assert_eq!(
-        (&*violation.function, &*violation.clause.function),
-        ("Inbox::post", "Inbox")
-    );
+    assert_eq!(violation.function, "Inbox::post");
+    assert_eq!(violation.clause.function, "Inbox");
     assert_eq!(violation.moment, Some(Moment::Exit));
     assert_eq!(shown(&violation.operands), "self.0.len()=3");
-    assert!(
-        violation.stack[0].function.contains("post")
-            && violation.stack[1].function.contains("scenario"),
-        "{:?}",
-        violation.stack
-    );
+    let stack = &violation.stack;
+    assert!(stack[0].function.contains("post"), "{stack:?}");
+    assert!(stack[1].function.contains("scenario"), "{stack:?}");
     assert!(all!(records, Call).any(|call| call.panicked));
 }
 
@@ -160,23 +146,15 @@ fn a_violation_has_its_moment_and_its_stack() {
 fn the_environment_chooses_the_policy_and_repairs_are_traced() {
     let (output, _, records) = record(&[("CONTRACTS_POLICY", "repair")]);
     let repair = all!(records, Repair).next().unwrap();
-    assert_eq!(
-        (&*repair.hook, &*shown(&repair.queries)),
-        ("drop_oldest", "is_empty=false len=2")
-    );
+    assert_eq!(repair.hook, "drop_oldest");
+    assert_eq!(shown(&repair.queries), "is_empty=false len=2");
 
     let stderr = String::from_utf8(output.stderr).unwrap();
     assert!(stderr.contains("repaired: by `drop_oldest`"), "{stderr}");
-    let caller = all!(records, Violation)
-        .last()
-        .unwrap()
-        .caller
-        .as_ref()
-        .unwrap();
-    assert!(
-        stderr.contains(&format!("panicked at {}:{}:", caller.file, caller.line)),
-        "{stderr}"
-    );
+    let violation = all!(records, Violation).last().unwrap();
+    let caller = violation.caller.as_ref().unwrap();
+    let blame = format!("panicked at {}:{}:", caller.file, caller.line);
+    assert!(stderr.contains(&blame), "{stderr}");
 }
 
 #[test]
@@ -193,11 +171,6 @@ fn an_unwritable_folder_gives_one_warning_and_no_failure() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let output = run(file.path(), &[("CONTRACTS_POLICY", "observe")]);
     assert!(output.status.success());
-    assert_eq!(
-        String::from_utf8(output.stderr)
-            .unwrap()
-            .matches("cannot write the contract trace")
-            .count(),
-        1
-    );
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(stderr.matches("cannot write the contract trace").count(), 1);
 }

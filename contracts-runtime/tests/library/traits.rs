@@ -5,7 +5,7 @@ use std::pin::Pin;
 
 use contracts_runtime::{contract_trait, ensure, invariant, require};
 
-use crate::support::{finish, headline, message, pause};
+use crate::support::{assert_violated, finish, headline, message, pause};
 
 #[contract_trait]
 trait Store<K: Copy + Into<usize>> {
@@ -63,10 +63,7 @@ impl Store<u8> for Single {
 fn an_impl_adds_to_what_it_inherits() {
     let get = |value, key| *(&Single(value) as &dyn Store<u8, Item = u8>).get(key, "");
     assert_eq!(get(5, 0), 5);
-    assert_eq!(
-        headline(|| get(0, 0)),
-        "invariant violated in `Single::get`"
-    );
+    assert_violated("invariant", "Single::get", || get(0, 0));
     assert_eq!(
         headline(|| get(5, 1)),
         "precondition violated in `Single::get`: present"
@@ -79,14 +76,8 @@ fn an_impl_adds_to_what_it_inherits() {
 
 #[test]
 fn provided_methods_are_checked_whether_overridden_or_not() {
-    assert_eq!(
-        headline(|| [1][..].used()),
-        "postcondition violated in `[i32]::used`"
-    );
-    assert_eq!(
-        headline(|| Single(2).used()),
-        "postcondition violated in `Single::used`"
-    );
+    assert_violated("postcondition", "[i32]::used", || [1][..].used());
+    assert_violated("postcondition", "Single::used", || Single(2).used());
 }
 
 #[test]
@@ -177,35 +168,16 @@ fn every_kind_of_method_inherits() {
     assert_eq!(counter.finish(), 3);
     assert_eq!(u8::span((1, 2)).count(), 2);
 
-    assert_eq!(
-        headline(|| <u8 as Counter>::new(10)),
-        "postcondition violated in `u8::new`"
-    );
-    assert_eq!(
-        headline(|| 7.finish()),
-        "postcondition violated in `u8::finish`"
-    );
-    assert_eq!(
-        headline(|| 0.add([false], "")),
-        "postcondition violated in `u8::add`"
-    );
-    assert_eq!(
-        headline(|| Pin::new(&mut 9).reset()),
-        "postcondition violated in `u8::reset`"
-    );
-    assert_eq!(
-        headline(|| u8::span((2, 1))),
-        "precondition violated in `u8::span`"
-    );
-    assert_eq!(
-        headline(|| finish(1.tick())),
-        "postcondition violated in `u8::tick`"
-    );
+    assert_violated("postcondition", "u8::new", || <u8 as Counter>::new(10));
+    assert_violated("postcondition", "u8::finish", || 7.finish());
+    assert_violated("postcondition", "u8::add", || 0.add([false], ""));
+    assert_violated("postcondition", "u8::reset", || Pin::new(&mut 9).reset());
+    assert_violated("precondition", "u8::span", || u8::span((2, 1)));
+    assert_violated("postcondition", "u8::tick", || finish(1.tick()));
     // SAFETY: This test is built with contracts on, so the pointer is never read.
-    assert_eq!(
-        headline(|| unsafe { 0.load(std::ptr::null()) }),
-        "precondition violated in `u8::load`"
-    );
+    assert_violated("precondition", "u8::load", || unsafe {
+        0.load(std::ptr::null());
+    });
 }
 
 #[test]
@@ -276,10 +248,7 @@ fn the_invariant_comes_before_a_traits_clauses_at_both_ends() {
         );
         assert!(text.contains(moment), "{text}");
     }
-    assert_eq!(
-        headline(|| Knob(0).turn(6)),
-        "postcondition violated in `Knob::turn`"
-    );
+    assert_violated("postcondition", "Knob::turn", || Knob(0).turn(6));
 }
 
 #[test]
@@ -298,8 +267,5 @@ fn a_traits_precondition_may_call_a_mutable_closure() {
     }
     impl Sample for () {}
     assert_eq!(().second(|| 1), 1);
-    assert_eq!(
-        headline(|| ().second(|| 0)),
-        "precondition violated in `()::second`"
-    );
+    assert_violated("precondition", "()::second", || ().second(|| 0));
 }
