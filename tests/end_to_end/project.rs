@@ -175,6 +175,7 @@ impl Project {
             .args(arguments)
             .current_dir(self.root())
             .env_remove("CARGO_TARGET_DIR")
+            .env_remove("RUST_BACKTRACE")
             .env("NO_COLOR", "1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -46,6 +46,15 @@ pub fn confirm_again(lab: &Lab<'_>, findings: &Findings) -> Result<bool> {
     let is_expected = |name: &String| expected.iter().any(|other| DocTests::are_akin(other, name));
     match failing.iter().find(|it| !is_expected(it)) {
         Some(name) => Err(refuse(format!("`{name}` fails with the fixes now"))),
+        None if docs.errors.len()
+            > findings
+                .faults
+                .iter()
+                .filter(|it| it.tests.is_empty())
+                .count() =>
+        {
+            Err(refuse("rustdoc fails now".to_owned()))
+        }
         None => Ok(failing.is_empty() && docs.all_pass()),
     }
 }

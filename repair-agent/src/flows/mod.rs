@@ -17,9 +17,12 @@ use std::time::Instant;
 use repair_core::trace_summary::Incident;
 use repair_lab::{Lab, Workspace, interrupt};
 use repair_model::error::{Error, Result};
-use repair_model::findings::{Events, Findings};
+use repair_model::findings::{Events, Finding, Findings};
 use repair_model::options::{Selection, Settings};
 use repair_syntax::source::limits;
+
+const DENIED: &str =
+    "a permission was denied, perhaps by the sandbox: if `cargo test` passes, use `--no-sandbox`";
 
 /// What a command asks for.
 #[derive(Debug, Clone, Copy)]
@@ -58,6 +61,10 @@ pub fn run(
         let mut findings = flow(&lab)?;
         findings.stats.builds = lab.builds();
         findings.is_outdated = lab.is_outdated();
+        let is_denied = |fault: &Finding| fault.message.contains("Permission denied");
+        if !selection.no_sandbox && findings.faults.iter().any(is_denied) {
+            findings.notes.push(DENIED.to_owned());
+        }
         Ok(findings)
     };
     let mut findings = match request {

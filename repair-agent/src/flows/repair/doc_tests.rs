@@ -35,7 +35,13 @@ pub fn add_unrepaired(lab: &Lab<'_>, findings: &mut Findings, docs: &DocTests) {
     }
     findings.cures_all &= faults.is_empty();
     findings.faults.extend(faults);
-    findings.stats.tests += docs.passed + docs.failed.len();
+    findings.stats.tests += docs.passed + docs.failed.len() + docs.unconfinable.len();
+    let note = |name| {
+        format!(
+            "`{name}` writes outside the workspace, so it judged no fix; `--no-sandbox` allows that"
+        )
+    };
+    findings.notes.extend(docs.unconfinable.iter().map(note));
     findings.set_aside(&docs.flaky);
 }
 

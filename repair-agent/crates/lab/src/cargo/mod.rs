@@ -114,8 +114,7 @@ impl Lab<'_> {
         command.env("PWD", &scratch.working_folder);
         command.env("CARGO_TARGET_DIR", &self.target);
         command.env("CARGO_BUILD_BUILD_DIR", &self.target);
-        // A backtrace makes a failing test forty times slower.
-        command.env("RUST_BACKTRACE", "0").env("INSTA_UPDATE", "no");
+        command.env("INSTA_UPDATE", "no");
         command.env("CONTRACTS_POLICY", "panic");
         command.env_remove("CONTRACTS_TRACE");
         for name in APPROVING {
@@ -197,7 +196,9 @@ impl Lab<'_> {
                 {
                     launch.restore(&self.config, &overrides);
                     launch.environment.retain(|(name, _)| {
-                        name != "CARGO_TARGET_DIR" && name != "CARGO_BUILD_BUILD_DIR"
+                        // A test that counts on one of these finds the lab's folder in it.
+                        let is_ours = name == "CARGO_TARGET_DIR" || name == "CARGO_BUILD_BUILD_DIR";
+                        !is_ours || env::var_os(name).is_some()
                     });
                     let binary = launch.binary.as_deref();
                     let is_launched =

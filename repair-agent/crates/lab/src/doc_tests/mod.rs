@@ -10,7 +10,6 @@ pub use stand_ins::StandIns;
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::ops::Range;
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,12 +24,14 @@ use crate::cargo::{Built, helper};
 use crate::process::{self, Finished, Limits};
 use crate::suite::libtest::{self, TestArguments};
 use crate::workspace::additions::Addition;
-use crate::{Lab, LibraryTarget, Mode, Suite, locked, workspace};
+use crate::{Lab, LibraryTarget, Mode, Sandbox, Suite, locked, workspace};
 
 /// More doc tests than this are run sooner as one binary of stand-ins than one by one.
 const MANY: usize = 8;
 /// How much longer rustdoc may take for each test.
 const TIME_FOR_EACH: Duration = Duration::from_secs(1);
+/// How many tests there is time for, where their number is not known.
+const UNLISTED: usize = 60;
 /// Errors of names hide those of types, and these hide those of borrows.
 const MOST_BUILDS: usize = 4;
 
@@ -125,7 +126,7 @@ impl Lab<'_> {
         }
         let mut words = TestArguments::new(&self.selection.test_arguments).all();
         words.push("--list".to_owned());
-        let listed = self.rustdoc(rustdoc, &words, 0)?;
+        let listed = self.rustdoc(rustdoc, &words, 0, self.doc_sandbox())?;
         let names = libtest::listed(&listed.stdout).map(str::to_owned);
         Ok(listed.passed().then(|| names.collect()))
     }
@@ -142,16 +143,28 @@ impl Lab<'_> {
         if expected.is_some_and(<[_]>::is_empty) {
             return Ok(DocTests::default());
         }
-        let finished = self.rustdoc(rustdoc, words, expected.map_or(0, <[_]>::len))?;
+        let tests = expected.map_or(UNLISTED, <[_]>::len);
+        let finished = self.rustdoc(rustdoc, words, tests, self.doc_sandbox())?;
         let mut docs = DocTests::read(&finished, root_of(rustdoc), expected);
-        let mut retries = filters_for(&docs.failed);
-        if docs.errors.is_empty() && (1..=MANY).contains(&retries.len()) {
-            retries.extend(TestArguments::new(words).options());
-            let again = self.rustdoc(rustdoc, &retries, MANY)?;
+        let mut retry = |sandbox| -> Result<Vec<String>> {
+            if !docs.errors.is_empty() || !(1..=MANY).contains(&docs.failed.len()) {
+                return Ok(Vec::new());
+            }
+            let words = [
+                filters_for(&docs.failed),
+                TestArguments::new(words).options(),
+            ]
+            .concat();
+            let again = self.rustdoc(rustdoc, &words, MANY, sandbox)?;
             let passed = results::named(&again.stdout, "ok").collect_vec();
             let has_passed = |name: &mut String| passed.contains(&name.as_str());
-            docs.flaky.extend(docs.failed.extract_if(.., has_passed));
-        }
+            Ok(docs.failed.extract_if(.., has_passed).collect())
+        };
+        let flaky = retry(self.doc_sandbox())?;
+        // Only the user's own code gets the rights that it has under `cargo test`.
+        let may_widen = finished.stdout.contains("ermission") && self.scratch.texts().is_empty();
+        let wider = may_widen.then(|| retry(self.doc_sandbox().all_but(&self.workspace.root)));
+        (docs.unconfinable, docs.flaky) = (wider.transpose()?.unwrap_or_default(), flaky);
         Ok(docs)
     }
 
@@ -176,7 +189,10 @@ impl Lab<'_> {
                 let mut command = launch.command();
                 // Doc tests have a process each, so they need not be able to run side by side in one.
                 command.arg("--test-threads=1");
-                let ran = self.confined(command, self.settings.budget / 4)?;
+                let limits = Limits::within(self.settings.budget / 4);
+                let ran = self
+                    .doc_sandbox()
+                    .confine(|| process::capture(command, limits))?;
                 let ran: HashSet<_> = results::named(&ran.stdout, "ok").collect();
                 let passing = stand_ins.tests.iter().filter(|it| ran.contains(&*it.name));
                 passed.extend(passing.map(|it| it.doc_test.clone()));
@@ -226,19 +242,24 @@ impl Lab<'_> {
     }
 
     /// Starts rustdoc as cargo would, with `words` for its harness, and with time for so many `tests`.
-    fn rustdoc(&self, launch: &Launch, words: &[String], tests: usize) -> Result<Finished> {
+    fn rustdoc(
+        &self,
+        launch: &Launch,
+        words: &[String],
+        tests: usize,
+        sandbox: Sandbox,
+    ) -> Result<Finished> {
         let mut command = launch.command();
         command.args(words.iter().flat_map(|it| ["--test-args", it]));
         let time = self.settings.doc_test_time() + TIME_FOR_EACH * tests as u32;
-        let finished = self.confined(command, time)?;
+        let finished = sandbox.confine(|| process::capture(command, Limits::within(time)))?;
         log::debug!("rustdoc took {:.2?}", finished.time);
         Ok(finished)
     }
 
-    fn confined(&self, command: Command, time: Duration) -> Result<Finished> {
-        // A doc test may start cargo, which takes its locks in its home.
-        let sandbox = self.sandbox(true).with(workspace::cargo_home());
-        sandbox.confine(|| process::capture(command, Limits::within(time)))
+    /// A doc test may start cargo, which takes its locks in its home.
+    fn doc_sandbox(&self) -> Sandbox {
+        self.sandbox(true).with(workspace::cargo_home())
     }
 }
 

@@ -17,6 +17,8 @@ pub struct DocTests {
     pub(crate) roots: BTreeMap<String, String>,
     /// The names of those that failed and then passed.
     pub flaky: Vec<String>,
+    /// The names of those that pass only where they may write outside the sandbox.
+    pub unconfinable: Vec<String>,
     /// The root file of each library for which rustdoc failed or did not end, with what there is to say of it.
     pub errors: Vec<(String, String)>,
     /// Whether some passed only as stand-ins.
@@ -82,6 +84,7 @@ impl std::iter::Sum for DocTests {
             all.passed += part.passed;
             all.failed.extend(part.failed);
             all.roots.extend(part.roots);
+            all.unconfinable.extend(part.unconfinable);
             all.flaky.extend(part.flaky);
             all.errors.extend(part.errors);
             all.is_screened |= part.is_screened;

@@ -78,15 +78,27 @@ fn reconcile(
         let failing = failing.map(|(&test, _)| test);
         failing.filter(|test| !failed.contains(test)).collect_vec()
     };
-    // A lock within the process may keep them off a file or a port that they share.
-    if !strays(own).is_empty() && !suite.is_serial.load(Relaxed) {
-        let clashes = strays(&run_each(lab, suite, tests)?).len();
-        suite.is_serial.store(true, Relaxed);
-        let in_turn = run_each(lab, suite, tests)?;
-        if strays(&in_turn).len() < clashes {
-            own.clone_from_slice(&in_turn);
-        } else {
-            suite.is_serial.store(false, Relaxed);
+    let disagreements = |of_tests: &[TestOutcome]| {
+        let pairs = zip(tests, of_tests);
+        pairs
+            .filter(|(test, outcome)| outcome.failure.is_some() != failed.contains(test))
+            .count()
+    };
+    // A lock within the process may keep them off a file that they share, and one may look at a backtrace.
+    let remedies = [
+        (&suite.is_serial, !strays(own).is_empty()),
+        (&suite.has_backtraces, suite.wants_backtraces(tests[0])),
+    ];
+    for (remedy, may_help) in remedies {
+        if may_help && disagreements(own) > 0 && !remedy.load(Relaxed) {
+            let without = disagreements(&run_each(lab, suite, tests)?);
+            remedy.store(true, Relaxed);
+            let with = run_each(lab, suite, tests)?;
+            if disagreements(&with) < without {
+                own.clone_from_slice(&with);
+            } else {
+                remedy.store(false, Relaxed);
+            }
         }
     }
     let strays = strays(own);

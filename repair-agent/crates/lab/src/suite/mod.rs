@@ -37,6 +37,8 @@ pub struct Suite {
     /// Whether no two tests may run at once. `turn` is then held while one does.
     pub(crate) is_serial: AtomicBool,
     turn: Mutex<()>,
+    /// Whether tests get the user's `RUST_BACKTRACE`, though that makes a failing one forty times slower.
+    pub(crate) has_backtraces: AtomicBool,
 }
 
 /// One test, or a whole binary that has `harness = false`.
@@ -127,6 +129,12 @@ impl Suite {
         self.start(test, variables, |it| process::capture(it, limits))
     }
 
+    /// Whether `cargo test` would run `test` with backtraces on.
+    pub(crate) fn wants_backtraces(&self, test: TestId) -> bool {
+        let mut variables = self.targets[self[test].target].launch.environment.iter();
+        variables.any(|(name, value)| name == "RUST_BACKTRACE" && value != "0")
+    }
+
     /// The tests of each binary.
     pub(crate) fn by_binary(&self) -> Vec<Vec<TestId>> {
         let groups = self.ids().chunk_by(|&it| self[it].target);
@@ -165,6 +173,9 @@ impl Suite {
     ) -> Result<Finished> {
         let (test, target) = (&self[test], &self.targets[self[test].target]);
         let mut command = target.launch.command();
+        if !self.has_backtraces.load(Ordering::Relaxed) {
+            command.env("RUST_BACKTRACE", "0");
+        }
         command.envs(variables.iter().cloned());
         command.args(target.has_harness.then_some("--nocapture"));
         if !target.has_harness || test.needs_company.load(Ordering::Relaxed) {
@@ -230,6 +241,7 @@ impl Lab<'_> {
             sandbox: self.sandbox(true),
             flaky: Mutex::default(),
             turn: Mutex::default(),
+            has_backtraces: false.into(),
         })
     }
 }

@@ -73,13 +73,15 @@ impl Validator<'_> {
         locked(&self.flaky_docs).extend(docs.flaky.iter().cloned());
         let mut expected = self.docs.original.clone();
         expected.failed.retain(|it| !promised.contains(it));
-        expected.failed.extend(expected.flaky.clone());
+        expected.failed.append(&mut expected.flaky);
+        expected.failed.append(&mut expected.unconfinable);
         if docs.regresses_from(&expected) {
             return Ok(None);
         }
         let leaves_no_failure = excused.iter().all(|&&it| self.suite.is_flaky(it))
             && refused.is_empty()
-            && docs.all_pass();
+            && docs.errors.is_empty()
+            && docs.failed.len() <= self.docs.original.unconfinable.len();
         let counted = runs.iter().filter(|run| {
             !self.suite.is_flaky(run.test)
                 && doc_test(run).is_none()

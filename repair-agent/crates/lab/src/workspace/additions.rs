@@ -147,6 +147,7 @@ impl Lab<'_> {
     ) -> Result<Finished> {
         let mut command = launch.command();
         command.args(arguments).current_dir(self.temporary());
+        command.env("RUST_BACKTRACE", "0");
         command.envs(variables.iter().cloned());
         self.sandbox(false)
             .confine(|| process::capture_errors(command, limits))

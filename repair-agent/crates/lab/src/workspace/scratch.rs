@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
+use std::io;
+use std::io::ErrorKind::PermissionDenied;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
@@ -61,7 +63,7 @@ impl Scratch {
         for entry in entries {
             let (from, kind) = (entry.path(), entry.file_type());
             let to = root.join(from.strip_prefix(&workspace.root).unwrap_or(from));
-            if kind.is_dir() && entry.file_name() == ".git" {
+            if kind.is_dir() && entry.depth() > 0 && is_linked(from) {
                 platform::link(from, &to).during("link to", from)?;
             } else if kind.is_dir() {
                 fs::create_dir_all(&to).during("create", &to)?;
@@ -72,7 +74,15 @@ impl Scratch {
                 relink(from, &to, &workspace.root, &root)?;
             } else if kind.is_file() {
                 // With its old time, cargo would take the last run's patched build for one of this file.
-                platform::copy_dated(from, &to, SystemTime::now()).during("copy", from)?;
+                match platform::copy_dated(from, &to, SystemTime::now()) {
+                    // What the user cannot read, their tests cannot either.
+                    Err(_)
+                        if fs::File::open(from).is_err_and(|it| it.kind() == PermissionDenied) =>
+                    {
+                        continue;
+                    }
+                    copied => copied.during("copy", from)?,
+                }
                 if entry.file_name() == "Cargo.toml" {
                     anchor_paths(from, &to, &workspace.root)?;
                 }
@@ -153,19 +163,31 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     fs::write(path, bytes).during("write", path)
 }
 
-/// All that is in the workspace, but for builds, the folder `scratch`, and the contents of `.git`.
+/// Whether the copy only leads to `folder`: git's data, or a cache such as a Python environment.
+fn is_linked(folder: &Path) -> bool {
+    folder.ends_with(".git") || folder.join("CACHEDIR.TAG").exists()
+}
+
+/// All that the user can read in the workspace, but for builds, the folder `scratch`, and what is in linked folders.
 fn entries(workspace: &Workspace, scratch: &Path) -> Result<Vec<DirEntry>> {
+    let is_build = |path: &Path| {
+        let has_tag = || path.join("CACHEDIR.TAG").exists();
+        let is_cargos = || path.ends_with("target") || path.join(".rustc_info.json").exists();
+        path == workspace.metadata.target_directory || (has_tag() && is_cargos())
+    };
     let is_wanted = |entry: &DirEntry| {
         let path = entry.path();
-        entry.depth() == 0
-            || !(path == workspace.metadata.target_directory
-                || path == scratch
-                || path.parent().is_some_and(|folder| folder.ends_with(".git"))
-                || path.join("CACHEDIR.TAG").exists())
+        let is_inside_link = entry.depth() > 1 && path.parent().is_some_and(is_linked);
+        entry.depth() == 0 || !(is_build(path) || path == scratch || is_inside_link)
     };
+    let is_denied =
+        |error: &walkdir::Error| error.io_error().map(io::Error::kind) == Some(PermissionDenied);
     let walk = WalkDir::new(&workspace.root).sort_by_file_name();
-    let entries: Result<_, _> = walk.into_iter().filter_entry(is_wanted).collect();
-    entries.map_err(|error| Error::Failed(format!("cannot copy the workspace: {error}")))
+    let entries = walk.into_iter().filter_entry(is_wanted);
+    let readable: Result<_, _> = entries
+        .filter(|it| !it.as_ref().is_err_and(is_denied))
+        .collect();
+    readable.map_err(|error| Error::Failed(format!("cannot copy the workspace: {error}")))
 }
 
 fn stamps(entries: &[DirEntry]) -> Vec<Stamp> {
