@@ -148,25 +148,19 @@ fn tests_that_pass_under_cargo_are_no_faults_and_not_flaky() {
 #[test]
 fn tests_may_read_a_cache_look_at_backtraces_and_write_outside() {
     let outside = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let write = format!(
-        "std::fs::write({:?}, \"\").unwrap();",
-        outside.path().join("file")
-    );
+    let file = outside.path().join("file");
+    let write = format!("std::fs::write({file:?}, \"\").unwrap();");
     let project = Project::library(&format!(
         "//! ```\n//! {write}\n//! ```\n#[test] fn writes() {{ {write} }}\n\
          #[test] fn reads() {{ std::fs::read(\".venv/CACHEDIR.TAG\").unwrap(); }}\n\
          #[test] fn traces() {{ assert_eq!(std::env::var(\"RUST_BACKTRACE\").unwrap(), \"full\"); }}"
     ));
     project.write(".venv/CACHEDIR.TAG", "");
-    project.write(
-        ".cargo/config.toml",
-        "env.RUST_BACKTRACE = { value = 'full', force = true }",
-    );
+    let config = "env.RUST_BACKTRACE = { value = 'full', force = true }";
+    project.write(".cargo/config.toml", config);
     let shown = project.repair(&[]).exits(0).stdout;
-    assert!(
-        !shown.contains("`traces`") && !shown.contains("flaky"),
-        "{shown}"
-    );
+    assert!(!shown.contains("`traces`"), "{shown}");
+    assert!(!shown.contains("flaky"), "{shown}");
 }
 
 #[test]

@@ -32,12 +32,8 @@ fn the_circular_list_gets_all_three_fixes_with_the_weakening_first() {
 fn a_clause_is_relaxed_only_as_far_as_runs_and_tests_allow() {
     let faults = Project::fixture("overspecified").faults(&[], 3);
     let of = |test: &str| {
-        fixes(
-            faults
-                .iter()
-                .find(|fault| fault["tests"][0] == test)
-                .unwrap(),
-        )
+        let fault = faults.iter().find(|fault| fault["tests"][0] == test);
+        fixes(fault.unwrap())
     };
 
     let relaxed = "#[ensure(ret <= n)]";

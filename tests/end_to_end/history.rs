@@ -9,14 +9,6 @@ use crate::project::{Project, items, text, with_bom_and_crlf};
 const SOURCE: &str =
     "pub fn is_adult(age: u8) -> bool {\n    if age > 18 { true } else { false }\n}\n";
 
-fn commit(project: &Project, subject: &str, files: &[(&str, &str)]) {
-    for (name, text) in files {
-        project.write(name, text);
-    }
-    project.git(&["add", "--all"]);
-    project.git(&["commit", "--allow-empty", "--message", subject]);
-}
-
 fn survey(project: &Project, range: &[&str]) -> Value {
     let arguments = [&["history", "--format=json"], range].concat();
     project.repair(&arguments).exits(0).json()
@@ -30,7 +22,13 @@ fn every_kind_of_commit_is_found_or_counted() {
 
     let fixed = SOURCE.replace("> 18", ">= 18");
     let with_test = with_bom_and_crlf(&format!("/// Docs.\n{fixed}#[test]\nfn t() {{}}\n"));
-    let commit = |subject, files: &[(&str, &str)]| commit(&project, subject, files);
+    let commit = |subject, files: &[(&str, &str)]| {
+        for (name, text) in files {
+            project.write(name, text);
+        }
+        project.git(&["add", "--all"]);
+        project.git(&["commit", "--allow-empty", "--message", subject]);
+    };
     let (age, other) = ("src/é a.rs", "src/b.rs");
     commit("Begin", &[(age, SOURCE), (other, "fn b() { g(\"a\"); }")]);
     project.write("tests/t.rs", "fn t() {}");
@@ -38,10 +36,8 @@ fn every_kind_of_commit_is_found_or_counted() {
     commit("Count 18 \u{1b}[31min", &[(age, &with_test)]);
     commit("Format", &[(age, &fixed)]);
     commit("Say more", &[(other, "fn b() { g(\"ab\"); }")]);
-    commit(
-        "Undo, and more",
-        &[(age, SOURCE), (other, "fn b() { h(); }")],
-    );
+    let both = [(age, SOURCE), (other, "fn b() { h(); }")];
+    commit("Undo, and more", &both);
     commit("Fix with a logo", &[(age, &fixed), ("logo.png", "\0\0")]);
     commit("Break", &[(other, "fn b() { let; }")]);
     fs::write(project.root().join(other), b"// \xe9\n").unwrap();

@@ -57,9 +57,8 @@ fn the_seventh_does_not_fit() {
 "#;
 
 fn rack() -> Project {
-    let project = Project::empty();
+    let project = Project::library(SOURCE);
     project.write("Cargo.toml", "[package]\nname = \"rack\"\n\n[workspace]\n");
-    project.write("src/lib.rs", SOURCE);
     project
 }
 

@@ -108,10 +108,9 @@ fn a_learned_fix_is_suggested_and_then_validated_by_tests() {
     let after = "for n in range.step_by(if gap == 0 { 5 } else { gap }) {\n    show(n)\n}";
     project.write("before.rs", before);
     project.write("after.rs", after);
-    let learned = project.repair(&["panic", "--learn", "before.rs", "after.rs"]);
-    learned
-        .exits(0)
-        .prints(&["saved patterns/size-of-zero.toml"]);
+    let arguments = ["panic", "--learn", "before.rs", "after.rs"];
+    let learned = project.repair(&arguments).exits(0);
+    learned.prints(&["saved patterns/size-of-zero.toml"]);
 
     let fix = &project.faults(&[], 3)[0]["fixes"][0];
     assert_eq!(fix["strategy"], "pattern");

@@ -174,10 +174,8 @@ fn flaky_tests_are_set_aside_by_name() {
 #[test]
 fn a_flaky_test_does_not_hide_its_steady_namesake() {
     let project = Project::fixture("flaky");
-    project.write(
-        "tests/other.rs",
-        "mod tests { #[test] fn fails_at_first() { assert!(flaky::is_adult(18)); } }",
-    );
+    let namesake = "mod tests { #[test] fn fails_at_first() { assert!(flaky::is_adult(18)); } }";
+    project.write("tests/other.rs", namesake);
     let output = project.repair(&["--no-explore", "--", "fails_at_first"]);
     let note = "`--lib tests::fails_at_first` is flaky";
     output.exits(3).prints(&[note]);

@@ -189,10 +189,8 @@ mod tests {
     fn every_command_has_examples_that_parse() {
         let top = Cli::command();
         for command in top.get_subcommands().chain([&top]) {
-            let help = command
-                .get_after_help()
-                .map(ToString::to_string)
-                .unwrap_or_default();
+            let help = command.get_after_help().map(ToString::to_string);
+            let help = help.unwrap_or_default();
             let examples = Vec::from_iter(help.lines().filter_map(|line| {
                 let line = &line[line.find("cargo repair")?..];
                 line.split("  ").next()?.split(" > ").next()

@@ -13,12 +13,8 @@ fn html(findings: &Findings) -> String {
 fn captures(html: &str, pattern: &str) -> Vec<String> {
     let pattern = Regex::new(pattern).unwrap();
     let words = |groups: Captures<'_>| {
-        groups
-            .iter()
-            .skip(1)
-            .flatten()
-            .map(|group| group.as_str())
-            .join(" ")
+        let matched = groups.iter().skip(1).flatten();
+        matched.map(|group| group.as_str()).join(" ")
     };
     pattern.captures_iter(html).map(words).collect()
 }
@@ -81,10 +77,8 @@ fn text_stays_text() {
     let plain = html(&full_of("harmless"));
     let markup = |html| captures(html, r#"<(/?\w+)|\s([\w-]+)=["']"#);
     assert_eq!(markup(&hostile), markup(&plain));
-    assert_eq!(
-        hostile.matches("&#38;lt;␛␀���").count(),
-        plain.matches("harmless").count()
-    );
+    let escaped = hostile.matches("&#38;lt;␛␀���").count();
+    assert_eq!(escaped, plain.matches("harmless").count());
     assert!(!hostile.contains(['\x1b', '\0', '\u{9b}', '\u{202e}', '\u{200f}']));
 }
 

@@ -227,6 +227,8 @@ fn a_report_that_cannot_be_merged_is_named() {
     let edited = |old: &str, new| good.replace(old, new);
     let survey = r#"{"version": 1, "commits": []}"#;
     let unsharded = report("no shard").replace(r" b\r", r" B\r");
+    let far_line = edited("\"line\": 1", "\"line\": 99999999999");
+    let other_source = edited(&fingerprint(TEXT), "0");
     for (bad, expected) in [
         (String::new(), "is damaged (EOF"),
         (good[..good.len() / 2].into(), "is damaged (EOF"),
@@ -236,14 +238,8 @@ fn a_report_that_cannot_be_merged_is_named() {
         (edited("@@ -1,4", "@@ -1,9"), "fix 1.1 has no valid diff"),
         (edited("@@ -1,4", "@@ -99999999999,4"), "no valid diff"),
         (edited("a/src", "a/../src"), "no valid diff"),
-        (
-            edited("\"line\": 1", "\"line\": 99999999999"),
-            "out of range",
-        ),
-        (
-            edited(&fingerprint(TEXT), "0"),
-            "different sources: `src/lib.rs`",
-        ),
+        (far_line, "out of range"),
+        (other_source, "different sources: `src/lib.rs`"),
         (unsharded, "different sources"),
         (report("2/3"), "different searches"),
     ] {

@@ -6,11 +6,8 @@ use super::*;
 use crate::report::samples::{change, fault, findings};
 
 fn styled(findings: &Findings) -> String {
-    run(
-        findings,
-        &RepairRecord::new(findings),
-        Some("cargo repair apply"),
-    )
+    let record = RepairRecord::new(findings);
+    run(findings, &record, Some("cargo repair apply"))
 }
 
 fn plain(findings: &Findings) -> String {

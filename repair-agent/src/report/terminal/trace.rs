@@ -139,9 +139,8 @@ mod tests {
     fn a_big_machine_is_cut_short_and_its_text_is_inert() {
         let mut summary = TraceSummary::of(&Trace::default());
         let states = (0..20).map(|it| format!("\x1b[2J{it}"));
-        summary
-            .machines
-            .push(StateMachine::complete("\x1b[2J", states));
+        let machine = StateMachine::complete("\x1b[2J", states);
+        summary.machines.push(machine);
         let text = shown(&summary);
         for expected in [
             "`␛[2J`: 20 states, 400 transitions",

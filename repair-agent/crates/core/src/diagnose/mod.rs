@@ -14,7 +14,7 @@ pub mod recorded;
 mod required;
 mod suspects;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod unobserved;
 
 use std::collections::BTreeMap;

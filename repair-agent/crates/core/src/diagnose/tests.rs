@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use contracts_runtime::records::Kind::{Postcondition, Precondition};
 use contracts_runtime::records::{self, Violation};
 use repair_model::evidence::{Failure, Recording, TestId, TestOutcome, Trace};
 use repair_model::fault::Fault;
@@ -24,22 +25,26 @@ fn site(program: &Program, text: &str) -> SiteId {
     program.site_around(program.find(text)).unwrap()
 }
 
-/// A run that visits the sites around `path` in order.
-fn passing(program: &Program, path: &[&str]) -> Run {
-    let visits = path.iter().map(|text| site(program, text)).zip(1..);
+/// A run of the test `t`.
+pub fn test_run(failure: Option<Failure>, recording: Recording) -> Run {
+    let time = Duration::ZERO;
     Run {
         test: TestId(0),
         name: "t".to_owned(),
-        outcome: TestOutcome {
-            time: Duration::ZERO,
-            failure: None,
-        },
-        recording: Some(Recording {
-            visits: visits.collect(),
-            ..Recording::default()
-        }),
+        outcome: TestOutcome { time, failure },
+        recording: Some(recording),
         trace: Trace::default(),
     }
+}
+
+/// A run that visits the sites around `path` in order.
+fn passing(program: &Program, path: &[&str]) -> Run {
+    let visits = path.iter().map(|text| site(program, text)).zip(1..);
+    let recording = Recording {
+        visits: visits.collect(),
+        ..Recording::default()
+    };
+    test_run(None, recording)
 }
 
 /// The same, ending in a panic at `at` with the sites around `stack` open.
@@ -92,12 +97,8 @@ fn a_precondition_blames_the_caller_and_a_postcondition_the_callee() {
     let program = Program::of(PROGRAM);
     let (call, message) = ("halve(v[0] - 1)", "clause violated in `halve`");
     for (kind, text, expected) in [
-        (records::Kind::Precondition, "n > 0", (call, call)),
-        (
-            records::Kind::Postcondition,
-            "ret < n",
-            ("ret < n", "n / 2"),
-        ),
+        (Precondition, "n > 0", (call, call)),
+        (Postcondition, "ret < n", ("ret < n", "n / 2")),
     ] {
         let mut run = failing(&program, &[call, "n / 2"], call, message, &[call]);
         let clause = records::Clause {

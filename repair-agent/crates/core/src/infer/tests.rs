@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Attribute::{Invariant, Postcondition, Precondition};
+use super::CallOrigin::{Generated, Test, TestOfMessage};
 use super::subjects::Variable;
 use super::*;
 
@@ -93,7 +94,7 @@ fn drained(source: &str) -> Fixture {
     for (level, size, amount) in tanks() {
         let exit = level.checked_sub(amount).map(|left| tank(left, size));
         let entry = format!("{} amount={amount}", tank(level, size));
-        fixture.call(CallOrigin::Generated, "drain", &entry, exit.as_deref());
+        fixture.call(Generated, "drain", &entry, exit.as_deref());
     }
     fixture
 }
@@ -103,18 +104,13 @@ fn each_kind_is_found_in_public_terms_and_nothing_that_follows_from_it() {
     let fixture = drained(TANK);
     assert_eq!(fixture.conditions(Invariant), "self.level <= self.size");
     assert_eq!(fixture.conditions(Precondition), "amount <= self.level()");
-    assert_eq!(
-        fixture.conditions(Postcondition),
-        "self.level() + amount == old(self.level())"
-    );
+    let balance = "self.level() + amount == old(self.level())";
+    assert_eq!(fixture.conditions(Postcondition), balance);
 }
 
 #[test]
 fn one_call_that_returned_or_whose_words_a_test_expects_rules_a_precondition_out() {
-    for (origin, exit) in [
-        (CallOrigin::Generated, Some(tank(0, 5))),
-        (CallOrigin::TestOfMessage, None),
-    ] {
+    for (origin, exit) in [(Generated, Some(tank(0, 5))), (TestOfMessage, None)] {
         let mut fixture = drained(TANK);
         let entry = format!("{} amount=9", tank(0, 5));
         fixture.call(origin, "drain", &entry, exit.as_deref());
@@ -138,16 +134,11 @@ fn an_invariant_of_the_tests_is_guarded_only_if_breaking_it_does_harm() {
         for (level, size, amount) in tanks() {
             let entry = format!("{} amount={amount}", tank(level, size));
             let (exit, fits) = (tank(level + amount, size), level + amount <= size);
-            let origin = if fits {
-                CallOrigin::Test
-            } else {
-                CallOrigin::Generated
-            };
+            let origin = if fits { Test } else { Generated };
             let fill = fixture.line("fill", &entry, Some(&exit));
             let report = fixture.line("report", &exit, (fits || !does_harm).then_some(""));
-            fixture
-                .calls
-                .read(&fixture.subjects, origin, &(fill + &report));
+            let run = fill + &report;
+            fixture.calls.read(&fixture.subjects, origin, &run);
         }
         fixture
     };
@@ -155,10 +146,8 @@ fn an_invariant_of_the_tests_is_guarded_only_if_breaking_it_does_harm() {
     assert_eq!(harmless.conditions(Invariant), "");
     assert_eq!(harmless.conditions(Precondition), "");
     assert_eq!(fixture.conditions(Invariant), "self.level <= self.size");
-    assert_eq!(
-        fixture.conditions(Precondition),
-        "self.level() + amount <= self.size()"
-    );
+    let guard = "self.level() + amount <= self.size()";
+    assert_eq!(fixture.conditions(Precondition), guard);
 
     // The guard goes with its invariant.
     let mut clauses = fixture.clauses();
@@ -173,7 +162,7 @@ fn few_calls_and_untouched_bounds_are_put_down_to_chance() {
         let mut fixture = Fixture::new("pub fn f(n: u32) -> u32 { 0 }");
         for n in 10..10 + count {
             let (entry, exit) = (format!("n={n}"), format!("ret={}", result(n)));
-            fixture.call(CallOrigin::Test, "f", &entry, Some(&exit));
+            fixture.call(Test, "f", &entry, Some(&exit));
         }
         fixture.conditions(Postcondition)
     };
@@ -187,7 +176,7 @@ fn few_calls_and_untouched_bounds_are_put_down_to_chance() {
 fn the_patch_keeps_the_files_style_and_knows_its_own_lines() {
     let mut fixture = drained(&TANK.replace("    ", "\t").replace('\n', "\r\n"));
     let entry = "self.level=1 self.size=2 self.level()=1";
-    fixture.call(CallOrigin::Test, "size", entry, Some("ret=2"));
+    fixture.call(Test, "size", entry, Some("ret=2"));
     let clauses = fixture.clauses();
     let root = fixture.program.files().next().unwrap().id;
     let patch = ContractPatch::new(&fixture.program, &clauses, &[root]);

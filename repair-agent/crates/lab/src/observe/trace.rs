@@ -65,14 +65,12 @@ mod tests {
     #[test]
     fn a_folder_without_a_sound_trace_is_a_usage_error() {
         let damaged = format!("{}\noops\n", TANK.lines().next().unwrap());
+        let no_record = "a.jsonl`, line 2: not a record (expected value)";
         for (result, expected) in [
             (super::open(Path::new("absent")), "trace folder `absent`"),
             (open(&[]), "no trace in"),
             (open(&[("a.jsonl", "")]), "no trace in"),
-            (
-                open(&[("a.jsonl", &damaged)]),
-                "a.jsonl`, line 2: not a record (expected value)",
-            ),
+            (open(&[("a.jsonl", &damaged)]), no_record),
         ] {
             let error = result.unwrap_err();
             let is_expected = matches!(&error, Error::Usage(it) if it.contains(expected));

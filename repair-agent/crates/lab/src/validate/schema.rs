@@ -214,25 +214,17 @@ mod tests {
 
     #[test]
     fn a_switch_stands_around_the_least_code_that_keeps_its_meaning() {
-        for (body, expected) in [
-            ("if a < X { b } else { c }", "a < X"),
-            ("let n = g(X); h(n)", "g(X)"),
-            ("v[X].push(1); h()", "v[X].push(1);"),
-            ("match a { 0 => X + 1, _ => 2 }", "X + 1"),
-            (
-                "if let Some(n) = X { h(n) } g()",
-                "if let Some(n) = X { h(n) }",
-            ),
-            (
-                "g(); let (ref a, _) = v[X]; h(a)",
-                "let (ref a, _) = v[X]; h(a)",
-            ),
-            (
-                "g(); let Some(a) = X else { return }; h(a)",
-                "let Some(a) = X else { return }; h(a)",
-            ),
+        for marked in [
+            "if «a < X» { b } else { c }",
+            "let n = «g(X)»; h(n)",
+            "«v[X].push(1);» h()",
+            "match a { 0 => «X + 1», _ => 2 }",
+            "«if let Some(n) = X { h(n) }» g()",
+            "g(); «let (ref a, _) = v[X]; h(a)»",
+            "g(); «let Some(a) = X else { return }; h(a)»",
         ] {
-            let function = format!("fn f() {{ {body} }}");
+            let function = format!("fn f() {{ {} }}", marked.replace(['«', '»'], ""));
+            let expected = marked.split(['«', '»']).nth(1).unwrap();
             assert_eq!(switched(&function, "X", "Y").unwrap(), expected);
         }
     }

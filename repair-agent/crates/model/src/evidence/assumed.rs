@@ -183,6 +183,7 @@ mod tests {
         };
         let mut probes = Probes::everywhere(&program);
         probes.in_build = ["derive", "render"].map(entry).into();
+        let visits = visits_seen.then(|| (entry("seen"), 1));
         let mut run = Run {
             test: TestId(0),
             name: test.to_owned(),
@@ -191,10 +192,7 @@ mod tests {
                 failure: None,
             },
             recording: Some(Recording {
-                visits: visits_seen
-                    .then(|| (entry("seen"), 1))
-                    .into_iter()
-                    .collect(),
+                visits: visits.into_iter().collect(),
                 ..Recording::default()
             }),
             trace: Trace::default(),

@@ -195,10 +195,8 @@ mod tests {
         );
         let scalars = terms_at(&program, "HERE").filter(|it| it.ty.is_scalar());
         let names = scalars.map(|it| it.code.text).collect::<Vec<_>>().join(" ");
-        assert_eq!(
-            names,
-            "*n self.full() self.items.len() self.items.is_empty()"
-        );
+        let expected = "*n self.full() self.items.len() self.items.is_empty()";
+        assert_eq!(names, expected);
     }
 
     #[test]

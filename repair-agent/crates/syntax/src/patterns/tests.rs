@@ -135,11 +135,8 @@ fn each_example_panics_as_its_pattern_says_and_stops_once_patched() {
         let fits = explains(pattern, &logged, program.root().file);
         assert!(fits, "`{name}` does not fit {:?}", logged.panic);
         let ends = run(2 * at + 1, "0").status.success();
-        assert!(
-            ends,
-            "`{name}` still panics:\n{}",
-            patched(pattern, example)
-        );
+        let fixed = patched(pattern, example);
+        assert!(ends, "`{name}` still panics:\n{fixed}");
     }
 }
 
@@ -200,39 +197,20 @@ fn a_patch_keeps_the_files_line_endings_and_indentation() {
 
 #[test]
 fn a_wrong_file_is_refused_with_its_cause() {
+    let (shape, shape_line) = ("$die.face($side)", "shape = \"$die.face($side)\"");
+    let newer = "version = 2\nnovelty = 1\nscenario";
+    let (names, weight) = ("names.dice = []\nmessages", "weight = 3.0\nbefore =");
+    let after = "total += die.face(side % ";
+    let unshaped = "in example 1, `before` does not have the pattern's shape";
     for (old, new, cause) in [
         ("scenario", "scenery", "unknown field `scenery`"),
-        (
-            "scenario",
-            "version = 2\nnovelty = 1\nscenario",
-            "version 2, from a newer",
-        ),
-        (
-            "shape = \"$die.face($side)\"",
-            "",
-            "no pattern `die` to add its examples to",
-        ),
-        ("$die.face($side)", "$die.face(", "is no shape"),
-        (
-            "$die.face($side)",
-            "$die.edge($side)",
-            "in example 1, `before` does not have the pattern's shape",
-        ),
-        (
-            "messages",
-            "names.dice = []\nmessages",
-            "`$dice` stands in no shape",
-        ),
-        (
-            "before =",
-            "weight = 3.0\nbefore =",
-            "`weight` must lie between 0 and 1",
-        ),
-        (
-            "total += die.face(side % ",
-            "total += = (",
-            "`after` cannot be read",
-        ),
+        ("scenario", newer, "version 2, from a newer"),
+        (shape_line, "", "no pattern `die` to add its examples to"),
+        (shape, "$die.face(", "is no shape"),
+        (shape, "$die.edge($side)", unshaped),
+        ("messages", names, "`$dice` stands in no shape"),
+        ("before =", weight, "`weight` must lie between 0 and 1"),
+        (after, "total += = (", "`after` cannot be read"),
     ] {
         let text = OWN.replacen(old, new, 1);
         let problem = PatternSet::default().add("die", &text).unwrap_err();

@@ -213,10 +213,8 @@ mod tests {
             insert("fn f() {\r\n  // why\r\n  a();\r\n}\r\n"),
             "fn f() {\r\n  if x {\r\n    return;\r\n  }\r\n  // why\r\n  a();\r\n}\r\n"
         );
-        assert_eq!(
-            insert("fn f() { a(); }"),
-            "fn f() { if x { return; } a(); }"
-        );
+        let on_one_line = insert("fn f() { a(); }");
+        assert_eq!(on_one_line, "fn f() { if x { return; } a(); }");
     }
 
     #[test]

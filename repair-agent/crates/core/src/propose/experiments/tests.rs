@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use repair_model::evidence::{Evidence, Failure, Recording, Run, TestId, TestOutcome};
+use repair_model::evidence::{Evidence, Failure, Recording, Run};
 use repair_model::experiment::{Constraint, Hole};
 use repair_model::findings::FaultKind;
 use repair_model::generated::{SampledCall, Signature};
@@ -10,6 +10,7 @@ use repair_syntax::source::{Program, SiteId};
 
 use super::*;
 use crate::diagnose::Diagnosis;
+use crate::diagnose::tests::test_run;
 use crate::propose::testing::{breach_of, entry_probes, entry_terms, function_named, state};
 
 /// Calls `peek` with small numbers. It fails beyond `len`, and at `len` unless the clause is waived.
@@ -44,7 +45,8 @@ impl Instruments for FakeLab<'_> {
         false
     }
     fn rerun_waiving(&self, _: usize, runs: Vec<&Run>) -> Result<Vec<Run>> {
-        Ok(runs.iter().map(|_| test_run(None, "")).collect())
+        let passing = |_| test_run(None, Recording::parse(""));
+        Ok(runs.iter().map(passing).collect())
     }
     fn explore_waiving(&self, _: usize, sites: &[SiteId]) -> Result<Vec<Vec<SampledCall>>> {
         Ok(self.calls(sites, 1))
@@ -54,17 +56,6 @@ impl Instruments for FakeLab<'_> {
     }
     fn force(&self, _: &[&Hole], _: Instant) -> Result<BTreeMap<usize, Constraint>> {
         unreachable!("no hole is forced on the build with the probes")
-    }
-}
-
-fn test_run(failure: Option<Failure>, recording: &str) -> Run {
-    let time = Default::default();
-    Run {
-        test: TestId(0),
-        name: "t".to_owned(),
-        outcome: TestOutcome { time, failure },
-        recording: Some(Recording::parse(recording)),
-        trace: Default::default(),
     }
 }
 
@@ -81,10 +72,9 @@ fn a_violated_precondition_is_widened_or_passed_on_to_the_caller() {
         ..Evidence::default()
     };
     evidence.probes.allow_waiving(breach.conjunct);
-    evidence.runs.push(test_run(
-        Some(Failure::Abort(String::new())),
-        &format!("visited {} 1\n", caller.0),
-    ));
+    let recording = Recording::parse(&format!("visited {} 1\n", caller.0));
+    let abort = Failure::Abort(String::new());
+    evidence.runs.push(test_run(Some(abort), recording));
     let mut diagnosis = Diagnosis::new(program, &evidence);
     let fault = &mut diagnosis.faults[0];
     (fault.symptom.kind, fault.symptom.breach) = (FaultKind::Precondition, Some(breach));

@@ -215,10 +215,8 @@ impl Log {
     #[test]
     fn a_twin_shows_the_missing_guard() {
         let found = results(propose, LOG, "find_mut(n)");
-        assert_offers(
-            &found[..1],
-            "{ if n >= self.size { return None; } find_mut(n) }",
-        );
+        let guarded = "{ if n >= self.size { return None; } find_mut(n) }";
+        assert_offers(&found[..1], guarded);
     }
 
     #[test]

@@ -123,12 +123,9 @@ mod tests {
             fn add(&mut self, word: Word) -> bool { self.words.push(word); true }
         }";
         let found = results(propose, text, "true");
-        let added = found
-            .iter()
-            .map(|it| it.split("push(word); ").nth(1).unwrap())
-            .collect_vec();
+        let added = found.iter().map(|it| it.split("push(word); ").nth(1));
         assert_eq!(
-            added,
+            added.map(Option::unwrap).collect_vec(),
             [
                 "self.count = self.words.len(); true } }",
                 "let mut longest = 0; for word in self.words.iter() { longest = longest.max(word.len()); } self.longest = longest; true } }"

@@ -91,22 +91,16 @@ mod tests {
 
     #[test]
     fn the_languages_own_clauses_read_as_people_write_them() {
+        let overflow = "attempt to subtract with overflow";
+        let by_zero = "attempt to calculate the remainder with a divisor of zero";
         for (operation, message, unmet) in [
             ("v[0]", "index out of bounds", "v.is_empty()"),
             ("v[i + 1]", "index out of bounds", "i + 1 >= v.len()"),
             ("v[..i]", "range end index 3 out of range", "i > v.len()"),
             ("v[i..2]", "slice index starts at 3 but ends at 2", "i > 2"),
-            (
-                "v.len() - 1",
-                "attempt to subtract with overflow",
-                "v.is_empty()",
-            ),
-            ("i - 1", "attempt to subtract with overflow", "i == 0"),
-            (
-                "i % r",
-                "attempt to calculate the remainder with a divisor of zero",
-                "*r == 0",
-            ),
+            ("v.len() - 1", overflow, "v.is_empty()"),
+            ("i - 1", overflow, "i == 0"),
+            ("i % r", by_zero, "*r == 0"),
             ("assert!(i < 3)", "assertion failed: i < 3", "i >= 3"),
         ] {
             let text = format!("fn f(v: &[u8], i: usize, r: &usize) {{ g({operation}); }}");

@@ -107,6 +107,12 @@ mod tests {
         assert_offers(&found, &format!("g({after})"));
     }
 
+    /// Checks that there are patches, and that none contains `code`.
+    #[track_caller]
+    fn assert_patched_without(found: &[String], code: &str) {
+        assert!(!found.is_empty() && !offers(found, code), "{found:#?}");
+    }
+
     #[test]
     fn a_patch_for_an_unwrap_suits_the_function() {
         let read = "r.expect(\"read\")";
@@ -139,21 +145,13 @@ mod tests {
     #[test]
     fn a_patch_for_an_overflow_suits_the_users_types() {
         let overflow = |verb| format!("attempt to {verb} with overflow");
+        let shifted_right = "a.checked_shr(u32::from(b)).unwrap_or(0)";
+        let shifted_left = "1_u64.checked_shl(a).unwrap_or(0)";
         for (output, before, verb, after) in [
             ("Option<u32>", "a * 10", "multiply", "a.checked_mul(10)?"),
             ("Option<u32>", "a += 2", "add", "a = a.checked_add(2)?"),
-            (
-                "u32",
-                "a >> b",
-                "shift right",
-                "a.checked_shr(u32::from(b)).unwrap_or(0)",
-            ),
-            (
-                "u64",
-                "1 << a",
-                "shift left",
-                "1_u64.checked_shl(a).unwrap_or(0)",
-            ),
+            ("u32", "a >> b", "shift right", shifted_right),
+            ("u64", "1 << a", "shift left", shifted_left),
             ("u32", "a.pow(2)", "multiply", "a.saturating_pow(2)"),
         ] {
             assert_patched(output, before, before, &overflow(verb), after);
@@ -172,10 +170,8 @@ mod tests {
         let filtering = unwrapping("u8", "v.iter().filter_map(|x| g(o.unwrap())).sum()");
         assert_offers(&filtering[..1], "|x| g(o?)");
         let mapping = unwrapping("Option<u8>", "v.iter().map(|x| o.unwrap()).max()");
-        assert!(
-            !offers(&mapping, "?") && !offers(&mapping, "return"),
-            "{mapping:#?}"
-        );
+        let leaves = offers(&mapping, "?") || offers(&mapping, "return");
+        assert!(!leaves, "{mapping:#?}");
     }
 
     #[test]
@@ -186,20 +182,14 @@ mod tests {
             ("g(b > 0 && v[i] > 0);", "v[i]"),
         ] {
             let found = results("Option<u8>", body, operation, BOUNDS);
-            assert!(
-                !found.is_empty() && !offers(&found, ">= v.len()"),
-                "{found:#?}"
-            );
+            assert_patched_without(&found, ">= v.len()");
         }
     }
 
     #[test]
     fn a_place_that_is_written_gets_no_default() {
         let found = results("()", "g(&mut v[i]);", "v[i]", BOUNDS);
-        assert!(
-            !found.is_empty() && !offers(&found, "default"),
-            "{found:#?}"
-        );
+        assert_patched_without(&found, "default");
     }
 
     #[test]

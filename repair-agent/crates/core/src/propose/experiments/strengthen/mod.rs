@@ -226,16 +226,12 @@ impl Tape {
 
     #[test]
     fn the_precondition_is_carried_up_the_stack_with_its_import() {
+        let requiring = |name, line| format!("    #[require({name} <= self.at())]\n{line}");
+        let (back, undo) = ("    #[ensure", "    pub fn undo");
         let expected = TAPE
             .replace("::ensure;", "::{ensure, require};")
-            .replace(
-                "    #[ensure",
-                "    #[require(steps <= self.at())]\n    #[ensure",
-            )
-            .replace(
-                "    pub fn undo",
-                "    #[require(edits <= self.at())]\n    pub fn undo",
-            );
+            .replace(back, &requiring("steps", back))
+            .replace(undo, &requiring("edits", undo));
         let found = strengthened(&[("back", "steps"), ("undo", "edits")], |n, at, _| n > at);
         assert_eq!(found.unwrap(), expected);
     }

@@ -240,40 +240,30 @@ mod tests {
 
     #[test]
     fn an_edit_is_preferred_to_a_disjunct() {
-        assert_eq!(
-            weakened("n < len", |n, len| n == 0 && len == 0, |n, len| n > len),
-            "use; #[require(n <= len)]"
-        );
-        assert_eq!(
-            weakened("n < len", |n, _| n == 0, |n, len| n > 0 && n >= len),
-            "unsupported use; #[require(n < len || n == 0)]"
-        );
+        let found = weakened("n < len", |n, len| n == 0 && len == 0, |n, len| n > len);
+        assert_eq!(found, "use; #[require(n <= len)]");
+        let found = weakened("n < len", |n, _| n == 0, |n, len| n > 0 && n >= len);
+        assert_eq!(found, "unsupported use; #[require(n < len || n == 0)]");
     }
 
     #[test]
     fn what_the_type_guarantees_is_removed_with_its_import() {
         assert_eq!(weakened("n >= 1", |n, _| n == 0, |_, _| false), "");
-        assert_eq!(
-            weakened("n > 0 && len < 9", |n, _| n == 0, |_, _| false),
-            "use; #[require(len < 9)]"
-        );
+        let found = weakened("n > 0 && len < 9", |n, _| n == 0, |_, _| false);
+        assert_eq!(found, "use; #[require(len < 9)]");
     }
 
     #[test]
     fn a_clause_is_not_dropped_to_silence_it() {
         assert_eq!(weakened("n != len", |_, _| true, |_, _| false), "Refuted");
-        assert_eq!(
-            weakened("n < len", |n, len| n == len, |n, len| n >= len),
-            "Refuted"
-        );
+        let found = weakened("n < len", |n, len| n == len, |n, len| n >= len);
+        assert_eq!(found, "Refuted");
         assert_eq!(weakened("is_even(n)", |_, _| true, |_, _| false), "Unknown");
     }
 
     #[test]
     fn calls_of_the_crate_that_fail_without_the_clause_stay_refused() {
-        assert_eq!(
-            weakened("n < len", |_, _| true, |n, len| n > len),
-            "partial use; #[require(n <= len)]"
-        );
+        let found = weakened("n < len", |_, _| true, |n, len| n > len);
+        assert_eq!(found, "partial use; #[require(n <= len)]");
     }
 }
