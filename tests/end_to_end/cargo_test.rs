@@ -95,6 +95,18 @@ fn the_users_runner_wrapper_and_variables_reach_tests_and_generated_calls() {
 }
 
 #[test]
+fn a_test_of_formatting_does_not_see_what_the_tool_adds() {
+    let project = Project::library(&format!(
+        "/// ```\n/// use subject::*; {EDGE}\n/// ```\n{SLIP}\
+         #[test] fn tidy() {{ let mut cargo = std::process::Command::new(env!(\"CARGO\"));\n\
+         assert!(cargo.args([\"fmt\", \"--check\"]).status().unwrap().success()); }}"
+    ));
+    project.cargo(&["fmt"]).exits(0);
+    project.repair(&["--apply"]).exits(0);
+    project.cargo_test().exits(0);
+}
+
+#[test]
 fn to_explore_nothing_is_no_success() {
     Project::library("pub const LEAST: u32 = 18;").refuses(&["explore"], "no call could be made");
 }

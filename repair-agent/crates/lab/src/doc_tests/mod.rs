@@ -221,7 +221,7 @@ impl Lab<'_> {
         texts: &Texts,
     ) -> Result<(StandIns, Built)> {
         let name = stand_ins_name(library, kind);
-        let path = format!("{}{name}.rs", library.folder);
+        let path = library.added_path(&name);
         let mut misfits = locked(&self.misfits);
         for round in 1.. {
             tests.retain(|(_, code)| {

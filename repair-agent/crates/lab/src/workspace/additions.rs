@@ -14,6 +14,9 @@ use crate::cargo::launch::Launch;
 use crate::process::{self, Finished, Limits};
 use crate::{Lab, Mode, locked};
 
+/// The folder of added files in a package. It is hidden, as some tests look at all the source.
+const ADDED: &str = ".cargo-repair";
+
 /// The kinds of target that are added to a package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Addition {
@@ -51,7 +54,12 @@ pub struct LibraryTarget {
 impl LibraryTarget {
     /// The file that holds its driver.
     pub fn driver_path(&self) -> String {
-        format!("{}{}.rs", self.folder, self.driver_name())
+        self.added_path(&self.driver_name())
+    }
+
+    /// The file of the target `name` that is added to its package.
+    pub(crate) fn added_path(&self, name: &str) -> String {
+        format!("{}{ADDED}/{name}.rs", self.folder)
     }
 
     fn driver_name(&self) -> String {
@@ -174,13 +182,20 @@ impl Lab<'_> {
         name: &str,
         source: &str,
     ) -> Result<()> {
-        let (kind, file) = (addition.table(), &format!("{name}.rs"));
+        let (kind, file) = (addition.table(), &format!("{ADDED}/{name}.rs"));
         let folder = self.scratch.root.join(&library.folder);
+        let added = folder.join(ADDED);
+        fs::create_dir_all(&added).during("create", &added)?;
+        // A test may run `cargo fmt --check`, which follows the manifest.
+        scratch::replace(
+            &added.join("rustfmt.toml"),
+            b"disable_all_formatting = true",
+        )?;
         if fs::read_to_string(folder.join(file)).ok().as_deref() != Some(source) {
             scratch::replace(&folder.join(file), source.as_bytes())?;
         }
         if addition == Addition::Test {
-            locked(&self.added_tests).insert(format!("{}{file}", library.folder));
+            locked(&self.added_tests).insert(library.added_path(name));
         }
         let path = folder.join("Cargo.toml");
         let mut manifest = scratch::read_manifest(&path)
