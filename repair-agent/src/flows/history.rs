@@ -4,8 +4,8 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use rayon::prelude::*;
-use repair_core::history::{self, Survey};
 use repair_lab::Repository;
+use repair_mining::history::{self, Survey};
 use repair_model::error::Result;
 use repair_model::findings::{Event, Events, count};
 use repair_syntax::patterns::PatternSet;

@@ -2,7 +2,7 @@
 
 use annotate_snippets::renderer::{DEFAULT_EMPHASIS_STYLE as BOLD, DEFAULT_LINE_NUM_STYLE as HASH};
 use itertools::Itertools;
-use repair_core::history::{Detected, Reason, Survey};
+use repair_mining::history::{Detected, Reason, Survey};
 use repair_model::findings::count;
 use serde_json::{Map, json};
 

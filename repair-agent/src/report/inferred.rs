@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use repair_core::infer::{Inference, ProposedClause};
+use repair_mining::infer::{Inference, ProposedClause};
 use repair_model::error::{IoContext, Result, unless_absent};
 use serde_json::json;
 

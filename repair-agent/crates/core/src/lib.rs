@@ -3,8 +3,6 @@
 //! This crate is an implementation detail of `cargo repair`. Any release may change its API.
 
 pub mod diagnose;
-pub mod history;
-pub mod infer;
 pub mod propose;
 pub mod rank;
 pub mod trace_summary;

@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use itertools::Itertools;
-use repair_core::infer::manifest::Dependency;
 use repair_lab::{Lab, LibraryTarget};
+use repair_mining::infer::manifest::Dependency;
 use repair_model::error::{Error, IoContext, Result};
 use repair_model::findings::Change;
 use repair_syntax::source::{File, Program};

@@ -8,9 +8,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use itertools::Itertools;
-use repair_core::infer::{self, Attribute, Inference, Subjects};
 use repair_lab::Workspace;
 use repair_lab::observe::baseline;
+use repair_mining::infer::{self, Attribute, Inference, Subjects};
 use repair_model::error::{Error, Result};
 use repair_model::findings::{Events, count};
 use repair_model::options::{Selection, Settings};

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use repair_core::infer::{CallOrigin, Calls, Inference, Subjects};
 use repair_lab::explore::{Api, Driver, ExplorationPlan};
 use repair_lab::{Lab, Limits, Mode, Suite};
+use repair_mining::infer::{CallOrigin, Calls, Inference, Subjects};
 use repair_model::error::Result;
 use repair_model::evidence::{TestId, TestOutcome};
 use repair_model::findings::count;

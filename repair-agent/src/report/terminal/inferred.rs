@@ -5,7 +5,7 @@ use annotate_snippets::renderer::{
     DEFAULT_LINE_NUM_STYLE as GUTTER,
 };
 use itertools::Itertools;
-use repair_core::infer::{Attribute, Inference, ProposedClause};
+use repair_mining::infer::{Attribute, Inference, ProposedClause};
 use repair_model::findings::count;
 
 use super::note;

@@ -120,7 +120,17 @@ fn run(
     symptom: Option<&Symptom>,
 ) -> Vec<String> {
     let test = program.test_named("t").map(|it| program.node(it.body));
-    let mut proposals = at_site(program, site, symptom, test, strategy);
+    // To read the patterns takes longer than any other strategy's tests.
+    let (none, is_patterns) = (
+        PatternSet::default(),
+        std::ptr::fn_addr_eq(strategy, super::patterns::propose as Strategy),
+    );
+    let patterns = if is_patterns {
+        PatternSet::shared()
+    } else {
+        &none
+    };
+    let mut proposals = at_site(program, site, symptom, test, patterns, strategy);
     proposals.sort_by(|a, b| b.prior.total_cmp(&a.prior));
     let result = |proposal: &Proposal| {
         let text = apply(&program[program[site].node.file].text, &proposal.edits);
@@ -146,7 +156,14 @@ pub fn candidates_with_evidence(program: &Program, name: &str) -> Vec<Candidate>
                 _ => continue,
             };
             let symptom = panic_at(site, node, message);
-            all.extend(at_site(program, site, Some(&symptom), test, candidates));
+            all.extend(at_site(
+                program,
+                site,
+                Some(&symptom),
+                test,
+                PatternSet::shared(),
+                candidates,
+            ));
         }
     }
     let key = |it: &Candidate| (it.strategy, it.parts.clone());
@@ -191,7 +208,14 @@ pub fn with_context<T>(
     at: &str,
     action: impl FnOnce(&SiteContext<'_>) -> T,
 ) -> T {
-    at_site(program, site_around(program, at), None, None, action)
+    at_site(
+        program,
+        site_around(program, at),
+        None,
+        None,
+        &PatternSet::default(),
+        action,
+    )
 }
 
 fn at_site<T>(
@@ -199,6 +223,7 @@ fn at_site<T>(
     site: SiteId,
     symptom: Option<&Symptom>,
     test: Option<Node<'_>>,
+    patterns: &PatternSet,
     action: impl FnOnce(&SiteContext<'_>) -> T,
 ) -> T {
     let (types, model) = (&Types::of_all(program), &Model::default());
@@ -207,7 +232,7 @@ fn at_site<T>(
         types,
         model,
         donors,
-        patterns: PatternSet::shared(),
+        patterns,
         symptom,
         test,
         profile: None,

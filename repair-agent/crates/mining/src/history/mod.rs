@@ -19,6 +19,7 @@ use serde::Serialize;
 
 pub use survey::{Detected, Survey};
 
+use repair_core::propose;
 use repair_model::commit::Commit;
 use repair_model::error::Result;
 use repair_syntax::patterns::PatternSet;
@@ -27,7 +28,6 @@ use repair_syntax::source::{Node, Production, Program, diff};
 use self::ingredients::Ingredients;
 use self::paths::FileRole;
 use self::spaces::{SPACES, Space};
-use crate::propose;
 
 /// The name of this tool's own search space.
 const OURS: &str = "cargo-repair";

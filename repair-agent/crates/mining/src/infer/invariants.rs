@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use repair_core::diagnose::definition;
 use repair_syntax::source::{Kind, Program, Reach};
 
 use super::calls::{CallEnding, Calls, Values};
@@ -15,7 +16,6 @@ use super::knowledge::Knowledge;
 use super::sifting::{Invariant, ObjectState, Sifted, sift};
 use super::subjects::{Class, Subjects};
 use super::{Attribute, Clause, distinct, preconditions};
-use crate::diagnose::definition;
 
 const MOST: usize = 4;
 /// With fewer distinct states than this, a relation may well be chance.

@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::{Captures, Regex};
+use repair_core::diagnose::Background;
 use repair_model::evidence::Term;
 use repair_syntax::logic::{Formula, Theory};
 use repair_syntax::source::expr::Code;
 use repair_syntax::source::{ClauseKind, NodeId, Program, Ty};
 
 use super::subjects::{Class, Moment, Object, Subject, Subjects, Variable};
-use crate::diagnose::Background;
 
 /// The facts about some variables. A variable at entry is called `old_self.len()` in them.
 pub struct Knowledge {
