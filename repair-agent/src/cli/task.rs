@@ -1,5 +1,7 @@
 //! What the commands that build and run code share: their options, and a run from them to its report.
 
+use std::time::Instant;
+
 use repair_lab::{Lab, Workspace};
 use repair_model::error::{Error, Result};
 use repair_model::findings::Findings;
@@ -9,7 +11,7 @@ use super::config::{Config, Format};
 use super::output;
 use super::publish::Outlet;
 use crate::flows::{self, Request};
-use crate::report::{Progress, RepairRecord};
+use crate::report::{Progress, RepairRecord, Timings};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -18,6 +20,9 @@ pub struct Options {
     /// Open target/repair/report.html in a browser
     #[arg(long)]
     open: bool,
+    /// Show where the time went, on standard error
+    #[arg(long)]
+    timings: bool,
     #[arg(skip)]
     shard: Option<Shard>,
     #[command(flatten)]
@@ -61,10 +66,17 @@ impl Options {
             (None, _) => {}
         }
 
-        let progress = Progress::start();
-        let show = |event| progress.show(event);
+        let (progress, timings) = (Progress::start(), Timings::default());
+        let start = Instant::now();
+        let show = |event| {
+            timings.hear(&event, start.elapsed());
+            progress.show(event);
+        };
         let mut findings = flows::run(request, &workspace, &self.selection, &settings, &show)?;
         drop(progress);
+        if self.timings {
+            output::print_aside(&timings.table(start.elapsed()));
+        }
         findings.shard = self.shard;
 
         let outlet = Outlet {

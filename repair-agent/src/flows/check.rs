@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use itertools::Itertools;
-use repair_core::diagnose::Diagnosis;
-use repair_lab::explore::{Api, Corpus, Driver, ExplorationPlan};
+use repair_core::diagnose;
+use repair_lab::explore::{Api, Corpus, Driver, DriverBuilder, ExplorationPlan};
 use repair_lab::observe::{self, baseline};
 use repair_lab::{Lab, LibraryTarget};
 use repair_model::error::Result;
@@ -86,8 +86,9 @@ impl<'a> PatchSide<'a> {
         let mut faults = Vec::new();
         if tests.iter().any(|&(_, fails)| fails) {
             let deadline = Instant::now() + lab.settings.budget;
-            let evidence = observe::gather(lab, &program, &suite, &outcomes, deadline)?;
-            faults = Diagnosis::new(&program, &evidence).faults;
+            let builder = DriverBuilder::new(lab, None);
+            let evidence = observe::cover(lab, &program, &suite, &outcomes, &builder, deadline)?;
+            faults = diagnose::faults(&program, &evidence);
         }
         Ok(Self {
             program,

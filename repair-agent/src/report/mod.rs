@@ -23,6 +23,7 @@ pub mod sarif;
 mod save;
 pub mod terminal;
 mod text;
+mod timings;
 mod totals;
 
 pub use apply::{applied, apply, check_applies};
@@ -33,3 +34,4 @@ pub use merge::merge;
 pub use progress::Progress;
 pub use record::RepairRecord;
 pub use save::{append, save_test};
+pub use timings::Timings;

@@ -32,11 +32,9 @@ impl Progress {
     /// Shows `event`.
     pub fn show(&self, event: Event) {
         match event {
-            Event::Stage(verb, subject) if self.bar.is_hidden() => {
-                // A closed standard error is no reason to stop a run.
-                let line = format!("{} {}\n", styled(verb), one_line(&subject));
-                let _ = anstream::stderr().write_all(line.as_bytes());
-            }
+            Event::Stage(verb, subject) if self.bar.is_hidden() => print(verb, &subject),
+            Event::Answer(verb, subject) => self.bar.suspend(|| print(verb, &subject)),
+            Event::Compiled(_) => {}
             Event::Stage(verb, subject) => {
                 self.bar.set_style(layout(UNCOUNTED));
                 self.bar.unset_length();
@@ -60,6 +58,12 @@ impl Drop for Progress {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
     }
+}
+
+fn print(verb: &str, subject: &str) {
+    // A closed standard error is no reason to stop a run.
+    let line = format!("{} {}\n", styled(verb), one_line(subject));
+    let _ = anstream::stderr().write_all(line.as_bytes());
 }
 
 /// The bar writes past `anstream`, so the choice of colour is made here.

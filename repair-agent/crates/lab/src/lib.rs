@@ -20,8 +20,9 @@ mod workspace;
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 
 use repair_model::compiler::{Diagnostic, must_build};
 use repair_model::error::{IoContext, Result};
@@ -63,6 +64,8 @@ pub struct Lab<'a> {
     /// Kept between runs, so that dependencies are built once.
     target: PathBuf,
     builds: AtomicUsize,
+    /// Whether a lint has objected to woven code.
+    caps_lints: AtomicBool,
     /// The files of the tests that were added to the copy.
     added_tests: Mutex<BTreeSet<String>>,
     /// The code of the doc tests that do not compile as stand-ins.
@@ -99,6 +102,7 @@ impl<'a> Lab<'a> {
             probe,
             target,
             builds: AtomicUsize::new(0),
+            caps_lints: AtomicBool::new(false),
             added_tests: Mutex::default(),
             misfits: Mutex::default(),
             _lock: lock,
@@ -134,9 +138,14 @@ impl<'a> Lab<'a> {
         self.scratch.temporary()
     }
 
-    /// How often cargo has been asked to build.
+    /// How often cargo has been asked to build, or rustdoc started.
     pub fn builds(&self) -> usize {
         self.builds.load(Ordering::Relaxed)
+    }
+
+    fn count_compiler_run(&self, time: Duration) {
+        self.builds.fetch_add(1, Ordering::Relaxed);
+        (self.events)(Event::Compiled(time));
     }
 
     fn sandbox(&self, is_for_tests: bool) -> Sandbox {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use contracts_runtime::records;
 use repair_syntax::source::{Edit, File, Program, expr};
@@ -331,7 +332,7 @@ pub struct Stats {
     pub judging_seconds: f64,
     /// Generated calls made in search of faults.
     pub calls: u64,
-    /// Calls of cargo that built or checked.
+    /// Compiler runs: calls of cargo that built or checked, and of rustdoc.
     pub builds: usize,
     /// Wall time of the whole run.
     pub seconds: f64,
@@ -342,6 +343,10 @@ pub struct Stats {
 pub enum Event {
     /// A stage began: a verb such as "Building", and what it works on.
     Stage(&'static str, String),
+    /// Something is known that the report will say in full: a verb such as "Found", and what.
+    Answer(&'static str, String),
+    /// Cargo or rustdoc has run for this long.
+    Compiled(Duration),
     /// `done` of the `total` steps of the current stage are finished.
     Progress {
         /// Steps finished.

@@ -9,10 +9,18 @@ use crate::error::Result;
 use crate::evidence::TestId;
 use crate::generated::Comparison;
 
+/// Hears the verdict of the candidate at a position in a wave, and says how many of the first are still worth a try.
+pub type StillWanted<'a> = &'a (dyn Fn(usize, &Verdict) -> usize + Sync);
+
 /// Judges candidates for the faults of one diagnosis.
 pub trait Judge {
-    /// Tries `candidates`, likeliest first, and starts on no more of them after `deadline`.
-    fn wave(&self, candidates: &[&Candidate], deadline: Instant) -> Result<Wave>;
+    /// Tries `candidates`, likeliest first, as far as they are `still_wanted`, and starts on no more of them after `deadline`.
+    fn wave(
+        &self,
+        candidates: &[&Candidate],
+        still_wanted: StillWanted<'_>,
+        deadline: Instant,
+    ) -> Result<Wave>;
 
     /// Whether `candidates` together, as plain source under the user's lints, cure the faults `cured` and break no test.
     fn confirm(

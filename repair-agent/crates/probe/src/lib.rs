@@ -14,6 +14,7 @@ mod executor;
 mod explorer;
 mod force;
 mod random;
+mod samples;
 pub mod shrink;
 mod sites;
 pub mod wire;
@@ -24,7 +25,8 @@ pub use excuse::Excuse;
 pub use executor::Operation;
 pub use explorer::has_large_number;
 pub use force::{force, Force};
-pub use sites::{enter, hit, pick, state, step, KEPT_ENTRIES};
+pub use samples::{ask, reader, sample, UNWANTED};
+pub use sites::{enter, hit, pick, state, step, visit, KEPT_ENTRIES};
 
 macro_rules! files {
     ($($name:literal)*) => { &[$(($name, include_str!($name))),*] };
@@ -32,5 +34,5 @@ macro_rules! files {
 
 /// The name and the text of each file of this crate.
 pub const SOURCE: &[(&str, &str)] = files! {
-    "lib.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "executor.rs" "explorer.rs" "force.rs" "random.rs" "shrink.rs" "sites.rs" "wire.rs"
+    "lib.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "executor.rs" "explorer.rs" "force.rs" "random.rs" "samples.rs" "shrink.rs" "sites.rs" "wire.rs"
 };

@@ -1,4 +1,4 @@
-//! What woven code calls: visits, values, the call stack, and the switches of a schema.
+//! What woven code calls: visits, the call stack, and the switches of a schema.
 //!
 //! `Recording::parse` reads the lines that it writes.
 
@@ -7,10 +7,12 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::Write as _;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use crate::samples::{self, Purpose};
 
 /// A site's samples beyond this many replace the last one, which is then always the latest.
 const KEPT_SAMPLES: usize = 48;
@@ -28,6 +30,8 @@ struct Environment {
     watched: Vec<usize>,
     /// The number of steps after which the test counts as endless.
     fuel: u64,
+    /// The number of steps after which it counts as passed.
+    enough: u64,
     /// How many visits of each site are sampled.
     samples: u64,
     /// For each site: its visits, and the step of the latest.
@@ -82,9 +86,9 @@ pub fn enter(site: usize) -> Frame {
 
 impl Frame {
     /// Asks for the state in which a test calls into the code, which is when this frame is the first.
-    pub fn entry(&self, site: usize) -> Option<Sampler> {
-        (self.0 == 0 && !PROBING.get() && recorded().entries < KEPT_ENTRIES)
-            .then(|| Sampler::new(site, Purpose::Entry))
+    pub fn entry(&self, site: usize) -> bool {
+        let is_wanted = self.0 == 0 && !PROBING.get() && recorded().entries < KEPT_ENTRIES;
+        is_wanted && samples::begin(site, Purpose::Entry)
     }
 }
 
@@ -94,14 +98,23 @@ impl Drop for Frame {
     }
 }
 
-/// Counts a visit of `site`, and asks for its values if they are wanted.
-pub fn hit(site: usize) -> Option<Sampler> {
+/// Counts a visit of a `site` that has no values.
+pub fn visit(site: usize) {
+    if hit(site) {
+        samples::sample(&[], &[]);
+    }
+}
+
+/// Counts a visit of `site`, and says whether its values are wanted. If so, `sample` must follow.
+pub fn hit(site: usize) -> bool {
     if PROBING.get() {
-        return None;
+        return false;
     }
     with_stack(|stack| stack.last_mut().map(|top| *top = site).is_some());
     let now = step();
-    let [visits, latest] = environment().sites.get(site)?;
+    let Some([visits, latest]) = environment().sites.get(site) else {
+        return false;
+    };
     let earlier = count(visits) - 1;
     let edge = &EDGES[(PREVIOUS.load(Relaxed) * 251 + site) % EDGES.len()];
     PREVIOUS.store(site + 1, Relaxed);
@@ -120,12 +133,12 @@ pub fn hit(site: usize) -> Option<Sampler> {
     if environment().watched.contains(&site) {
         return state(site);
     }
-    (earlier < environment().samples).then(|| Sampler::new(site, Purpose::Visit(now)))
+    earlier < environment().samples && samples::begin(site, Purpose::Visit(now))
 }
 
 /// Asks for the values at `site`, however often it has been visited.
-pub fn state(site: usize) -> Option<Sampler> {
-    (!PROBING.get() && recorded().states < KEPT_STATES).then(|| Sampler::new(site, Purpose::State))
+pub fn state(site: usize) -> bool {
+    !PROBING.get() && recorded().states < KEPT_STATES && samples::begin(site, Purpose::State)
 }
 
 /// Records what became of the expression whose state was recorded last.
@@ -143,72 +156,28 @@ pub fn pick(first: u32, last: u32) -> u32 {
     active.find(|arm| (first..=last).contains(arm)).unwrap_or(0)
 }
 
-/// The values at one visit of a site. Dropping it records them.
-pub struct Sampler {
-    site: usize,
-    purpose: Purpose,
-    values: String,
-}
-
-enum Purpose {
-    /// One of a site's samples, at this step.
-    Visit(u64),
-    /// The state in which a test calls into the code.
-    Entry,
-    /// A visit of a watched site.
-    State,
-}
-
-impl Sampler {
-    fn new(site: usize, purpose: Purpose) -> Self {
-        PROBING.set(true);
-        Self {
-            site,
-            purpose,
-            values: String::new(),
+/// Records the `values` at one visit of `site`.
+pub(super) fn record_sample(site: usize, purpose: Purpose, values: &str) {
+    let mut recorded = recorded();
+    match purpose {
+        Purpose::Visit(step) => {
+            let samples = recorded.samples.entry(site).or_default();
+            samples.truncate(KEPT_SAMPLES - 1);
+            samples.push(format!("sample {site} {step}{values}\n"));
         }
-    }
-
-    /// Records the value of a place.
-    pub fn put(&mut self, term: usize, value: i128) {
-        let _ = write!(self.values, " {term}={value}");
-    }
-
-    /// Records the result of a call, unless it panics in this state.
-    pub fn ask(&mut self, term: usize, call: &dyn Fn() -> i128) {
-        if std::thread::panicking() {
-            return;
+        Purpose::Entry => {
+            recorded.entries += 1;
+            let _ = writeln!(recorded.lines, "entry {site} 0{values}");
         }
-        if let Ok(value) = panic::catch_unwind(AssertUnwindSafe(call)) {
-            self.put(term, value);
+        Purpose::State => {
+            recorded.states += 1;
+            let call = crate::executor::CALLS.load(Relaxed);
+            let _ = writeln!(recorded.lines, "state {site} {call}{values}");
         }
     }
 }
 
-impl Drop for Sampler {
-    fn drop(&mut self) {
-        PROBING.set(false);
-        let (mut recorded, site, values) = (recorded(), self.site, &self.values);
-        match self.purpose {
-            Purpose::Visit(step) => {
-                let samples = recorded.samples.entry(site).or_default();
-                samples.truncate(KEPT_SAMPLES - 1);
-                samples.push(format!("sample {site} {step}{values}\n"));
-            }
-            Purpose::Entry => {
-                recorded.entries += 1;
-                let _ = writeln!(recorded.lines, "entry {site} 0{values}");
-            }
-            Purpose::State => {
-                recorded.states += 1;
-                let call = crate::executor::CALLS.load(Relaxed);
-                let _ = writeln!(recorded.lines, "state {site} {call}{values}");
-            }
-        }
-    }
-}
-
-/// Counts a step, and stops a test that has used up its fuel.
+/// Counts a step, and stops a test that has used up its fuel, or has run for long enough.
 pub fn step() -> u64 {
     if PROBING.get() {
         return 0;
@@ -221,6 +190,9 @@ pub fn step() -> u64 {
         record_stack("endless", 0);
         flush();
         std::process::abort();
+    }
+    if now == environment().enough {
+        std::process::exit(0);
     }
     now
 }
@@ -273,6 +245,7 @@ fn environment() -> &'static Environment {
             active: list(&text("ACTIVE")),
             watched: list(&text("WATCHED")),
             fuel: number("FUEL"),
+            enough: number("ENOUGH"),
             samples: number("SAMPLES"),
             sites: (0..number("SITES")).map(|_| Default::default()).collect(),
         }

@@ -9,12 +9,35 @@ use repair_core::rank::choose::Choice;
 use repair_lab::explore::Corpus;
 use repair_lab::interrupt;
 use repair_model::findings::{
-    CONTRAST, Finding, Findings, Fix, FixKind, TaskKind, count, fingerprints,
+    CONTRAST, Event, Events, Finding, Findings, Fix, FixKind, TaskKind, count, fingerprints,
 };
 use repair_syntax::source::Program;
 
 use super::search::SearchResult;
 use super::shortlist::Confirmed;
+
+/// How many faults are announced before the search.
+const MOST_ANNOUNCED: usize = 3;
+
+/// Says what is wrong, and where to look, while the search for fixes is still to come.
+pub fn announce(diagnosis: &Diagnosis<'_>, events: Events<'_>) {
+    let program = diagnosis.program;
+    for (position, fault) in diagnosis.faults.iter().enumerate().take(MOST_ANNOUNCED) {
+        let headline = fault.symptom.message.lines().next().unwrap_or_default();
+        events(Event::Answer("Diagnosed", headline.to_owned()));
+        let suspect = fault.by_suspicion().next().map(|site| {
+            let (file, title) = (
+                program.node(program[site].node).file,
+                program[program[site].function].title(),
+            );
+            let line = file.line_of(program.offset(site));
+            format!("the first suspect is {}:{line}, in `{title}`", file.path)
+        });
+        for sentence in chain!(diagnosis.explanation(position), suspect) {
+            events(Event::Answer("", sentence));
+        }
+    }
+}
 
 /// One finding for each group of faults that one patch cures, and one for each fault with no fix.
 pub fn of(

@@ -3,7 +3,7 @@
 pub mod doc_tests;
 mod findings;
 pub mod from_trace;
-mod generated;
+mod observation;
 mod search;
 mod shortlist;
 #[cfg(test)]
@@ -11,10 +11,10 @@ mod tests;
 
 use std::time::Instant;
 
-use repair_core::diagnose::{self, Diagnosis};
+use repair_core::diagnose::Diagnosis;
 use repair_core::propose::experiments::{self, ExperimentContext, Phase};
 use repair_core::propose::{Queue, SuspectSites};
-use repair_lab::observe::{self, baseline};
+use repair_lab::observe::baseline;
 use repair_lab::validate::{DocTestBaseline, Validator};
 use repair_lab::{Lab, Suite, interrupt};
 use repair_model::compiler::Texts;
@@ -22,6 +22,7 @@ use repair_model::error::{Error, Result};
 use repair_model::findings::{Findings, count};
 use repair_model::options::Settings;
 
+use self::observation::Observation;
 use self::search::Search;
 
 /// Runs the tests, explains each fault and searches for its fixes until `deadline`.
@@ -29,7 +30,10 @@ use self::search::Search;
 /// The time that the doc tests take at first does not count.
 pub fn run(lab: &Lab<'_>, mut suite: Suite, deadline: Instant) -> Result<Findings> {
     let start = Instant::now();
-    let original = lab.screened_doc_tests(&suite, None, &[])?;
+    if suite.has_doc_tests() {
+        lab.announce("Testing", "the documentation");
+    }
+    let original = lab.screened_doc_tests(&suite)?;
     let added = lab.add_stand_ins(&original)?;
     if !added.is_empty() {
         suite = lab.suite_with(&Texts::new())?;
@@ -65,44 +69,24 @@ fn repair_suite(
 ) -> Result<Findings> {
     let (program, mut notes) = lab.program();
     lab.announce("Testing", count(suite.ids().count(), "test"));
-    let start = Instant::now();
     let outcomes = baseline::run_steady(lab, suite)?;
     // Slow tests must not leave the search without time.
     deadline = deadline.max(Instant::now() + lab.settings.budget / 4);
-    let mut evidence = observe::unwatched(suite, &outcomes);
-    let failing = evidence.failing().count();
-    if failing > 0 {
-        lab.announce("Observing", count(failing, "failing test"));
-        // After Ctrl-C each later stage ends at once, and the report has what is known by then.
-        let gathered = observe::gather(lab, &program, suite, &outcomes, deadline);
-        evidence = interrupt::survive(gathered)?.unwrap_or(evidence);
-    }
+    let Observation {
+        evidence,
+        generated,
+        note,
+    } = observation::make(lab, &program, suite, &outcomes, deadline)?;
     let (mut findings, mut flaky_docs) = (Findings::default(), Vec::new());
     if evidence.failing().next().is_some() {
-        let mut generated = None;
-        if evidence.is_coarse {
-            // A confirmation that starts in time must also end in time, and it costs about the same.
+        notes.extend(note);
+        if evidence.is_frugal {
+            // A confirmation that starts in time must also end in time.
             let left = deadline.saturating_duration_since(Instant::now());
-            deadline -= (start.elapsed() / 2).min(left / 5);
-            let faults = diagnose::faults(&program, &evidence);
-            let sites = faults.iter().flat_map(|it| it.suspects.keys());
-            let functions = sites.map(|&it| program[it].function).collect();
-            let asked = observe::ask_types(&mut evidence, lab, &program, suite, &functions);
-            interrupt::survive(asked)?;
-            let note = "the evidence is the tests' coverage alone, as the budget is too short \
-                        for values and generated calls in so large a build";
-            notes.push(note.to_owned());
-        } else if lab.settings.explores {
-            let faults = diagnose::faults(&program, &evidence);
-            match interrupt::survive(generated::around(lab, &program, &mut evidence, &faults))? {
-                Some(Ok(it)) => generated = Some(it),
-                Some(Err(reason)) => {
-                    notes.push(format!("the evidence is the tests alone, as {reason}"))
-                }
-                None => {}
-            }
+            deadline -= evidence.build_time.min(left / 5);
         }
         let diagnosis = Diagnosis::new(&program, &evidence);
+        findings::announce(&diagnosis, lab.events);
         let (faults, generated) = (&diagnosis.faults, generated.as_ref());
         let validator = Validator::new(lab, suite, &program, &evidence, faults, generated, docs);
         let result = find_fixes(lab, &diagnosis, &validator, deadline)?;

@@ -210,14 +210,30 @@ impl<'a> Search<'a> {
         self.queue.extend(pairs.collect());
     }
 
-    fn wave(&mut self, entries: Vec<Entry>) -> Result<()> {
+    fn wave(&mut self, mut entries: Vec<Entry>) -> Result<()> {
         if entries.is_empty() || self.is_late() {
             return Ok(());
         }
         (self.events)(Event::Stage("Trying", count(entries.len(), "candidate")));
         let start = Instant::now();
         let candidates = entries.iter().map(|entry| &entry.candidate).collect_vec();
-        let mut wave = self.judge.wave(&candidates, self.last_wave)?;
+        let faults = self.faults;
+        let still_wanted = |position: usize, verdict: &Verdict| {
+            let fix = ScoredFix::new(entries[position].clone(), verdict.clone(), faults);
+            let cures_all = verdict.cured.len() == faults.len();
+            let is_wanted = |it: &Entry| !cures_all || it.weight >= fix.weight_to_join();
+            entries
+                .iter()
+                .rposition(is_wanted)
+                .map_or(0, |last| last + 1)
+        };
+        let mut wave = self
+            .judge
+            .wave(&candidates, &still_wanted, self.last_wave)?;
+        // The rest wait again, tried or not, so that the result does not depend on which run ended first.
+        let limits = wave.verdicts.iter().map(|(&at, it)| still_wanted(at, it));
+        let wanted = limits.min().unwrap_or(entries.len());
+        self.queue.restore(entries.split_off(wanted));
         self.stats.compiled += wave.compiled;
         self.stats.tested += wave.tested;
         self.stats.candidates_judged += wave.tested + wave.refused;
@@ -238,7 +254,12 @@ impl<'a> Search<'a> {
     }
 
     fn add(&mut self, entry: Entry, verdict: Verdict) {
+        let (arrival, weight) = (entry.arrival, entry.weight);
         let fix = ScoredFix::new(entry, verdict, self.faults);
+        log::debug!(
+            "number {arrival} weighs {weight:.4}; {} wait above its odds",
+            self.queue.above(fix.odds)
+        );
         self.shortlist.add(fix);
     }
 }

@@ -38,6 +38,8 @@ pub struct Shortlist<'a> {
     fixes: Vec<ScoredFix>,
     /// By position in `fixes`; `None` for those that failed it.
     confirmations: RefCell<BTreeMap<usize, Option<Confirmation>>>,
+    /// The same for several fixes together.
+    joint: RefCell<BTreeMap<Vec<usize>, Option<Confirmation>>>,
 }
 
 impl<'a> Shortlist<'a> {
@@ -54,6 +56,7 @@ impl<'a> Shortlist<'a> {
             events,
             fixes: Vec::new(),
             confirmations: RefCell::default(),
+            joint: RefCell::default(),
         }
     }
 
@@ -85,6 +88,10 @@ impl<'a> Shortlist<'a> {
     pub fn confirm_firsts(&self, deadline: Instant) -> Result<()> {
         let mut late_failures = 0;
         let is_open = |it: &Pick| !self.confirmations.borrow().contains_key(&it.fix);
+        let firsts = self.firsts();
+        if firsts.len() > 1 && firsts.iter().any(is_open) {
+            self.confirm_together(&firsts)?;
+        }
         while let Some(Pick { fix, .. }) = self.firsts().into_iter().find(is_open) {
             if late_failures >= LATE_FAILURES {
                 self.reject(fix);
@@ -112,6 +119,7 @@ impl<'a> Shortlist<'a> {
         };
         let mut groups = Vec::new();
         for pick in self.join_neighbours(firsts) {
+            self.share(pick.fix, together.as_ref());
             let fixes = self.with_alternatives(&pick, deadline)?;
             groups.push((pick.faults, fixes));
         }
@@ -177,22 +185,45 @@ impl<'a> Shortlist<'a> {
         let (candidate, cured) = (&self.fixes[fix].candidate, &self.fixes[fix].verdict.cured);
         (self.events)(Event::Stage("Confirming", "a fix with all tests".into()));
         let confirmation = self.judge.confirm(&[candidate], cured)?;
+        self.note(fix, confirmation.clone());
+        Ok(confirmation)
+    }
+
+    /// One build confirms them all. Each has passed the tests that reach it alone, in the schema.
+    fn confirm_together(&self, firsts: &[Pick]) -> Result<Option<Confirmation>> {
+        let positions = firsts.iter().map(|it| it.fix).collect_vec();
+        if let Some(known) = self.joint.borrow().get(&positions) {
+            return Ok(known.clone());
+        }
+        let subject = "the first fixes together";
+        (self.events)(Event::Stage("Confirming", subject.into()));
+        let candidates = positions.iter().map(|&it| &self.fixes[it].candidate);
+        let cured = firsts.iter().flat_map(|it| it.faults.clone()).collect();
+        let together = self.judge.confirm(&candidates.collect_vec(), &cured)?;
+        positions
+            .iter()
+            .for_each(|&it| self.share(it, together.as_ref()));
+        self.joint.borrow_mut().insert(positions, together.clone());
+        Ok(together)
+    }
+
+    /// Lets a confirmation of several fixes `together` stand for `fix`, unless it would have to say which refuses a test.
+    fn share(&self, fix: usize, together: Option<&Confirmation>) {
+        let is_open = !self.confirmations.borrow().contains_key(&fix);
+        if is_open && together.is_some_and(|it| it.refused.is_empty()) {
+            self.note(fix, together.cloned());
+        }
+    }
+
+    fn note(&self, fix: usize, confirmation: Option<Confirmation>) {
         if confirmation.is_some() {
+            let candidate = &self.fixes[fix].candidate;
             let Part { file, edits } = &candidate.parts[0];
             let file = &self.program[*file];
             let line = file.line_of(edits[0].range.start);
             let found = format!("{}:{line}: {}", file.path, candidate.summary);
-            (self.events)(Event::Stage("Found", found));
+            (self.events)(Event::Answer("Found", found));
         }
-        (self.confirmations.borrow_mut()).insert(fix, confirmation.clone());
-        Ok(confirmation)
-    }
-
-    fn confirm_together(&self, firsts: &[Pick]) -> Result<Option<Confirmation>> {
-        let subject = "the first fixes together";
-        (self.events)(Event::Stage("Confirming", subject.into()));
-        let candidates = firsts.iter().map(|it| &self.fixes[it.fix].candidate);
-        let cured = firsts.iter().flat_map(|it| it.faults.clone()).collect();
-        self.judge.confirm(&candidates.collect_vec(), &cured)
+        self.confirmations.borrow_mut().insert(fix, confirmation);
     }
 }

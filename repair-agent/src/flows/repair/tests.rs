@@ -11,7 +11,7 @@ use repair_model::candidate::Candidate;
 use repair_model::error::Result;
 use repair_model::fault::Fault;
 use repair_model::options::Shard;
-use repair_model::verdict::{Confirmation, Judge, Verdict, Wave};
+use repair_model::verdict::{Confirmation, Judge, StillWanted, Verdict, Wave};
 use repair_syntax::source::{Program, SiteId};
 
 use super::search::{Search, SearchResult};
@@ -30,7 +30,7 @@ struct ByName {
 }
 
 impl Judge for ByName {
-    fn wave(&self, candidates: &[&Candidate], _: Instant) -> Result<Wave> {
+    fn wave(&self, candidates: &[&Candidate], _: StillWanted<'_>, _: Instant) -> Result<Wave> {
         let mut wave = Wave::default();
         *self.tried.borrow_mut() += candidates.len();
         for (position, Candidate { summary, .. }) in candidates.iter().enumerate() {

@@ -12,8 +12,8 @@ use super::{flow, passing_generated};
 
 /// Each suspect costs a round of all strategies, and a fault of a large program can reach thousands.
 const MOST_SUSPECTS: usize = 500;
-/// Coarse evidence leaves time for a wave or two, and has types only where the suspects are.
-const MOST_COARSE_SUSPECTS: usize = 60;
+/// Slow builds leave time for a wave or two, and for types and values only where the suspects are.
+const MOST_FRUGAL_SUSPECTS: usize = 100;
 
 /// How suspect each site is, from 0 to 1.
 pub fn rank(
@@ -46,8 +46,8 @@ pub fn rank(
         };
         (site, odds * suspicion(site, 1.0))
     });
-    let most = if evidence.is_coarse {
-        MOST_COARSE_SUSPECTS
+    let most = if evidence.is_frugal {
+        MOST_FRUGAL_SUSPECTS
     } else {
         MOST_SUSPECTS
     };

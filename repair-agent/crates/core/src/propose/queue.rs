@@ -84,6 +84,12 @@ impl<'a> Queue<'a> {
         self.waiting.drain(..count).collect()
     }
 
+    /// Puts back `entries` that were taken out.
+    pub fn restore(&mut self, entries: Vec<Entry>) {
+        self.waiting.splice(..0, entries);
+        self.waiting.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    }
+
     /// Adds candidates that are already weighed.
     pub fn extend(&mut self, mut weighed: Vec<(f64, Candidate)>) {
         weighed.retain(|&(weight, _)| weight >= rank::LEAST_ODDS);

@@ -8,7 +8,7 @@ use repair_model::findings::FixKind;
 /// How many fixes a fault shows at most.
 const MOST_FIXES: usize = 3;
 /// A fix stands beside a better one of its kind, or in its place, only with this share of its odds.
-const LEAST_SHARE: f64 = 0.1;
+pub(super) const LEAST_SHARE: f64 = 0.1;
 
 /// A fix that could be shown.
 pub trait Choice {

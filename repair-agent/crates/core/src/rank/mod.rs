@@ -112,6 +112,14 @@ impl ScoredFix {
         }
     }
 
+    /// The least weight with which a change of the code could be shown beside it.
+    pub fn weight_to_join(&self) -> f64 {
+        match self.tier {
+            Tier::Code | Tier::Doubtful => self.odds * choose::LEAST_SHARE,
+            _ => 0.0,
+        }
+    }
+
     /// Whether it goes against what a test asserts.
     pub fn overrules(&self) -> bool {
         self.tier == Tier::Overruling

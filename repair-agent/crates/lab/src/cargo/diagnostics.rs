@@ -2,26 +2,13 @@
 
 use std::path::Path;
 
-use cargo_metadata::diagnostic::{self, DiagnosticLevel, DiagnosticSpan};
-use cargo_metadata::{CompilerMessage, Message};
+use cargo_metadata::diagnostic::{self, DiagnosticSpan};
 use repair_model::compiler::{Diagnostic, Span};
 
 use crate::workspace::scratch::Scratch;
 
-/// The errors among cargo's JSON messages.
-pub(crate) fn errors(messages: &str, scratch: &Scratch) -> Vec<Diagnostic> {
-    let mut errors = Vec::new();
-    for message in Message::parse_stream(messages.as_bytes()).flatten() {
-        if let Message::CompilerMessage(CompilerMessage { message, .. }) = message
-            && matches!(message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)
-        {
-            errors.push(convert(message, scratch));
-        }
-    }
-    errors
-}
-
-fn convert(mut error: diagnostic::Diagnostic, scratch: &Scratch) -> Diagnostic {
+/// `error`, with the spans that lie in `scratch`, the primary ones first.
+pub(super) fn convert(mut error: diagnostic::Diagnostic, scratch: &Scratch) -> Diagnostic {
     error.spans.sort_by_key(|span| !span.is_primary);
     let place = |span: &DiagnosticSpan| {
         let path = scratch.name_of(Path::new(&span.file_name))?;

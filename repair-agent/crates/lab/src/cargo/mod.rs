@@ -8,44 +8,30 @@ pub mod config;
 mod diagnostics;
 pub mod helper;
 pub mod launch;
+mod messages;
+mod mode;
 pub mod probe_crate;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::Ordering;
 
-use cargo_metadata::{Artifact, Message};
 use itertools::{Itertools, chain};
 use repair_model::compiler::{Diagnostic, Texts};
 use repair_model::error::{Error, IoContext, Result};
 
-use self::launch::Launch;
 use crate::process::{self, Finished, Limits};
 use crate::{Lab, Target, locked, workspace};
+
+pub(crate) use messages::Built;
+pub use mode::Mode;
 
 /// The variables with which snapshot tests approve anything.
 const APPROVING: [&str; 4] = ["INSTA_FORCE_PASS", "SNAPSHOTS", "TRYBUILD", "UPDATE_EXPECT"];
 
-/// How source is compiled.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    /// As the user's own build would, with their lints.
-    Plain,
-    /// With the probe crate in reach, and no lints.
-    Woven,
-}
-
-/// What came of a build. No errors means success.
-#[derive(Debug, Default)]
-pub(crate) struct Built {
-    pub errors: Vec<Diagnostic>,
-    /// The test binaries that cargo would have run, in its order.
-    pub binaries: Vec<(Artifact, Launch)>,
-    /// Its calls of rustdoc: one for each library with doc tests.
-    pub rustdocs: Vec<Launch>,
-}
+/// A block with a late error, so that a build in which all else compiles stops before it generates code.
+pub(crate) const STOP: &str = "{ let __a = &mut 0; let __b = &mut *__a; *__a = 1; *__b = 2; }";
 
 impl Lab<'_> {
     /// Builds the test binaries of `targets` with `texts` in place. No errors means success.
@@ -135,8 +121,8 @@ impl Lab<'_> {
         if let Some(wrapper) = &config.wrapper {
             set(helper::USER_WRAPPER, wrapper.as_ref());
         }
-        if mode == Mode::Woven {
-            set(helper::WOVEN, "1".as_ref());
+        for (name, value) in self.wrapper_variables(mode) {
+            set(name, value.as_ref());
         }
         // A variable replaces a configured runner of either form, but cargo splits it at spaces.
         let mut program = own.to_string_lossy();
@@ -163,59 +149,41 @@ impl Lab<'_> {
         Ok(variables)
     }
 
-    fn run_build(&self, mut command: Command, texts: &Texts, mode: Mode) -> Result<Built> {
+    /// Runs `command`, a cargo, with `texts` in place.
+    pub(crate) fn run_build(&self, command: Command, texts: &Texts, mode: Mode) -> Result<Built> {
         self.scratch.lay_out(texts)?;
-        self.builds.fetch_add(1, Ordering::Relaxed);
+        let built = self.run_cargo(copy_of(&command), mode)?;
+        if self.lint_objects(mode, &built.errors) {
+            self.cap_lints();
+            return self.run_cargo(command, mode);
+        }
+        Ok(built)
+    }
+
+    fn run_cargo(&self, mut command: Command, mode: Mode) -> Result<Built> {
         let overrides = self.interpose(&mut command, mode)?;
         let finished = process::capture(command, Limits::NONE)?;
-        let errors = diagnostics::errors(&finished.stdout, &self.scratch);
-        let (time, count) = (finished.time, errors.len());
+        self.count_compiler_run(finished.time);
+        let built = self.read_messages(&finished.stdout, &overrides);
+        let (time, count) = (finished.time, built.all_errors().count());
         log::debug!("a cargo build took {time:.2?}, with {count} errors");
-        for error in &errors {
+        for error in built.all_errors() {
             log::trace!("{} {}", error.code, error.message);
         }
         // No fault of the package or of a candidate, though cargo reports it as one.
-        let placeless = errors.iter().filter(|it| it.spans.is_empty());
+        let placeless = built.all_errors().filter(|it| it.spans.is_empty());
         let words = placeless.map(|it| &it.rendered).join("") + &finished.stderr;
-        if !finished.passed() && words.contains("No space left on device") {
+        if (count > 0 || !finished.passed()) && words.contains("No space left on device") {
             return Err(Error::Failed(format!(
                 "no space is left for a build in {} and {}",
                 self.target.display(),
                 env::temp_dir().display()
             )));
         }
-        if errors.is_empty() && !finished.passed() {
+        if built.errors.is_empty() && !finished.passed() {
             return Err(self.refusal(&finished));
         }
-        let (mut artifacts, mut binaries, mut rustdocs) = (Vec::new(), Vec::new(), Vec::new());
-        for message in Message::parse_stream(finished.stdout.as_bytes()).flatten() {
-            match message {
-                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
-                Message::TextLine(line)
-                    if let Ok(mut launch) = serde_json::from_str::<Launch>(&line) =>
-                {
-                    launch.restore(&self.config, &overrides);
-                    launch.environment.retain(|(name, _)| {
-                        // A test that counts on one of these finds the lab's folder in it.
-                        let is_ours = name == "CARGO_TARGET_DIR" || name == "CARGO_BUILD_BUILD_DIR";
-                        !is_ours || env::var_os(name).is_some()
-                    });
-                    let binary = launch.binary.as_deref();
-                    let is_launched =
-                        |it: &&Artifact| it.executable.as_deref().map(AsRef::as_ref) == binary;
-                    match binary.and(artifacts.iter().find(is_launched)) {
-                        Some(artifact) => binaries.push((artifact.clone(), launch)),
-                        None => rustdocs.push(launch),
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(Built {
-            errors,
-            binaries,
-            rustdocs,
-        })
+        Ok(built)
     }
 
     /// Why cargo failed before rustc had anything to say.
@@ -242,6 +210,22 @@ impl Lab<'_> {
             Error::Build(complaint)
         }
     }
+}
+
+/// A `Command` cannot be cloned.
+fn copy_of(command: &Command) -> Command {
+    let mut copy = Command::new(command.get_program());
+    copy.args(command.get_args());
+    if let Some(folder) = command.get_current_dir() {
+        copy.current_dir(folder);
+    }
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => copy.env(name, value),
+            None => copy.env_remove(name),
+        };
+    }
+    copy
 }
 
 pub(crate) fn own_path() -> Result<PathBuf> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::code::DocCode;
 use crate::{Ending, Finished};
 
 /// The outcome of `cargo test --doc`.
@@ -15,6 +16,8 @@ pub struct DocTests {
     pub failed: Vec<String>,
     /// The root file of the library of each of those.
     pub(crate) roots: BTreeMap<String, String>,
+    /// By a library's root file: the names of all its tests, with their code, if rustdoc has listed them.
+    pub(super) listings: BTreeMap<String, Vec<(String, Option<DocCode>)>>,
     /// The names of those that failed and then passed.
     pub flaky: Vec<String>,
     /// The names of those that pass only where they may write outside the sandbox.
@@ -84,6 +87,7 @@ impl std::iter::Sum for DocTests {
             all.passed += part.passed;
             all.failed.extend(part.failed);
             all.roots.extend(part.roots);
+            all.listings.extend(part.listings);
             all.unconfinable.extend(part.unconfinable);
             all.flaky.extend(part.flaky);
             all.errors.extend(part.errors);

@@ -9,9 +9,6 @@ use repair_syntax::source::expr;
 use super::code::DocCode;
 use crate::LibraryTarget;
 
-/// The attributes of a doc test that is not simply compiled and run.
-const UNUSUAL: [&str; 4] = ["compile_fail", "ignore", "no_run", "test_harness"];
-
 /// The stand-ins for some doc tests of one library.
 #[derive(Debug, Clone)]
 pub struct StandIns {
@@ -45,8 +42,7 @@ impl StandIns {
         path: String,
         tests: &[(String, DocCode)],
     ) -> Self {
-        let is_plain = |code: &DocCode| !UNUSUAL.iter().any(|mark| code.is_marked(mark));
-        let tests = tests.iter().filter(|(_, code)| is_plain(code));
+        let tests = tests.iter().filter(|(_, code)| code.is_plain());
         let lines = tests.clone().flat_map(|(_, code)| code.code());
         let crates: BTreeSet<_> = lines.filter_map(crate_in).chain([&*library.name]).collect();
         // Only the root of a crate can import macros so.

@@ -1,4 +1,4 @@
-//! Builds a driver and runs it, starting it again whenever a call kills it.
+//! Runs a driver, starting it again whenever a call kills it.
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -18,7 +18,7 @@ use repair_probe::{has_large_number, shrink};
 use repair_syntax::source::{Node, Program, SiteId};
 
 use super::literals::Literals;
-use super::{Api, Exploration, FailingSequence};
+use super::{Api, DriverBuilder, Exploration, FailingSequence};
 use crate::cargo::launch::Launch;
 use crate::{Ending, Finished, Lab, Limits, interrupt};
 
@@ -81,32 +81,29 @@ impl<'a> Driver<'a> {
     ///
     /// `None` if nothing is left to call.
     pub fn build(lab: &'a Lab<'a>, api: &mut Api, texts: &Texts) -> Result<Option<Self>> {
-        while api.size() > 0 {
-            let (source, before) = (api.source(), api.size());
-            let errors = match lab.build_driver(&api.library, &source, texts)? {
-                Ok(launch) => {
-                    return Ok(Some(Self {
-                        lab,
-                        launch,
-                        variables: Vec::new(),
-                    }));
-                }
-                Err(errors) => errors,
-            };
-            let path = api.library.driver_path();
-            for error in errors {
-                let mut spans = error.spans.iter().filter(|span| span.path == path);
-                if let Some(position) =
-                    spans.find_map(|span| api.operation_at(&source, span.offset))
-                {
-                    api.refuse(position, &error.message);
-                }
-            }
-            if api.size() == before {
-                break;
-            }
+        let builder = DriverBuilder::new(lab, Some(api.clone()));
+        builder.build(texts, &[])?;
+        let (sifted, driver) = builder.finish();
+        *api = sifted.expect("the builder was given one");
+        Ok(driver)
+    }
+
+    /// The driver of `launch`, moved to where later builds leave it be.
+    pub(super) fn keep(lab: &'a Lab<'a>, mut launch: Launch) -> Result<Self> {
+        if let Some(binary) = &mut launch.binary {
+            let name = format!("driver-{}", lab.builds());
+            let extension = binary.extension().unwrap_or_default();
+            let kept = lab.temporary().join(name).with_extension(extension);
+            fs::rename(&binary, &kept)
+                .or_else(|_| fs::copy(&binary, &kept).map(drop))
+                .during("copy", &binary)?;
+            *binary = kept;
         }
-        Ok(None)
+        Ok(Self {
+            lab,
+            launch,
+            variables: Vec::new(),
+        })
     }
 
     /// The same driver, with `variables` in its environment.

@@ -1,6 +1,7 @@
 //! Writes the source of a driver, in Rust that every edition accepts.
 
 use itertools::Itertools;
+use repair_model::compiler::Diagnostic;
 
 use super::Api;
 use super::operation::{Operation, ResultKind};
@@ -21,8 +22,23 @@ impl Api {
         )
     }
 
+    /// Takes out the operations that `errors` point at in `source`.
+    pub(super) fn refuse_blamed<'a>(
+        &mut self,
+        source: &str,
+        errors: impl Iterator<Item = &'a Diagnostic>,
+    ) {
+        let path = self.library.driver_path();
+        for error in errors {
+            let mut spans = error.spans.iter().filter(|span| span.path == path);
+            if let Some(position) = spans.find_map(|span| self.operation_at(source, span.offset)) {
+                self.refuse(position, &error.message);
+            }
+        }
+    }
+
     /// The position of the operation at `offset` in `source`.
-    pub(super) fn operation_at(&self, source: &str, offset: usize) -> Option<usize> {
+    fn operation_at(&self, source: &str, offset: usize) -> Option<usize> {
         let line = source.get(..offset)?.matches('\n').count();
         line.checked_sub(HEAD_LINES)
             .filter(|&position| position < self.operations.len())

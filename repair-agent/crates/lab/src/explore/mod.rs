@@ -3,6 +3,7 @@
 //! It knows nothing of fixes, and reads the user's tests only for seeds.
 
 mod api;
+mod builder;
 mod corpus;
 mod driver;
 mod effects;
@@ -19,6 +20,7 @@ mod shaper;
 mod state_samples;
 
 pub use api::Api;
+pub use builder::DriverBuilder;
 pub use corpus::{Corpus, watch};
 pub use driver::{Driver, ExplorationPlan};
 pub use exploration::{Exploration, FailingSequence};

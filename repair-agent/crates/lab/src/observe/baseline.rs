@@ -16,6 +16,9 @@ use crate::{Ending, Finished, Lab, Limits, Suite};
 /// A test that sleeps or waits is likelier to be slow than endless, and gets this much longer.
 const PATIENCE: Duration = Duration::from_secs(45);
 
+/// Once some test fails, a passing one that takes longer than this is not run again in company.
+const SLOW: Duration = Duration::from_millis(250);
+
 /// What a panic says that only passes another one on.
 const ECHOES: [&str; 4] = [
     "Any { .. }",
@@ -54,6 +57,13 @@ fn reconcile(
     tests: &[TestId],
     outcomes: &mut [TestOutcome],
 ) -> Result<Vec<TestId>> {
+    let is_red = outcomes.iter().any(|it| it.failure.is_some());
+    let is_slow = |it: &TestId| outcomes[it.0].failure.is_none() && outcomes[it.0].time > SLOW;
+    let slow = tests
+        .iter()
+        .copied()
+        .filter(|it| is_red && is_slow(it))
+        .collect_vec();
     let own = &mut outcomes[tests[0].0..][..tests.len()];
     let failures = || own.iter().filter_map(|it| it.failure.as_ref());
     let ends_binary = failures().any(|it| matches!(it, Failure::Timeout(_) | Failure::Abort(_)));
@@ -62,7 +72,7 @@ fn reconcile(
         return Ok(Vec::new());
     }
     let time = own.iter().map(|it| it.time).sum::<Duration>() * 4 + time_limit(lab);
-    let together = || suite.run_binary(tests[0], &lab.workspace.root, time);
+    let together = || suite.run_binary(tests[0], &slow, &lab.workspace.root, time);
     let failed = match together()? {
         Some(failed) => failed,
         None if has_failure => return Ok(Vec::new()),

@@ -23,6 +23,8 @@ pub struct Probing<'a> {
     pub active: &'a [usize],
     /// The number of steps after which the run is stopped.
     pub fuel: Option<u64>,
+    /// The number of steps after which it counts as passed.
+    pub enough: Option<u64>,
     /// The number of sites in the program, if visits are to be counted.
     pub sites: usize,
     /// How many visits of each site to sample.
@@ -93,12 +95,13 @@ impl Probing<'_> {
 
     /// The environment that tells the probes so.
     pub fn variables(&self) -> Vec<EnvVar> {
-        let fuel = self.fuel.unwrap_or(0);
+        let (fuel, enough) = (self.fuel.unwrap_or(0), self.enough.unwrap_or(0));
         let watched = self.watched.iter().map(|site| site.0).join(",");
         let forced = self.forced.iter().map(Force::encode).join(",");
         vec![
             Self::switch(self.active),
             ("CARGO_REPAIR_FUEL", fuel.to_string().into()),
+            ("CARGO_REPAIR_ENOUGH", enough.to_string().into()),
             ("CARGO_REPAIR_SITES", self.sites.to_string().into()),
             ("CARGO_REPAIR_SAMPLES", self.samples.to_string().into()),
             ("CARGO_REPAIR_WATCHED", watched.into()),

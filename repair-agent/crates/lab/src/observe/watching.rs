@@ -1,7 +1,11 @@
-//! Runs one test on a build with probes.
+//! Runs tests on a build with probes.
 
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use rayon::prelude::*;
 use repair_model::error::Result;
-use repair_model::evidence::{Failure, Run, TestId, TestOutcome, Trace};
+use repair_model::evidence::{Evidence, Failure, Run, TestOutcome, Trace};
 use repair_syntax::source::Program;
 
 use super::{Probing, flaky};
@@ -9,6 +13,11 @@ use crate::{Ending, Lab, Limits, Suite};
 
 /// The steps after which a test that does not end is stopped when it is watched.
 const ENDLESS: u64 = 2_000_000;
+/// The time after which it is stopped if it takes no steps. It has had its full time already.
+const BLOCKED: Duration = Duration::from_secs(2);
+/// The passing tests are watched for one such part of the time left, but for no less than this.
+const WATCHING_PARTS: u32 = 12;
+const LEAST_WATCHING: Duration = Duration::from_secs(3);
 
 /// Runs the test of `run` on the build with the probes, with the waivers `active`.
 pub fn watch_again(
@@ -38,41 +47,63 @@ pub fn watch_again(
     })
 }
 
-/// Records `test`, which had `outcome` on the user's source, with the values at its sites if `has_values`.
-pub(super) fn watch(
-    lab: &Lab<'_>,
-    program: &Program,
-    suite: &Suite,
-    (test, outcome): (TestId, &TestOutcome),
-    has_values: bool,
-) -> Result<Run> {
-    let mut run = super::unwatched_run(suite, test, outcome);
-    if suite.is_flaky(test) {
-        return Ok(run);
+/// Records tests on the last build.
+pub(super) struct Watcher<'a> {
+    pub lab: &'a Lab<'a>,
+    pub program: &'a Program,
+    pub suite: &'a Suite,
+    /// Whether to record the values at the sites.
+    pub has_values: bool,
+}
+
+impl Watcher<'_> {
+    /// Records the passing tests of `evidence` that were built, quickest first, as far as `deadline` allows.
+    pub fn watch_passing(&self, evidence: &Evidence, deadline: Instant) -> Result<Vec<Run>> {
+        let now = Instant::now();
+        let end =
+            now + (deadline.saturating_duration_since(now) / WATCHING_PARTS).max(LEAST_WATCHING);
+        let is_built = |run: &&Run| {
+            let mut failing = evidence.failing();
+            !evidence.is_frugal || failing.any(|it| self.suite.share_target(it.test, run.test))
+        };
+        let quickest = evidence.passing().filter(is_built);
+        let quickest = quickest.sorted_by_key(|run| run.outcome.time);
+        let due = quickest.take_while(|run| Instant::now() + run.outcome.time < end);
+        due.par_bridge().map(|run| self.watch(run)).collect()
     }
-    let (samples, is_endless) = match &outcome.failure {
-        None => (48, false),
-        Some(Failure::Abort(words)) => (2_000, words.contains("memory allocation")),
-        Some(failure) => (2_000, matches!(failure, Failure::Timeout(_))),
-    };
-    let probing = Probing {
-        fuel: is_endless.then_some(ENDLESS),
-        ..Probing::everything(program, if has_values { samples } else { 0 })
-    };
-    let limits = Limits::for_test(match outcome.failure {
-        Some(Failure::Timeout(_)) => outcome.time,
-        _ => outcome.allowance(),
-    });
-    let record = || probing.trace(lab, |variables| suite.run(test, variables, limits));
-    let (finished, recording, trace) = record()?;
-    let usual = outcome.failure.is_none();
-    // The probes may disturb a test, but then they do so each time.
-    let wavers = || flaky::ever(flaky::FEW, || Ok(record()?.0.passed() == usual));
-    if finished.passed() == usual {
-        run.recording = Some(recording);
-    } else if finished.ending != Ending::TimedOut && wavers()? {
-        suite.set_aside(test);
-        return Ok(super::unwatched_run(suite, test, outcome));
+
+    /// Records the test of `known`, which has its outcome on the user's source.
+    pub fn watch(&self, known: &Run) -> Result<Run> {
+        let (&Self { lab, suite, .. }, test, outcome) = (self, known.test, &known.outcome);
+        let mut run = super::unwatched_run(suite, test, outcome);
+        if suite.is_flaky(test) {
+            return Ok(run);
+        }
+        let (samples, is_endless) = match &outcome.failure {
+            None => (48, false),
+            Some(Failure::Abort(words)) => (2_000, words.contains("memory allocation")),
+            Some(failure) => (2_000, matches!(failure, Failure::Timeout(_))),
+        };
+        let probing = Probing {
+            fuel: is_endless.then_some(ENDLESS),
+            enough: outcome.sampled_steps(),
+            ..Probing::everything(self.program, if self.has_values { samples } else { 0 })
+        };
+        let limits = Limits::for_test(match outcome.failure {
+            Some(Failure::Timeout(_)) => BLOCKED,
+            _ => outcome.allowance(),
+        });
+        let record = || probing.trace(lab, |variables| suite.run(test, variables, limits));
+        let (finished, recording, trace) = record()?;
+        let usual = outcome.failure.is_none();
+        // The probes may disturb a test, but then they do so each time.
+        let wavers = || flaky::ever(flaky::FEW, || Ok(record()?.0.passed() == usual));
+        if finished.passed() == usual {
+            run.recording = Some(recording);
+        } else if finished.ending != Ending::TimedOut && wavers()? {
+            suite.set_aside(test);
+            return Ok(super::unwatched_run(suite, test, outcome));
+        }
+        Ok(Run { trace, ..run })
     }
-    Ok(Run { trace, ..run })
 }

@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use process_wrap::std::ChildWrapper;
@@ -50,9 +51,11 @@ impl Limits {
 
     /// For a test that should be done within `time`.
     pub fn for_test(time: Duration) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        // To ask reads several files.
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         Self {
-            cpu: Some(time.mul_f64(cores as f64)),
+            cpu: Some(time.mul_f64(*CORES as f64)),
             memory: Some(4 << 30),
             ..Self::within(time)
         }
@@ -144,6 +147,7 @@ fn run(mut command: Command, limits: Limits) -> Result<Finished> {
     let mut group = Group(platform::grouped(command).spawn().during("run", &program)?);
     reaper::tell(group.0.id(), true);
     platform::limit(group.0.id(), limits);
+    let end = platform::End::of(group.0.id());
     let ending = loop {
         interrupt::check()?;
         if let Some(status) = group.0.try_wait().during("wait for", &program)? {
@@ -157,9 +161,7 @@ fn run(mut command: Command, limits: Limits) -> Result<Finished> {
         {
             break Ending::TimedOut;
         }
-        // Most tests take a millisecond or two, and a build takes seconds.
-        let pause = start.elapsed() / 16;
-        std::thread::sleep(pause.clamp(Duration::from_micros(150), Duration::from_millis(10)));
+        end.wait(start.elapsed());
     };
     Ok(Finished {
         ending,

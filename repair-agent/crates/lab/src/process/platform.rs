@@ -78,6 +78,46 @@ pub fn limit(id: u32, limits: Limits) {
 #[cfg(not(target_os = "linux"))]
 pub fn limit(_: u32, _: Limits) {}
 
+/// The longest wait before the clock and Ctrl-C are looked at again.
+const LONGEST_WAIT: Duration = Duration::from_millis(10);
+
+/// The end of a process, as something to wait for.
+pub struct End {
+    #[cfg(target_os = "linux")]
+    handle: Option<rustix::fd::OwnedFd>,
+}
+
+impl End {
+    /// That of the child `id`.
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+    pub fn of(id: u32) -> Self {
+        #[cfg(target_os = "linux")]
+        use rustix::process::{Pid, PidfdFlags, pidfd_open};
+
+        Self {
+            #[cfg(target_os = "linux")]
+            handle: Pid::from_raw(id.cast_signed())
+                .and_then(|it| pidfd_open(it, PidfdFlags::empty()).ok()),
+        }
+    }
+
+    /// Returns when the process ends, or sooner. Where the system does not tell, the pause grows with its `age`.
+    pub fn wait(&self, age: Duration) {
+        #[cfg(target_os = "linux")]
+        if let Some(handle) = &self.handle {
+            use rustix::event::{PollFd, PollFlags, poll};
+
+            // A signal may cut it short.
+            let _ = poll(
+                &mut [PollFd::new(handle, PollFlags::IN)],
+                LONGEST_WAIT.try_into().ok().as_ref(),
+            );
+            return;
+        }
+        std::thread::sleep((age / 16).clamp(Duration::from_micros(150), LONGEST_WAIT));
+    }
+}
+
 /// How long the process `id` has kept the processors busy, where the system tells.
 pub fn cpu_time(id: u32) -> Option<Duration> {
     // The name of the program, which may have spaces, is in parentheses. Linux counts 100 ticks a second.

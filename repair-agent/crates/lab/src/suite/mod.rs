@@ -59,6 +59,11 @@ impl Suite {
         (0..self.tests.len()).map(TestId)
     }
 
+    /// Whether rustdoc has a library to look for doc tests in.
+    pub fn has_doc_tests(&self) -> bool {
+        !self.rustdocs.is_empty()
+    }
+
     /// Marks `test` as flaky: from now on it speaks neither for nor against anything.
     pub fn set_aside(&self, test: TestId) {
         locked(&self.flaky).insert(test);
@@ -141,18 +146,33 @@ impl Suite {
         groups.into_iter().map(|(_, it)| it.collect()).collect()
     }
 
-    /// Runs the binary of `test` as `cargo test` would, and gives the tests that fail.
+    /// Runs the binary of `test` as `cargo test` would, but for the tests `skipped`, and gives the tests that fail.
     ///
     /// It may write anywhere but in `protected`. `None` if it dies, or does not end in `time`.
     pub(crate) fn run_binary(
         &self,
         test: TestId,
+        skipped: &[TestId],
         protected: &Path,
         time: Duration,
     ) -> Result<Option<Vec<TestId>>> {
         let target = &self.targets[self[test].target];
         let mut command = target.launch.command();
         command.args(&target.arguments);
+        for name in skipped
+            .iter()
+            .map(|&it| &self[it].name)
+            .filter(|_| target.has_harness)
+        {
+            // It would also skip each test that has this name in its own.
+            if self
+                .tests
+                .iter()
+                .all(|it| it.name == *name || !it.name.contains(name))
+            {
+                command.args(["--skip", name]);
+            }
+        }
         let sandbox = self.sandbox.clone().all_but(protected);
         let finished = sandbox.confine(|| process::capture(command, Limits::within(time)))?;
         let failed = match libtest::failed(&finished.stdout) {

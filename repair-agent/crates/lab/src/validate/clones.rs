@@ -12,15 +12,13 @@ use repair_syntax::source::{Edit, Form, FunctionId, Program, Weave, apply, layou
 
 use super::filter::{CompileFilter, LiveCandidates};
 use super::schema;
+use crate::cargo::STOP;
 
 /// What rustc says of a method that its trait does not have. It checks the body all the same.
 const NOT_IN_TRAIT: &str = "E0407";
 
 /// Copies with up to this many nodes in all are checked sooner than a schema would fail twice.
 const CHEAP_NODES: usize = 25_000;
-
-/// A late error, so that a build in which all copies compile stops before it generates code.
-const STOP: &str = "{ let __a = &mut 0; let __b = &mut *__a; *__a = 1; *__b = 2; }";
 
 impl CompileFilter<'_> {
     /// The shortest functions with candidates in `live`, as far as all their copies are cheap to check.
@@ -64,7 +62,7 @@ impl CompileFilter<'_> {
             }
         }
         let woven = weave.finish();
-        let errors = (self.build)(&woven.texts)?;
+        let errors = (self.check)(&woven.texts)?;
         for error in errors.iter().filter(|error| error.code != NOT_IN_TRAIT) {
             let mut spans = error.spans.iter();
             if let Some(key) = spans.find_map(|span| woven.tag(&span.path, span.offset)) {

@@ -1,5 +1,6 @@
 //! The last word on a fix: the user's own build and all their tests, with the fix as plain source.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -13,6 +14,7 @@ use repair_model::evidence::Run;
 use repair_model::verdict::Confirmation;
 
 use super::{Validator, schema};
+use crate::doc_tests::{Rerun, RerunBuild};
 use crate::observe::flaky;
 use crate::{DocTests, Ending, Limits, locked};
 
@@ -49,15 +51,13 @@ impl Validator<'_> {
         let excused: BTreeSet<_> = still_failing.flat_map(|(_, fault)| &fault.tests).collect();
         let mut runs = self.evidence.runs.iter().collect_vec();
         runs.retain(|run| !excused.contains(&run.test));
+        runs.sort_by_cached_key(|run| (self.refuters.order(run.test), Reverse(run.outcome.time)));
         let refusing = candidates.iter().flat_map(|fix| match &fix.effect {
             Effect::Refuses { functions, .. } => &functions[..],
             _ => &[],
         });
         let refusals = refusing.map(|title| format!("precondition violated in `{title}`"));
         let texts = texts(self.program, parts.iter().copied());
-        let Some(refused) = self.meet_tests(&texts, &runs, &refusals.collect_vec())? else {
-            return Ok(None);
-        };
         let changed = parts
             .iter()
             .map(|it| schema::changed_node(self.program, it));
@@ -67,9 +67,14 @@ impl Validator<'_> {
         let doc_test = |run: &&Run| self.docs.stand_ins.get(&run.name).cloned();
         let cured_runs = runs.iter().filter(|run| run.failed());
         let promised = cured_runs.filter_map(doc_test).collect_vec();
-        let docs = self
-            .lab
-            .screened_doc_tests(self.suite, names.as_ref(), &promised)?;
+        let reruns =
+            (self.lab).plan_reruns(self.suite, &self.docs.original, names.as_ref(), &promised);
+        let Some((refused, build)) =
+            self.meet_tests(&texts, &reruns, &runs, &refusals.collect_vec())?
+        else {
+            return Ok(None);
+        };
+        let docs = self.lab.rerun(&reruns, &build)?;
         locked(&self.flaky_docs).extend(docs.flaky.iter().cloned());
         let mut expected = self.docs.original.clone();
         expected.failed.retain(|it| !promised.contains(it));
@@ -99,20 +104,21 @@ impl Validator<'_> {
         locked(&self.flaky_docs).clone()
     }
 
-    /// Builds `texts`. If all `runs` pass or meet one of `refusals`, gives the names of the latter.
+    /// Builds `texts`, with `reruns`. If all `runs` pass or meet one of `refusals`, gives the names of the latter.
     fn meet_tests(
         &self,
         texts: &Texts,
+        reruns: &[Rerun<'_>],
         runs: &[&Run],
         refusals: &[String],
-    ) -> Result<Option<Vec<String>>> {
+    ) -> Result<Option<(Vec<String>, RerunBuild)>> {
         let mut failures = Vec::new();
         // A fix to a build script may make that fail.
-        let builds = || match self.lab.build_all(texts) {
-            Err(Error::Build(_)) => Ok(false),
-            errors => errors.map(|it| it.is_empty()),
+        let builds = || match self.lab.build_with_reruns(texts, reruns) {
+            Err(Error::Build(_)) => Ok(None),
+            build => build,
         };
-        while builds()? {
+        while let Some(build) = builds()? {
             let mut refused = Vec::new();
             if failures.is_empty() {
                 for (run, result) in self.round(runs, refusals)? {
@@ -124,9 +130,10 @@ impl Validator<'_> {
                 }
             }
             let Some((run, ending)) = failures.pop() else {
-                return Ok(Some(refused.into_iter().sorted().collect()));
+                return Ok(Some((refused.into_iter().sorted().collect(), build)));
             };
             if !self.is_flaky(run, ending)? {
+                self.refuters.credit(run.test);
                 break;
             }
             self.suite.set_aside(run.test);
@@ -148,7 +155,7 @@ impl Validator<'_> {
             has_failed.fetch_or(matches!(result, TestResult::Failed(_)), Ordering::Relaxed);
             Ok((run, result))
         };
-        runs.par_iter().filter(is_due).map(meet).collect()
+        runs.iter().filter(is_due).par_bridge().map(meet).collect()
     }
 
     fn meet(&self, run: &Run, refusals: &[String]) -> Result<TestResult> {

@@ -32,12 +32,15 @@ struct Blame {
 }
 
 /// Compiles the workspace with these texts, and gives the errors.
-type Build<'a> = &'a dyn Fn(&Texts) -> Result<Vec<Diagnostic>>;
+pub type Build<'a> = &'a dyn Fn(&Texts) -> Result<Vec<Diagnostic>>;
 
 /// Finds out which candidates compile, in as few builds as it can.
 pub struct CompileFilter<'a> {
     pub program: &'a Program,
-    probes: &'a Probes,
+    pub probes: &'a Probes,
+    /// For copies, which never run.
+    pub check: Build<'a>,
+    /// For schemas.
     pub build: Build<'a>,
 }
 
@@ -50,15 +53,7 @@ pub fn enter<'a>(
     entries.enumerate().collect()
 }
 
-impl<'a> CompileFilter<'a> {
-    pub fn new(program: &'a Program, probes: &'a Probes, build: Build<'a>) -> Self {
-        Self {
-            program,
-            probes,
-            build,
-        }
-    }
-
+impl CompileFilter<'_> {
     /// Builds a schema of `live`, which loses the candidates that do not compile.
     ///
     /// Those that no switch can hold stay in `live`, but not in the schema. No build starts after
@@ -244,7 +239,12 @@ mod tests {
         };
         let candidates: Vec<_> = names.iter().map(candidate).collect();
         let (mut live, probes) = (enter(&program, candidates.iter()), Probes::default());
-        let filter = CompileFilter::new(&program, &probes, &build);
+        let filter = CompileFilter {
+            program: &program,
+            probes: &probes,
+            check: &build,
+            build: &build,
+        };
         filter.settle(&mut live, BTreeSet::new(), None).unwrap();
         let left = live.iter().map(|(&key, &(_, width))| (key, width));
         (left.collect(), builds.get())

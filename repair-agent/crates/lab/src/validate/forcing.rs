@@ -13,6 +13,7 @@ use repair_syntax::source::expr;
 use super::runner::TestRunner;
 use super::schema::Width;
 use super::{Validator, filter, in_order};
+use crate::{Mode, Target};
 
 const MOST_FAILING: usize = 4;
 const MOST_PASSING: usize = 12;
@@ -58,7 +59,15 @@ impl Validator<'_> {
         let passing_tests = |key| reaching(key, &mut self.evidence.passing(), MOST_PASSING);
         live.retain(|key, _| cures.contains_key(key));
         let tests = cures.keys().flat_map(|&key| passing_tests(key));
-        let mut arms = self.extend_schema(schema, &mut live, &failing, tests)?.arms;
+        let targets = self.suite.targets_of(tests);
+        let is_built = |it: &&Target| failing.iter().any(|&old| std::ptr::eq(old, *it));
+        let build = |texts: &_| match targets.iter().all(is_built) {
+            true => Ok(Vec::new()),
+            false => self.lab.build(texts, Mode::Woven, &targets),
+        };
+        let mut arms = self
+            .extend_schema(schema, &mut live, &failing, &targets, &build)?
+            .arms;
         arms.retain(|key, _| cures.contains_key(key));
         in_order(&arms, deadline, |key, arms| {
             let mut passing = Vec::new();

@@ -1,43 +1,64 @@
 //! Has the candidates that pass the tests meet the generated sequences.
 
-use std::collections::BTreeMap;
+use std::sync::Mutex;
 
-use rayon::prelude::*;
-use repair_model::compiler::Texts;
 use repair_model::error::Result;
+use repair_model::generated::BaselineOutcomes;
 use repair_model::verdict::Verdict;
 
 use super::Validator;
-use crate::explore::Driver;
+use crate::explore::{Driver, DriverBuilder};
+use crate::locked;
 use crate::observe::Probing;
 
-impl Validator<'_> {
-    /// Adds a comparison to each of `verdicts`, whose candidates are switched on in `texts` by `arms`.
-    pub(super) fn challenge(
-        &self,
-        texts: &Texts,
-        arms: &BTreeMap<usize, Vec<usize>>,
-        verdicts: &mut BTreeMap<usize, Verdict>,
-    ) -> Result<()> {
-        let Some((corpus, _)) = self.generated.filter(|_| !verdicts.is_empty()) else {
-            return Ok(());
-        };
-        let Some(driver) = Driver::build(self.lab, &mut corpus.api.clone(), texts)? else {
+/// The generated sequences on one build.
+pub struct Challenge<'a> {
+    validator: &'a Validator<'a>,
+    driver: Option<Driver<'a>>,
+    /// What they do on the user's source, as far as a schema with no candidate on does the same.
+    agreed: Mutex<Option<BaselineOutcomes>>,
+}
+
+impl<'a> Validator<'a> {
+    /// A builder whose driver can replay the generated sequences, if there are any.
+    pub(super) fn driver_builder(&self) -> DriverBuilder<'a> {
+        DriverBuilder::new(self.lab, self.generated.map(|(it, _)| it.api.clone()))
+    }
+}
+
+impl<'a> Challenge<'a> {
+    /// On the last build of `builder`.
+    pub fn new(validator: &'a Validator<'a>, builder: DriverBuilder<'a>) -> Self {
+        Self {
+            validator,
+            driver: builder.finish().1,
+            agreed: Mutex::default(),
+        }
+    }
+
+    /// Adds a comparison to `verdict`, whose candidate `arms` switch on. With none, it is plain source.
+    pub fn face(&self, arms: &[usize], verdict: &mut Verdict) -> Result<()> {
+        let &Validator {
+            program,
+            faults,
+            generated,
+            ..
+        } = self.validator;
+        let (Some((corpus, _)), Some(driver)) = (generated, &self.driver) else {
             return Ok(());
         };
         let replay = |active: &[usize]| {
             driver.replay(&corpus.sequences, &Probing::switching(active).variables())
         };
-        // A plain build of one candidate cannot run without it.
-        let idle = (!arms.is_empty()).then(|| replay(&[])).transpose()?;
-        let agreed = idle.map(|outcomes| corpus.baseline.agreeing_with(outcomes));
+        let outcomes = replay(arms)?;
+        let mut agreed = locked(&self.agreed);
+        if agreed.is_none() && !arms.is_empty() {
+            *agreed = Some(corpus.baseline.agreeing_with(replay(&[])?));
+        }
         let baseline = agreed.as_ref().unwrap_or(&corpus.baseline);
-        verdicts.par_iter_mut().try_for_each(|(key, verdict)| {
-            let cured = verdict.cured.iter().map(|&fault| &self.faults[fault]);
-            let targets: Vec<_> = cured.filter_map(|fault| fault.signature.clone()).collect();
-            let outcomes = replay(arms.get(key).map_or(&[], Vec::as_slice))?;
-            verdict.generated = Some(baseline.compare(self.program, outcomes, &targets).into());
-            Ok(())
-        })
+        let cured = verdict.cured.iter().map(|&fault| &faults[fault]);
+        let targets: Vec<_> = cured.filter_map(|fault| fault.signature.clone()).collect();
+        verdict.generated = Some(baseline.compare(program, outcomes, &targets).into());
+        Ok(())
     }
 }

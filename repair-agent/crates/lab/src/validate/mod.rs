@@ -11,32 +11,29 @@ mod instruments;
 mod rebuild;
 mod runner;
 mod schema;
+mod wave;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::Instant;
 
 use rayon::prelude::*;
 use repair_model::candidate::Candidate;
 use repair_model::compiler::Texts;
 use repair_model::error::Result;
-use repair_model::evidence::{Evidence, Run, TestId};
+use repair_model::evidence::{Evidence, Run};
 use repair_model::fault::Fault;
-use repair_model::findings::Event;
-use repair_model::verdict::{Confirmation, Judge, Wave};
+use repair_model::verdict::{Confirmation, Judge, StillWanted, Wave};
 use repair_syntax::source::Program;
 
-use self::filter::{CompileFilter, LiveCandidates};
-use self::runner::{Refuters, TestRunner};
-use self::schema::{Schema, Width};
+use self::filter::{Build, CompileFilter, LiveCandidates};
+use self::runner::Refuters;
+use self::schema::Schema;
 use crate::explore::{Corpus, Driver};
 use crate::{Lab, Mode, Suite, Target};
 
 pub use confirm::DocTestBaseline;
-
-/// How long the tests of a finished build may still run after the deadline.
-const GRACE: Duration = Duration::from_secs(2);
 
 /// Judges candidates for the faults of one run.
 pub struct Validator<'a> {
@@ -50,60 +47,20 @@ pub struct Validator<'a> {
     refuters: Refuters,
     /// How many long tries of a test are under way or have failed.
     long_tries: AtomicUsize,
+    /// Whether a wave has been judged.
+    has_judged: AtomicBool,
     docs: &'a DocTestBaseline,
     flaky_docs: Mutex<BTreeSet<String>>,
 }
 
 impl Judge for Validator<'_> {
-    fn wave(&self, candidates: &[&Candidate], deadline: Instant) -> Result<Wave> {
-        let mut live = filter::enter(self.program, candidates.iter().copied());
-        let compile_time = self.take_compile_time(&mut live);
-        let entered = live.len();
-        let failing = self.failing_targets();
-        let schema = self.build_schema(&mut live, &failing, deadline)?;
-        let (runner, tested) = (TestRunner::new(self, true), AtomicUsize::new(0));
-        // A build that ended late has cost far more than a first look at its likeliest arms.
-        let grace = deadline.max(Instant::now() + GRACE);
-        let effects = in_order(&schema.arms, grace, |key, arms| {
-            let done = tested.fetch_add(1, Ordering::Relaxed) + 1;
-            let total = schema.arms.len();
-            (self.lab.events)(Event::Progress { done, total });
-            runner.cured(candidates[key], arms).map(Some)
-        })?;
-        let mut wave = Wave {
-            refused: entered - live.len(),
-            compiled: schema.arms.len(),
-            tested: tested.into_inner(),
-            ..Wave::default()
-        };
-        let mut cures = BTreeMap::new();
-        for (key, (cured, advance)) in effects {
-            if !cured.is_empty() {
-                cures.insert(key, cured);
-            } else if advance > 0 {
-                wave.advances.insert(key, advance);
-            }
-        }
-
-        // Few get this far, and only they need the other test binaries.
-        live.retain(|key, (_, width)| cures.contains_key(key) || *width == Width::Alone);
-        let is_reaching = |run: &&Run| cures.keys().any(|&key| self.reaches(run, candidates[key]));
-        let reaching = self.evidence.passing().filter(is_reaching);
-        let tests = reaching.map(|run| run.test);
-        let Schema { woven, mut arms } = self.extend_schema(schema, &mut live, &failing, tests)?;
-        arms.retain(|key, _| cures.contains_key(key));
-        let runner = TestRunner::new(self, true);
-        let grace = deadline.max(Instant::now()) + GRACE;
-        wave.verdicts = in_order(&arms, grace, |key, arms| {
-            runner.verdict(candidates[key], arms, cures[&key].clone())
-        })?;
-
-        self.challenge(&woven.texts, &arms, &mut wave.verdicts)?;
-
-        live.retain(|_, (_, width)| *width == Width::Alone);
-        self.rebuild_misfits(&live, &mut wave, deadline)?;
-        self.rebuild_compile_time(compile_time, entered > 0, &mut wave, deadline)?;
-        Ok(wave)
+    fn wave(
+        &self,
+        candidates: &[&Candidate],
+        still_wanted: StillWanted<'_>,
+        deadline: Instant,
+    ) -> Result<Wave> {
+        self.judge_wave(candidates, still_wanted, deadline)
     }
 
     fn confirm(
@@ -135,6 +92,7 @@ impl<'a> Validator<'a> {
             generated,
             refuters: Refuters::default(),
             long_tries: AtomicUsize::new(0),
+            has_judged: AtomicBool::new(false),
             docs,
             flaky_docs: Mutex::default(),
         }
@@ -169,27 +127,43 @@ impl<'a> Validator<'a> {
         deadline: Instant,
     ) -> Result<Schema> {
         let build = |texts: &Texts| self.lab.build(texts, Mode::Woven, targets);
-        CompileFilter::new(self.program, &self.evidence.probes, &build).run(live, deadline)
+        self.with_filter(&build, |it| it.run(live, deadline))
     }
 
-    /// A schema of `live` that can run `tests`: `schema` itself, unless it would have to be compiled again.
+    /// Gives `work` a compile filter whose schemas `build` compiles.
+    fn with_filter<T>(&self, build: Build<'_>, work: impl FnOnce(&CompileFilter<'_>) -> T) -> T {
+        let failing = self.failing_targets();
+        let check = |texts: &Texts| self.lab.build(texts, Mode::Woven, &failing);
+        let (program, probes) = (self.program, &self.evidence.probes);
+        work(&CompileFilter {
+            program,
+            probes,
+            check: &check,
+            build,
+        })
+    }
+
+    /// Has `build` compile `targets` with the arms of `live`, which `schema` holds for the targets `built`.
+    ///
+    /// If the library would have to be compiled again, the new schema holds only `live`.
     fn extend_schema(
         &self,
         schema: Schema,
         live: &mut LiveCandidates<'_>,
         built: &[&Target],
-        tests: impl IntoIterator<Item = TestId>,
+        targets: &[&Target],
+        build: Build<'_>,
     ) -> Result<Schema> {
-        let targets = self.suite.targets_of(tests);
-        let mut new = targets.clone();
-        new.retain(|&target| !built.iter().any(|&old| std::ptr::eq(old, target)));
-        let only_links = built.iter().chain(&new).all(|it| it.is_integration_test());
-        if new.is_empty() || (only_links && self.builds(&schema.woven.texts, Mode::Woven, &new)?) {
+        let is_new = |target: &&&Target| !built.iter().any(|&old| std::ptr::eq(old, **target));
+        let only_links = targets
+            .iter()
+            .filter(is_new)
+            .all(|it| it.is_integration_test());
+        let has_arms = live.keys().any(|key| schema.arms.contains_key(key));
+        if !has_arms || (only_links && build(&schema.woven.texts)?.is_empty()) {
             return Ok(schema);
         }
-        let build = |texts: &Texts| self.lab.build(texts, Mode::Woven, &targets);
-        let filter = CompileFilter::new(self.program, &self.evidence.probes, &build);
-        filter.settle(live, BTreeSet::new(), None)
+        self.with_filter(build, |it| it.settle(live, BTreeSet::new(), None))
     }
 
     /// Whether a test of the fault at position `fault` may run code that `candidate` changes.

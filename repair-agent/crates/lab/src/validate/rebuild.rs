@@ -1,6 +1,5 @@
 //! Gives a build of its own to each candidate that no switch can hold.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use repair_model::candidate::{Candidate, texts};
@@ -10,7 +9,8 @@ use repair_model::evidence::weave_steps;
 use repair_model::verdict::Wave;
 use repair_syntax::source::{Program, Weave};
 
-use super::filter::{CompileFilter, LiveCandidates};
+use super::filter::LiveCandidates;
+use super::generated::Challenge;
 use super::runner::TestRunner;
 use super::{Validator, schema};
 use crate::observe::Probing;
@@ -52,11 +52,11 @@ impl Validator<'_> {
         deadline: Instant,
     ) -> Result<()> {
         if !has_others {
-            let (before, targets) = (live.len(), self.failing_targets());
-            let build = |texts: &Texts| self.lab.build(texts, Mode::Woven, &targets);
-            let filter = CompileFilter::new(self.program, &self.evidence.probes, &build);
-            let short = filter.cheap_to_clone(&live);
-            filter.sift_by_clones(&mut live, &short)?;
+            let (before, unused) = (live.len(), |_: &_| Ok(Vec::new()));
+            self.with_filter(&unused, |filter| {
+                let short = filter.cheap_to_clone(&live);
+                filter.sift_by_clones(&mut live, &short)
+            })?;
             wave.refused += before - live.len();
         }
         for (position, (key, (candidate, _))) in live.into_iter().enumerate() {
@@ -110,11 +110,12 @@ impl Validator<'_> {
             wave.advances
                 .extend((advance > 0).then_some((key, advance)));
         } else if builds(&self.suite.targets_of(self.suite.ids()))?
-            && let Some(verdict) = runner.verdict(candidate, &[], cured)?
+            && let Some(mut verdict) = runner.verdict(candidate, &[], cured)?
         {
-            let mut verdicts = BTreeMap::from([(key, verdict)]);
-            self.challenge(&texts, &BTreeMap::new(), &mut verdicts)?;
-            wave.verdicts.append(&mut verdicts);
+            let builder = self.driver_builder();
+            builder.build(&texts, &[])?;
+            Challenge::new(self, builder).face(&[], &mut verdict)?;
+            wave.verdicts.insert(key, verdict);
         }
         Ok(())
     }

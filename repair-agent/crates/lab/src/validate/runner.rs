@@ -14,8 +14,8 @@ use repair_model::verdict::Verdict;
 use repair_probe::{Force, KEPT_ENTRIES};
 
 use super::Validator;
-use crate::Limits;
 use crate::observe::{Probing, flaky};
+use crate::{Ending, Limits};
 
 /// Until a candidate has cured one fault, it is tried on this many.
 const FIRST_FAULTS: usize = 3;
@@ -25,6 +25,9 @@ const REFUTATIONS_TO_TRUST: usize = 4;
 
 /// Each long try that fails costs seconds, so a search makes no more of them than this.
 const VAIN_LONG_TRIES: usize = 2;
+
+/// Beside other faults, a test that hangs without taking steps is waited for this often.
+const VAIN_WAITS: usize = 2;
 
 /// One build, and what is known of its tests with no candidate switched on.
 pub struct TestRunner<'a> {
@@ -55,6 +58,8 @@ pub struct Refuters(Mutex<BTreeMap<TestId, TestHistory>>);
 #[derive(Debug, Default)]
 struct TestHistory {
     refuted: usize,
+    /// How often it has run until its time was up.
+    timeouts: usize,
     /// Whether it has failed beside other runs, and then passed alone.
     is_touchy: bool,
     /// Whether it has been tried for flakiness. The lock is held while it is.
@@ -67,6 +72,16 @@ impl Refuters {
     /// Notes that `test` is in doubt, and says whether it is so for the first time.
     pub fn first_doubt(&self, test: TestId) -> bool {
         self.history(test, |it| !std::mem::replace(&mut it.was_doubted, true))
+    }
+
+    /// Notes that `test` has refuted a candidate.
+    pub fn credit(&self, test: TestId) {
+        self.history(test, |it| it.refuted += 1);
+    }
+
+    /// The key by which tests are sorted so that those which refute most come first.
+    pub fn order(&self, test: TestId) -> Reverse<usize> {
+        Reverse(self.history(test, |it| it.refuted))
     }
 
     fn history<T>(&self, test: TestId, with: impl FnOnce(&mut TestHistory) -> T) -> T {
@@ -107,7 +122,7 @@ impl<'a> TestRunner<'a> {
             }
             for (passed, &test) in faults[fault].tests.iter().enumerate() {
                 let idle = self.idle(test)?;
-                if !idle.is_faithful {
+                if !idle.is_faithful || self.is_given_up(test) {
                     continue 'faults;
                 }
                 let (passes, recording) = self.run(test, arms, &[])?;
@@ -123,6 +138,20 @@ impl<'a> TestRunner<'a> {
             cured.insert(fault);
         }
         Ok((cured, advance))
+    }
+
+    /// Whether `test` only holds up the search for the fixes of other faults.
+    fn is_given_up(&self, test: TestId) -> bool {
+        let Validator {
+            faults,
+            evidence,
+            refuters,
+            ..
+        } = self.validator;
+        let is_blocked = |test: &TestId| evidence.runs[test.0].is_blocked();
+        is_blocked(&test)
+            && refuters.history(test, |it| it.timeouts >= VAIN_WAITS)
+            && faults.iter().any(|it| !it.tests.iter().any(is_blocked))
     }
 
     /// Whether a failing test that was stopped as endless, with `recording`, is only long.
@@ -202,6 +231,9 @@ impl<'a> TestRunner<'a> {
         let run = |variables: &[_]| self.validator.suite.run(test, variables, limits);
         let (finished, recording) =
             Probing { forced, ..probing }.record(self.validator.lab, run)?;
+        if finished.ending == Ending::TimedOut {
+            self.validator.refuters.history(test, |it| it.timeouts += 1);
+        }
         Ok((finished.passed(), recording))
     }
 
@@ -213,11 +245,10 @@ impl<'a> TestRunner<'a> {
         cured: BTreeSet<usize>,
     ) -> Result<Option<Verdict>> {
         let (suite, refuters) = (self.validator.suite, &self.validator.refuters);
-        let refuted = |test| refuters.history(test, |history| history.refuted);
         let passing = self.validator.evidence.passing();
         let runs = passing
             .filter(|run| self.validator.reaches(run, candidate))
-            .sorted_by_cached_key(|run| (Reverse(refuted(run.test)), run.outcome.time));
+            .sorted_by_cached_key(|run| (refuters.order(run.test), run.outcome.time));
         let mut verdict = Verdict {
             cured,
             ..Verdict::default()
@@ -234,7 +265,7 @@ impl<'a> TestRunner<'a> {
             }
             if !passes {
                 log::trace!("`{}` refutes: {}", run.name, candidate.summary);
-                refuters.history(test, |it| it.refuted += 1);
+                refuters.credit(test);
                 return Ok(None);
             }
             let before = idle.recording.as_ref();
@@ -257,6 +288,7 @@ impl<'a> TestRunner<'a> {
         };
         let probing = Probing {
             fuel: Some(idle.steps * factor + spare_steps),
+            enough: run.outcome.sampled_steps(),
             ..Probing::switching(arms)
         };
         Ok((probing, Limits::for_test(idle.time * 8 + spare_time)))
@@ -280,7 +312,11 @@ impl<'a> TestRunner<'a> {
                 let limits = Limits::for_test(outcome.time * 20 + Duration::from_secs(3));
                 let _turn = self.turn.read();
                 let run = |variables: &[_]| self.validator.suite.run(test, variables, limits);
-                let record = || Probing::default().record(self.validator.lab, run);
+                let probing = Probing {
+                    enough: outcome.sampled_steps(),
+                    ..Probing::default()
+                };
+                let record = || probing.record(self.validator.lab, run);
                 let ((finished, recording), (_, again)) = (record()?, record()?);
                 IdleRun {
                     is_faithful: finished.passed() == outcome.failure.is_none(),

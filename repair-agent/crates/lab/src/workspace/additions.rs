@@ -2,14 +2,13 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::sync::atomic::Ordering;
 
 use repair_model::compiler::{Diagnostic, Texts};
 use repair_model::error::{Error, IoContext, Result};
 use toml_edit::{Item, Table, value};
 
 use super::scratch;
-use crate::cargo::helper::PROBE_CRATE;
+use crate::cargo::helper::{PROBE_CRATE, SIDE};
 use crate::cargo::launch::Launch;
 use crate::process::{self, Finished, Limits};
 use crate::{Lab, Mode, locked};
@@ -24,6 +23,8 @@ pub enum Addition {
     Test,
     /// Tests that are built only on request.
     Screen,
+    /// The same, while they are built with all that `cargo test` builds.
+    JoinedScreen,
     /// A program that is built only on request.
     Driver,
 }
@@ -34,7 +35,7 @@ impl Addition {
         format!("--{}={name}", self.table())
     }
 
-    /// `cargo test` leaves benchmarks alone.
+    /// `cargo test` leaves a benchmark alone, unless it has `test = true`.
     fn table(self) -> &'static str {
         if self == Self::Test { "test" } else { "bench" }
     }
@@ -62,8 +63,9 @@ impl LibraryTarget {
         format!("{}{ADDED}/{name}.rs", self.folder)
     }
 
-    fn driver_name(&self) -> String {
-        format!("{PROBE_CRATE}_driver_{}", self.name)
+    /// The name of its driver's target.
+    pub(crate) fn driver_name(&self) -> String {
+        format!("{SIDE}_driver_{}", self.name)
     }
 }
 
@@ -109,34 +111,10 @@ impl Lab<'_> {
         })
     }
 
-    /// Builds `source` as a program that uses `library`, with `texts` in place. Later builds leave it be.
-    pub(crate) fn build_driver(
-        &self,
-        library: &LibraryTarget,
-        source: &str,
-        texts: &Texts,
-    ) -> Result<Result<Launch, Vec<Diagnostic>>> {
-        let name = self.add_driver(library, source)?;
-        let built = self.build_with(texts, Mode::Woven, [Addition::Driver.flag(&name)])?;
-        let Some((_, mut launch)) = built.binaries.into_iter().next() else {
-            return Ok(Err(built.errors));
-        };
-        if let Some(binary) = &mut launch.binary {
-            let name = format!("driver-{}", self.builds.load(Ordering::Relaxed));
-            let extension = binary.extension().unwrap_or_default();
-            let kept = self.temporary().join(name).with_extension(extension);
-            fs::rename(&binary, &kept)
-                .or_else(|_| fs::copy(&binary, &kept).map(drop))
-                .during("copy", &binary)?;
-            *binary = kept;
-        }
-        Ok(Ok(launch))
-    }
-
     /// Builds `library` alone, with `texts` in place. No errors means success.
     pub fn build_library(&self, library: &LibraryTarget, texts: &Texts) -> Result<Vec<Diagnostic>> {
         // Through a driver, it gets the features that it will have then.
-        let flag = Addition::Driver.flag(&self.add_driver(library, "fn main() {}")?);
+        let flag = self.add_driver(library, "fn main() {}")?;
         let mode = if texts.is_empty() {
             Mode::Plain
         } else {
@@ -167,11 +145,11 @@ impl Lab<'_> {
         self.add_target(library, Addition::Test, &name, source)
     }
 
-    /// Gives the name of the driver's target.
-    fn add_driver(&self, library: &LibraryTarget, source: &str) -> Result<String> {
+    /// Gives the package of `library` a program with `source`, and gives the flag that selects it.
+    pub(crate) fn add_driver(&self, library: &LibraryTarget, source: &str) -> Result<String> {
         let name = library.driver_name();
-        self.add_target(library, Addition::Driver, &name, source)
-            .map(|()| name)
+        self.add_target(library, Addition::Driver, &name, source)?;
+        Ok(Addition::Driver.flag(&name))
     }
 
     /// Gives the package of `library` a target `name`, with `source` in a file of that name.
@@ -207,13 +185,19 @@ impl Lab<'_> {
         }
         let mut targets = listed.and_then(Result::ok).unwrap_or_default();
         let is_ours = |target: &Table| target.get("name").and_then(Item::as_str) == Some(name);
-        if targets.iter().any(is_ours) {
+        let is_tested = matches!(addition, Addition::Test | Addition::JoinedScreen);
+        if targets
+            .iter()
+            .any(|it| is_ours(it) && it["test"].as_bool() == Some(is_tested))
+        {
             return Ok(());
         }
+        targets.retain(|it| !is_ours(it));
         targets.push(Table::from_iter([
             ("name", value(name)),
             ("path", value(file)),
             ("harness", value(addition != Addition::Driver)),
+            ("test", value(is_tested)),
         ]));
         manifest.insert(kind, Item::ArrayOfTables(targets));
         scratch::replace(&path, manifest.to_string().as_bytes())

@@ -112,6 +112,13 @@ impl Scratch {
         !entries(workspace, self.temporary()).is_ok_and(|it| stamps(&it) == self.stamps)
     }
 
+    /// The length of all Rust files together.
+    pub fn rust_bytes(&self) -> u64 {
+        let stamps = self.stamps.iter();
+        let of_rust = stamps.filter(|(path, ..)| path.extension().is_some_and(|it| it == "rs"));
+        of_rust.map(|(_, length, _)| length).sum()
+    }
+
     /// A folder beside the copy.
     pub fn temporary(&self) -> &Path {
         self.folder.path()

@@ -117,6 +117,7 @@ impl Knowledge {
             root: near,
             depth: 0,
             is_call: false,
+            is_observed: false,
         };
         let mut terms = Vec::from_iter(objects.iter().map(|(name, ty)| term(name, ty)));
         let (mut names, mut truths) = (HashSet::new(), HashSet::new());

@@ -101,7 +101,7 @@ impl Subjects {
         // Visits steer the generated calls, and stop those that do not end.
         for (site, at) in program.sites() {
             if !program[at.function].is_const && !is_bare(at.function) {
-                weave.at_site(site, vec![(format!("__repair::hit({});", site.0), None)]);
+                weave.at_site(site, vec![(format!("__repair::visit({});", site.0), None)]);
             }
         }
         weave.finish()

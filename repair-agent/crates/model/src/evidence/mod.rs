@@ -1,9 +1,11 @@
 //! What was seen of the tests: coverage, values, call stacks, static types and the contract trace.
 
 mod assumed;
+mod borrows;
 mod outcome;
 mod probes;
 mod recording;
+mod sampling;
 pub mod terms;
 mod thawing;
 mod trace;
@@ -32,8 +34,8 @@ pub struct Evidence {
     pub types: Types,
     /// What was recorded where.
     pub probes: Probes,
-    /// Whether time was too short for more than coverage. Then no types have been asked for either.
-    pub is_coarse: bool,
+    /// Whether builds are so slow that only the binaries with failing tests are watched, and no calls generated.
+    pub is_frugal: bool,
     /// How long the first build with probes took.
     pub build_time: Duration,
     /// The most steps that a build script or a compiler took in it.
@@ -64,6 +66,11 @@ impl Run {
     /// Whether anything in it panicked, as something does in a passing test that expects it.
     pub fn panics(&self) -> bool {
         matches!(&self.recording, Some(recording) if !recording.stops.is_empty())
+    }
+
+    /// Whether it hangs where no probe counts its steps, so that each run of it takes all the time that it gets.
+    pub fn is_blocked(&self) -> bool {
+        matches!(self.outcome.failure, Some(Failure::Timeout(_))) && !self.panics()
     }
 
     /// Whether it was seen at `site`, or is assumed to depend on it.

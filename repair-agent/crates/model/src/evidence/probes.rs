@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_syntax::source::{
-    ConstCalls, Function, FunctionId, Kind, Node, NodeId, Program, SiteId, SiteKind, Weave, Woven,
-    expr,
+    ConstCalls, Function, FunctionId, NodeId, Program, SiteId, Weave, Woven, expr,
 };
 
 use super::Term;
+use super::borrows::{self, body_around};
+use super::sampling::{self, Probed, Reader, Tag};
 use super::thawing::NOT_CONST;
 use crate::compiler::{Diagnostic, Texts};
 use crate::error::{Error, Result};
@@ -93,8 +94,9 @@ impl Probes {
 
     /// Also records the scalars among `terms` at `site`.
     pub fn record(&mut self, program: &Program, site: SiteId, terms: Vec<Term>) {
-        let probed = terms.into_iter().map(|term| {
-            let is_probed = term.ty.is_scalar() && is_alive(program, &term, site);
+        let readable = borrows::readable(program, &terms, site);
+        let probed = terms.into_iter().zip(readable).map(|(term, is_readable)| {
+            let is_probed = term.ty.is_scalar() && is_readable;
             (term, is_probed)
         });
         self.values.insert(site, probed.collect());
@@ -161,26 +163,26 @@ impl Probes {
         if has_frame(&program[function])
             && let Some(site) = program.entry(function)
         {
-            let record = self.sampling(site, "__frame.entry");
+            let record = self.sampling(program, site, "__frame.entry");
             weave.prefix(body, vec![(frame(site) + &record, None)]);
         }
         weave_steps(program, function, weave);
     }
 
     /// An `i128` that is `original` unless a run forces it. Each evaluation is recorded, with the values at `site`.
-    pub fn forced(&self, site: SiteId, original: &str) -> String {
-        let record = self.sampling(site, "__repair::state");
+    pub fn forced(&self, program: &Program, site: SiteId, original: &str) -> String {
+        let record = self.sampling(program, site, "__repair::state");
         format!("__repair::force({{ {record} ({original}) as i128 }})")
     }
 
     /// A statement that records the values at `site`, if the function `sampler` asks for them.
-    fn sampling(&self, site: SiteId, sampler: &str) -> String {
-        let values: String = self.value_probes(site).map(|(text, _)| text).collect();
-        let SiteId(number) = site;
-        format!("if let Some(mut __sample) = {sampler}({number}) {{ {values} }};")
+    fn sampling(&self, program: &Program, site: SiteId, sampler: &str) -> String {
+        let pieces = sampling::record(program, &self.probed(site).collect_vec(), &[]);
+        let record: String = pieces.into_iter().map(|(text, _)| text).collect();
+        format!("if {sampler}({}) {{ {record} }};", site.0)
     }
 
-    fn weave(&self, program: &Program) -> Woven<(SiteId, usize)> {
+    fn weave(&self, program: &Program) -> Woven<Tag> {
         let mut weave = Weave::new(program);
         self.weave_thaw(program, &mut weave);
         for (&conjunct, arm) in self.waivers.iter().zip(1..) {
@@ -189,47 +191,58 @@ impl Probes {
             weave.wrap(conjunct.file, program.node(conjunct).range(), open, close);
         }
         for &function in &self.functions {
-            let mut opened = BTreeSet::new();
-            for (site, at) in program.sites_of(function) {
-                let body =
-                    body_around(program.node(at.node)).filter(|_| has_frame(&program[function]));
-                if let Some(body) = body.filter(|body| opened.insert(body.id())) {
-                    weave.prefix(body, vec![(frame(site), None)]);
-                }
-                let mut hit = format!("__repair::hit({})", site.0);
-                if program[function].is_macro() {
-                    // The caller's frame stays at the caller's site.
-                    hit = format!("{{ {} {hit} }}", frame(site));
-                }
-                let open = format!("if let Some(mut __sample) = {hit} {{");
-                let mut pieces = vec![(open, None)];
-                let values = self.value_probes(site);
-                pieces.extend(values.map(|(text, index)| (text, Some((site, index)))));
-                pieces.push(("};".to_owned(), None));
-                weave.at_site(site, pieces);
-            }
+            self.weave_sites(program, function, &mut weave);
         }
         weave.finish()
     }
 
-    fn value_probes(&self, site: SiteId) -> impl Iterator<Item = (String, usize)> {
+    fn weave_sites(&self, program: &Program, function: FunctionId, weave: &mut Weave<'_, Tag>) {
+        let own = program.node(program[function].body);
+        let body_of = |site: SiteId| {
+            let body = body_around(program.node(program[site].node));
+            body.filter(|_| has_frame(&program[function]))
+        };
+        let sites = program.sites_of(function).map(|(it, _)| it).collect_vec();
+        // A closure would have to capture a shared reader, and only a parameter is there from the start.
+        let direct = sites.iter().filter(|&&it| body_of(it) == Some(own));
+        let terms = direct.flat_map(|&site| self.probed(site));
+        let is_parameter = |root| !own.holds(&program.node(root).range());
+        let shared = Reader::all(terms.filter(|(_, term)| is_parameter(term.root)));
+        let mut opened = BTreeSet::new();
+        for site in sites {
+            let body = body_of(site);
+            let readers = if body == Some(own) { &shared[..] } else { &[] };
+            if let Some(body) = body.filter(|body| opened.insert(body.id())) {
+                let declarations = readers.iter().flat_map(|it| it.declaration(program));
+                weave.prefix(body, chain!([(frame(site), None)], declarations).collect());
+            }
+            let (terms, number) = (self.probed(site).collect_vec(), site.0);
+            let visit = format!("__repair::visit({number});");
+            let pieces = if program[function].is_macro() {
+                // The caller's frame stays at the caller's site.
+                vec![(format!("{{ {} {visit} }};", frame(site)), None)]
+            } else if terms.is_empty() {
+                vec![(visit, None)]
+            } else {
+                let open = (format!("if __repair::hit({number}) {{ "), None);
+                let record = sampling::record(program, &terms, readers);
+                chain!([open], record, [("};".to_owned(), None)]).collect()
+            };
+            weave.at_site(site, pieces);
+        }
+    }
+
+    fn probed(&self, site: SiteId) -> impl Iterator<Item = Probed<'_>> {
         let terms = self.terms(site).iter().enumerate();
         let probed = terms.filter(|(_, (_, is_probed))| *is_probed);
-        probed.map(|(index, (term, _))| {
-            let code = &term.code.text;
-            if term.is_call {
-                (format!("__sample.ask({index}, &|| {code} as i128);"), index)
-            } else {
-                (format!("__sample.put({index}, {code} as i128);"), index)
-            }
-        })
+        probed.map(move |(position, (term, _))| ((site, position), term))
     }
 
     /// Drops what `errors` speak against, and says whether there was anything to drop.
     fn retreat(
         &mut self,
         program: &Program,
-        woven: &Woven<(SiteId, usize)>,
+        woven: &Woven<Tag>,
         errors: &[Diagnostic],
         round: usize,
     ) -> bool {
@@ -271,18 +284,24 @@ impl Probes {
         dropped || !std::mem::take(&mut self.waivers).is_empty() || self.freeze_named(program, &[])
     }
 
-    /// The compiler reports only the first use of a moved value, and each bad term once per site.
+    /// The compiler reports only the first use of a moved value, and a bad term once per reader.
     fn drop_value(&mut self, program: &Program, site: SiteId, index: usize, code: &str) {
         let culprit = self.terms(site)[index].0.clone();
         let is_gone = matches!(
             code,
             "E0282" | "E0381" | "E0382" | "E0499" | "E0505" | "E0506" | "E0597" | "E0716"
         );
+        let is_lent = matches!(code, "E0502" | "E0503");
         let function = program[site].function;
         let later = self.values.range_mut(site..);
         for (&at, terms) in later.take_while(|(it, _)| program[**it].function == function) {
             for (term, is_probed) in terms.iter_mut().filter(|(it, _)| it.root == culprit.root) {
-                *is_probed &= !(is_gone || (at == site && term.code == culprit.code));
+                let is_same = term.code == culprit.code;
+                let is_refused = match is_lent {
+                    true => at == site && (is_same || term.is_observed),
+                    false => is_gone || is_same,
+                };
+                *is_probed &= !is_refused;
             }
         }
     }
@@ -307,35 +326,4 @@ fn has_frame(function: &Function) -> bool {
 
 fn frame(site: SiteId) -> String {
     format!("let __frame = __repair::enter({});", site.0)
-}
-
-/// The body of the innermost function or closure around `node`.
-fn body_around(node: Node<'_>) -> Option<Node<'_>> {
-    let mut around = node.ancestors().skip(1);
-    let owner = around.find(|it| matches!(it.kind(), Kind::Function | Kind::Closure))?;
-    owner.children().last()
-}
-
-/// Whether reading `term` at `site` is unlikely to use a moved value or to stretch a borrow.
-fn is_alive(program: &Program, term: &Term, site: SiteId) -> bool {
-    let (root, node) = (program.node(term.root), program.node(program[site].node));
-    let in_closure = body_around(node) != body_around(root);
-    let is_mention = |it: &Node<'_>| it.kind() == Kind::Path && it.text() == root.label();
-    if in_closure {
-        // A probe must not make a closure capture more than it did.
-        let mut closure = body_around(node).into_iter().flat_map(Node::descendants);
-        return closure.any(|it| it.text() == term.code.text);
-    }
-    let parameter_type = root.next().map_or(root.text(), Node::text);
-    let is_lent = root.parent().and_then(Node::parent_kind) == Some(Kind::Function)
-        && parameter_type.starts_with('&');
-    let here = if program[site].kind == SiteKind::End {
-        node.range().end
-    } else {
-        node.range().start
-    };
-    let mut body = body_around(node).into_iter().flat_map(Node::descendants);
-    is_lent
-        || term.code.text == root.label()
-        || body.any(|it| is_mention(&it) && it.range().start >= here)
 }

@@ -9,7 +9,7 @@ use repair_syntax::source::{
 
 use super::Types;
 
-/// The most terms at one site; those nearest to a variable are kept.
+/// The most terms at one site; those nearest to a variable are kept. A probe names each with one byte.
 const MOST: usize = 96;
 
 /// The most variants of an enum that become terms.
@@ -28,6 +28,8 @@ pub struct Term {
     pub depth: usize,
     /// Whether it ends in a call, and so is a value and not a place.
     pub is_call: bool,
+    /// Whether it calls an observer of the program's own, which may panic.
+    pub is_observed: bool,
 }
 
 /// The terms at `site`, shortest first.
@@ -39,6 +41,7 @@ pub fn at(program: &Program, types: &Types, site: SiteId) -> Vec<Term> {
             root: binding.id(),
             depth: 0,
             is_call: false,
+            is_observed: false,
         })
     };
     let scope = program.scope(site);
@@ -103,6 +106,7 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
         root: term.root,
         depth: term.depth + 1,
         is_call,
+        is_observed: term.is_observed,
     };
     let call = |name: &str, ty| part(term.code.dot(&format!("{name}()")), ty, true);
     let mut parts = Vec::new();
@@ -146,9 +150,10 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
                 && is_observer(program, method)
                 && meets_bounds(current, method, &term.ty)
         });
-        parts.extend(
-            observers.map(|it| call(&it.name, program.instantiate(&it.output, it, &term.ty))),
-        );
+        parts.extend(observers.map(|it| Term {
+            is_observed: true,
+            ..call(&it.name, program.instantiate(&it.output, it, &term.ty))
+        }));
     }
     parts
 }

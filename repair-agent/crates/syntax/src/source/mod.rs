@@ -40,4 +40,4 @@ pub use sites::{Site, SiteId, SiteKind};
 pub use tree::{File, FileId, Kind, Node, NodeId};
 pub use ty::Ty;
 pub use typing::type_of;
-pub use weave::{Weave, Woven};
+pub use weave::{Piece, Weave, Woven};

@@ -74,6 +74,12 @@ impl DocCode {
         expr::words(&self.info).any(|it| it == attribute)
     }
 
+    /// Whether it is simply compiled and run.
+    pub fn is_plain(&self) -> bool {
+        let unusual = ["compile_fail", "ignore", "no_run", "test_harness"];
+        !unusual.iter().any(|mark| self.is_marked(mark))
+    }
+
     /// Whether it sets something for its whole crate, with `#![…]` or with an edition on its fence.
     pub fn has_crate_attributes(&self) -> bool {
         self.code().any(|it| it.trim_start().starts_with("#!["))

@@ -41,7 +41,7 @@ pub enum HoleKind {
 
 /// The holes at the site of `ctx`.
 pub fn holes(ctx: &SiteContext<'_>, probes: &Probes) -> Vec<(Hole, HoleKind)> {
-    let forced = |original: &str| probes.forced(ctx.site, original);
+    let forced = |original: &str| probes.forced(ctx.program, ctx.site, original);
     let test = || format!("{} != 0", forced("false"));
     let mut proposals = Vec::new();
     for node in ctx.expressions() {
