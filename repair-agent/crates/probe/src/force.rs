@@ -61,10 +61,19 @@ impl Force {
     }
 }
 
+/// A hole that a test evaluates more often than this is left alone, so one more is the last to be recorded.
+pub const MOST_EVALUATIONS: usize = 400;
+
+static EVALUATIONS: AtomicUsize = AtomicUsize::new(0);
+
+/// Asks for the values at `site`, where a hole is about to be evaluated.
+pub fn before_force(site: usize) -> bool {
+    EVALUATIONS.load(Relaxed) <= MOST_EVALUATIONS && sites::state(site)
+}
+
 /// The value that the expression is to have this time, in place of `original`.
 pub fn force(original: i128) -> i128 {
     static PLAN: OnceLock<Vec<Force>> = OnceLock::new();
-    static EVALUATIONS: AtomicUsize = AtomicUsize::new(0);
     if sites::PROBING.get() {
         return original;
     }
@@ -76,6 +85,8 @@ pub fn force(original: i128) -> i128 {
     let value = plan
         .iter()
         .fold(original, |value, it| it.apply(number, value));
-    sites::record_forced(original, value);
+    if number <= MOST_EVALUATIONS {
+        sites::record_forced(original, value);
+    }
     value
 }

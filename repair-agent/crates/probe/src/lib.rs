@@ -24,7 +24,7 @@ pub use driver::{drive, HUNG};
 pub use excuse::Excuse;
 pub use executor::Operation;
 pub use explorer::has_large_number;
-pub use force::{force, Force};
+pub use force::{before_force, force, Force, MOST_EVALUATIONS};
 pub use samples::{ask, reader, sample, UNWANTED};
 pub use sites::{enter, hit, pick, state, step, visit, KEPT_ENTRIES};
 

@@ -143,10 +143,7 @@ pub fn state(site: usize) -> bool {
 
 /// Records what became of the expression whose state was recorded last.
 pub(super) fn record_forced(original: i128, value: i128) {
-    let mut recorded = recorded();
-    if recorded.states < KEPT_STATES {
-        let _ = writeln!(recorded.lines, "forced 0 0 0={original} 1={value}");
-    }
+    let _ = writeln!(recorded().lines, "forced 0 0 0={original} 1={value}");
 }
 
 /// The active arm among `first..=last`, or 0 for the original code.

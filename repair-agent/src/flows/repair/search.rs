@@ -16,8 +16,12 @@ use repair_syntax::source::Program;
 
 use super::shortlist::{Chosen, Shortlist};
 
-const FIRST_WAVE: usize = 320;
+/// Most faults have their fix among the likeliest few, and a build of those alone is quick.
+const FIRST_WAVE: usize = 96;
+const USUAL_WAVE: usize = 320;
 const LARGEST_WAVE: usize = 1200;
+/// Candidates are given up that together have less than this share of the weight that was tried in vain.
+const FORLORN: f64 = 0.2;
 /// Second edits are built on this many first ones, and weigh this share of the lighter of the two.
 const MOST_BASES: usize = 3;
 const SECOND_EDIT: f64 = 0.2;
@@ -104,6 +108,7 @@ impl<'a> Search<'a> {
         }
         // Contract fixes join after one wave, so that a change of the code can stand beside them.
         self.follow(leads);
+        self.next_wave(USUAL_WAVE)?;
         if !self.is_late() {
             let soon =
                 Instant::now() + self.last_wave.saturating_duration_since(Instant::now()) / 3;
@@ -162,7 +167,7 @@ impl<'a> Search<'a> {
 
     /// Judges waves until the first fixes are confirmed, and nothing that waits could beat them.
     fn drain(&mut self) -> Result<()> {
-        let mut size = FIRST_WAVE;
+        let mut size = USUAL_WAVE;
         loop {
             if self.rivals() == 0 || self.is_late() {
                 self.shortlist.confirm_firsts(self.deadline)?;
@@ -171,16 +176,26 @@ impl<'a> Search<'a> {
                 }
             }
             size = (size * 2).min(LARGEST_WAVE);
-            let entries = self.queue.take(self.rivals().clamp(FIRST_WAVE, size));
-            self.wave(entries)?;
+            self.next_wave(size)?;
+            let in_vain: f64 = self.tried.iter().map(|(entry, _)| entry.weight).sum();
+            self.queue.drop_lightest(in_vain * FORLORN);
         }
+    }
+
+    /// Judges the heaviest rivals, if there are any, and no more than `most`.
+    fn next_wave(&mut self, most: usize) -> Result<()> {
+        if self.rivals() == 0 || self.is_late() {
+            return Ok(());
+        }
+        let entries = self.queue.take(self.rivals().clamp(FIRST_WAVE, most));
+        self.wave(entries)
     }
 
     /// The same for the postponed candidates, heaviest first.
     fn drain_postponed(&mut self) -> Result<()> {
         while self.postponed_rivals() > 0 && !self.is_late() {
             self.postponed.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-            let due = self.postponed_rivals().min(FIRST_WAVE);
+            let due = self.postponed_rivals().min(USUAL_WAVE);
             let entries = self.postponed.drain(..due).collect();
             self.wave(entries)?;
             self.shortlist.confirm_firsts(self.deadline)?;
@@ -202,7 +217,7 @@ impl<'a> Search<'a> {
             let seconds = tried
                 .merge_by(self.queue.elsewhere(), is_heavier)
                 .filter(|entry| !entry.candidate.overlaps(&base.candidate));
-            seconds.take(FIRST_WAVE).map(|second| {
+            seconds.take(USUAL_WAVE).map(|second| {
                 let pair = base.candidate.clone().joined(second.candidate.clone());
                 (SECOND_EDIT * base.weight.min(second.weight), pair)
             })

@@ -84,6 +84,13 @@ impl<'a> Queue<'a> {
         self.waiting.drain(..count).collect()
     }
 
+    /// Drops the lightest, as many as together weigh less than `weight`.
+    pub fn drop_lightest(&mut self, mut weight: f64) {
+        while let Some(last) = self.waiting.pop_if(|it| it.weight < weight) {
+            weight -= last.weight;
+        }
+    }
+
     /// Puts back `entries` that were taken out.
     pub fn restore(&mut self, entries: Vec<Entry>) {
         self.waiting.splice(..0, entries);

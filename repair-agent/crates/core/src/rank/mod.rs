@@ -23,6 +23,8 @@ use crate::propose::Entry;
 pub const LEAST_ODDS: f64 = 0.002;
 /// Below these odds a patch is shown with a warning.
 const WEAK_ODDS: f64 = 0.01;
+/// To cure a fault is to change some runs. So where a fix has lost weight, down to this share, its rivals would too.
+const SHARED_LOSS: f64 = 0.5;
 
 /// What the tests that a patch cures were asking for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +60,8 @@ pub struct ScoredFix {
     pub verdict: Verdict,
     /// The higher, the likelier to be right.
     pub odds: f64,
+    /// The odds before any test.
+    weight: f64,
     tier: Tier,
     arrival: usize,
 }
@@ -98,16 +102,17 @@ impl ScoredFix {
             candidate,
             verdict,
             odds,
+            weight: entry.weight,
             tier,
             arrival: entry.arrival,
         }
     }
 
-    /// The least weight with which a change of the code could come before it.
+    /// The least weight with which a change of the code is likely to come before it.
     pub fn weight_to_beat(&self) -> f64 {
         match self.tier {
             Tier::Widening => f64::INFINITY,
-            Tier::Code | Tier::Doubtful => self.odds,
+            Tier::Code | Tier::Doubtful => self.weight.min(self.odds / SHARED_LOSS),
             _ => 0.0,
         }
     }
@@ -162,6 +167,7 @@ impl ScoredFix {
         self.verdict.changed.extend(other.verdict.changed);
         Self {
             odds: self.odds.min(other.odds),
+            weight: self.weight.min(other.weight),
             ..self
         }
     }

@@ -268,8 +268,10 @@ impl<'a> Driver<'a> {
         };
         let files = [input.as_os_str(), output.as_os_str()];
         let variables = [variables, &self.variables].concat();
+        let start = Instant::now();
         let finished = self.lab.run_driver(&self.launch, files, &variables, limits);
         let finished = interrupt::survive(finished)?;
+        log::trace!("a driver ran for {:.2?}", start.elapsed());
         let answers = fs::read_to_string(&output).unwrap_or_default();
         let _ = [input, output].map(fs::remove_file);
         let lines = answers.split_inclusive('\n');

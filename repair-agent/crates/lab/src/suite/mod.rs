@@ -206,7 +206,9 @@ impl Suite {
         }
         let is_serial = self.is_serial.load(Ordering::Relaxed);
         let _turn = is_serial.then(|| self.turn.lock());
-        self.sandbox.confine(|| run(command))
+        let finished = self.sandbox.confine(|| run(command))?;
+        log::trace!("`{}` ran for {:.2?}", test.name, finished.time);
+        Ok(finished)
     }
 }
 

@@ -27,11 +27,6 @@ pub struct Target {
 }
 
 impl Target {
-    /// Whether it links to the library, and does not compile that code once more.
-    pub fn is_integration_test(&self) -> bool {
-        self.flag.starts_with("--test=") && self.build_flags == [self.flag.as_str()]
-    }
-
     /// Whether the user has asked that its tests run one at a time.
     pub(super) fn is_serial(&self, given: &TestArguments) -> bool {
         let mut variables = self.launch.environment.iter();

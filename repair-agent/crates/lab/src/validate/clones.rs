@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use repair_model::candidate::Part;
+use repair_model::candidate::{Candidate, Part};
 use repair_model::error::Result;
 use repair_syntax::source::{Edit, Form, FunctionId, Program, Weave, apply, layout};
 
@@ -18,7 +18,7 @@ use crate::cargo::STOP;
 const NOT_IN_TRAIT: &str = "E0407";
 
 /// Copies with up to this many nodes in all are checked sooner than a schema would fail twice.
-const CHEAP_NODES: usize = 25_000;
+const CHEAP_NODES: usize = 60_000;
 
 impl CompileFilter<'_> {
     /// The shortest functions with candidates in `live`, as far as all their copies are cheap to check.
@@ -33,6 +33,23 @@ impl CompileFilter<'_> {
             total <= CHEAP_NODES
         });
         cheap.map(|(function, _)| function).collect()
+    }
+
+    /// Whether each function that `candidate` edits is still Rust. The rule of a macro never was.
+    pub(super) fn parses(&self, candidate: &Candidate) -> bool {
+        let parts = schema::by_function(self.program, candidate).into_iter();
+        let mut parts = parts.filter_map(|(function, part)| Some((function?, part)));
+        parts.all(|(function, part)| {
+            let is_rust = |part: &Part| {
+                let copy = clone(self.program, function, part, 0);
+                copy.is_none_or(|it| syn::parse_str::<syn::ImplItemFn>(&it).is_ok())
+            };
+            let untouched = Part {
+                file: part.file,
+                edits: Vec::new(),
+            };
+            self.program[function].form != Form::Plain || is_rust(&part) || !is_rust(&untouched)
+        })
     }
 
     /// Takes the candidates that do not compile, in one of `functions`, out of `live`.

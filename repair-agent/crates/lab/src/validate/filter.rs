@@ -12,8 +12,8 @@ use repair_syntax::source::{FunctionId, Program};
 
 use super::schema::{self, Schema, Width};
 
-/// Some errors hide others. After this many builds with type errors, candidates are checked in copies.
-const PATIENT_ROUNDS: usize = 3;
+/// Some errors hide others. After this many failed builds, candidates are checked in copies.
+const PATIENT_ROUNDS: usize = 2;
 
 /// The candidates that are still in, by their keys.
 pub type LiveCandidates<'a> = BTreeMap<usize, (&'a Candidate, Width)>;
@@ -59,13 +59,15 @@ impl CompileFilter<'_> {
     /// Those that no switch can hold stay in `live`, but not in the schema. No build starts after
     /// `deadline`, when no arm would be tried: the schema is then empty.
     pub fn run(&self, live: &mut LiveCandidates<'_>, deadline: Instant) -> Result<Schema> {
+        // One syntax error would hide all other errors.
+        live.retain(|_, (candidate, _)| self.parses(candidate));
         let short = self.cheap_to_clone(live);
         self.sift_by_clones(live, &short)?;
         self.settle(live, short, Some(deadline))
     }
 
     /// Builds schemas of `live` until one compiles. The functions `cloned` have been checked in copies.
-    pub fn settle(
+    fn settle(
         &self,
         live: &mut LiveCandidates<'_>,
         mut cloned: BTreeSet<FunctionId>,
@@ -84,7 +86,7 @@ impl CompileFilter<'_> {
             if errors.is_empty() {
                 return Ok(schema);
             }
-            rounds += usize::from(!errors.iter().all(is_borrow_error));
+            rounds += 1;
             let mut blame = self.blame(&schema, &errors);
             let function_at = |key: &usize| self.function_of(live[key].0);
             let unsure = &blame.poisoned - &cloned;
@@ -93,18 +95,31 @@ impl CompileFilter<'_> {
                 .retain(|key| !unsure.contains(&function_at(key)));
             let blamed = blame.refused.union(&blame.retyped);
             let blamed: BTreeSet<_> = blamed.map(function_at).collect();
-            // An error outside all arms mostly follows from one inside, and goes when that does.
+            // Where each candidate compiles by itself, an error that no arm answers for comes of the schema.
+            let entangled = &blame.tangled & &cloned;
+            // Elsewhere it mostly follows from an error inside an arm, and goes when that does.
             let mut tangled = blame.tangled;
             tangled.retain(|function| !blamed.contains(function) || unsure.contains(function));
             let before = widths(live);
             live.retain(|key, _| !blame.refused.contains(key));
-            self.widen_retyped(live, &blame.retyped, rounds > 1);
+            self.widen_retyped(live, &blame.retyped);
 
             let stubborn = chain!(&tangled, blamed.iter().filter(|_| rounds >= PATIENT_ROUNDS));
             let fresh: BTreeSet<_> = stubborn.copied().filter(|&it| cloned.insert(it)).collect();
             self.sift_by_clones(live, &fresh)?;
             if widths(live) == before {
                 self.separate(live, &tangled);
+            } else if rounds >= PATIENT_ROUNDS {
+                self.widen(live, &entangled);
+            }
+        }
+    }
+
+    /// Gives each candidate in `functions` a whole body of its own.
+    fn widen(&self, live: &mut LiveCandidates<'_>, functions: &BTreeSet<FunctionId>) {
+        for (candidate, width) in live.values_mut() {
+            if functions.contains(&self.function_of(candidate)) {
+                *width = Width::Body.max(*width);
             }
         }
     }
@@ -158,17 +173,12 @@ impl CompileFilter<'_> {
     /// Gives the arms `retyped` their function's whole body, where only the signature binds their type.
     ///
     /// Only the first such arm of a switch is reported, and where the type is a closure's, all differ. So
-    /// `with_neighbours`, the other arms at their sites go too.
-    fn widen_retyped(
-        &self,
-        live: &mut LiveCandidates<'_>,
-        retyped: &BTreeSet<usize>,
-        with_neighbours: bool,
-    ) {
+    /// the other arms at their sites go too.
+    fn widen_retyped(&self, live: &mut LiveCandidates<'_>, retyped: &BTreeSet<usize>) {
         let sites: BTreeSet<_> = retyped
             .iter()
             .filter_map(|key| live.get(key))
-            .filter(|(_, width)| with_neighbours && *width == Width::Narrow)
+            .filter(|(_, width)| *width == Width::Narrow)
             .map(|(candidate, _)| candidate.site)
             .collect();
         live.retain(|key, (candidate, width)| match *width {

@@ -7,21 +7,19 @@ use itertools::{Itertools, chain};
 use repair_model::error::Result;
 use repair_model::evidence::{Evaluation, Run};
 use repair_model::experiment::{Constraint, Hole};
-use repair_probe::Force;
+use repair_probe::{Force, MOST_EVALUATIONS};
 use repair_syntax::source::expr;
 
 use super::runner::TestRunner;
 use super::schema::Width;
 use super::{Validator, filter, in_order};
-use crate::{Mode, Target};
+use crate::Mode;
 
 const MOST_FAILING: usize = 4;
 const MOST_PASSING: usize = 12;
 const MOST_PATHS: usize = 3;
 /// Single evaluations are forced only among the last so many.
 const MOST_SINGLES: usize = 6;
-/// A hole that a test evaluates more often than this is left alone.
-const MOST_EVALUATIONS: usize = 400;
 /// How often a path is lengthened, when forcing its last evaluation only moves the failure.
 const MOST_STEPS: usize = 4;
 
@@ -35,14 +33,25 @@ impl Validator<'_> {
         let mut live = filter::enter(self.program, holes.iter().map(|it| &it.candidate));
         self.take_compile_time(&mut live);
         live.retain(|_, (_, width)| *width != Width::Alone);
-        let failing = self.failing_targets();
-        let schema = self.build_schema(&mut live, &failing, deadline)?;
-        let runner = TestRunner::new(self, true);
         let reaching = |key: usize, runs: &mut dyn Iterator<Item = &Run>, most| {
             let runs = runs.filter(|run| self.reaches(run, &holes[key].candidate));
             runs.map(|run| run.test).take(most).collect_vec()
         };
-        let cures = in_order(&schema.arms, deadline, |key, arms| {
+        let passing_tests = |key| {
+            let is_heavy = |run: &&Run| run.outcome.sampled_steps().is_some();
+            let mut light = self.evidence.passing().filter(|it| !is_heavy(it));
+            match reaching(key, &mut light, MOST_PASSING) {
+                tests if tests.is_empty() => reaching(key, &mut self.evidence.passing(), 1),
+                tests => tests,
+            }
+        };
+        let failing = self.evidence.failing().map(|run| run.test);
+        let passing = live.keys().flat_map(|&key| passing_tests(key));
+        let targets = self.suite.targets_of(chain!(failing, passing));
+        let build = |texts: &_| self.lab.build(texts, Mode::Woven, &targets);
+        let schema = self.with_filter(&build, |it| it.run(&mut live, deadline))?;
+        let runner = TestRunner::new(self, true);
+        in_order(&schema.arms, deadline, |key, arms| {
             let tests = reaching(key, &mut self.evidence.failing(), MOST_FAILING).into_iter();
             let paths = tests.map(|test| {
                 let fault = self.faults.iter().find(|fault| fault.tests.contains(&test));
@@ -53,29 +62,14 @@ impl Validator<'_> {
                 })
             });
             let cures: Vec<_> = paths.filter_ok(|paths| !paths.is_empty()).try_collect()?;
-            Ok((!cures.is_empty()).then_some(cures))
-        })?;
-
-        let passing_tests = |key| reaching(key, &mut self.evidence.passing(), MOST_PASSING);
-        live.retain(|key, _| cures.contains_key(key));
-        let tests = cures.keys().flat_map(|&key| passing_tests(key));
-        let targets = self.suite.targets_of(tests);
-        let is_built = |it: &&Target| failing.iter().any(|&old| std::ptr::eq(old, *it));
-        let build = |texts: &_| match targets.iter().all(is_built) {
-            true => Ok(Vec::new()),
-            false => self.lab.build(texts, Mode::Woven, &targets),
-        };
-        let mut arms = self
-            .extend_schema(schema, &mut live, &failing, &targets, &build)?
-            .arms;
-        arms.retain(|key, _| cures.contains_key(key));
-        in_order(&arms, deadline, |key, arms| {
+            if cures.is_empty() {
+                return Ok(None);
+            }
             let mut passing = Vec::new();
             for test in passing_tests(key) {
                 let (_, recording) = runner.run(test, arms, &[])?;
                 passing.extend(recording.forced.into_iter().take(MOST_EVALUATIONS / 4));
             }
-            let cures = cures[&key].clone();
             Ok(Some(Constraint { cures, passing }))
         })
     }

@@ -15,7 +15,7 @@ mod wave;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -29,7 +29,6 @@ use repair_syntax::source::Program;
 
 use self::filter::{Build, CompileFilter, LiveCandidates};
 use self::runner::Refuters;
-use self::schema::Schema;
 use crate::explore::{Corpus, Driver};
 use crate::{Lab, Mode, Suite, Target};
 
@@ -47,8 +46,6 @@ pub struct Validator<'a> {
     refuters: Refuters,
     /// How many long tries of a test are under way or have failed.
     long_tries: AtomicUsize,
-    /// Whether a wave has been judged.
-    has_judged: AtomicBool,
     docs: &'a DocTestBaseline,
     flaky_docs: Mutex<BTreeSet<String>>,
 }
@@ -92,7 +89,6 @@ impl<'a> Validator<'a> {
             generated,
             refuters: Refuters::default(),
             long_tries: AtomicUsize::new(0),
-            has_judged: AtomicBool::new(false),
             docs,
             flaky_docs: Mutex::default(),
         }
@@ -119,17 +115,6 @@ impl<'a> Validator<'a> {
         Ok(self.lab.build(texts, mode, targets)?.is_empty())
     }
 
-    /// Builds `targets` from a schema of `live`, which loses the candidates that do not compile.
-    fn build_schema(
-        &self,
-        live: &mut LiveCandidates<'_>,
-        targets: &[&Target],
-        deadline: Instant,
-    ) -> Result<Schema> {
-        let build = |texts: &Texts| self.lab.build(texts, Mode::Woven, targets);
-        self.with_filter(&build, |it| it.run(live, deadline))
-    }
-
     /// Gives `work` a compile filter whose schemas `build` compiles.
     fn with_filter<T>(&self, build: Build<'_>, work: impl FnOnce(&CompileFilter<'_>) -> T) -> T {
         let failing = self.failing_targets();
@@ -141,29 +126,6 @@ impl<'a> Validator<'a> {
             check: &check,
             build,
         })
-    }
-
-    /// Has `build` compile `targets` with the arms of `live`, which `schema` holds for the targets `built`.
-    ///
-    /// If the library would have to be compiled again, the new schema holds only `live`.
-    fn extend_schema(
-        &self,
-        schema: Schema,
-        live: &mut LiveCandidates<'_>,
-        built: &[&Target],
-        targets: &[&Target],
-        build: Build<'_>,
-    ) -> Result<Schema> {
-        let is_new = |target: &&&Target| !built.iter().any(|&old| std::ptr::eq(old, **target));
-        let only_links = targets
-            .iter()
-            .filter(is_new)
-            .all(|it| it.is_integration_test());
-        let has_arms = live.keys().any(|key| schema.arms.contains_key(key));
-        if !has_arms || (only_links && build(&schema.woven.texts)?.is_empty()) {
-            return Ok(schema);
-        }
-        self.with_filter(build, |it| it.settle(live, BTreeSet::new(), None))
     }
 
     /// Whether a test of the fault at position `fault` may run code that `candidate` changes.

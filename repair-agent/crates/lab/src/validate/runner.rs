@@ -12,6 +12,7 @@ use repair_model::error::Result;
 use repair_model::evidence::{Failure, Recording, TestId};
 use repair_model::verdict::Verdict;
 use repair_probe::{Force, KEPT_ENTRIES};
+use repair_syntax::source::{Kind, expr};
 
 use super::Validator;
 use crate::observe::{Probing, flaky};
@@ -168,6 +169,7 @@ impl<'a> TestRunner<'a> {
         let take = |made| (made < VAIN_LONG_TRIES).then_some(made + 1);
         if !was_stopped
             || recording.entries.len() < KEPT_ENTRIES
+            || !self.may_loop(test)
             || tries.fetch_update(Relaxed, Relaxed, take).is_err()
         {
             return Ok(false);
@@ -178,6 +180,18 @@ impl<'a> TestRunner<'a> {
         let passes = self.validator.suite.run(test, &variables, limits)?.passed();
         tries.fetch_sub(usize::from(passes), Relaxed);
         Ok(passes)
+    }
+
+    /// Whether `test`, or test code beside it, has a loop or a closure that one could call.
+    fn may_loop(&self, test: TestId) -> bool {
+        let program = self.validator.program;
+        let found = program.test_named(&self.validator.evidence.runs[test.0].name);
+        found.is_none_or(|test| {
+            let beside = program.functions().map(|(_, it)| it);
+            let beside = beside.filter(|it| it.is_test && it.node.file == test.node.file);
+            let mut nodes = beside.flat_map(|it| program.node(it.body).descendants());
+            nodes.any(|it| expr::is_loop(it) || it.kind() == Kind::Closure)
+        })
     }
 
     /// Whether `test` passes with `arms` on and their hole `forced`, and what was recorded.

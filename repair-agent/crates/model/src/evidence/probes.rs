@@ -171,7 +171,7 @@ impl Probes {
 
     /// An `i128` that is `original` unless a run forces it. Each evaluation is recorded, with the values at `site`.
     pub fn forced(&self, program: &Program, site: SiteId, original: &str) -> String {
-        let record = self.sampling(program, site, "__repair::state");
+        let record = self.sampling(program, site, "__repair::before_force");
         format!("__repair::force({{ {record} ({original}) as i128 }})")
     }
 
