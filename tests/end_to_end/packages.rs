@@ -61,3 +61,32 @@ fn a_test_that_fails_at_once_may_be_long_when_it_passes() {
     let faults = project.faults(&["--no-explore"], 3);
     assert_eq!(added(&faults[0]["fixes"][0]), "age >= 18");
 }
+
+#[test]
+fn the_end_of_a_heavy_test_still_refutes_a_fix() {
+    let project = Project::library(
+        "pub fn is_open(day: u32) -> bool {\n    day > 5\n}\n\
+         #[test] fn edge() { assert_eq!([0, 4, 5, 6].map(is_open), [false, false, true, true]) }\n\
+         #[test] fn heavy() {\n\
+             std::thread::sleep(std::time::Duration::from_millis(60));\n\
+             (6..1_000_000).for_each(|day| assert!(is_open(day)));\n\
+             assert!(!is_open(5));\n\
+         }\n",
+    );
+    // The search sees only the test's start, and so has something to confirm.
+    let output = project.repair(&["--no-explore"]).exits(4);
+    output.complains(&["Confirming"]);
+}
+
+#[test]
+fn a_small_repair_takes_few_compiler_runs_and_timings_count_them_all() {
+    let project = Project::library(
+        "/// ```\n/// assert!(subject::is_adult(40));\n/// ```\n\
+         pub fn is_adult(age: u8) -> bool {\n    age > 18\n}\n\
+         #[test] fn edge() { assert_eq!([17, 18].map(is_adult), [false, true]) }\n",
+    );
+    let output = project.repair(&["--timings", "--format=json"]).exits(3);
+    let builds = output.json()["stats"]["builds"].as_u64().unwrap();
+    output.complains(&[&format!(" {builds}  in all\n"), "Found src/lib.rs:5"]);
+    assert!(builds <= 10, "{}", output.stderr);
+}

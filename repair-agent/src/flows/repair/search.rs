@@ -269,12 +269,7 @@ impl<'a> Search<'a> {
     }
 
     fn add(&mut self, entry: Entry, verdict: Verdict) {
-        let (arrival, weight) = (entry.arrival, entry.weight);
         let fix = ScoredFix::new(entry, verdict, self.faults);
-        log::debug!(
-            "number {arrival} weighs {weight:.4}; {} wait above its odds",
-            self.queue.above(fix.odds)
-        );
         self.shortlist.add(fix);
     }
 }

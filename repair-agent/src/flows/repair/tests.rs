@@ -149,12 +149,33 @@ fn a_second_edit_is_built_on_one_that_takes_the_test_further() {
 #[test]
 fn the_search_goes_on_only_while_a_waiting_candidate_could_come_first() {
     let names = (0..500).map(|it| format!("d{it}")).collect_vec();
-    for (weight, tried) in [(0.5, 320), (0.05, 501)] {
+    for (weight, tried) in [(0.5, 96), (0.05, 501)] {
         let mut named = names.iter().map(|it| (it.as_str(), 0.1)).collect_vec();
         named.push(("a_cures0", weight));
         let (result, judge) = search(1, &named, Vec::new(), MINUTE);
         assert_eq!((&*shown(&result), judge.tried.take()), ("a_cures0", tried));
     }
+}
+
+#[test]
+fn a_search_with_no_fix_gives_up_once_the_rest_weighs_little() {
+    let names = (0..2_000).map(|it| format!("d{it}")).collect_vec();
+    for (light, expected) in [(0.05, "a_cures0"), (0.004, "")] {
+        let weigh = |at| if at < 1_100 { 0.1 } else { light };
+        let named = names.iter().enumerate();
+        let mut named = named.map(|(at, it)| (&**it, weigh(at))).collect_vec();
+        named.push(("a_cures0", light * 1.1));
+        let (result, _) = search(1, &named, Vec::new(), MINUTE);
+        assert_eq!((&*shown(&result), result.untried), (expected, 0));
+    }
+}
+
+#[test]
+fn one_build_confirms_the_first_fixes_of_all_faults() {
+    let named = [("a_cures0", 0.5), ("d_cures1", 0.4)];
+    let (result, judge) = search(2, &named, Vec::new(), MINUTE);
+    assert_eq!(shown(&result), "a_cures0 | d_cures1");
+    assert_eq!(judge.confirmed.take(), 1);
 }
 
 #[test]

@@ -255,6 +255,7 @@ mod tests {
             check: &build,
             build: &build,
         };
+        live.retain(|_, (candidate, _)| filter.parses(candidate));
         filter.settle(&mut live, BTreeSet::new(), None).unwrap();
         let left = live.iter().map(|(&key, &(_, width))| (key, width));
         (left.collect(), builds.get())
@@ -265,6 +266,12 @@ mod tests {
         let (left, builds) = filter(&["a", "bad", "c"], "no such value", |_| false);
         assert_eq!(left, [(0, Width::Narrow), (2, Width::Narrow)]);
         assert_eq!(builds, 2);
+    }
+
+    #[test]
+    fn a_candidate_that_is_not_rust_costs_no_build() {
+        let (left, builds) = filter(&["bad < b < c", "a"], "no such value", |_| false);
+        assert_eq!((left, builds), (vec![(1, Width::Narrow)], 1));
     }
 
     #[test]
