@@ -275,10 +275,10 @@ mod tests {
     }
 
     #[test]
-    fn an_arm_of_another_type_gets_the_whole_body_before_it_is_dropped() {
+    fn an_arm_of_another_type_widens_its_whole_site_before_it_is_dropped() {
         let message = "`match` arms have incompatible types";
         let (left, builds) = filter(&["a", "bad"], message, |_| false);
-        assert_eq!(left, [(0, Width::Narrow)]);
+        assert_eq!(left, [(0, Width::Body)]);
         assert_eq!(builds, 3);
     }
 
