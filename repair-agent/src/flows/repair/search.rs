@@ -73,7 +73,7 @@ impl<'a> Search<'a> {
             // The rest of the budget is for confirming what was found.
             last_wave: deadline - deadline.saturating_duration_since(Instant::now()) / 5,
             queue,
-            shortlist: Shortlist::new(program, judge, faults.len(), events),
+            shortlist: Shortlist::new(program, judge, faults, events),
             tried: Vec::new(),
             last_resorts: Vec::new(),
             postponed: Vec::new(),

@@ -9,6 +9,7 @@ use repair_core::rank::choose::{self, Pick};
 use repair_core::rank::{self, ScoredFix};
 use repair_model::candidate::Part;
 use repair_model::error::Result;
+use repair_model::fault::Fault;
 use repair_model::findings::{Event, Events};
 use repair_model::rank::Rank;
 use repair_model::verdict::{Confirmation, Judge};
@@ -33,7 +34,7 @@ pub struct Chosen {
 pub struct Shortlist<'a> {
     program: &'a Program,
     judge: &'a dyn Judge,
-    faults: BTreeSet<usize>,
+    faults: &'a [Fault],
     events: Events<'a>,
     fixes: Vec<ScoredFix>,
     /// By position in `fixes`; `None` for those that failed it.
@@ -46,13 +47,13 @@ impl<'a> Shortlist<'a> {
     pub fn new(
         program: &'a Program,
         judge: &'a dyn Judge,
-        faults: usize,
+        faults: &'a [Fault],
         events: Events<'a>,
     ) -> Self {
         Self {
             program,
             judge,
-            faults: (0..faults).collect(),
+            faults,
             events,
             fixes: Vec::new(),
             confirmations: RefCell::default(),
@@ -117,9 +118,9 @@ impl<'a> Shortlist<'a> {
                 _ => break (firsts, together),
             }
         };
-        let mut groups = Vec::new();
+        let (mut groups, cured) = (Vec::new(), cured_by(&firsts));
         for pick in self.join_neighbours(firsts) {
-            self.share(pick.fix, together.as_ref());
+            self.share(pick.fix, together.as_ref(), &cured);
             let fixes = self.with_alternatives(&pick, deadline)?;
             groups.push((pick.faults, fixes));
         }
@@ -130,7 +131,7 @@ impl<'a> Shortlist<'a> {
     /// The first fixes, leaving out those that have failed their confirmation.
     fn firsts(&self) -> Vec<Pick> {
         let is_rejected = |it: &usize| matches!(self.confirmations.borrow().get(it), Some(None));
-        let order = rank::order(&self.fixes, &self.faults).into_iter();
+        let order = rank::order(&self.fixes, &(0..self.faults.len()).collect()).into_iter();
         let order = order.map(|(it, _)| it).filter(|it| !is_rejected(it));
         let overlap = |a: &ScoredFix, b: &ScoredFix| a.candidate.overlaps(&b.candidate);
         choose::firsts(Vec::new(), &self.fixes, order, overlap)
@@ -198,21 +199,30 @@ impl<'a> Shortlist<'a> {
         let subject = "the first fixes together";
         (self.events)(Event::Stage("Confirming", subject.into()));
         let candidates = positions.iter().map(|&it| &self.fixes[it].candidate);
-        let cured = firsts.iter().flat_map(|it| it.faults.clone()).collect();
+        let cured = cured_by(firsts);
         let together = self.judge.confirm(&candidates.collect_vec(), &cured)?;
         positions
             .iter()
-            .for_each(|&it| self.share(it, together.as_ref()));
+            .for_each(|&it| self.share(it, together.as_ref(), &cured));
         self.joint.borrow_mut().insert(positions, together.clone());
         Ok(together)
     }
 
-    /// Lets a confirmation of several fixes `together` stand for `fix`, unless it would have to say which refuses a test.
-    fn share(&self, fix: usize, together: Option<&Confirmation>) {
+    /// Lets a confirmation of several fixes `together`, which cure `cured`, stand for `fix`, unless it would
+    /// have to say which refuses a test.
+    fn share(&self, fix: usize, together: Option<&Confirmation>, cured: &BTreeSet<usize>) {
         let is_open = !self.confirmations.borrow().contains_key(&fix);
-        if is_open && together.is_some_and(|it| it.refused.is_empty()) {
-            self.note(fix, together.cloned());
-        }
+        let Some(together) = together.filter(|it| is_open && it.refused.is_empty()) else {
+            return;
+        };
+        let others = cured.difference(&self.fixes[fix].verdict.cured);
+        let owed_to_others: usize = others.map(|&it| self.faults[it].tests.len()).sum();
+        let own = Confirmation {
+            refused: Vec::new(),
+            passed: together.passed.saturating_sub(owed_to_others),
+            leaves_no_failure: together.leaves_no_failure && owed_to_others == 0,
+        };
+        self.note(fix, Some(own));
     }
 
     fn note(&self, fix: usize, confirmation: Option<Confirmation>) {
@@ -226,4 +236,9 @@ impl<'a> Shortlist<'a> {
         }
         self.confirmations.borrow_mut().insert(fix, confirmation);
     }
+}
+
+/// The faults that `picks` cure between them.
+fn cured_by(picks: &[Pick]) -> BTreeSet<usize> {
+    picks.iter().flat_map(|it| it.faults.clone()).collect()
 }
