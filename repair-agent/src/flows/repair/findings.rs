@@ -21,19 +21,10 @@ const MOST_ANNOUNCED: usize = 3;
 
 /// Says what is wrong, and where to look, while the search for fixes is still to come.
 pub fn announce(diagnosis: &Diagnosis<'_>, events: Events<'_>) {
-    let program = diagnosis.program;
     for (position, fault) in diagnosis.faults.iter().enumerate().take(MOST_ANNOUNCED) {
         let headline = fault.symptom.message.lines().next().unwrap_or_default();
         events(Event::Answer("Diagnosed", headline.to_owned()));
-        let suspect = fault.by_suspicion().next().map(|site| {
-            let (file, title) = (
-                program.node(program[site].node).file,
-                program[program[site].function].title(),
-            );
-            let line = file.line_of(program.offset(site));
-            format!("the first suspect is {}:{line}, in `{title}`", file.path)
-        });
-        for sentence in chain!(diagnosis.explanation(position), suspect) {
+        for sentence in diagnosis.explanation(position) {
             events(Event::Answer("", sentence));
         }
     }

@@ -29,8 +29,11 @@ pub fn rank(
     let visits = recording.visits.iter();
     let by_recency = visits.sorted_by_key(|&(_, latest)| Reverse(latest));
     let clues = Clues::new(program, symptom, runs[0]);
+    let is_other = |run: &&Run| runs.iter().all(|own| own.test != run.test);
+    let others = evidence.failing().filter(is_other).collect_vec();
     let suspicion = |site, recency| {
         spectrum(evidence, runs, site)
+            * common_cause(&others, site)
             * generated_spectrum(evidence, generated, site)
             * clues.nearness(site, recency)
     };
@@ -68,6 +71,12 @@ fn worst_of(suspects: impl Iterator<Item = (SiteId, f64)>, most: usize) -> Vec<(
 fn spectrum(evidence: &Evidence, runs: &[&Run], site: SiteId) -> f64 {
     let passing = evidence.passing().filter(|run| run.visits(site)).count() as f64;
     share(runs, site).powi(3) / (1.0 + passing).powf(0.35)
+}
+
+/// One cause is likelier than two, so a site counts for more if the tests of the `others` faults run it too.
+fn common_cause(others: &[&Run], site: SiteId) -> f64 {
+    let reaching = others.iter().filter(|run| run.visits(site)).count();
+    (2 + reaching) as f64 / (2 + others.len()) as f64
 }
 
 /// Generated sequences count for less than tests: one may fail alike for another reason, and one that

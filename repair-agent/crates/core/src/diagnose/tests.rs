@@ -135,3 +135,13 @@ fn a_panic_that_names_the_call_of_a_macro_is_followed_into_its_body() {
     assert_eq!(fault.symptom.kind, FaultKind::Panic);
     assert_eq!(shown(&program, fault).0, "9 % a");
 }
+
+#[test]
+fn code_that_the_tests_of_other_faults_run_too_is_more_suspect() {
+    let program = Program::of(PROGRAM);
+    let wrong = |path| failing(&program, path, "assert!", "assertion failed", &[]);
+    let chief = |runs: Vec<Run>| shown(&program, &diagnose(&program, runs)[0]).1;
+    let both = || wrong(&["n / 2", "log()"]);
+    assert_eq!(chief(vec![both()]), "log();");
+    assert_eq!(chief(vec![both(), wrong(&["n / 2"])]), "n / 2");
+}

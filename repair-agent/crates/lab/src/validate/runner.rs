@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_model::candidate::Candidate;
 use repair_model::error::Result;
 use repair_model::evidence::{Failure, Recording, TestId};
@@ -20,6 +20,10 @@ use crate::{Ending, Limits};
 
 /// Until a candidate has cured one fault, it is tried on this many.
 const FIRST_FAULTS: usize = 3;
+
+/// Among those, one whose test has taken longer than this must be by far the likeliest to be cured.
+/// A property test may spend seconds on shrinking each failure.
+const SLOW: Duration = Duration::from_millis(250);
 
 /// A test that has refuted this many candidates, also when it ran alone, is believed at once.
 const REFUTATIONS_TO_TRUST: usize = 4;
@@ -61,6 +65,8 @@ struct TestHistory {
     refuted: usize,
     /// How often it has run until its time was up.
     timeouts: usize,
+    /// Its longest run with a candidate.
+    longest: Duration,
     /// Whether it has failed beside other runs, and then passed alone.
     is_touchy: bool,
     /// Whether it has been tried for flakiness. The lock is held while it is.
@@ -112,13 +118,20 @@ impl<'a> TestRunner<'a> {
     /// calls are made, in the others.
     pub fn cured(&self, candidate: &Candidate, arms: &[usize]) -> Result<(BTreeSet<usize>, usize)> {
         let faults = self.validator.faults;
-        let suspicion = |at: usize| *faults[at].suspects.get(&candidate.site).unwrap_or(&0.0);
+        let promise = |&(fault, is_slow): &(usize, bool)| {
+            let suspicion = faults[fault].suspects.get(&candidate.site).unwrap_or(&0.0);
+            suspicion / if is_slow { 3.0 } else { 1.0 }
+        };
         let touched = (0..faults.len())
             .filter(|&fault| self.validator.touches(candidate, fault))
-            .sorted_by(|&one, &other| suspicion(other).total_cmp(&suspicion(one)));
+            .map(|fault| (fault, self.is_slow(faults[fault].tests[0])))
+            .sorted_by(|one, other| promise(other).total_cmp(&promise(one)));
+        let (first, rest): (Vec<_>, Vec<_>) = touched
+            .enumerate()
+            .partition(|&(at, (_, is_slow))| at < if is_slow { 1 } else { FIRST_FAULTS });
         let (mut cured, mut advance) = (BTreeSet::new(), 0);
-        'faults: for (position, fault) in touched.enumerate() {
-            if position >= FIRST_FAULTS && cured.is_empty() {
+        'faults: for (position, &(_, (fault, _))) in chain!(&first, &rest).enumerate() {
+            if position >= first.len() && cured.is_empty() {
                 break;
             }
             for (passed, &test) in faults[fault].tests.iter().enumerate() {
@@ -139,6 +152,11 @@ impl<'a> TestRunner<'a> {
             cured.insert(fault);
         }
         Ok((cured, advance))
+    }
+
+    fn is_slow(&self, test: TestId) -> bool {
+        let longest = self.validator.refuters.history(test, |it| it.longest);
+        longest.max(self.validator.evidence.runs[test.0].outcome.time) > SLOW
     }
 
     /// Whether `test` only holds up the search for the fixes of other faults.
@@ -245,9 +263,12 @@ impl<'a> TestRunner<'a> {
         let run = |variables: &[_]| self.validator.suite.run(test, variables, limits);
         let (finished, recording) =
             Probing { forced, ..probing }.record(self.validator.lab, run)?;
-        if finished.ending == Ending::TimedOut {
-            self.validator.refuters.history(test, |it| it.timeouts += 1);
-        }
+        self.validator
+            .refuters
+            .history(test, |it| match finished.ending {
+                Ending::TimedOut => it.timeouts += 1,
+                _ => it.longest = it.longest.max(finished.time),
+            });
         Ok((finished.passed(), recording))
     }
 
