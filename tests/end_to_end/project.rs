@@ -155,7 +155,7 @@ impl Project {
     }
 
     /// Runs `script`, with `program` as its `$0`.
-    #[cfg(target_os = "linux")]
+    #[cfg(unix)]
     pub fn shell(&self, script: &str, program: &Path) -> ProcessOutput {
         let arguments = ["-c", script, program.to_str().unwrap()];
         self.run(Command::new("sh"), &arguments, "")
