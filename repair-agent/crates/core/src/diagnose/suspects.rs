@@ -73,10 +73,12 @@ fn spectrum(evidence: &Evidence, runs: &[&Run], site: SiteId) -> f64 {
     share(runs, site).powi(3) / (1.0 + passing).powf(0.35)
 }
 
-/// One cause is likelier than two, so a site counts for more if the tests of the `others` faults run it too.
+/// One cause is likelier than two, so a site counts for more if the tests of other faults run it too.
+///
+/// One of the `others` alone does not outweigh what the failure itself says.
 fn common_cause(others: &[&Run], site: SiteId) -> f64 {
     let reaching = others.iter().filter(|run| run.visits(site)).count();
-    (2 + reaching) as f64 / (2 + others.len()) as f64
+    (3 + reaching) as f64 / (3 + others.len()) as f64
 }
 
 /// Generated sequences count for less than tests: one may fail alike for another reason, and one that
