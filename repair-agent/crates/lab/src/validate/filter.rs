@@ -279,7 +279,8 @@ mod tests {
         let message = "`match` arms have incompatible types";
         let (left, builds) = filter(&["a", "bad"], message, |_| false);
         assert_eq!(left, [(0, Width::Body)]);
-        assert_eq!(builds, 3);
+        // Three schemas, and the check in copies that follows the second failure.
+        assert_eq!(builds, 4);
     }
 
     #[test]
