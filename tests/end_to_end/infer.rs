@@ -57,7 +57,7 @@ fn the_seventh_does_not_fit() {
 "#;
 
 fn rack() -> Project {
-    let project = Project::library(SOURCE);
+    let project = Project::library(SOURCE).with_runtime_built();
     project.write("Cargo.toml", "[package]\nname = \"rack\"\n\n[workspace]\n");
     project
 }

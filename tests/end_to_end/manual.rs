@@ -114,7 +114,7 @@ fn the_readme_shows_a_real_run() {
 #[test]
 fn the_tutorial_can_be_followed() {
     let [code, toml, shown] = ["rust", "toml", "text"].map(|it| blocks("docs/tutorial.md", it));
-    let project = Project::library(&code[0]);
+    let project = Project::library(&code[0]).with_runtime_built();
     let run = project.repair(&[]).exits(3);
     assert_has_lines(&shown[0], &run.stdout);
     assert_has_lines(&shown[1], &run.stdout);

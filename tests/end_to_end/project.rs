@@ -27,14 +27,14 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// A build folder with the runtime in it. The tool starts from a copy, which saves each test that build.
+/// A target folder with the runtime in it.
 fn built_runtime() -> &'static Path {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("runtime");
         let mut command = Command::new(env!("CARGO"));
-        command.env("CARGO_BUILD_BUILD_DIR", &folder);
-        Project::copy_of("examples/leaderboard")
-            .run(command, &["build"], "")
+        command.args(["build", "--target-dir"]).arg(&folder);
+        Project::sources_of("examples/leaderboard")
+            .run(command, &["--package=contracts-runtime"], "")
             .exits(0);
         folder
     });
@@ -60,9 +60,21 @@ impl Project {
 
     /// A copy of the tree at `path` in the repository.
     pub fn copy_of(path: &str) -> Self {
+        let project = Self::sources_of(path);
+        let manifest = fs::read_to_string(project.root().join("Cargo.toml"));
+        if manifest.is_ok_and(|it| it.contains("contracts-runtime")) {
+            return project.with_runtime_built();
+        }
+        project
+    }
+
+    fn sources_of(path: &str) -> Self {
         let project = Self::empty();
         let runtime = format!("'{}'", repository().join("contracts-runtime").display());
-        for (name, text) in files(&repository().join(path)) {
+        let mut files = files(&repository().join(path));
+        // With no lock, all projects choose the same versions, and one build of the runtime serves them.
+        files.remove("Cargo.lock");
+        for (name, text) in files {
             let text = text.replace("\"../../contracts-runtime\"", &runtime);
             project.write(&name, &text);
         }
@@ -72,6 +84,24 @@ impl Project {
     /// A copy of the tree `name` in `tests/fixtures`.
     pub fn fixture(name: &str) -> Self {
         Self::copy_of(&format!("tests/fixtures/{name}"))
+    }
+
+    /// Starts the target folder with the runtime and its dependencies, which take most of a test's time to build.
+    pub fn with_runtime_built(self) -> Self {
+        let (built, target) = (built_runtime(), self.root().join("target"));
+        for entry in WalkDir::new(built).into_iter().map(Result::unwrap) {
+            let copy = target.join(entry.path().strip_prefix(built).unwrap());
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(copy).unwrap();
+            } else {
+                fs::copy(entry.path(), &copy).unwrap();
+                // Cargo judges freshness by these times.
+                let time = entry.metadata().unwrap().modified().unwrap();
+                let file = fs::File::options().write(true).open(copy).unwrap();
+                file.set_modified(time).unwrap();
+            }
+        }
+        self
     }
 
     pub fn root(&self) -> PathBuf {
@@ -126,12 +156,7 @@ impl Project {
 
     /// The command that starts the tool.
     pub fn tool(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-repair"));
-        let manifest = fs::read_to_string(self.root().join("Cargo.toml")).unwrap_or_default();
-        if manifest.contains("contracts-runtime") {
-            command.env("CARGO_BUILD_BUILD_DIR", built_runtime());
-        }
-        command
+        Command::new(env!("CARGO_BIN_EXE_cargo-repair"))
     }
 
     pub fn git_apply(&self, diff: &Value) {
@@ -175,6 +200,7 @@ impl Project {
             .args(arguments)
             .current_dir(self.root())
             .env_remove("CARGO_TARGET_DIR")
+            .env_remove("CARGO_PROFILE_DEV_INCREMENTAL")
             .env_remove("RUST_BACKTRACE")
             .env("NO_COLOR", "1")
             .stdin(Stdio::piped())
