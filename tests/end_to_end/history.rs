@@ -77,3 +77,62 @@ fn every_kind_of_commit_is_found_or_counted() {
 fn outside_a_repository_it_says_so() {
     Project::empty().refuses(&["history"], "needs a git repository");
 }
+
+#[test]
+fn past_fixes_are_replayed_once_and_the_checkout_stays_as_it_is() {
+    let source = |limit, name, tests| {
+        let code = format!(
+            "pub fn is_adult(age: u8) -> bool {{\n    age {limit} 18\n}}\n\npub fn name() -> String {{\n    {name}.into()\n}}\n"
+        );
+        format!(
+            "{code}#[test]\nfn broken_anyway() {{ panic!() }}\n#[test]\nfn t() {{ assert!(is_adult(19) && !is_adult(17)); {tests} }}\n"
+        )
+    };
+    let project = Project::library(&source(">", "\"a\"", ""));
+    project.write(".gitignore", "target\n");
+    project.git(&["init"]);
+    project.git(&["add", "--all"]);
+    project.git(&["commit", "--message=Begin"]);
+    let (adult, named) = ("assert!(is_adult(18));", "assert!(name().len() == 3);");
+    for (subject, text) in [
+        ("Count 18 in", source(">=", "\"a\"", adult)),
+        ("Rename", source(">=", "\"abc\"", named)),
+        ("Reword", source(">=", "\"xyz\"", adult)),
+    ] {
+        project.write("src/lib.rs", &text);
+        project.git(&["commit", "--all", "--message", subject]);
+    }
+    project.write("src/lib.rs", "not yet committed");
+    let snapshot = || {
+        let files = walkdir::WalkDir::new(project.root())
+            .sort_by_file_name()
+            .into_iter();
+        let files = files
+            .filter_entry(|it| it.file_name() != "target")
+            .map(Result::unwrap);
+        Vec::from_iter(files.map(|it| (fs::read(it.path()).ok(), it.into_path())))
+    };
+    let before = snapshot();
+
+    let replay = |more: &[&str]| {
+        let arguments = [&["history", "--replay", "--lib", "--format=json"], more].concat();
+        project.repair(&arguments).exits(0)
+    };
+    let shares = ["--shard=1/2", "--shard=2/2"].map(|it| replay(&[it]).json());
+    assert_eq!(
+        shares.iter().flat_map(|it| items(&it["replays"])).count(),
+        3
+    );
+    let resumed = replay(&[]);
+    assert!(!resumed.stderr.contains("Replaying"), "{}", resumed.stderr);
+    let found = resumed.json();
+    let [reworded, renamed, counted] = items(&found["replays"]) else {
+        panic!("{found:#}")
+    };
+    assert_eq!(reworded["skipped"], "no-failure");
+    assert_eq!(renamed["lost"], "search-space");
+    assert_eq!(counted["patch"]["likeness"], "same-code");
+    assert_eq!(counted["lost"], Value::Null);
+    assert!(snapshot() == before);
+    project.refuses(&["history", "--lib"], "need `--replay`");
+}

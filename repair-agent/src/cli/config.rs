@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use repair_model::confidence::Confidence;
 use repair_model::error::{Error, Result};
 use repair_model::options::{Settings, Shard};
 use serde::Deserialize;
@@ -12,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 const DEFAULT_BUDGET_SECONDS: u32 = 60;
-const KEYS: &str = "`budget`, `seed`, `format`, `ignore`, `allow` and `patterns`";
+const KEYS: &str = "`budget`, `seed`, `format`, `min-confidence`, `ignore`, `allow` and `patterns`";
 
 /// The options from one source, or from several once they are merged.
 #[derive(Debug, Default, clap::Args)]
@@ -26,6 +27,9 @@ pub struct Config {
     /// Form of the result on standard output [default: human]
     #[arg(long, value_name = "FORMAT")]
     format: Option<Format>,
+    /// Report and apply only the fixes that are right with this probability [default: 0]
+    #[arg(long, value_name = "P")]
+    min_confidence: Option<Confidence>,
     /// Judge patches by the tests alone, with no generated calls
     #[arg(long)]
     no_explore: bool,
@@ -56,10 +60,19 @@ impl Format {
 }
 
 impl Config {
-    /// The options of a command whose only flag is `--format`.
-    pub fn of_format(format: Option<Format>) -> Self {
+    /// The options of a command whose only flags are about its report.
+    pub fn of_report(format: Option<Format>, min_confidence: Option<Confidence>) -> Self {
         Self {
             format,
+            min_confidence,
+            ..Self::default()
+        }
+    }
+
+    /// The options of a command whose only flag is `--budget`.
+    pub fn of_budget(budget: Option<NonZeroU32>) -> Self {
+        Self {
+            budget,
             ..Self::default()
         }
     }
@@ -77,6 +90,8 @@ impl Config {
             budget: self.budget.or(package.budget).or(workspace.budget),
             seed: self.seed.or(package.seed).or(workspace.seed),
             format: self.format.or(package.format).or(workspace.format),
+            min_confidence: (self.min_confidence.or(package.min_confidence))
+                .or(workspace.min_confidence),
             no_explore: self.no_explore,
             ignore: [package.ignore, workspace.ignore].concat(),
             allow: [package.allow, workspace.allow].concat(),
@@ -103,6 +118,11 @@ impl Config {
         self.format.unwrap_or_default()
     }
 
+    /// How sure a fix must be to be reported.
+    pub fn min_confidence(&self) -> Confidence {
+        self.min_confidence.unwrap_or_default()
+    }
+
     /// Reads key by key, since serde's own errors would not say which one is wrong.
     fn from_table(table: &Value) -> Result<Self, String> {
         let mut config = Self::default();
@@ -116,6 +136,7 @@ impl Config {
                 "budget" => config.budget = parse(entry, "a whole number of seconds above 0")?,
                 "seed" => config.seed = parse(entry, "a whole number from 0")?,
                 "format" => config.format = parse(entry, r#""human", "json" or "sarif""#)?,
+                "min-confidence" => config.min_confidence = parse(entry, "a number from 0 to 1")?,
                 "patterns" => config.patterns[0] = parse(entry, "a list of folders")?,
                 "ignore" => config.ignore = parse(entry, "a list of names")?,
                 "allow" => config.allow = parse(entry, "a list of names")?,
@@ -166,15 +187,17 @@ mod tests {
             (json!({"budgte": 5}), Value::Null),
             (json!({"budget": 0}), Value::Null),
             (json!({"format": "xml"}), Value::Null),
+            (json!({"min-confidence": 70}), Value::Null),
             (json!({"seed": 1}), json!({"seed": -1})),
             (Value::Null, json!(true)),
         ]
         .map(|(package, workspace)| resolve(Config::default(), package, workspace))
         .map(|result| result.unwrap_err().to_string());
         insta::assert_snapshot!(messages.join("\n"), @r#"
-        in `[package.metadata.repair]` of Cargo.toml: unknown key `budgte`; the keys are `budget`, `seed`, `format`, `ignore`, `allow` and `patterns`
+        in `[package.metadata.repair]` of Cargo.toml: unknown key `budgte`; the keys are `budget`, `seed`, `format`, `min-confidence`, `ignore`, `allow` and `patterns`
         in `[package.metadata.repair]` of Cargo.toml: `budget` must be a whole number of seconds above 0, not 0
         in `[package.metadata.repair]` of Cargo.toml: `format` must be "human", "json" or "sarif", not "xml"
+        in `[package.metadata.repair]` of Cargo.toml: `min-confidence` must be a number from 0 to 1, not 70
         in `[workspace.metadata.repair]` of Cargo.toml: `seed` must be a whole number from 0, not -1
         in `[workspace.metadata.repair]` of Cargo.toml: expected a table, not true
         "#);

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use repair_lab::Workspace;
+use repair_model::confidence::Confidence;
 use repair_model::error::Result;
 use repair_model::options::Selection;
 
@@ -25,6 +26,9 @@ pub struct Arguments {
     /// Form of the result on standard output [default: human]
     #[arg(long, value_name = "FORMAT")]
     format: Option<Format>,
+    /// Report only the fixes that are right with this probability [default: 0]
+    #[arg(long, value_name = "P")]
+    min_confidence: Option<Confidence>,
     /// Open target/repair/report.html in a browser
     #[arg(long)]
     open: bool,
@@ -44,12 +48,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Err(error) if selection.manifest_path.is_some() => return Err(error),
         located => located.ok(),
     };
-    let mut config = Config::of_format(arguments.format);
+    let mut config = Config::of_report(arguments.format, arguments.min_confidence);
     if let Some(workspace) = &workspace {
         config = config.with_defaults(workspace.configuration())?;
     }
     let root = workspace.as_ref().map(|it| it.root.as_path());
-    let merged = report::merge(&arguments.reports, root)?;
+    let mut merged = report::merge(&arguments.reports, root)?;
+    merged.findings.hold_to(config.min_confidence());
     let outlet = Outlet {
         workspace: workspace.as_ref(),
         selection: &selection,

@@ -78,6 +78,7 @@ impl Options {
             output::print_aside(&timings.table(start.elapsed()));
         }
         findings.shard = self.shard;
+        findings.hold_to(config.min_confidence());
 
         let outlet = Outlet {
             workspace: Some(&workspace),

@@ -9,6 +9,7 @@ pub mod history;
 pub mod infer;
 mod panic;
 mod repair;
+pub mod replay;
 pub mod trace;
 
 use std::num::NonZeroUsize;

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 
+use repair_model::confidence::Confidence;
 use repair_model::error::{Error, Result};
 use repair_model::findings::{Change, FaultKind, Finding, Findings, FixKind, Stats};
 use repair_model::options::Shard;
@@ -68,6 +69,8 @@ pub struct FaultEntry {
     /// Best first.
     #[serde(default)]
     pub fixes: Vec<FixEntry>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) deciding_test: Option<String>,
 }
 
 /// A point in one of the user's files.
@@ -91,6 +94,8 @@ pub struct FixEntry {
     pub(super) strategy: String,
     #[serde(default)]
     pub(super) score: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) confidence: Option<Confidence>,
     /// What it does.
     #[serde(default)]
     pub summary: String,
@@ -187,6 +192,7 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
         kind: fix.kind,
         strategy: fix.strategy.clone(),
         score: score(fix.rank),
+        confidence: fix.confidence,
         summary: fix.summary.clone(),
         evidence: fix.evidence.clone(),
         diff: diff::unified(&fix.changes, &neighbours),
@@ -203,6 +209,7 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
         explanation: fault.explanation.clone(),
         link: fault.link.clone(),
         reproducer: fault.reproducer.as_ref().map(|it| it.text.clone()),
+        deciding_test: fault.deciding_test.clone(),
     }
 }
 
@@ -267,6 +274,7 @@ mod tests {
                   "kind": "implementation",
                   "strategy": "operator",
                   "score": 4.5,
+                  "confidence": 0.8,
                   "summary": "change it",
                   "evidence": [
                     "passes 14 tests"
@@ -294,6 +302,7 @@ mod tests {
                   "kind": "implementation",
                   "strategy": "operator",
                   "score": 4.5,
+                  "confidence": 0.8,
                   "summary": "change it",
                   "evidence": [
                     "passes 14 tests"

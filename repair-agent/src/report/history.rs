@@ -38,7 +38,7 @@ pub fn to_text(survey: &Survey) -> String {
 }
 
 /// `rows` under their `heading`, if there are any.
-fn section(heading: &str, mut rows: impl Iterator<Item = String>) -> Option<String> {
+pub(super) fn section(heading: &str, mut rows: impl Iterator<Item = String>) -> Option<String> {
     let rows = rows.join("");
     (!rows.is_empty()).then(|| format!("{BOLD}{heading}{BOLD:#}\n{rows}"))
 }
@@ -71,7 +71,7 @@ fn table(survey: &Survey) -> String {
     format!("{BOLD}system        commits    share  unique{BOLD:#}\n{rows}{any}\n")
 }
 
-fn hash(id: &str) -> String {
+pub(super) fn hash(id: &str) -> String {
     format!("{HASH}{id:.10}{HASH:#}")
 }
 

@@ -17,6 +17,7 @@ mod patch;
 mod progress;
 mod recognize;
 mod record;
+pub mod replay;
 #[cfg(test)]
 pub mod samples;
 pub mod sarif;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use itertools::Itertools;
+use repair_model::confidence::Confidence;
 use repair_model::evidence::Trace;
 use repair_model::findings::{Change, FaultKind, Finding, Findings, Fix, FixKind, Place, Stats};
 use repair_syntax::source::Edit;
@@ -30,6 +31,7 @@ pub fn fault(text: &str, culprit: &str, changes: impl IntoIterator<Item = Change
         kind: FixKind::Implementation,
         strategy: "operator".into(),
         rank: super::document::rank(4.5, [0, 0]),
+        confidence: Some(Confidence::new(0.8)),
         summary: "change it".into(),
         evidence: vec!["passes 14 tests".into()],
         changes: vec![change],
@@ -48,6 +50,7 @@ pub fn fault(text: &str, culprit: &str, changes: impl IntoIterator<Item = Change
         link: None,
         reproducer: None,
         fixes: changes.into_iter().map(fix).collect(),
+        deciding_test: None,
     }
 }
 

@@ -73,7 +73,10 @@ fn result(fault: &Finding, folder: &Path) -> Value {
         .into_iter()
         .chain((!tests.is_empty()).then(|| format!("fails {tests}")))
         .chain(fault.explanation.iter().cloned())
-        .chain(fault.fixes.iter().map(|it| format!("fix: {}", it.summary)));
+        .chain(fault.fixes.iter().map(|it| match it.confidence {
+            Some(confidence) => format!("fix ({}): {}", confidence.certainty(), it.summary),
+            None => format!("fix: {}", it.summary),
+        }));
     let fixes = fault.fixes.iter().map(|it| fix(it, folder));
     json!({
         "ruleId": fault.kind,

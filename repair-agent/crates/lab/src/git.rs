@@ -1,6 +1,8 @@
-//! Reads a repository's history with the `git` program: no checkout, and nothing kept in memory.
+//! Reads a repository's history with the `git` program, and never writes to the repository or its checkout.
 
+use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use repair_model::commit::{Commit, Touched};
@@ -70,6 +72,38 @@ impl Repository {
         ];
         let range = ["--end-of-options", range, "--"];
         Stream::start(&[&walk[..], &format, &plain, &range].concat()).map(Log)
+    }
+
+    /// Writes the files of `commit` into the empty `folder`, and gives the top of them.
+    ///
+    /// It uses an index of its own, and runs no hook. `git archive` would leave out what is not to be published.
+    pub fn export(&self, commit: &str, folder: &Path) -> Result<PathBuf> {
+        let folder = dunce::canonicalize(folder).during("find", folder)?;
+        let top = folder.join("source");
+        fs::create_dir(&top).during("create", &top)?;
+        let mut command = git(&[]);
+        for key in ["sparseCheckout", "splitIndex", "fsmonitor", "autocrlf"] {
+            command.args(["-c", &format!("core.{key}=false")]);
+        }
+        command.args(["-c", &format!("core.hooksPath={}", folder.display())]);
+        command.args([
+            "read-tree",
+            "--reset",
+            "-u",
+            "--no-recurse-submodules",
+            commit,
+        ]);
+        command.env("GIT_INDEX_FILE", folder.join("index"));
+        command.env("GIT_WORK_TREE", &top);
+        let finished = process::capture(command, Limits::NONE)?;
+        if finished.passed() {
+            Ok(top)
+        } else {
+            let complaint = finished.stderr.trim_end();
+            Err(Error::Failed(format!(
+                "cannot check out {commit}: {complaint}"
+            )))
+        }
     }
 
     /// Starts a reader of contents.

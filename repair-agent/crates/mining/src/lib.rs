@@ -4,3 +4,4 @@
 
 pub mod history;
 pub mod infer;
+pub mod replay;

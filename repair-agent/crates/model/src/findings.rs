@@ -10,6 +10,7 @@ use repair_syntax::source::{Edit, File, Program, expr};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh64::xxh64;
 
+use crate::confidence::Confidence;
 use crate::fault::Symptom;
 use crate::options::Shard;
 use crate::rank::Rank;
@@ -58,6 +59,25 @@ impl Findings {
         });
         let note = |name| format!("`{name}` {SET_ASIDE}");
         self.notes.extend(flaky.iter().map(note));
+    }
+
+    /// Takes out the fixes that are less sure than `least`, and those behind them, and says how many.
+    pub fn hold_to(&mut self, least: Confidence) {
+        let mut hidden = 0;
+        for fault in &mut self.faults {
+            let is_sure = |fix: &&Fix| fix.confidence.unwrap_or_default() >= least;
+            let kept = fault.fixes.iter().take_while(is_sure).count();
+            if kept < fault.fixes.len() {
+                hidden += fault.fixes.drain(kept..).count();
+                self.cures_all &= kept > 0;
+                fault.deciding_test.take_if(|_| kept < 2);
+            }
+        }
+        if hidden > 0 {
+            let (hidden, least) = (count(hidden, "fix"), least.value());
+            self.notes
+                .push(format!("a least confidence of {least} leaves out {hidden}"));
+        }
     }
 
     /// Whether a note names a flaky test.
@@ -114,6 +134,8 @@ pub struct Finding {
     pub reproducer: Option<Reproducer>,
     /// Validated fixes, best first.
     pub fixes: Vec<Fix>,
+    /// A test whose assertion, once the user has written it, decides between two of them that are close.
+    pub deciding_test: Option<String>,
 }
 
 impl Finding {
@@ -134,6 +156,7 @@ impl Finding {
             link: None,
             reproducer: None,
             fixes: Vec::new(),
+            deciding_test: None,
         }
     }
 }
@@ -184,6 +207,8 @@ pub struct Fix {
     pub changes: Vec<Change>,
     /// Where it stands among all fixes, also those that other shards find.
     pub rank: Rank,
+    /// How sure it is. A report of an earlier release does not say.
+    pub confidence: Option<Confidence>,
 }
 
 /// The evidence on a fault that takes more than a sentence to show.

@@ -5,6 +5,7 @@
 pub mod candidate;
 pub mod commit;
 pub mod compiler;
+pub mod confidence;
 pub mod error;
 pub mod evidence;
 pub mod experiment;

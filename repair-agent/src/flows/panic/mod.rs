@@ -6,6 +6,7 @@ mod locate;
 use itertools::Itertools;
 use repair_core::diagnose::Model;
 use repair_core::propose::{self, Donors, FaultContext, SiteContext, Twins};
+use repair_core::rank::{Weights, features};
 use repair_lab::{Lab, Workspace};
 use repair_model::candidate::{Candidate, edits_by_file};
 use repair_model::error::{Error, Result};
@@ -127,6 +128,7 @@ fn examine(
         link: link.filter(|it| !it.is_empty()),
         reproducer: None,
         fixes: Vec::new(),
+        deciding_test: None,
     };
     PanicCase {
         finding,
@@ -274,6 +276,9 @@ impl PanicCase {
                 odds: candidate.prior,
                 ..Rank::default()
             },
+            confidence: Some(
+                Weights::fitted().confidence(1.0, &features::of_suggestion(candidate.prior)),
+            ),
             changes: candidate.changes(program),
             summary: candidate.summary,
             evidence: [status.to_owned()].into_iter().chain(caution).collect(),

@@ -24,6 +24,7 @@ pub fn add_unrepaired(lab: &Lab<'_>, findings: &mut Findings, docs: &DocTests) {
         link: None,
         reproducer: None,
         fixes: Vec::new(),
+        deciding_test: None,
     };
     let is_noted = |name: &String| findings.notes.iter().any(|note| note.contains(name));
     let is_untold = |name: &&String| !has_fault_of(findings, name) && !is_noted(name);

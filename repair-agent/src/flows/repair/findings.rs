@@ -18,6 +18,8 @@ use super::shortlist::Confirmed;
 
 /// How many faults are announced before the search.
 const MOST_ANNOUNCED: usize = 3;
+/// Two fixes are close if the second has this share of the first one's odds.
+const CLOSE: f64 = 1.0 / 3.0;
 
 /// Says what is wrong, and where to look, while the search for fixes is still to come.
 pub fn announce(diagnosis: &Diagnosis<'_>, events: Events<'_>) {
@@ -60,8 +62,9 @@ pub fn of(
             explanation: diagnosis.explanation(chief),
             fixes: fixes
                 .iter()
-                .map(|confirmed| fix(program, corpus, confirmed, &fixes[0].0))
+                .map(|confirmed| fix(program, corpus, confirmed, &fixes[0].fix))
                 .collect(),
+            deciding_test: corpus.and_then(|it| deciding_test(it, fixes)),
             ..Finding::of(program, &faults[chief].symptom)
         }
     });
@@ -86,14 +89,29 @@ pub fn of(
     }
 }
 
+/// A test of the call that tells the first two of `fixes` apart, if they are close.
+fn deciding_test(corpus: &Corpus, fixes: &[Confirmed]) -> Option<String> {
+    let [first, second, ..] = fixes else {
+        return None;
+    };
+    let is_close =
+        first.fix.kind() == second.fix.kind() && second.fix.odds >= CLOSE * first.fix.odds;
+    let difference = second.fix.apart_from(&first.fix).filter(|_| is_close)?;
+    corpus.deciding_test(&difference)
+}
+
 fn fix(
     program: &Program,
     corpus: Option<&Corpus>,
-    (scored, confirmation, rank): &Confirmed,
+    confirmed: &Confirmed,
     first: &ScoredFix,
 ) -> Fix {
+    let Confirmed {
+        fix: scored,
+        confirmation,
+        ..
+    } = confirmed;
     let candidate = &scored.candidate;
-
     let generated = scored.verdict.generated.as_deref();
     let calls = generated
         .map(|it| format!(" and meets {}", count(it.calls, "generated call")))
@@ -120,6 +138,7 @@ fn fix(
         summary: candidate.summary.clone(),
         evidence: chain!([passes], scored.remarks(), misuse, failure, contrast).collect(),
         changes: candidate.changes(program),
-        rank: *rank,
+        rank: confirmed.rank,
+        confidence: Some(confirmed.confidence),
     }
 }

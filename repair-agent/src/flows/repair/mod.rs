@@ -23,12 +23,33 @@ use repair_model::findings::{Findings, count};
 use repair_model::options::Settings;
 
 use self::observation::Observation;
-use self::search::Search;
+use self::search::{Search, SearchResult};
+
+/// A search that has just ended.
+pub struct Searched<'a> {
+    pub diagnosis: &'a Diagnosis<'a>,
+    pub suspects: &'a SuspectSites<'a>,
+    pub validator: &'a Validator<'a>,
+    pub result: &'a SearchResult,
+}
+
+/// Looks at one, and may still use its lab.
+type Inspector<'a> = &'a dyn Fn(&Searched<'_>) -> Result<()>;
 
 /// Runs the tests, explains each fault and searches for its fixes until `deadline`.
 ///
 /// The time that the doc tests take at first does not count.
-pub fn run(lab: &Lab<'_>, mut suite: Suite, deadline: Instant) -> Result<Findings> {
+pub fn run(lab: &Lab<'_>, suite: Suite, deadline: Instant) -> Result<Findings> {
+    run_inspected(lab, suite, deadline, &|_| Ok(()))
+}
+
+/// The same, and shows the search to `inspect`, if there is one.
+pub fn run_inspected(
+    lab: &Lab<'_>,
+    mut suite: Suite,
+    deadline: Instant,
+    inspect: Inspector<'_>,
+) -> Result<Findings> {
     let start = Instant::now();
     if suite.has_doc_tests() {
         lab.announce("Testing", "the documentation");
@@ -44,7 +65,7 @@ pub fn run(lab: &Lab<'_>, mut suite: Suite, deadline: Instant) -> Result<Finding
         original,
         stand_ins: names.collect(),
     };
-    let mut findings = repair_suite(lab, &suite, &docs, deadline + start.elapsed())?;
+    let mut findings = repair_suite(lab, &suite, &docs, deadline + start.elapsed(), inspect)?;
     doc_tests::unmask(&mut findings, &added);
     // That nothing fails is for rustdoc alone to say.
     if findings.faults.is_empty() && docs.original.is_screened && docs.original.all_pass() {
@@ -66,6 +87,7 @@ fn repair_suite(
     suite: &Suite,
     docs: &DocTestBaseline,
     mut deadline: Instant,
+    inspect: Inspector<'_>,
 ) -> Result<Findings> {
     let (program, mut notes) = lab.program();
     lab.announce("Testing", count(suite.ids().count(), "test"));
@@ -89,7 +111,7 @@ fn repair_suite(
         findings::announce(&diagnosis, lab.events);
         let (faults, generated) = (&diagnosis.faults, generated.as_ref());
         let validator = Validator::new(lab, suite, &program, &evidence, faults, generated, docs);
-        let result = find_fixes(lab, &diagnosis, &validator, deadline)?;
+        let result = find_fixes(lab, &diagnosis, &validator, deadline, inspect)?;
         findings = findings::of(&diagnosis, generated.map(|it| &it.0), result, notes);
         flaky_docs.extend(validator.flaky_docs());
     }
@@ -107,7 +129,8 @@ fn find_fixes(
     diagnosis: &Diagnosis<'_>,
     validator: &Validator<'_>,
     deadline: Instant,
-) -> Result<search::SearchResult> {
+    inspect: Inspector<'_>,
+) -> Result<SearchResult> {
     let &Settings { seed, shard, .. } = lab.settings;
     let suspects = &SuspectSites::new(diagnosis, &lab.patterns);
     let experiment = |phase, weight_to_beat, deadline| {
@@ -124,7 +147,14 @@ fn find_fixes(
     let (program, faults) = (diagnosis.program, &diagnosis.faults);
     let queue = Queue::new(program, suspects.candidates(), seed, shard);
     let search = Search::new(program, faults, queue, validator, lab.events, deadline);
-    search.run(leads.unwrap_or_default(), &|weight, end| {
+    let result = search.run(leads.unwrap_or_default(), &|weight, end| {
         experiment(Phase::AfterFirstWave, weight, end)
-    })
+    })?;
+    inspect(&Searched {
+        diagnosis,
+        suspects,
+        validator,
+        result: &result,
+    })?;
+    Ok(result)
 }

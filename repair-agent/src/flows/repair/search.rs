@@ -33,6 +33,8 @@ type Experiments<'a> = &'a dyn Fn(f64, Instant) -> Result<Vec<Lead>>;
 #[derive(Debug)]
 pub struct SearchResult {
     pub chosen: Chosen,
+    /// Every candidate that passed, shown or not.
+    pub passing: Vec<ScoredFix>,
     pub stats: Stats,
     /// How many candidates the budget left untried, though they could have come first.
     pub untried: usize,
@@ -98,6 +100,7 @@ impl<'a> Search<'a> {
             chosen,
             stats: self.stats,
             untried: self.rivals() + self.postponed_rivals(),
+            passing: self.shortlist.passing().into_iter().cloned().collect(),
         })
     }
 

@@ -6,8 +6,9 @@ use std::time::Instant;
 
 use itertools::Itertools;
 use repair_core::rank::choose::{self, Pick};
-use repair_core::rank::{self, ScoredFix};
+use repair_core::rank::{self, ScoredFix, rivals};
 use repair_model::candidate::Part;
+use repair_model::confidence::Confidence;
 use repair_model::error::Result;
 use repair_model::fault::Fault;
 use repair_model::findings::{Event, Events};
@@ -19,7 +20,13 @@ use repair_syntax::source::Program;
 const LATE_FAILURES: usize = 2;
 
 /// A fix that may be shown.
-pub type Confirmed = (ScoredFix, Confirmation, Rank);
+#[derive(Debug)]
+pub struct Confirmed {
+    pub fix: ScoredFix,
+    pub confirmation: Confirmation,
+    pub rank: Rank,
+    pub confidence: Confidence,
+}
 
 /// The fixes to show.
 #[derive(Debug, Default)]
@@ -128,6 +135,14 @@ impl<'a> Shortlist<'a> {
         Ok(Chosen { groups, cures_all })
     }
 
+    /// The fixes that have not failed their confirmation.
+    pub fn passing(&self) -> Vec<&ScoredFix> {
+        let confirmations = self.confirmations.borrow();
+        let fixes = self.fixes.iter().enumerate();
+        let kept = fixes.filter(|(at, _)| !matches!(confirmations.get(at), Some(None)));
+        kept.map(|(_, fix)| fix).collect()
+    }
+
     /// The first fixes, leaving out those that have failed their confirmation.
     fn firsts(&self) -> Vec<Pick> {
         let is_rejected = |it: &usize| matches!(self.confirmations.borrow().get(it), Some(None));
@@ -166,13 +181,26 @@ impl<'a> Shortlist<'a> {
     fn with_alternatives(&self, pick: &Pick, deadline: Instant) -> Result<Vec<Confirmed>> {
         let order = rank::order(&self.fixes, &pick.faults);
         let ranks: BTreeMap<_, _> = order.iter().copied().collect();
+        let passing = self.passing();
         let confirm = |fix: usize| {
             let is_due = fix == pick.fix || Instant::now() < deadline;
             let confirmation = if is_due { self.confirm(fix)? } else { None };
-            Ok(confirmation
-                .map(|confirmation| (self.fixes[fix].clone(), confirmation, ranks[&fix])))
+            Ok(confirmation.map(|confirmation| Confirmed {
+                fix: self.fixes[fix].clone(),
+                confirmation,
+                rank: ranks[&fix],
+                confidence: rivals::confidence(&self.fixes[fix], &passing, self.faults),
+            }))
         };
-        choose::with_alternatives(pick, &self.fixes, order.iter().map(|it| it.0), confirm)
+        let order = order.iter().map(|it| it.0);
+        let mut shown = choose::with_alternatives(pick, &self.fixes, order, confirm)?;
+        // What the ranking puts behind a fix is not called surer than it.
+        for at in 1..shown.len() {
+            if shown[at].confidence > shown[at - 1].confidence {
+                shown[at].confidence = shown[at - 1].confidence;
+            }
+        }
+        Ok(shown)
     }
 
     fn reject(&self, fix: usize) {

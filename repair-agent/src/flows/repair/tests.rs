@@ -93,7 +93,7 @@ fn search(
 
 /// The fixes of each group of faults, with `|` between the groups.
 fn shown(SearchResult { chosen, .. }: &SearchResult) -> String {
-    let names = |fixes: &[Confirmed]| fixes.iter().map(|fix| &fix.0.candidate.summary).join(" ");
+    let names = |fixes: &[Confirmed]| fixes.iter().map(|fix| &fix.fix.candidate.summary).join(" ");
     let mut groups = chosen.groups.iter().map(|(_, fixes)| names(fixes));
     groups.join(" | ")
 }

@@ -159,6 +159,12 @@ fn finding(
         }
         fix
     };
+    // The test speaks of the first two fixes of its report.
+    let own = offers
+        .iter()
+        .filter(|it| std::ptr::eq(it.sighting, sighting));
+    let pairs = own.zip(shown).take(2);
+    let has_own_leaders = pairs.filter(|(own, it)| is_same(&own.fix, &it.fix)).count() == 2;
     Finding {
         kind: entry.kind,
         message: entry.message.clone(),
@@ -173,6 +179,7 @@ fn finding(
             text,
         }),
         fixes: shown.iter().map(fix).collect(),
+        deciding_test: entry.deciding_test.clone().filter(|_| has_own_leaders),
     }
 }
 
@@ -186,6 +193,7 @@ fn fix(entry: &FixEntry, report: &Report, sources: &Sources) -> Fix {
         evidence: entry.evidence.clone(),
         changes: sources.changes(&entry.diff),
         rank: document::rank(entry.score, ties.copied().unwrap_or_default()),
+        confidence: entry.confidence,
     }
 }
 

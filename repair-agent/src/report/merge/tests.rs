@@ -200,7 +200,7 @@ fn without_the_source_a_fault_shows_its_position() {
     --> src/lib.rs:11:1
      = note: fails `k`
 
-    fix 1.1: A
+    fix 1.1 (likely): A
      --> src/lib.rs:1
       |
     1 - a

@@ -24,8 +24,7 @@ pub fn fix(entry: &FixEntry, changes: &[Change]) -> String {
     let width = highest.to_string().len();
     let margin = " ".repeat(width);
 
-    let (id, summary) = (one_line(&entry.id), inert(&entry.summary));
-    let mut out = format!("{TITLE}fix {id}{TITLE:#}{BOLD}: {summary}{BOLD:#}\n");
+    let mut out = title(entry) + "\n";
     for (change, rows) in &files {
         let Some(first) = rows.first() else { continue };
         let path = one_line(&change.path);
@@ -38,6 +37,22 @@ pub fn fix(entry: &FixEntry, changes: &[Change]) -> String {
         out += &format!("{margin} {GUTTER}={GUTTER:#} {evidence}\n");
     }
     out
+}
+
+/// The fix in one line, with the place of its first edit.
+pub fn brief(entry: &FixEntry, changes: &[Change]) -> String {
+    let place = changes.first().and_then(|change| {
+        let line = rows(change).first()?.number;
+        Some(format!(", at {}:{line}", one_line(&change.path)))
+    });
+    format!("{}{}\n", title(entry), place.unwrap_or_default())
+}
+
+fn title(entry: &FixEntry) -> String {
+    let (id, summary) = (one_line(&entry.id), inert(&entry.summary));
+    let certainty = entry.confidence.map(|it| format!(" ({})", it.certainty()));
+    let certainty = certainty.unwrap_or_default();
+    format!("{TITLE}fix {id}{TITLE:#}{certainty}{BOLD}: {summary}{BOLD:#}")
 }
 
 /// One line of the listing. A removed line has its old number, any other its new one.

@@ -11,9 +11,11 @@ mod tests;
 mod trace;
 
 use annotate_snippets::renderer::{
-    DEFAULT_EMPHASIS_STYLE as BOLD, DEFAULT_ERROR_STYLE as ERROR, DEFAULT_NOTE_STYLE as GOOD,
+    DEFAULT_EMPHASIS_STYLE as BOLD, DEFAULT_ERROR_STYLE as ERROR, DEFAULT_HELP_STYLE as HELP,
+    DEFAULT_NOTE_STYLE as GOOD,
 };
 use itertools::Itertools;
+use repair_model::confidence::Certainty;
 use repair_model::error::Error;
 use repair_model::findings::Findings;
 
@@ -23,7 +25,7 @@ pub use self::inferred::inferred;
 pub use self::trace::trace;
 use super::document::FixEntry;
 use super::record::RepairRecord;
-use super::text::{inert, list};
+use super::text::{inert, list, one_line};
 use super::totals::{remarks, totals};
 
 /// A whole run: each fault with its fixes, then the totals.
@@ -33,17 +35,41 @@ pub fn run(findings: &Findings, record: &RepairRecord, apply_command: Option<&st
     let mut sections = Vec::new();
     for (finding, entry) in findings.faults.iter().zip(&record.document.faults) {
         sections.push(fault::fault(&entry.id, finding, findings));
-        let fixes = entry.fixes.iter();
-        sections.extend(fixes.map(|entry| fix(entry, record.changes(entry))));
+        for fixes in entry.fixes.chunk_by(|a, b| is_guess(a) && is_guess(b)) {
+            let draw = if is_guess(&fixes[0]) { fix::brief } else { fix };
+            sections.push(fixes.iter().map(|it| draw(it, record.changes(it))).join(""));
+        }
+        sections.extend(entry.deciding_test.iter().map(|test| {
+            let id = one_line(&entry.id);
+            let help =
+                format!("fixes {id}.1 and {id}.2 are close; complete this test, and run again");
+            format!("{HELP}help{HELP:#}: {help}\n{}\n", inert(test.trim_end()))
+        }));
     }
 
     let mut end = remarks(findings).iter().map(|it| note(it)).join("") + &totals(findings);
-    let first = record.document.first_fixes().join(" ");
-    if let Some(command) = apply_command.filter(|_| !first.is_empty()) {
-        end += &format!(" Apply with `{} {first}`.", inert(command));
+    let firsts = record
+        .document
+        .faults
+        .iter()
+        .filter_map(|it| it.fixes.first());
+    let (guesses, shown): (Vec<_>, Vec<_>) = firsts.partition(|it| is_guess(it));
+    if let Some(command) = apply_command.map(inert) {
+        // Nobody should apply what they have not seen.
+        if !shown.is_empty() {
+            let ids = shown.iter().map(|it| &it.id).join(" ");
+            end += &format!(" Apply with `{command} {ids}`.");
+        }
+        if !guesses.is_empty() {
+            end += &format!(" `{command}` shows each guess in full, and asks.");
+        }
     }
     sections.push(end + "\n");
     sections.join("\n")
+}
+
+fn is_guess(fix: &FixEntry) -> bool {
+    (fix.confidence).is_some_and(|it| it.certainty() == Certainty::Guess)
 }
 
 /// One line for each of the `fixes` that were just written.

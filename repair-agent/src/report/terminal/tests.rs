@@ -1,5 +1,6 @@
 use anstream::adapter::strip_str;
 use insta::assert_snapshot;
+use repair_model::confidence::Confidence;
 use repair_model::findings::Finding;
 
 use super::*;
@@ -41,7 +42,7 @@ fn evidence_comes_before_the_patch() {
       = note: fails `works`
       = note: `self.before()` holds in 3 of 3 failing calls
 
-    fix 1.1: change it
+    fix 1.1 (likely): change it
       --> src/lib.rs:8
        |
      8 +     if self.before() {
@@ -50,7 +51,7 @@ fn evidence_comes_before_the_patch() {
     11 |     while more {
        = passes 14 tests
 
-    fix 1.2: change it
+    fix 1.2 (likely): change it
      --> src/lib.rs:8
       |
     8 -     while more {
@@ -121,7 +122,7 @@ fn marks_line_up_under_any_text() {
       |
       = note: fails `works`
 
-    fix 1.1: change it
+    fix 1.1 (likely): change it
      --> src/lib.rs:1
       |
     1 -     let 大小 = é("�") + x;
@@ -149,7 +150,7 @@ fn distant_edits_are_set_apart() {
     let record = RepairRecord::new(&findings([fault]));
     let entry = &record.document.faults[0].fixes[0];
     assert_snapshot!(strip_str(&fix(entry, record.changes(entry))), @r"
-    fix 1.1: change it
+    fix 1.1 (likely): change it
      --> x.rs:1
       |
     1 + {
@@ -199,4 +200,47 @@ fn escape_codes_from_the_user_stay_text() {
         assert!(output.contains("␛[2J��"), "{output:?}");
         assert!(!output.contains(code), "{output:?}");
     }
+}
+
+#[test]
+fn a_guess_is_one_line_and_close_fixes_come_with_a_test() {
+    let text = "a\nb\n";
+    let changes = ["x", "y", "z"].map(|new| change("src/lib.rs", text, &[("b", new)]));
+    let mut findings = findings([Finding {
+        deciding_test: Some("#[test]\nfn f() {}\n".into()),
+        ..fault(text, "a", changes)
+    }]);
+    for (fix, probability) in findings.faults[0].fixes.iter_mut().zip([0.2, 0.15, 0.1]) {
+        fix.confidence = Some(Confidence::new(probability));
+    }
+    let ending = |findings: &Findings| {
+        plain(findings)
+            .split_once("`works`\n\n")
+            .unwrap()
+            .1
+            .to_owned()
+    };
+    assert_snapshot!(ending(&findings), @r"
+    fix 1.1 (a guess): change it, at src/lib.rs:2
+    fix 1.2 (a guess): change it, at src/lib.rs:2
+    fix 1.3 (a guess): change it, at src/lib.rs:2
+
+    help: fixes 1.1 and 1.2 are close; complete this test, and run again
+    #[test]
+    fn f() {}
+
+    1 fault, 3 fixes, 0.0 s. `cargo repair apply` shows each guess in full, and asks.
+    ");
+
+    findings.cures_all = true;
+    findings.hold_to(Confidence::new(0.2));
+    assert_snapshot!(ending(&findings), @r"
+    fix 1.1 (a guess): change it, at src/lib.rs:2
+
+    note: a least confidence of 0.2 leaves out 2 fixes
+    1 fault, 1 fix, 0.0 s. `cargo repair apply` shows each guess in full, and asks.
+    ");
+    assert!(findings.cures_all);
+    findings.hold_to(Confidence::new(0.21));
+    assert!(!findings.cures_all && findings.faults[0].fixes.is_empty());
 }

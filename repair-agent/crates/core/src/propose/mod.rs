@@ -19,7 +19,7 @@ mod testing;
 use repair_model::candidate::{Candidate, Effect, Part};
 use repair_syntax::source::{Edit, Kind, expr};
 
-use self::from_crate::{donors, lookups, reuse, stale};
+use self::from_crate::{donors, lookups, reuse};
 use self::from_failure::{extremes, guards, missing_calls, patterns, promises};
 use self::mutations::{
     cases, casts, flow, literals, names, operators, ranges, structure, variables,
@@ -51,7 +51,6 @@ const STRATEGIES: &[(&str, Strategy)] = &[
     (patterns::NAME, patterns::propose),
     ("reuse", reuse::propose),
     ("lookup", lookups::propose),
-    ("stale", stale::propose),
     ("case", cases::propose),
 ];
 

@@ -11,7 +11,12 @@ use repair_syntax::source::SiteId;
 
 use super::{Donors, FaultContext, SiteContext, Twins};
 use crate::diagnose::Diagnosis;
-use crate::rank;
+use crate::rank::features::{self, Features, Surroundings};
+use crate::rank::shape::Phrases;
+use crate::rank::{LEAST_ODDS, Weights};
+
+/// Nothing is tried whose prior times its suspicion is less than this. The model has seen no such edit.
+const LEAST_PLAUSIBLE: f64 = 0.002;
 
 /// The sites at which fixes are proposed.
 pub struct SuspectSites<'a> {
@@ -21,6 +26,7 @@ pub struct SuspectSites<'a> {
     donors: Donors,
     patterns: &'a PatternSet,
     twins: Twins<'a>,
+    phrases: Phrases<'a>,
 }
 
 impl<'a> SuspectSites<'a> {
@@ -37,6 +43,7 @@ impl<'a> SuspectSites<'a> {
         let program = diagnosis.program;
         let files = sites.keys().map(|&it| program[it].node.file);
         Self {
+            phrases: Phrases::of(files.clone().unique().map(|it| &program[it])),
             donors: Donors::new(program, &diagnosis.evidence.types, files),
             twins: Twins::new(program, sites.keys().copied()),
             diagnosis,
@@ -53,18 +60,55 @@ impl<'a> SuspectSites<'a> {
 
     /// Gives `candidates` their weights, and adds each once more with the same edit in its twins.
     pub(super) fn weigh(&self, mut candidates: Vec<Candidate>) -> Vec<(f64, Candidate)> {
-        candidates.retain(|it| self.weight(it) >= rank::LEAST_ODDS);
+        candidates.retain(|it| self.is_plausible(it));
         let repeated = candidates.par_iter().filter_map(|it| self.twins.extend(it));
         candidates.extend(repeated.collect::<Vec<_>>());
-        let weighed = candidates.into_iter().map(|it| (self.weight(&it), it));
+        let weighed = candidates.into_par_iter().map(|it| (self.weight(&it), it));
         weighed.collect()
     }
 
-    pub(super) fn weight(&self, candidate: &Candidate) -> f64 {
-        self.sites[&candidate.site].0 * candidate.prior
+    fn weight(&self, candidate: &Candidate) -> f64 {
+        Weights::fitted().odds(&self.features(candidate))
     }
 
-    pub(super) fn worst_first(&self) -> impl Iterator<Item = SiteId> {
+    /// The weight of a `hole`, whose text says nothing of the code that will fill it.
+    pub(super) fn weight_of_hole(&self, hole: &Candidate) -> f64 {
+        Weights::fitted().odds(&features::of_place(hole.prior, self.sites[&hole.site].0))
+    }
+
+    pub(super) fn is_plausible(&self, candidate: &Candidate) -> bool {
+        self.sites[&candidate.site].0 * candidate.prior >= LEAST_PLAUSIBLE
+    }
+
+    /// All that the strategies propose at `site`, however unlikely.
+    pub fn all_at(&self, site: SiteId) -> Vec<Candidate> {
+        let mut candidates = super::candidates(&self.context(site));
+        let repeated = candidates.iter().filter_map(|it| self.twins.extend(it));
+        candidates.extend(repeated.collect_vec());
+        candidates
+    }
+
+    /// Whether `candidate` would be queued.
+    pub fn is_worth_trying(&self, candidate: &Candidate) -> bool {
+        self.is_plausible(candidate) && self.weight(candidate) >= LEAST_ODDS
+    }
+
+    /// What the model knows of `candidate` before any run.
+    pub fn features(&self, candidate: &Candidate) -> Features {
+        // A fix to a contract may stand where no test fails.
+        let (suspicion, fault) = self.sites.get(&candidate.site).copied().unwrap_or((1.0, 0));
+        let around = Surroundings {
+            program: self.diagnosis.program,
+            evidence: self.diagnosis.evidence,
+            phrases: &self.phrases,
+            fault: &self.diagnosis.faults[fault],
+            suspicion,
+        };
+        features::of_edit(candidate, &around)
+    }
+
+    /// The sites, from the most suspect.
+    pub fn worst_first(&self) -> impl Iterator<Item = SiteId> {
         let sorted = self.sites.iter().sorted_by(|a, b| b.1.0.total_cmp(&a.1.0));
         sorted.map(|(&site, _)| site)
     }

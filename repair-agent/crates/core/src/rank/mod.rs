@@ -3,53 +3,34 @@
 //! `docs/ranking.md` describes it.
 
 pub mod choose;
+pub mod features;
+pub mod rivals;
+pub mod shape;
+mod weights;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_model::candidate::{Candidate, Effect};
 use repair_model::fault::Fault;
 use repair_model::findings::{FaultKind, FixKind, count};
 use repair_model::generated::{Comparison, Difference};
 use repair_model::rank::{Rank, Tier};
 use repair_model::verdict::Verdict;
-use repair_probe::excuse::PanicDocStatus;
+use repair_probe::wire::Crash;
 
 use self::choose::Choice;
 use crate::propose::Entry;
 
+pub use weights::Weights;
+
 /// Below these odds a patch is more likely to mislead than to help, and is not shown.
 pub const LEAST_ODDS: f64 = 0.002;
-/// Below these odds a patch is shown with a warning.
+/// Below these odds a change of the code yields to a new precondition.
 const WEAK_ODDS: f64 = 0.01;
 /// To cure a fault is to change some runs. So where a fix has lost weight, down to this share, its rivals would too.
 const SHARED_LOSS: f64 = 0.5;
-
-/// What the tests that a patch cures were asking for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum TestExpectation {
-    /// Only that a call does not fail. Calls that passed should do as before.
-    NoCrash,
-    /// The same, and they go on to check what the call did.
-    Work,
-    /// Another result, which other calls will then give too.
-    OtherResult,
-    /// A panic, which other calls may then raise too.
-    Panic,
-}
-
-impl TestExpectation {
-    /// What the tests of `fault` ask for.
-    fn of(fault: &Fault) -> Self {
-        match fault.symptom.kind {
-            _ if fault.symptom.wants_panic() => Self::Panic,
-            FaultKind::Assertion => Self::OtherResult,
-            _ if fault.is_checked_later => Self::Work,
-            _ => Self::NoCrash,
-        }
-    }
-}
 
 /// A candidate that cures a fault and breaks no test.
 #[derive(Debug, Clone)]
@@ -70,32 +51,29 @@ impl ScoredFix {
     /// Weighs the candidate of `entry`, which has `verdict` for some of `faults`.
     pub fn new(entry: Entry, verdict: Verdict, faults: &[Fault]) -> Self {
         let candidate = entry.candidate;
-        let is_code = candidate.effect.kind() == FixKind::Implementation;
-        let is_touched = |it: &&Fault| is_code && it.suspects.contains_key(&candidate.site);
-        let touched = faults.iter().filter(is_touched).count();
-        let cured = verdict.cured.iter().map(|&it| &faults[it]);
-        let expectation = cured.map(TestExpectation::of).max();
-        let expectation = expectation.unwrap_or(TestExpectation::NoCrash);
-        // Tests that run the changed code and still fail hint at a fix for one input only.
-        let completeness = if verdict.cured.len() < touched {
-            0.15 * verdict.cured.len() as f64 / touched as f64
+        let mut cured = verdict.cured.iter().map(|&it| &faults[it]);
+        // Such a test asks for more than that a call does not fail.
+        let is_checked =
+            cured.any(|it| it.is_checked_later || it.symptom.kind == FaultKind::Assertion);
+        let calls = verdict.generated.iter();
+        let failures = calls.flat_map(|it| chain!(&it.broken, &it.open));
+        // A contract is no evidence to be weighed: it says that the fix is wrong.
+        let odds = if failures
+            .filter_map(Difference::crash)
+            .any(Crash::is_violation)
+        {
+            0.0
         } else {
-            1.0
+            entry.weight
+                * Weights::fitted().odds(&features::of_verdict(&candidate, &verdict, faults))
         };
-        let steadiness = 1.0 / (1.0 + (verdict.distance as f64).ln_1p());
-        let support = verdict.generated.as_ref().map_or(1.0, |comparison| {
-            support(comparison, expectation, candidate.effect == Effect::State)
-        });
-        let odds = entry.weight * completeness * steadiness * support;
         let tier = match candidate.effect {
             Effect::Admits { .. } => Tier::Widening,
             Effect::Relaxes { .. } => Tier::Relaxation,
-            Effect::Refuses { .. } if expectation > TestExpectation::NoCrash && verdict.refuses => {
-                Tier::Overruling
-            }
+            Effect::Refuses { .. } if is_checked && verdict.refuses => Tier::Overruling,
             Effect::Refuses { .. } => Tier::Strengthening,
             Effect::Code | Effect::State if odds >= WEAK_ODDS => Tier::Code,
-            _ if expectation > TestExpectation::NoCrash => Tier::Code,
+            _ if is_checked => Tier::Code,
             _ => Tier::Doubtful,
         };
         Self {
@@ -148,9 +126,7 @@ impl ScoredFix {
     /// Whether, for all that was seen, it does the same as `other`.
     fn behaves_like(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.candidate, &other.candidate);
-        // Calls on which a patch makes no difference at all cannot show that two are alike.
-        let generated = self.generated();
-        let is_exercised = generated.is_some_and(|it| it.cured + it.changed.len() > 0);
+        let is_exercised = self.generated().is_some_and(Comparison::is_exercised);
         self.kind() == other.kind()
             && self.apart_from(other).is_none()
             && self.verdict.changed == other.verdict.changed
@@ -192,8 +168,9 @@ impl ScoredFix {
             _ if changed == 0 => "changes no passing run".to_owned(),
             _ => format!("changes {}", count(changed, "passing run")),
         };
-        let warning = (self.odds < WEAK_ODDS || self.overrules())
-            .then(|| "the evidence is weak: read it with care".to_owned());
+        let warning = self
+            .overrules()
+            .then(|| "a test checks the call that it refuses".to_owned());
         [state].into_iter().chain(warning).collect()
     }
 }
@@ -217,50 +194,6 @@ impl Choice for ScoredFix {
             || self.behaves_like(worse)
             || (worse.leaves_open() && !self.leaves_open())
     }
-}
-
-/// How far generated calls bear a patch out: 0 if they refute it. It `stores` if it changes what later calls find.
-fn support(comparison: &Comparison, expectation: TestExpectation, stores: bool) -> f64 {
-    let doubt = |differences: &[Difference], for_panic: f64| {
-        let crashes = differences
-            .iter()
-            .filter_map(|difference| Some((difference.crash()?, difference.before.is_none())));
-        let factors = crashes.map(|(crash, is_beyond)| match crash.doc_status {
-            _ if crash.is_violation() => 0.0,
-            // The original never got this far, and may have had the same panic in store.
-            PanicDocStatus::Undocumented if is_beyond => for_panic.max(0.3),
-            PanicDocStatus::Undocumented => for_panic,
-            _ => 0.7,
-        });
-        factors.fold(1.0, f64::min)
-    };
-    let rate = comparison.changed.len() as f64 / comparison.passing.max(1) as f64;
-    let is_thorough = stores
-        && comparison.open.is_empty()
-        && comparison.cured >= 10 * comparison.broken.len().max(1);
-    let change = match expectation {
-        _ if comparison.changed.is_empty() => 1.0,
-        // A wrong state shows in wrong results too, so what removes every crash may rightly change some.
-        TestExpectation::NoCrash | TestExpectation::Work if is_thorough => {
-            (1.0 / (2.0 + 300.0 * rate)).max(0.15)
-        }
-        TestExpectation::NoCrash | TestExpectation::Work => 1.0 / (2.0 + 300.0 * rate),
-        TestExpectation::OtherResult | TestExpectation::Panic => {
-            let calls = comparison.calls.max(1) as f64;
-            1.0 / (1.0 + rate + 15.0 * comparison.changed_calls as f64 / calls)
-        }
-    };
-    let new_panic = match expectation {
-        TestExpectation::Panic => 1.0,
-        // Where there is one fault there are others, and a patch may lead a few calls to those.
-        _ if is_thorough => 0.4,
-        _ => 0.0,
-    };
-    // With no contract to say which calls are legal, the same panic may be right for another input.
-    let share = comparison.cured as f64 / (comparison.cured + comparison.open.len()).max(1) as f64;
-    doubt(&comparison.broken, new_panic)
-        * doubt(&comparison.open, 0.08 + 0.25 * share * share)
-        * change
 }
 
 /// Those of `fixes` that are worth showing for one of `faults`, best first: each one's position and rank.
@@ -319,7 +252,7 @@ mod tests {
         let fixes: [(_, _, &[usize], _); 4] = [
             (Effect::Code, 0.3, &[0], 0),
             (Effect::Code, 0.2, &[0, 1], 4),
-            (Effect::Code, 0.1, &[0, 1], 0),
+            (Effect::Code, 0.15, &[0, 1], 0),
             (Effect::Code, LEAST_ODDS / 2.0, &[0, 1], 0),
         ];
         assert_eq!(ordered(false, &fixes), [2, 1, 0]);

@@ -50,19 +50,20 @@ impl Corpus {
 
     /// Says that some calls give one thing, and not another.
     pub fn contrast(&self, difference: &Difference) -> String {
-        let say = |outcome: &CallOutcome| match outcome {
-            CallOutcome::Returned(value) if value.is_empty() => "a normal return".to_owned(),
-            CallOutcome::Returned(value) if value.chars().count() > 60 => {
-                format!("`{}…`", value.chars().take(60).collect::<String>())
-            }
-            CallOutcome::Returned(value) => format!("`{value}`"),
-            CallOutcome::Invalid => "a refusal".to_owned(),
-            CallOutcome::Failed(_) => "a panic".to_owned(),
-        };
         let calls = self.api.phrase(difference.steps(&self.sequences));
         let before = difference.before.iter();
         let before = before.map(|it| format!(", not {}", say(it))).join("");
         format!("`{calls}` gives {}{before}", say(&difference.after))
+    }
+
+    /// A test for the user to complete, of the call at which a second fix has its `difference` from the first.
+    pub fn deciding_test(&self, difference: &Difference) -> Option<String> {
+        let (first, second) = (say(difference.before.as_ref()?), say(&difference.after));
+        let remark = format!("The first fix gives {first}, and the second {second}.");
+        Some(
+            self.api
+                .unfinished_test(difference.steps(&self.sequences), &remark),
+        )
     }
 
     /// Watches the first `passing` sequences that pass, and the first `failing` with one of `targets`.
@@ -92,6 +93,18 @@ impl Corpus {
             watch(lab, program, driver, &valid, crash(outcomes).is_none())
         };
         chosen.collect_vec().into_par_iter().map(watch).collect()
+    }
+}
+
+fn say(outcome: &CallOutcome) -> String {
+    match outcome {
+        CallOutcome::Returned(value) if value.is_empty() => "a normal return".to_owned(),
+        CallOutcome::Returned(value) if value.chars().count() > 60 => {
+            format!("`{}…`", value.chars().take(60).collect::<String>())
+        }
+        CallOutcome::Returned(value) => format!("`{value}`"),
+        CallOutcome::Invalid => "a refusal".to_owned(),
+        CallOutcome::Failed(_) => "a panic".to_owned(),
     }
 }
 

@@ -107,7 +107,7 @@ pub(super) fn operation(
     let name = format!("{}{turbofish}", function.name);
     let all = shape::holes(parameters.len());
     let has_dot = function.receiver.is_some()
-        && matches!(parameters[0], ValueShape::Object(..))
+        && matches!(parameters[..], [ValueShape::Object(..), ..])
         && owner.as_ref().is_some_and(|it| it.referent().is_none())
         && (is_display || of_trait.is_none_or(is_in_prelude));
     let call = match (&owner, of_trait) {

@@ -8,6 +8,7 @@ use repair_model::error::Result;
 use repair_model::findings::Finding;
 use repair_model::generated::Sequence;
 use repair_probe::wire::{Step, Token};
+use repair_syntax::source::expr;
 
 use super::Api;
 use super::generate::MOST_ITEMS;
@@ -23,7 +24,26 @@ impl Api {
             let body: String = statements.map(|line| format!("    {line}\n")).collect();
             format!("#[test]\nfn {name}() {{\n{body}}}\n")
         };
-        let (tests, imports) = self.shortened(&tests.iter().map(test).join("\n"));
+        self.with_imports(&tests.iter().map(test).join("\n"))
+    }
+
+    /// A whole file with a test that leads to the last of `steps`, and leaves its assertion to the user.
+    ///
+    /// The `remark` on that step stands above it.
+    pub fn unfinished_test(&self, steps: &[Step], remark: &str) -> String {
+        let mut lines = self.statements(&self.needed(steps));
+        let last = lines.pop().unwrap_or_default();
+        lines.push(format!("// {}", expr::one_line(remark)));
+        lines.push(last.replacen("let _ = ", "let result = ", 1));
+        lines.push("todo!(\"assert what is right\");".to_owned());
+        let (name, body) = (self.test_name(steps), lines.join("\n    "));
+        self.with_imports(&format!(
+            "#[test]\nfn {name}_is_right() {{\n    {body}\n}}\n"
+        ))
+    }
+
+    fn with_imports(&self, tests: &str) -> String {
+        let (tests, imports) = self.shortened(tests);
         let LibraryTarget { name, is_2015, .. } = &self.library;
         let declaration = is_2015.then(|| format!("extern crate {name};\n"));
         let imports = (!imports.is_empty())
@@ -33,6 +53,15 @@ impl Api {
 
     /// The steps that lead to the last of `steps`, on one line.
     pub fn phrase(&self, steps: &[Step]) -> String {
+        let statements = self.statements(&self.needed(steps));
+        let mut bare = statements
+            .iter()
+            .map(|it| it.trim_start_matches("let _ = "));
+        self.shortened(bare.join(" ").trim_end_matches(';')).0
+    }
+
+    /// The last of `steps`, and those that make or may change what it takes.
+    fn needed(&self, steps: &[Step]) -> Sequence {
         let (mut involved, mut needed) = (BTreeSet::new(), Vec::new());
         for step in steps.iter().rev() {
             let may_change = !self.operations[step.operation].is_observer()
@@ -42,11 +71,7 @@ impl Api {
                 needed.insert(0, step.clone());
             }
         }
-        let statements = self.statements(&needed);
-        let mut bare = statements
-            .iter()
-            .map(|it| it.trim_start_matches("let _ = "));
-        self.shortened(bare.join(" ").trim_end_matches(';')).0
+        needed
     }
 
     /// A name for a test that ends in the last of `steps`.

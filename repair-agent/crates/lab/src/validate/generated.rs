@@ -1,9 +1,10 @@
 //! Has the candidates that pass the tests meet the generated sequences.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
+use repair_model::compiler::Texts;
 use repair_model::error::Result;
-use repair_model::generated::BaselineOutcomes;
+use repair_model::generated::{BaselineOutcomes, Comparison};
 use repair_model::verdict::Verdict;
 
 use super::Validator;
@@ -20,6 +21,16 @@ pub struct Challenge<'a> {
 }
 
 impl<'a> Validator<'a> {
+    /// What the generated sequences do with `texts` in place, if there are any.
+    pub fn generated_calls_with(&self, texts: &Texts) -> Result<Option<Arc<Comparison>>> {
+        let (builder, mut verdict) = (self.driver_builder(), Verdict::default());
+        if self.generated.is_some() {
+            builder.build(texts, &[])?;
+            Challenge::new(self, builder).face(&[], &mut verdict)?;
+        }
+        Ok(verdict.generated)
+    }
+
     /// A builder whose driver can replay the generated sequences, if there are any.
     pub(super) fn driver_builder(&self) -> DriverBuilder<'a> {
         DriverBuilder::new(self.lab, self.generated.map(|(it, _)| it.api.clone()))

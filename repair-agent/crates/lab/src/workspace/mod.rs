@@ -80,6 +80,11 @@ impl Workspace {
         [package, &self.metadata.workspace_metadata["repair"]]
     }
 
+    /// Where cargo builds.
+    pub fn target_folder(&self) -> PathBuf {
+        self.metadata.target_directory.clone().into()
+    }
+
     /// The packages whose tests are selected.
     pub(crate) fn selected(&self) -> impl Iterator<Item = &Package> {
         let packages = self.metadata.packages.iter();
@@ -87,7 +92,7 @@ impl Workspace {
     }
 
     /// `path` from the root, with `/` between its parts, if it lies inside.
-    pub(crate) fn relative(&self, path: &Path) -> Option<String> {
+    pub fn relative(&self, path: &Path) -> Option<String> {
         slashed(path.strip_prefix(&self.root).ok()?)
     }
 }

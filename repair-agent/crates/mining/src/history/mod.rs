@@ -5,7 +5,7 @@
 mod ingredients;
 mod matching;
 mod misses;
-mod paths;
+pub(crate) mod paths;
 #[cfg(test)]
 mod recall;
 mod sifting;

@@ -166,6 +166,11 @@ impl BaselineOutcomes {
 }
 
 impl Comparison {
+    /// Whether the patch makes a difference to any call. If not, the calls cannot show that it is like another.
+    pub fn is_exercised(&self) -> bool {
+        self.cured + self.changed.len() > 0
+    }
+
     /// The earliest step at which `other` does something else; `before` is what `other` does.
     pub fn apart_from(&self, other: &Self) -> Option<Difference> {
         let pairs = self.outcomes.iter().zip(&other.outcomes).enumerate();

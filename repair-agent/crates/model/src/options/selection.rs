@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 /// Which packages, targets and tests to work on, and how to build them.
-#[derive(Debug, Clone, Default, clap::Args)]
+#[derive(Debug, Clone, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "As for `cargo test`")]
 pub struct Selection {
     /// Path to Cargo.toml
@@ -70,7 +70,7 @@ pub struct Selection {
 }
 
 /// The choice of targets. With none, cargo makes its own.
-#[derive(Debug, Clone, Default, clap::Args)]
+#[derive(Debug, Clone, Default, PartialEq, clap::Args)]
 pub struct Targets {
     /// Test only the library's unit tests
     #[arg(long)]

@@ -9,6 +9,8 @@ use super::{items, limits, tokens};
 /// A file's code without test code, comments and `#[doc]` attributes.
 #[derive(Debug)]
 pub struct Production<'a> {
+    /// The byte order mark, if there is one.
+    mark: &'a str,
     text: &'a str,
     kept: Vec<(usize, &'a str)>,
 }
@@ -16,9 +18,32 @@ pub struct Production<'a> {
 impl<'a> Production<'a> {
     /// That of `text`.
     pub fn of(text: &'a str) -> Self {
-        let text = text.trim_start_matches('\u{feff}');
+        let (mark, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
         let kept = kept(text);
-        Self { text, kept }
+        Self { mark, text, kept }
+    }
+
+    /// The whole file, with the text of `other` from the first token of code in which they differ to the last.
+    pub fn with_code_of(&self, other: &Self) -> String {
+        let is_same = |(a, b): &(&(usize, &str), &(usize, &str))| a.1 == b.1;
+        let (ours, theirs) = (&self.kept, &other.kept);
+        let head = ours.iter().zip(theirs).take_while(is_same).count();
+        let backwards = ours[head..].iter().rev().zip(theirs[head..].iter().rev());
+        let tail = backwards.take_while(is_same).count();
+        // At the end of the code, what follows is tests.
+        let between = |it: &Self| {
+            let end_of = |count: usize| it.kept[..count].last().map_or(0, |(at, it)| at + it.len());
+            let next = it.kept.get(it.kept.len() - tail);
+            end_of(head)..next.map_or(end_of(it.kept.len()), |&(at, _)| at)
+        };
+        let (own, new) = (between(self), &other.text[between(other)]);
+        [
+            self.mark,
+            &self.text[..own.start],
+            new,
+            &self.text[own.end..],
+        ]
+        .concat()
     }
 
     /// Its tokens, without those that depend on layout.

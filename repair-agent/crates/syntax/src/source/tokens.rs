@@ -67,6 +67,16 @@ pub fn likeness(one: &str, other: &str) -> f64 {
     2.0 * common as f64 / total.max(1) as f64
 }
 
+/// Those of `ours` that are left when each of `theirs` has cancelled its like.
+pub fn surplus<'a>(ours: &[&'a str], theirs: &[&'a str]) -> Vec<&'a str> {
+    let mut left = theirs.iter().copied().counts();
+    let is_surplus = |token: &&'a str| {
+        let like = left.get_mut(token).filter(|count| **count > 0);
+        like.map(|count| *count -= 1).is_none()
+    };
+    ours.iter().copied().filter(is_surplus).collect()
+}
+
 pub(super) fn without_optional_commas<'a>(
     tokens: impl Iterator<Item = &'a str>,
 ) -> impl Iterator<Item = &'a str> {

@@ -63,14 +63,9 @@ fn wrapped(ctx: &SiteContext<'_>, node: Node<'_>, ty: &Ty) -> Vec<(Code, f64)> {
             && origin.descendants().count() <= 5
             && ctx.ty(origin) == Some(ty)
     });
-    let name = |value| Some(expr::partner(value)?.text().trim_start_matches("mut "));
     let own = Code::of(node);
     let mut choices = Vec::new();
-    for (donor, origin, mut kinship) in donors {
-        // What gives a `position` its value elsewhere is likely to do so here.
-        if name(node).is_some() && name(node) == name(origin) {
-            kinship *= 4.0;
-        }
+    for (donor, _, kinship) in donors {
         for (variable, declared) in &donor.variables {
             if variable != "self" && declared.as_ref() == Some(ty) {
                 let transplants = ctx.transplants(donor, Some((variable, &own)));

@@ -3,5 +3,4 @@
 pub mod donors;
 pub mod lookups;
 pub mod reuse;
-pub mod stale;
 pub mod twins;

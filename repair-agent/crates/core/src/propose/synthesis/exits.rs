@@ -74,17 +74,14 @@ fn values(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
     let results =
         results.filter(|&it| is_portable(ctx, it) && expr::callee_name(it) != Some("Err"));
     let results = results.map(|it| (expr::one_line(it.text()), 0.25));
-    let variables = || ctx.terms.iter().filter(|term| term.depth == 0);
-    let unchanged = variables().filter(|it| is_output(&it.ty)).map(|term| {
+    let variables = ctx.terms.iter().filter(|term| term.depth == 0);
+    let unchanged = variables.filter(|it| is_output(&it.ty)).map(|term| {
         let share = if term.code.text == "self" { 0.08 } else { 0.15 };
         (term.code.text.clone(), share)
     });
-    // A question about two numbers often has its own answer where one of them is 0.
-    let numbers = variables().filter(|it| output.is("bool") && it.ty.is_integer());
-    let zeros = numbers.map(|it| (format!("{} == 0", it.code.text), 0.05));
     let errors = errors(ctx).into_iter().zip(1..);
     let errors = errors.map(|(error, rank)| (format!("Err({error})"), 0.8 / f64::from(rank)));
-    let values = chain!(neutral(output), errors, results, unchanged, zeros);
+    let values = chain!(neutral(output), errors, results, unchanged);
     values.unique_by(|(it, _)| it.clone()).collect()
 }
 

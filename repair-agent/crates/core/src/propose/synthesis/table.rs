@@ -215,12 +215,6 @@ impl Column {
         self.code.text.split(" + ").any(|it| it == other.code.text)
     }
 
-    /// The `len()` of `a.len()`, unless that is part of an operation.
-    fn member(&self) -> Option<&str> {
-        let (_, member) = self.code.text.rsplit_once('.')?;
-        (!self.code.text.contains(' ')).then_some(member)
-    }
-
     /// One sense of each comparison with `right` that the types leave open.
     fn comparisons(&self, right: &Self) -> Vec<Condition> {
         let operators: &[(&str, f64)] = match () {
@@ -229,8 +223,6 @@ impl Column {
             () if self.ty.is("char") => &[("==", 0.0)],
             () => &[("<=", 0.0), ("<", 0.0), ("==", 0.1)],
         };
-        // `a.len()` is sooner compared with `b.len()` than with anything else.
-        let is_mirrored = self.member().is_some() && self.member() == right.member();
         let compare = |&(operator, cost): &(&str, f64)| {
             let pairs = self.values.iter().zip(&right.values);
             let holds = pairs.map(|(a, b)| match operator {
@@ -247,7 +239,7 @@ impl Column {
                 code: self.code.binary(operator, &right.code),
                 opposite: self.code.binary(opposite, &right.code),
                 holds: holds.collect(),
-                cost: self.cost + right.cost + cost - if is_mirrored { 0.6 } else { 0.0 },
+                cost: self.cost + right.cost + cost,
             }
         };
         operators.iter().map(compare).collect()

@@ -22,11 +22,11 @@ const BEST_FILL: f64 = 0.5;
 pub fn run(ctx: &ExperimentContext<'_>) -> Result<Vec<Lead>> {
     let suspects = ctx.suspects;
     let probes = &suspects.diagnosis.evidence.probes;
-    let weight = |(hole, _): &(Hole, HoleKind)| suspects.weight(&hole.candidate);
+    let weight = |(hole, _): &(Hole, HoleKind)| suspects.weight_of_hole(&hole.candidate);
     let least = (ctx.weight_to_beat / BEST_FILL).max(rank::LEAST_ODDS);
     let chosen = (suspects.worst_first().take(SITES_WITH_HOLES))
         .flat_map(|site| holes(&suspects.context(site), probes))
-        .filter(|it| weight(it) > least)
+        .filter(|it| suspects.is_plausible(&it.0.candidate) && weight(it) > least)
         .sorted_by(|a, b| weight(b).total_cmp(&weight(a)))
         .take(MOST_HOLES)
         .filter(|(hole, _)| hole.candidate.falls_to(ctx.shard))
