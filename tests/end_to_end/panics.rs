@@ -30,9 +30,13 @@ fn a_piped_panic_gets_a_patch_that_ends_it() {
     project.piped(&["panic"], &log).exits(3).prints(&[
         "`marks` is empty",
         "see https://doc.rust-lang.org/std/",
-        "`return None` when",
-        "it compiles",
+        "fix 1.1 (a guess): `return None` when",
     ]);
+    assert!(
+        project
+            .read("target/repair/report.json")
+            .contains("it compiles")
+    );
     assert_eq!(project.files(), before);
     project.repair(&["apply", "1.1"]).exits(0);
     assert_eq!(project.cargo(&["run"]).exits(0).stdout, "None\n");

@@ -91,11 +91,6 @@ pub fn of_verdict(candidate: &Candidate, verdict: &Verdict, faults: &[Fault]) ->
     let cured = || verdict.cured.iter().map(|&it| &faults[it].symptom);
     // A test that wants another result or a panic wants it of other calls too.
     let is_crash = cured().all(|it| it.kind != FaultKind::Assertion);
-    let wants_panic = cured().any(|it| it.wants_panic());
-    let is_undocumented = |it: &Difference| {
-        it.crash()
-            .is_some_and(|it| it.doc_status == PanicDocStatus::Undocumented)
-    };
     let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
     // Even a few are many, so this rises steeply at first.
     let changed = (2.0 + 300.0 * share(calls.changed.len(), calls.passing)).ln();
@@ -108,14 +103,27 @@ pub fn of_verdict(candidate: &Candidate, verdict: &Verdict, faults: &[Fault]) ->
             "runs.changed_share",
             flag(!is_crash) * share(calls.changed_calls, calls.calls),
         ),
-        (
-            "runs.new_panic",
-            flag(!wants_panic && calls.broken.iter().any(is_undocumented)),
-        ),
+        ("runs.new_panic", flag(new_panics(verdict, faults) > 0)),
         ("runs.still_fails", flag(!calls.open.is_empty())),
         ("runs.cures_calls", flag(is_crash && calls.cured > 0)),
     ]);
     chain!(of_tests, of_calls).collect()
+}
+
+/// How many generated sequences a fix makes panic, where neither a test nor the docs ask for that.
+pub(super) fn new_panics(verdict: &Verdict, faults: &[Fault]) -> usize {
+    if verdict
+        .cured
+        .iter()
+        .any(|&it| faults[it].symptom.wants_panic())
+    {
+        return 0;
+    }
+    let broken = verdict.generated.iter().flat_map(|it| &it.broken);
+    let crashes = broken.filter_map(Difference::crash);
+    crashes
+        .filter(|it| it.doc_status == PanicDocStatus::Undocumented)
+        .count()
 }
 
 /// What the search as a whole says of a fix: so many others pass `alike` and `apart`, among so many `suspects`.

@@ -29,6 +29,8 @@ pub use weights::Weights;
 pub const LEAST_ODDS: f64 = 0.002;
 /// Below these odds a change of the code yields to a new precondition.
 const WEAK_ODDS: f64 = 0.01;
+/// A right fix may lead a few generated sequences to another bug, but not more than this share of those that passed.
+const MOST_BROKEN: f64 = 0.1;
 /// To cure a fault is to change some runs. So where a fix has lost weight, down to this share, its rivals would too.
 const SHARED_LOSS: f64 = 0.5;
 
@@ -55,13 +57,7 @@ impl ScoredFix {
         // Such a test asks for more than that a call does not fail.
         let is_checked =
             cured.any(|it| it.is_checked_later || it.symptom.kind == FaultKind::Assertion);
-        let calls = verdict.generated.iter();
-        let failures = calls.flat_map(|it| chain!(&it.broken, &it.open));
-        // A contract is no evidence to be weighed: it says that the fix is wrong.
-        let odds = if failures
-            .filter_map(Difference::crash)
-            .any(Crash::is_violation)
-        {
+        let odds = if is_refuted(&verdict, faults) {
             0.0
         } else {
             entry.weight
@@ -196,6 +192,15 @@ impl Choice for ScoredFix {
     }
 }
 
+/// Whether generated calls leave nothing to weigh: a contract says that the fix is wrong, or it panics all over.
+fn is_refuted(verdict: &Verdict, faults: &[Fault]) -> bool {
+    verdict.generated.as_ref().is_some_and(|calls| {
+        let mut crashes = chain!(&calls.broken, &calls.open).filter_map(Difference::crash);
+        let new_panics = features::new_panics(verdict, faults) as f64;
+        crashes.any(Crash::is_violation) || new_panics > MOST_BROKEN * calls.passing as f64
+    })
+}
+
 /// Those of `fixes` that are worth showing for one of `faults`, best first: each one's position and rank.
 pub fn order(fixes: &[ScoredFix], faults: &BTreeSet<usize>) -> Vec<(usize, Rank)> {
     let is_useful = |fix: &ScoredFix| fix.odds >= LEAST_ODDS && !fix.cures().is_disjoint(faults);
@@ -252,7 +257,7 @@ mod tests {
         let fixes: [(_, _, &[usize], _); 4] = [
             (Effect::Code, 0.3, &[0], 0),
             (Effect::Code, 0.2, &[0, 1], 4),
-            (Effect::Code, 0.15, &[0, 1], 0),
+            (Effect::Code, 0.19, &[0, 1], 0),
             (Effect::Code, LEAST_ODDS / 2.0, &[0, 1], 0),
         ];
         assert_eq!(ordered(false, &fixes), [2, 1, 0]);
