@@ -36,6 +36,25 @@ fn a_patch_that_only_passes_the_tests_is_refuted_by_check_and_dropped_by_repair(
 }
 
 #[test]
+fn two_close_fixes_come_with_a_test_of_the_call_that_tells_them_apart() {
+    let project = Project::fixture("shelf");
+    let arguments = ["--format=json", "--min-confidence=0.01", "--", "a_gap"];
+    let faults = project.repair(&arguments).exits(3).faults();
+    let fixes = items(&faults[0]["fixes"]);
+    assert!(
+        fixes.len() > 1
+            && fixes
+                .iter()
+                .all(|it| it["confidence"].as_f64() >= Some(0.01))
+    );
+    let test = text(&faults[0]["deciding_test"]);
+    assert!(test.contains("// The first fix gives `"), "{test}");
+    project.write("tests/decide.rs", test);
+    let unfinished = project.cargo(&["test", "--test=decide"]).exits(101);
+    unfinished.prints(&["not yet implemented: assert what is right"]);
+}
+
+#[test]
 fn a_patch_that_cannot_be_read_or_applied_is_a_usage_error() {
     let project = Project::fixture("shelf");
     project.refuses(&["check", "absent.patch"], "absent.patch");

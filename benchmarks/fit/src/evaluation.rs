@@ -52,7 +52,7 @@ fn calibration(predictions: &[Prediction]) -> String {
     let row = |name: String, own: Vec<&Prediction>| {
         let (count, right) = (own.len(), own.iter().filter(|it| it.1).count());
         let mean = |sum: f64| sum / count.max(1) as f64;
-        let stated = mean(own.iter().map(|it| it.0.value()).sum());
+        let stated = mean(own.iter().fold(0.0, |sum, it| sum + it.0.value()));
         let observed = mean(right as f64);
         format!("  {name:9}{count:6}{right:7}{stated:8.2}{observed:10.2}\n")
     };
