@@ -184,6 +184,14 @@ mod tests {
     }
 
     #[test]
+    fn a_method_that_a_macro_writes_for_an_unknown_type_does_not_stop_the_others() {
+        let api = Api::of(
+            "macro_rules! reader { ($name:ident) => (pub fn $name(&self) -> u8 { 0 }); } pub fn plain() {}",
+        );
+        assert!(api.titles().any(|(_, title)| title == "plain"));
+    }
+
+    #[test]
     fn what_is_left_out_has_its_reason() {
         let api = Api::of(
             "pub unsafe fn raw() {} pub unsafe fn chosen() {} pub fn dull() {} pub async fn later() {} fn private() {}
