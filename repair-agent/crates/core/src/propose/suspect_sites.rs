@@ -1,13 +1,13 @@
 //! The suspects of all faults together: where strategies are asked, and what their answers weigh.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use repair_model::candidate::Candidate;
 use repair_model::fault::Fault;
 use repair_syntax::patterns::PatternSet;
-use repair_syntax::source::SiteId;
+use repair_syntax::source::{Node, SiteId, tokens};
 
 use super::{Donors, FaultContext, SiteContext, Twins};
 use crate::diagnose::Diagnosis;
@@ -27,6 +27,8 @@ pub struct SuspectSites<'a> {
     patterns: &'a PatternSet,
     twins: Twins<'a>,
     phrases: Phrases<'a>,
+    /// For each fault: the body of a test that fails so, and its tokens.
+    tests: Vec<(Option<Node<'a>>, HashSet<&'a str>)>,
 }
 
 impl<'a> SuspectSites<'a> {
@@ -42,7 +44,14 @@ impl<'a> SuspectSites<'a> {
         }
         let program = diagnosis.program;
         let files = sites.keys().map(|&it| program[it].node.file);
+        let test_of = |fault: &Fault| {
+            let mut runs = fault.runs(diagnosis.evidence);
+            let test = runs.find_map(|run| program.test_named(&run.name));
+            let body = test.map(|it| program.node(it.body));
+            (body, tokens::of(body.map_or("", Node::text)).collect())
+        };
         Self {
+            tests: diagnosis.faults.iter().map(test_of).collect(),
             phrases: Phrases::of(files.clone().unique().map(|it| &program[it])),
             donors: Donors::new(program, &diagnosis.evidence.types, files),
             twins: Twins::new(program, sites.keys().copied()),
@@ -99,7 +108,7 @@ impl<'a> SuspectSites<'a> {
         let (suspicion, fault) = self.sites.get(&candidate.site).copied().unwrap_or((1.0, 0));
         let around = Surroundings {
             program: self.diagnosis.program,
-            evidence: self.diagnosis.evidence,
+            test_words: &self.tests[fault].1,
             phrases: &self.phrases,
             fault: &self.diagnosis.faults[fault],
             suspicion,
@@ -121,16 +130,13 @@ impl<'a> SuspectSites<'a> {
     pub(super) fn context(&self, site: SiteId) -> SiteContext<'_> {
         let (program, evidence) = (self.diagnosis.program, self.diagnosis.evidence);
         let fault = self.fault_at(site);
-        let test = fault
-            .runs(evidence)
-            .find_map(|run| program.test_named(&run.name));
         let context = FaultContext {
             types: &evidence.types,
             model: &self.diagnosis.model,
             donors: &self.donors,
             patterns: self.patterns,
             symptom: Some(&fault.symptom),
-            test: test.map(|it| program.node(it.body)),
+            test: self.tests[self.sites[&site].1].0,
             profile: self.diagnosis.profiles[self.sites[&site].1].get(&site),
         };
         SiteContext::new(program, site, context)

@@ -2,17 +2,16 @@
 //!
 //! `docs/ranking.md` has their table. A change to one outdates the numbers that the model was fitted on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use itertools::chain;
 use repair_model::candidate::{Candidate, Effect};
-use repair_model::evidence::Evidence;
 use repair_model::fault::Fault;
 use repair_model::findings::{FaultKind, FixKind};
 use repair_model::generated::Difference;
 use repair_model::verdict::Verdict;
 use repair_probe::excuse::PanicDocStatus;
-use repair_syntax::source::{Program, tokens};
+use repair_syntax::source::Program;
 
 use super::shape::{Phrases, Rewrite};
 
@@ -23,8 +22,8 @@ pub type Features = BTreeMap<String, f64>;
 pub struct Surroundings<'a> {
     /// The source.
     pub program: &'a Program,
-    /// What the tests did.
-    pub evidence: &'a Evidence,
+    /// The tokens of the fault's test.
+    pub test_words: &'a HashSet<&'a str>,
     /// The code of the suspect files.
     pub phrases: &'a Phrases<'a>,
     /// The fault for which the site is most suspect.
@@ -43,26 +42,17 @@ pub fn of_place(prior: f64, suspicion: f64) -> Features {
 
 /// What can be said of `candidate` before any run.
 pub fn of_edit(candidate: &Candidate, around: &Surroundings<'_>) -> Features {
-    let &Surroundings {
-        program,
-        evidence,
-        fault,
-        ..
-    } = around;
+    let &Surroundings { program, fault, .. } = around;
     let rewrite = Rewrite::of(program, candidate);
     let shape = rewrite.shape(around.phrases);
     let function = program[candidate.site].function;
     let failing = fault.symptom.stack.first().map(|&it| program[it].function);
-    let test = fault
-        .runs(evidence)
-        .find_map(|run| program.test_named(&run.name));
-    let mut words = tokens::of(test.map_or("", |it| program.node(it.body).text()));
     let own = named([
         (&format!("kind.{}", candidate.strategy), 1.0),
         ("edit.in_failing_function", flag(failing == Some(function))),
         (
             "edit.named_in_test",
-            flag(words.any(|it| it == program[function].name)),
+            flag(around.test_words.contains(program[function].name.as_str())),
         ),
         ("edit.added", scale(shape.added.len())),
         ("edit.removed", scale(shape.removed.len())),

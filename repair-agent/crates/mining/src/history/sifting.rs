@@ -1,24 +1,17 @@
 //! Rules most changes out by their tokens, since to parse a file costs many times more.
 
-use std::collections::HashMap;
+use repair_syntax::source::tokens;
 
 use super::Reason;
 
 /// No system writes more tokens than this in one patch.
-const MOST_ADDED: isize = 200;
+const MOST_ADDED: usize = 200;
 
 /// Why no system can turn the tokens `before` into the different ones `after`, if the tokens show that.
 pub fn obstacle(before: &[&str], after: &[&str]) -> Option<Reason> {
-    let head = before.iter().zip(after).take_while(|(a, b)| a == b).count();
-    let backwards = before[head..].iter().rev().zip(after[head..].iter().rev());
-    let tail = backwards.take_while(|(a, b)| a == b).count();
-    let mut surplus = HashMap::<_, isize>::new();
-    for (tokens, step) in [(after, 1), (before, -1)] {
-        for token in &tokens[head..tokens.len() - tail] {
-            *surplus.entry(token).or_default() += step;
-        }
-    }
-    if surplus.values().map(|&it| it.max(0)).sum::<isize>() > MOST_ADDED {
+    let (head, tail) = tokens::common_ends(before, after);
+    let [old, new] = [before, after].map(|it| &it[head..it.len() - tail]);
+    if tokens::surplus(new, old).len() > MOST_ADDED {
         return Some(Reason::Large);
     }
     let changes_outline = outline(before).ne(outline(after));
@@ -48,7 +41,6 @@ fn outline<'a>(tokens: &[&'a str]) -> impl Iterator<Item = &'a str> {
 #[cfg(test)]
 mod tests {
     use itertools::Itertools;
-    use repair_syntax::source::tokens;
 
     use super::*;
 

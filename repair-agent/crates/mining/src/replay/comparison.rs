@@ -43,7 +43,7 @@ impl<'a> RealFix<'a> {
     }
 
     /// Whether `site` is in a function that it changes.
-    pub fn is_near(&self, site: SiteId) -> bool {
+    fn is_near(&self, site: SiteId) -> bool {
         self.functions.contains(&self.program[site].function)
     }
 
@@ -69,9 +69,7 @@ impl<'a> RealFix<'a> {
 /// `later` with the lines that differ between `from` and `to` changed likewise, if it has them just once.
 pub fn carried(from: &str, to: &str, later: &str) -> Option<String> {
     let [old, new] = [from, to].map(|it| it.split_inclusive('\n').collect_vec());
-    let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-    let backwards = old[head..].iter().rev().zip(new[head..].iter().rev());
-    let tail = backwards.take_while(|(a, b)| a == b).count();
+    let (head, tail) = tokens::common_ends(&old, &new);
     let [head, tail] = [head, tail].map(|it| it.saturating_sub(CONTEXT));
     let [old, new] = [old, new].map(|it| it[head..it.len() - tail].concat());
     (later.matches(&old).count() == 1).then(|| later.replace(&old, &new))

@@ -25,11 +25,8 @@ impl<'a> Production<'a> {
 
     /// The whole file, with the text of `other` from the first token of code in which they differ to the last.
     pub fn with_code_of(&self, other: &Self) -> String {
-        let is_same = |(a, b): &(&(usize, &str), &(usize, &str))| a.1 == b.1;
-        let (ours, theirs) = (&self.kept, &other.kept);
-        let head = ours.iter().zip(theirs).take_while(is_same).count();
-        let backwards = ours[head..].iter().rev().zip(theirs[head..].iter().rev());
-        let tail = backwards.take_while(is_same).count();
+        let [ours, theirs] = [self, other].map(|it| it.kept.iter().map(|it| it.1).collect_vec());
+        let (head, tail) = tokens::common_ends(&ours, &theirs);
         // At the end of the code, what follows is tests.
         let between = |it: &Self| {
             let end_of = |count: usize| it.kept[..count].last().map_or(0, |(at, it)| at + it.len());

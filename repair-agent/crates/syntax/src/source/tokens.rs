@@ -67,6 +67,13 @@ pub fn likeness(one: &str, other: &str) -> f64 {
     2.0 * common as f64 / total.max(1) as f64
 }
 
+/// How many items both have alike at their start, and how many of the rest at their end.
+pub fn common_ends<T: PartialEq>(ours: &[T], theirs: &[T]) -> (usize, usize) {
+    let head = ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
+    let backwards = ours[head..].iter().rev().zip(theirs[head..].iter().rev());
+    (head, backwards.take_while(|(a, b)| a == b).count())
+}
+
 /// Those of `ours` that are left when each of `theirs` has cancelled its like.
 pub fn surplus<'a>(ours: &[&'a str], theirs: &[&'a str]) -> Vec<&'a str> {
     let mut left = theirs.iter().copied().counts();
