@@ -221,27 +221,30 @@ pub fn leak<T>(value: T) -> &'static mut T {
     Box::leak(Box::new(value))
 }
 
-/// `(&Shown(&x)).debug()` is `Some` exactly if `x` implements `Debug`.
+/// `Shown(&x).debug()` is `Some` exactly if `x` implements `Debug`: otherwise the method is found through `Deref`.
 pub struct Shown<'a, T>(pub &'a T);
 
 /// See `Shown`.
-pub trait Visible<'a> {
+pub struct Hidden;
+
+impl<'a, T: Debug> Shown<'a, T> {
     /// The value.
-    fn debug(&self) -> Option<&'a dyn Debug>;
-}
-
-/// See `Shown`.
-pub trait Hidden<'a> {
-    /// Nothing.
-    fn debug(&self) -> Option<&'a dyn Debug> {
-        None
-    }
-}
-
-impl<'a, T: Debug> Visible<'a> for Shown<'a, T> {
-    fn debug(&self) -> Option<&'a dyn Debug> {
+    pub fn debug(&self) -> Option<&'a dyn Debug> {
         Some(self.0)
     }
 }
 
-impl<'a, T> Hidden<'a> for &Shown<'a, T> {}
+impl<T> std::ops::Deref for Shown<'_, T> {
+    type Target = Hidden;
+
+    fn deref(&self) -> &Hidden {
+        &Hidden
+    }
+}
+
+impl Hidden {
+    /// Nothing.
+    pub fn debug(&self) -> Option<&'static dyn Debug> {
+        None
+    }
+}

@@ -17,9 +17,10 @@ mod random;
 mod samples;
 pub mod shrink;
 mod sites;
+mod trail;
 pub mod wire;
 
-pub use arguments::{leak, Arguments, Hidden, Shown, Visible};
+pub use arguments::{leak, Arguments, Shown};
 pub use driver::{drive, HUNG};
 pub use excuse::Excuse;
 pub use executor::Operation;
@@ -27,6 +28,7 @@ pub use explorer::has_large_number;
 pub use force::{before_force, force, Force, MOST_EVALUATIONS};
 pub use samples::{ask, reader, sample, UNWANTED};
 pub use sites::{enter, hit, pick, state, step, visit, KEPT_ENTRIES};
+pub use trail::{enter_test, mark, show};
 
 macro_rules! files {
     ($($name:literal)*) => { &[$(($name, include_str!($name))),*] };
@@ -34,5 +36,5 @@ macro_rules! files {
 
 /// The name and the text of each file of this crate.
 pub const SOURCE: &[(&str, &str)] = files! {
-    "lib.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "executor.rs" "explorer.rs" "force.rs" "random.rs" "samples.rs" "shrink.rs" "sites.rs" "wire.rs"
+    "lib.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "executor.rs" "explorer.rs" "force.rs" "random.rs" "samples.rs" "shrink.rs" "sites.rs" "trail.rs" "wire.rs"
 };

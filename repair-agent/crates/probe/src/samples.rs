@@ -38,6 +38,14 @@ pub(super) fn begin(site: usize, purpose: Purpose) -> bool {
     is_possible
 }
 
+/// The step of the visit that the open sample is of.
+pub(super) fn open_visit() -> Option<u64> {
+    match OPEN.get() {
+        (_, Purpose::Visit(step)) => Some(step),
+        _ => None,
+    }
+}
+
 /// Gives a closure the type of a variable's reader.
 pub fn reader<T>(_: &T, read: Reader<T>) -> Reader<T> {
     read

@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::samples::{self, Purpose};
+use crate::trail;
 
 /// A site's samples beyond this many replace the last one, which is then always the latest.
 const KEPT_SAMPLES: usize = 48;
@@ -34,6 +35,8 @@ struct Environment {
     enough: u64,
     /// How many visits of each site are sampled.
     samples: u64,
+    /// How many of the latest visits are kept in order.
+    trail: usize,
     /// For each site: its visits, and the step of the latest.
     sites: Vec<[AtomicU64; 2]>,
 }
@@ -78,6 +81,7 @@ pub struct Frame(usize);
 /// Opens a frame that is at `site`.
 pub fn enter(site: usize) -> Frame {
     step();
+    trail::ENTERED.set(!PROBING.get());
     Frame(with_stack(|stack| {
         stack.push(site);
         stack.len() - 1
@@ -115,6 +119,7 @@ pub fn hit(site: usize) -> bool {
     let Some([visits, latest]) = environment().sites.get(site) else {
         return false;
     };
+    trail::add("site", site, now);
     let earlier = count(visits) - 1;
     let edge = &EDGES[(PREVIOUS.load(Relaxed) * 251 + site) % EDGES.len()];
     PREVIOUS.store(site + 1, Relaxed);
@@ -205,6 +210,16 @@ pub(super) fn steps() -> u64 {
     STEPS.load(Relaxed)
 }
 
+/// How many of the latest visits the trail keeps.
+pub(super) fn kept_visits() -> usize {
+    environment().trail
+}
+
+/// How many frames are open.
+pub(super) fn depth() -> usize {
+    with_stack(|stack| stack.len())
+}
+
 /// The site that the innermost frame is at.
 pub(super) fn current() -> Option<usize> {
     with_stack(|stack| stack.last().copied())
@@ -244,6 +259,7 @@ fn environment() -> &'static Environment {
             fuel: number("FUEL"),
             enough: number("ENOUGH"),
             samples: number("SAMPLES"),
+            trail: number("TRAIL") as usize,
             sites: (0..number("SITES")).map(|_| Default::default()).collect(),
         }
     })
@@ -303,6 +319,7 @@ fn flush() {
             .into_values()
             .flatten(),
     );
+    trail::write_out(&mut text);
     for &site in &recorded.visited {
         let [_, latest] = &environment.sites[site];
         let _ = writeln!(text, "visited {site} {}", latest.load(Relaxed));

@@ -125,7 +125,7 @@ pub fn watch(
     is_traced: bool,
 ) -> Result<Run> {
     let replay = |variables: &[_]| driver.replay(std::slice::from_ref(steps), variables);
-    let probing = Probing::everything(program, 2_000);
+    let probing = Probing::following(program, 2_000, false);
     let (outcomes, recording, trace) = if is_traced {
         probing.trace(lab, replay)?
     } else {

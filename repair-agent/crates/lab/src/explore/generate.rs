@@ -8,7 +8,7 @@ use super::operation::{Operation, ResultKind};
 use super::shape::{self, Access, ValueShape};
 
 /// The lines in front of the first operation's.
-const HEAD_LINES: usize = 3;
+const HEAD_LINES: usize = 2;
 /// The most items taken from a returned iterator, which may be endless.
 pub(super) const MOST_ITEMS: usize = 64;
 
@@ -17,7 +17,7 @@ impl Api {
     pub(super) fn source(&self) -> String {
         let entries = self.operations.iter().map(entry).join("\n");
         format!(
-            "extern crate __repair; extern crate {};\nuse __repair::{{Hidden, Visible}};\nfn main() {{ __repair::drive(&[\n{entries}\n]) }}\n",
+            "extern crate __repair; extern crate {};\nfn main() {{ __repair::drive(&[\n{entries}\n]) }}\n",
             self.library.name
         )
     }
@@ -82,7 +82,7 @@ fn body(operation: &Operation) -> String {
     } else {
         ""
     };
-    let show = "a.show((&__repair::Shown(&r)).debug());";
+    let show = "a.show(__repair::Shown(&r).debug());";
     let result = match &operation.result {
         ResultKind::Object(_, None) => "a.keep(r);".to_owned(),
         ResultKind::Object(_, Some(_)) => format!("let r = r.map(|it| a.keep(it)); {show}"),

@@ -45,6 +45,7 @@ pub fn cover(
     let (mut evidence, start) = (unwatched(suite, outcomes), Instant::now());
     let targets = suite.targets_of(evidence.failing().map(|run| run.test));
     let mut probes = Probes::everywhere(program);
+    probes.follow_tests(program, evidence.passing().map(|run| run.name.as_str()));
     let ((), in_build) = Probing::everything(program, 0).record(lab, |variables| {
         probes.build(program, &|texts| {
             builder.rehearse(texts, &targets, variables)

@@ -29,6 +29,8 @@ pub struct Probing<'a> {
     pub sites: usize,
     /// How many visits of each site to sample.
     pub samples: u64,
+    /// How many of the latest visits to keep in order.
+    pub trail: usize,
     /// The sites whose visits are all recorded, as states.
     pub watched: &'a [SiteId],
     /// What becomes of the evaluations of a hole.
@@ -42,6 +44,14 @@ impl Probing<'_> {
             sites: program.sites().count(),
             samples,
             ..Self::default()
+        }
+    }
+
+    /// The same, and keeps a trail: a long one of a run that `fails`, as the cause may lie far back.
+    pub fn following(program: &Program, samples: u64, fails: bool) -> Self {
+        Self {
+            trail: if fails { 20_000 } else { 1_500 },
+            ..Self::everything(program, samples)
         }
     }
 
@@ -104,6 +114,7 @@ impl Probing<'_> {
             ("CARGO_REPAIR_ENOUGH", enough.to_string().into()),
             ("CARGO_REPAIR_SITES", self.sites.to_string().into()),
             ("CARGO_REPAIR_SAMPLES", self.samples.to_string().into()),
+            ("CARGO_REPAIR_TRAIL", self.trail.to_string().into()),
             ("CARGO_REPAIR_WATCHED", watched.into()),
             ("CARGO_REPAIR_FORCED", forced.into()),
             // Without optimisation, a frame holds the locals of all its arms and probes.

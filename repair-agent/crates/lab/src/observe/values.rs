@@ -17,6 +17,7 @@ use crate::{Lab, Suite};
 
 /// Value probes cost build time, so the functions furthest from a failure go without.
 const MOST_VALUE_PROBES: usize = 2_000;
+const MOST_SHOWING_SITES: usize = 200;
 const MOST_COMMANDS: usize = 12;
 
 /// Adds types and values to `evidence`, which has coverage and shows `faults`. `builder` makes the build.
@@ -67,6 +68,11 @@ pub fn add_values(
         for (site, _) in program.sites_of(function) {
             probes.record(program, site, terms::at(program, &types, site));
         }
+    }
+    let suspects = faults.iter().map(|it| it.by_suspicion().enumerate());
+    let suspects = suspects.kmerge().map(|(_, site)| site).unique();
+    for site in suspects.take(MOST_SHOWING_SITES) {
+        probes.show(program, &types, site);
     }
     if !evidence.is_frugal {
         targets = suite.targets_of(suite.ids());

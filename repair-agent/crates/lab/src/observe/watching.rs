@@ -84,10 +84,11 @@ impl Watcher<'_> {
             Some(Failure::Abort(words)) => (2_000, words.contains("memory allocation")),
             Some(failure) => (2_000, matches!(failure, Failure::Timeout(_))),
         };
+        let samples = if self.has_values { samples } else { 0 };
         let probing = Probing {
             fuel: is_endless.then_some(ENDLESS),
             enough: outcome.sampled_steps(),
-            ..Probing::everything(self.program, if self.has_values { samples } else { 0 })
+            ..Probing::following(self.program, samples, known.failed())
         };
         let limits = Limits::for_test(match outcome.failure {
             Some(Failure::Timeout(_)) => BLOCKED,

@@ -7,15 +7,17 @@ use repair_syntax::source::{
     ConstCalls, Function, FunctionId, NodeId, Program, SiteId, Weave, Woven, expr,
 };
 
-use super::Term;
 use super::borrows::{self, body_around};
 use super::sampling::{self, Probed, Reader, Tag};
 use super::thawing::NOT_CONST;
+use super::{Term, Types, shown};
 use crate::compiler::{Diagnostic, Texts};
 use crate::error::{Error, Result};
 
 /// After this many builds, a function that still has an error loses all its value probes.
 const PATIENT_ROUNDS: usize = 4;
+/// In a tag, this stands for all that a site shows, and for no term.
+const SHOWN: usize = usize::MAX;
 
 /// Which functions count their visits, and which values they record.
 #[derive(Debug, Clone, Default)]
@@ -34,6 +36,10 @@ pub struct Probes {
     pub(super) frozen: BTreeSet<FunctionId>,
     /// For each site, its terms and whether each is recorded.
     values: BTreeMap<SiteId, Vec<(Term, bool)>>,
+    /// The sites that show what they read, each with the code that does so.
+    showing: BTreeMap<SiteId, String>,
+    /// The functions of tests whose marks are recorded.
+    marked: BTreeSet<FunctionId>,
     /// The parts of clauses that can be switched off.
     waivers: Vec<NodeId>,
 }
@@ -100,6 +106,28 @@ impl Probes {
             (term, is_probed)
         });
         self.values.insert(site, probed.collect());
+    }
+
+    /// Also records the values that `site` reads, as text.
+    pub fn show(&mut self, program: &Program, types: &Types, site: SiteId) {
+        let function = &program[program[site].function];
+        // In the middle of unsafe code, a value may be unfit to be looked at.
+        if !function.is_macro() && !program.node(function.node).text().contains("unsafe") {
+            self.showing.insert(site, shown::record(program, types, site));
+        }
+    }
+
+    /// Also records the marks of tests and their helpers, but for those of the tests named `passing`.
+    pub fn follow_tests<'a>(&mut self, program: &Program, passing: impl Iterator<Item = &'a str>) {
+        let passing = passing.filter_map(|name| program.test_named(name));
+        let passing: BTreeSet<_> = passing.map(|it| it.node).collect();
+        // A test's own impl may be its allocator, which a probe would call again.
+        let is_plain = |it: &Function| {
+            !it.may_be_constant() && it.owner.as_ref().is_none_or(|it| it.of_trait.is_none())
+        };
+        let tests = program.functions().filter(|(_, it)| it.is_test && is_plain(it));
+        let followed = tests.filter(|(_, it)| !passing.contains(&it.node));
+        self.marked = followed.map(|(id, _)| id).collect();
     }
 
     /// Lets runs switch off `conjunct`, a part of a clause.
@@ -193,6 +221,9 @@ impl Probes {
         for &function in &self.functions {
             self.weave_sites(program, function, &mut weave);
         }
+        for &function in &self.marked {
+            weave_marks(program, function, &mut weave);
+        }
         weave.finish()
     }
 
@@ -221,12 +252,14 @@ impl Probes {
             let pieces = if program[function].is_macro() {
                 // The caller's frame stays at the caller's site.
                 vec![(format!("{{ {} {visit} }};", frame(site)), None)]
-            } else if terms.is_empty() {
+            } else if terms.is_empty() && !self.showing.contains_key(&site) {
                 vec![(visit, None)]
             } else {
                 let open = (format!("if __repair::hit({number}) {{ "), None);
+                let shown = self.showing.get(&site);
+                let shown = shown.map(|code| (code.clone(), Some((site, SHOWN))));
                 let record = sampling::record(program, &terms, readers);
-                chain!([open], record, [("};".to_owned(), None)]).collect()
+                chain!([open], shown, record, [("};".to_owned(), None)]).collect()
             };
             weave.at_site(site, pieces);
         }
@@ -265,11 +298,13 @@ impl Probes {
         for (error, function) in errors.iter().zip(blamed) {
             let mut spans = error.spans.iter();
             let blamed = spans.find_map(|span| woven.tag(&span.path, span.offset));
-            if let Some(&(site, index)) = blamed.filter(|_| round <= PATIENT_ROUNDS) {
-                self.drop_value(program, site, index, &error.code);
-                dropped = true;
-            } else {
-                suspects.extend(function);
+            match blamed.filter(|_| round <= PATIENT_ROUNDS) {
+                Some(&(site, SHOWN)) => dropped |= self.hide(program, program[site].function),
+                Some(&(site, index)) => {
+                    self.drop_value(program, site, index, &error.code);
+                    dropped = true;
+                }
+                None => suspects.extend(function),
             }
         }
         for function in suspects {
@@ -279,9 +314,20 @@ impl Probes {
                 .filter(|(site, _)| program[**site].function == function)
                 .flat_map(|(_, terms)| terms)
                 .fold(false, |any, (_, on)| std::mem::take(on) || any);
-            dropped |= had_values || self.give_up(function);
+            let had_extras = self.hide(program, function) | self.marked.remove(&function);
+            dropped |= had_values || had_extras || self.give_up(function);
         }
-        dropped || !std::mem::take(&mut self.waivers).is_empty() || self.freeze_named(program, &[])
+        dropped
+            || !std::mem::take(&mut self.waivers).is_empty()
+            || self.freeze_named(program, &[])
+            || !std::mem::take(&mut self.marked).is_empty()
+    }
+
+    /// Makes `function` show nothing, and says whether it did.
+    fn hide(&mut self, program: &Program, function: FunctionId) -> bool {
+        let before = self.showing.len();
+        self.showing.retain(|&it, _| program[it].function != function);
+        self.showing.len() < before
     }
 
     /// The compiler reports only the first use of a moved value, and a bad term once per reader.
@@ -304,6 +350,14 @@ impl Probes {
                 *is_probed &= !is_refused;
             }
         }
+    }
+}
+
+fn weave_marks(program: &Program, function: FunctionId, weave: &mut Weave<'_, Tag>) {
+    let frame = "let __frame = __repair::enter_test();".to_owned();
+    weave.prefix(program.node(program[function].body), vec![(frame, None)]);
+    for (mark, &point) in program.marks_of(function) {
+        weave.at(point, vec![(format!("__repair::mark({});", mark.0), None)]);
     }
 }
 

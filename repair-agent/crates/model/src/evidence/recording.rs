@@ -1,8 +1,9 @@
 //! What the probes wrote in one run.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
-use repair_syntax::source::SiteId;
+use repair_syntax::source::{MarkId, Program, Site, SiteId};
 
 /// What the probes saw in one run of one test. Time is counted in steps: visits of any site.
 #[derive(Debug, Clone, Default)]
@@ -21,8 +22,52 @@ pub struct Recording {
     pub forced: Vec<Evaluation>,
     /// Each panic, and the point at which an endless run was stopped.
     pub stops: Vec<Stop>,
+    /// Its latest visits, in order.
+    pub trail: Vec<Visit>,
     /// The length of the run.
     pub steps: u64,
+}
+
+/// A statement that a run is followed through.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Point {
+    /// One of the code.
+    Site(SiteId),
+    /// One of a test.
+    Mark(MarkId),
+}
+
+impl Point {
+    /// Where it is.
+    pub fn within(self, program: &Program) -> Site {
+        match self {
+            Self::Site(site) => program[site],
+            Self::Mark(mark) => program[mark],
+        }
+    }
+
+    /// The site that it is, unless it is in a test.
+    pub fn site(self) -> Option<SiteId> {
+        match self {
+            Self::Site(site) => Some(site),
+            Self::Mark(_) => None,
+        }
+    }
+}
+
+/// One time that a run came to a statement.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Visit {
+    /// Which statement.
+    pub point: Point,
+    /// When.
+    pub step: u64,
+    /// How many calls of functions and closures were open.
+    pub depth: usize,
+    /// Whether it is the first of its call.
+    pub is_entry: bool,
+    /// What it read, as `Debug` writes it, by position among its [places](super::shown::places).
+    pub values: Vec<(usize, String)>,
 }
 
 /// The values at one visit of a site.
@@ -81,17 +126,14 @@ impl Recording {
     }
 
     fn read(&mut self, line: &str) -> Option<()> {
-        let mut words = line.split_whitespace();
+        let mut columns = line.trim_end_matches('\n').split('\t');
+        let mut words = columns.next()?.split(' ');
         let word = words.next()?;
         let subject = words.next()?.parse().ok()?;
         let step = words.next()?.parse().ok()?;
-        let value = |pair: &str| {
-            let (term, value) = pair.split_once('=')?;
-            term.parse().ok().zip(value.parse().ok())
-        };
         let sample = Sample {
             step,
-            values: words.clone().filter_map(value).collect(),
+            values: words.clone().filter_map(numbered).collect(),
         };
         let site = SiteId(subject);
         match word {
@@ -103,6 +145,17 @@ impl Recording {
                 value: *sample.values.get(&1)?,
                 state: self.states.pop()?.1,
             }),
+            "site" | "mark" => self.trail.push(Visit {
+                point: match word {
+                    "site" => Point::Site(site),
+                    _ => Point::Mark(MarkId(subject)),
+                },
+                step,
+                depth: words.next()?.parse().ok()?,
+                is_entry: words.next()? == "1",
+                values: columns.filter_map(numbered).collect(),
+            }),
+            "gap" => self.trail.clear(),
             "visited" => _ = self.visits.insert(site, step),
             "panic" | "endless" => self.stops.push(Stop {
                 line: subject,
@@ -113,6 +166,12 @@ impl Recording {
         self.steps = self.steps.max(step);
         Some(())
     }
+}
+
+/// Reads `position=value`.
+fn numbered<T: FromStr>(pair: &str) -> Option<(usize, T)> {
+    let (position, value) = pair.split_once('=')?;
+    position.parse().ok().zip(value.parse().ok())
 }
 
 #[cfg(test)]
@@ -129,5 +188,15 @@ mod tests {
         let sample = &recording.samples[&SiteId(3)][0];
         assert_eq!(sample.values, BTreeMap::from([(0, -7), (2, 1)]));
         assert_eq!(recording.stops[0].stack, [SiteId(4), SiteId(3)]);
+    }
+
+    #[test]
+    fn a_trail_begins_behind_its_last_gap_and_keeps_values_as_text() {
+        let text = "site 1 1 1 1\ngap 0 0\nmark 2 7 1 0\nsite 3 9 2 1\t1=\"a = é\"\n";
+        let trail = Recording::parse(text).trail;
+        let points = Vec::from_iter(trail.iter().map(|it| (it.point, it.depth, it.is_entry)));
+        let expected = [(Point::Mark(MarkId(2)), 1, false), (Point::Site(SiteId(3)), 2, true)];
+        assert_eq!(points, expected);
+        assert_eq!(trail[1].values, [(1, "\"a = é\"".to_owned())]);
     }
 }

@@ -169,6 +169,13 @@ pub fn is_base(node: Node<'_>) -> bool {
     node.parent_kind().is_some_and(has_base) && node.previous().is_none()
 }
 
+/// `node` with the fields that are taken of it: for the `a` of `a.b.c.len()`, `a.b.c`.
+pub fn with_fields(node: Node<'_>) -> Node<'_> {
+    let fields = node.ancestors().skip(1);
+    let fields = fields.take_while(|it| it.kind() == Kind::Field);
+    fields.last().unwrap_or(node)
+}
+
 /// The names and numbers in `text`.
 pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')

@@ -36,7 +36,7 @@ pub use items::{ClauseKind, Constant, Form, Function, Owner, Reach, Receiver};
 pub use modules::Origin;
 pub use production::Production;
 pub use program::{FunctionId, Program};
-pub use sites::{Site, SiteId, SiteKind};
+pub use sites::{MarkId, Site, SiteId, SiteKind};
 pub use tree::{File, FileId, Kind, Node, NodeId};
 pub use ty::Ty;
 pub use typing::type_of;

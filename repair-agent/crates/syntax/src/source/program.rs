@@ -7,7 +7,7 @@ use super::items::{Constant, Context, Items, Reach};
 use super::lower::lower;
 use super::modules::{Origin, locate};
 use super::{
-    ClauseKind, Declared, File, FileId, Function, Kind, Node, NodeId, Site, SiteId, SiteKind, Ty,
+    ClauseKind, Declared, File, FileId, Function, Kind, MarkId, Node, NodeId, Site, SiteId, SiteKind, Ty,
     Variant, scope, sites,
 };
 
@@ -21,6 +21,7 @@ pub struct Program {
     files: Vec<File>,
     pub(super) items: Items,
     sites: Vec<Site>,
+    marks: Vec<Site>,
     function_at: HashMap<NodeId, FunctionId>,
     site_at: HashMap<NodeId, SiteId>,
     roots: HashMap<String, String>,
@@ -59,8 +60,13 @@ impl Program {
             self.function_at.insert(function.node, FunctionId(index));
             let body = self.files[id.0].node(function.body.index);
             for site in sites::of(FunctionId(index), function, body) {
-                self.site_at.insert(site.node, SiteId(self.sites.len()));
-                self.sites.push(site);
+                // Tests have no sites, so no fix can edit one.
+                if !function.is_test {
+                    self.site_at.insert(site.node, SiteId(self.sites.len()));
+                    self.sites.push(site);
+                } else if sites::is_mark(&site, body.file) {
+                    self.marks.push(site);
+                }
             }
         }
         let origins = submodules.iter().map(|module| locate(module, path, origin));
@@ -231,6 +237,13 @@ impl Program {
             .take_while(move |(_, site)| site.function == function)
     }
 
+    /// The marks of one function of a test, in the order of the source.
+    pub fn marks_of(&self, function: FunctionId) -> impl Iterator<Item = (MarkId, &Site)> {
+        let first = self.marks.partition_point(|mark| mark.function < function);
+        let marks = (first..).map(MarkId).zip(&self.marks[first..]);
+        marks.take_while(move |(_, mark)| mark.function == function)
+    }
+
     /// The site that every call of `function` comes to first. A test has none.
     pub fn entry(&self, function: FunctionId) -> Option<SiteId> {
         self.sites_of(function).next().map(|(site, _)| site)
@@ -299,6 +312,14 @@ impl Index<SiteId> for Program {
 
     fn index(&self, id: SiteId) -> &Site {
         &self.sites[id.0]
+    }
+}
+
+impl Index<MarkId> for Program {
+    type Output = Site;
+
+    fn index(&self, id: MarkId) -> &Site {
+        &self.marks[id.0]
     }
 }
 

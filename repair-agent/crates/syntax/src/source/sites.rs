@@ -8,6 +8,10 @@ use super::{File, Function, FunctionId, Kind, Node, NodeId, expr};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SiteId(pub usize);
 
+/// The place in its `Program` of a *mark*: a statement of a test. Runs are followed there, but no fix is proposed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MarkId(pub usize);
+
 /// A point in a function.
 #[derive(Debug, Clone, Copy)]
 pub struct Site {
@@ -42,11 +46,8 @@ pub enum SiteKind {
     End,
 }
 
-/// The sites in `body`, in the order of the source. Tests have none, so no fix can edit one.
+/// The points in `body`, in the order of the source.
 pub(super) fn of(id: FunctionId, function: &Function, body: Node<'_>) -> Vec<Site> {
-    if function.is_test {
-        return Vec::new();
-    }
     let is_own = |node: &Node<'_>| {
         let mut around = node.ancestors().take_while(|&outer| outer != body);
         !expr::is_quoted(*node)
@@ -60,6 +61,12 @@ pub(super) fn of(id: FunctionId, function: &Function, body: Node<'_>) -> Vec<Sit
         })
     });
     sites.sorted_by_key(|site| site.offset(body.file)).collect()
+}
+
+/// Whether `point`, which is in a test, is a mark. A macro may quote its arguments, so those are left as they are.
+pub(super) fn is_mark(point: &Site, file: &File) -> bool {
+    let mut around = file.node(point.node.index).ancestors();
+    point.kind == SiteKind::Statement && around.all(|it| it.kind() != Kind::Macro)
 }
 
 fn kind_of(node: Node<'_>, function: &Function) -> Option<SiteKind> {

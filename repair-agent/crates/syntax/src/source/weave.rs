@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{File, FileId, Kind, Node, Program, SiteId, SiteKind, expr};
+use super::{File, FileId, Kind, Node, Program, Site, SiteId, SiteKind, expr};
 
 /// A piece of generated code. One with a tag can be blamed for a compiler error.
 pub type Piece<T> = (String, Option<T>);
@@ -67,9 +67,14 @@ impl<'a, T: Clone> Weave<'a, T> {
     }
 
     /// Runs `statements` whenever control comes to `site`.
-    pub fn at_site(&mut self, site: SiteId, mut statements: Vec<Piece<T>>) {
-        let node = self.program.node(self.program[site].node);
-        match self.program[site].kind {
+    pub fn at_site(&mut self, site: SiteId, statements: Vec<Piece<T>>) {
+        self.at(self.program[site], statements);
+    }
+
+    /// The same for a `point` that is a site or a mark.
+    pub fn at(&mut self, point: Site, mut statements: Vec<Piece<T>>) {
+        let node = self.program.node(point.node);
+        match point.kind {
             SiteKind::Expression => return self.prefix(node, statements),
             SiteKind::Statement => {}
             SiteKind::End => statements.insert(0, (";".to_owned(), None)),
@@ -83,7 +88,7 @@ impl<'a, T: Clone> Weave<'a, T> {
             node.previous()
         };
         if !before.is_some_and(|it| may_be_value(it) || expr::diverges(it)) {
-            let at = self.program.offset(site);
+            let at = point.offset(node.file);
             self.wrap(node.file.id, at..at, statements, Vec::new());
         }
     }
