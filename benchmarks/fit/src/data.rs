@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use repair_core::rank::features::Features;
-use repair_mining::replay::{Likeness, Loss, Replay, Rival};
+use repair_mining::replay::{Likeness, Lineup, Loss, Replay, Rival};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// One real fix.
@@ -21,6 +22,15 @@ pub struct Fix {
     /// The first of `cargo repair panic`, if the tests panicked and it had one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suggestion: Option<Example>,
+}
+
+/// The suspects of one real fix that lies in a function.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Suspects {
+    /// The same number as its fix has.
+    pub repository: usize,
+    #[serde(flatten)]
+    pub lineup: Lineup,
 }
 
 /// One patch.
@@ -41,35 +51,36 @@ pub enum Source {
     Model,
 }
 
-/// The fixes in the file at `path`, one on each line.
-pub fn read(path: &str) -> Result<Vec<Fix>> {
+/// The records in the file at `path`, one on each line.
+pub fn read<T: DeserializeOwned>(path: &str) -> Result<Vec<T>> {
     let text = fs::read_to_string(path).with_context(|| format!("cannot read `{path}`"))?;
-    let fixes = serde_json::Deserializer::from_str(&text).into_iter();
-    fixes
+    let records = serde_json::Deserializer::from_str(&text).into_iter();
+    records
         .try_collect()
         .with_context(|| format!("`{path}` is damaged"))
 }
 
 /// Replaces them.
-pub fn write(path: &str, fixes: &[Fix]) -> Result<()> {
-    let lines: Vec<_> = fixes.iter().map(serde_json::to_string).try_collect()?;
+pub fn write<T: Serialize>(path: &str, records: &[T]) -> Result<()> {
+    let lines: Vec<_> = records.iter().map(serde_json::to_string).try_collect()?;
     fs::write(path, lines.join("\n") + "\n").with_context(|| format!("cannot write `{path}`"))
 }
 
-/// The fixes that `cargo repair history --replay` has left in `folder`.
+/// The fixes that `cargo repair history --replay` has left in `folder`, and their suspects.
 ///
-/// One with a candidate that the replay could not judge is left out: to call that wrong would teach the model so.
-pub fn of_journal(folder: &Path, repository: usize) -> Result<Vec<Fix>> {
+/// A fix with a candidate that the replay could not judge is left out: to call that wrong would teach the model so.
+pub fn of_journal(folder: &Path, repository: usize) -> Result<(Vec<Fix>, Vec<Suspects>)> {
     let unreadable = |path: &Path| format!("cannot read `{}`", path.display());
     let entries = fs::read_dir(folder).with_context(|| unreadable(folder))?;
     let paths: Vec<_> = entries.map_ok(|it| it.path()).try_collect()?;
-    let mut fixes = Vec::new();
+    let (mut fixes, mut suspects) = (Vec::new(), Vec::new());
     for path in paths.into_iter().sorted() {
         let bytes = fs::read(&path).with_context(|| unreadable(&path))?;
         let replay: Replay = serde_json::from_slice(&bytes).with_context(|| unreadable(&path))?;
         let Ok(attempt) = replay.attempt else {
             continue;
         };
+        suspects.extend(attempt.lineup.map(|lineup| Suspects { repository, lineup }));
         if attempt
             .rivals
             .iter()
@@ -83,7 +94,7 @@ pub fn of_journal(folder: &Path, repository: usize) -> Result<Vec<Fix>> {
             });
         }
     }
-    Ok(fixes)
+    Ok((fixes, suspects))
 }
 
 fn example(rival: Rival) -> Example {

@@ -1,12 +1,13 @@
 //! Scores each repository's fixes with weights that were fitted on the other repositories alone.
 
 use itertools::Itertools;
+use repair_core::diagnose::suspects::features::{FUNCTION, STATEMENT};
 use repair_core::rank::{LEAST_ODDS, Weights};
 use repair_mining::replay::Loss;
 use repair_model::confidence::{Certainty, Confidence};
 
-use crate::data::{Example, Fix};
-use crate::regression;
+use crate::data::{Example, Fix, Suspects};
+use crate::{choice, regression};
 
 /// A first patch: what the model said of it, and whether it is right.
 type Prediction = (Confidence, bool);
@@ -37,6 +38,38 @@ pub fn report(fixes: &[Fix]) -> String {
             .map(|(count, loss)| format!("{count:6}  {loss:?}\n"))
             .join(""),
         calibration(&suggestions),
+    )
+}
+
+/// How often the real fix lies in the first suspects.
+pub fn of_suspects(all: &[Suspects]) -> String {
+    let (mut functions, mut statements) = (Vec::new(), Vec::new());
+    for (repository, own) in all.iter().into_group_map_by(|it| it.repository) {
+        let weights = choice::fit(all.iter().filter(|it| it.repository != repository));
+        for Suspects { lineup, .. } in own {
+            let rank = choice::rank(&weights, &FUNCTION, &lineup.functions);
+            functions.push(rank);
+            let within = lineup
+                .statements
+                .iter()
+                .map(|it| choice::rank(&weights, &STATEMENT, it));
+            statements.extend(within.filter(Option::is_some));
+        }
+    }
+    let row = |name: &str, ranks: &[Option<usize>]| {
+        let within = |most: usize| ranks.iter().flatten().filter(|&&it| it <= most).count();
+        format!(
+            "  {name:33}{:5}{:7}{:13}\n",
+            ranks.len(),
+            within(1),
+            within(3)
+        )
+    };
+    format!(
+        "suspects{:27}  all  first  first three\n{}{}",
+        "",
+        row("the faulty function", &functions),
+        row("the faulty statement, within that", &statements),
     )
 }
 

@@ -9,8 +9,8 @@ use crate::data::{Example, Fix};
 /// Where weights start that do not start at 0.
 ///
 /// Only candidates that pass are labelled, and few of those show a new panic or a changed state. So the numbers alone
-/// cannot say in which order to try edits, nor how much such rare signs count.
-const STARTS: [(&str, f64); 8] = [
+/// cannot say in which order to try edits, nor how much such rare signs count. None is of a regression.
+const STARTS: [(&str, f64); 10] = [
     ("edit.prior", 0.5),
     ("edit.suspicion", 0.5),
     ("panic.prior", 0.5),
@@ -18,7 +18,9 @@ const STARTS: [(&str, f64); 8] = [
     ("runs.distance", -0.25),
     ("runs.new_panic", -1.0),
     ("runs.partial", -1.0),
+    ("runs.restores_old", 0.7),
     ("runs.still_fails", -1.0),
+    ("runs.strays_from_old", -0.7),
 ];
 const MOST_SWEEPS: usize = 5_000;
 const SETTLED: f64 = 1e-5;
@@ -45,6 +47,7 @@ pub fn fit<'a>(fixes: impl Iterator<Item = &'a Fix>) -> Weights {
     let starts = BTreeMap::from(STARTS);
     let start = |name: &str| starts.get(name).copied().unwrap_or(0.0);
     let (mut rows, mut columns) = (Vec::new(), BTreeMap::<&str, Vec<(usize, f64)>>::new());
+    columns.extend(starts.keys().map(|&it| (it, Vec::new())));
     let groups = fixes.flat_map(|it| [&it.candidates[..], it.suggestion.as_slice()]);
     for group in groups {
         for Example {

@@ -106,6 +106,7 @@ impl Config {
             budget: Duration::from_secs(seconds.into()),
             seed: self.seed.unwrap_or_default(),
             explores: !self.no_explore,
+            since: None,
             ignored: self.ignore.clone(),
             allowed: self.allow.clone(),
             patterns: self.patterns.clone(),

@@ -20,6 +20,9 @@ pub struct Arguments {
     /// Also repair the violations in the trace in this folder
     #[arg(long, value_name = "DIR")]
     trace: Option<PathBuf>,
+    /// Look for what has broken the tests since this commit [default: HEAD]
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
     /// Judge only part K of N of the candidates; `merge` joins the reports
     #[arg(long, value_name = "K/N", conflicts_with = "apply")]
     shard: Option<Shard>,
@@ -34,7 +37,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let request = incidents
         .as_deref()
         .map_or(Request::Repair, Request::RepairRecorded);
-    let options = arguments.options.sharded(arguments.shard);
+    let options = arguments
+        .options
+        .sharded(arguments.shard)
+        .since(arguments.since);
     let mut published = options.run(request, !arguments.apply)?;
     if arguments.apply {
         published.confirm_if_outdated()?;

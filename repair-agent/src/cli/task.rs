@@ -25,6 +25,8 @@ pub struct Options {
     timings: bool,
     #[arg(skip)]
     shard: Option<Shard>,
+    #[arg(skip)]
+    since: Option<String>,
     #[command(flatten)]
     selection: Selection,
 }
@@ -45,6 +47,11 @@ impl Options {
         Self { shard, ..self }
     }
 
+    /// The same, with failing tests held against the revision `since`.
+    pub fn since(self, since: Option<String>) -> Self {
+        Self { since, ..self }
+    }
+
     /// The workspace, and the settings with its defaults.
     pub fn resolve(self) -> Result<(Workspace, Settings)> {
         let workspace = Workspace::locate(&self.selection)?;
@@ -57,6 +64,7 @@ impl Options {
         let workspace = Workspace::locate(&self.selection)?;
         let config = self.config.with_defaults(workspace.configuration())?;
         let mut settings = config.settings();
+        settings.since = self.since;
         match (self.shard, request) {
             // Each job finds faults of its own, so it must try all candidates for them.
             (Some(shard), Request::Explore { .. }) => {

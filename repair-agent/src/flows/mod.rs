@@ -16,7 +16,7 @@ use std::num::NonZeroUsize;
 use std::time::Instant;
 
 use repair_core::trace_summary::Incident;
-use repair_lab::{Lab, Workspace, interrupt};
+use repair_lab::{Lab, Revision, Workspace, interrupt};
 use repair_model::error::{Error, Result};
 use repair_model::findings::{Events, Finding, Findings};
 use repair_model::options::{Selection, Settings};
@@ -57,6 +57,10 @@ pub fn run(
     events: Events<'_>,
 ) -> Result<Findings> {
     let start = Instant::now();
+    if settings.since.is_some() {
+        // A mistyped name should not cost a build.
+        Revision::find(workspace, settings)?;
+    }
     let in_lab = |flow: &dyn Fn(&Lab<'_>) -> Result<Findings>| {
         let lab = open_lab(workspace, selection, settings, events)?;
         let mut findings = flow(&lab)?;

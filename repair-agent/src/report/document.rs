@@ -8,7 +8,9 @@ use std::path::Path;
 
 use repair_model::confidence::Confidence;
 use repair_model::error::{Error, Result};
-use repair_model::findings::{Change, FaultKind, Finding, Findings, FixKind, Stats};
+use repair_model::findings::{
+    Change, FaultKind, Finding, Findings, FixKind, Stats, Suspect, UpdatedTest,
+};
 use repair_model::options::Shard;
 use repair_model::rank::{Rank, Tier};
 use serde::de::DeserializeOwned;
@@ -62,6 +64,10 @@ pub struct FaultEntry {
     pub(super) tests: Vec<String>,
     #[serde(default)]
     pub(super) explanation: Vec<String>,
+    #[serde(default)]
+    pub(super) suspects: Vec<Suspect>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) updated_test: Option<UpdatedTest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) link: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -207,6 +213,8 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
         location: Location { file, line, column },
         tests: fault.tests.clone(),
         explanation: fault.explanation.clone(),
+        suspects: fault.suspects.clone(),
+        updated_test: fault.updated_test.clone(),
         link: fault.link.clone(),
         reproducer: fault.reproducer.as_ref().map(|it| it.text.clone()),
         deciding_test: fault.deciding_test.clone(),

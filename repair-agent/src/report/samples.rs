@@ -47,6 +47,8 @@ pub fn fault(text: &str, culprit: &str, changes: impl IntoIterator<Item = Change
         label: None,
         tests: vec!["works".into()],
         explanation: Vec::new(),
+        suspects: Vec::new(),
+        updated_test: None,
         link: None,
         reproducer: None,
         fixes: changes.into_iter().map(fix).collect(),

@@ -73,6 +73,12 @@ fn result(fault: &Finding, folder: &Path) -> Value {
         .into_iter()
         .chain((!tests.is_empty()).then(|| format!("fails {tests}")))
         .chain(fault.explanation.iter().cloned())
+        .chain(fault.suspects.first().map(|it| {
+            format!(
+                "suspect: {}:{} in `{}`: {}",
+                it.file, it.line, it.function, it.why
+            )
+        }))
         .chain(fault.fixes.iter().map(|it| match it.confidence {
             Some(confidence) => format!("fix ({}): {}", confidence.certainty(), it.summary),
             None => format!("fix: {}", it.summary),

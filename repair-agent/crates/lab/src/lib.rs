@@ -41,7 +41,7 @@ pub use browser::open_in_browser;
 pub use cargo::Mode;
 pub use cargo::helper::act_as_helper;
 pub use doc_tests::{DocTests, StandIns};
-pub use git::Repository;
+pub use git::{Repository, Revision};
 pub use process::{Ending, Finished, Limits};
 pub use suite::{Suite, Target};
 pub use workspace::Workspace;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use repair_probe::wire::ENDLESS;
 use repair_syntax::source::{FileId, FunctionId, NodeId, Program, SiteId};
 
-use crate::evidence::{Evidence, Run, TestId};
+use crate::evidence::{Evidence, Regression, Run, TestId};
 use crate::findings::FaultKind;
 use crate::generated::Signature;
 
@@ -86,6 +86,13 @@ impl Fault {
     /// The runs of its tests.
     pub fn runs<'a>(&self, evidence: &'a Evidence) -> impl Iterator<Item = &'a Run> {
         self.tests.iter().map(|test| &evidence.runs[test.0])
+    }
+
+    /// What a recent change has to do with it.
+    pub fn regression<'a>(&self, evidence: &'a Evidence) -> Option<&'a Regression> {
+        self.tests
+            .iter()
+            .find_map(|it| evidence.regressions.get(it))
     }
 
     /// The generated runs that fail alike.

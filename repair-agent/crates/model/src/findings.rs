@@ -128,6 +128,10 @@ pub struct Finding {
     pub tests: Vec<String>,
     /// The evidence, one sentence each.
     pub explanation: Vec<String>,
+    /// Where the fault may lie, best first.
+    pub suspects: Vec<Suspect>,
+    /// What the failing assertion would say, if the change that broke it is right.
+    pub updated_test: Option<UpdatedTest>,
     /// A page that explains this kind of fault.
     pub link: Option<String>,
     /// A test that shows it, if generated calls found it.
@@ -153,12 +157,43 @@ impl Finding {
             label: conjunct.map(|it| format!("`{it}` is false")),
             tests: Vec::new(),
             explanation: Vec::new(),
+            suspects: Vec::new(),
+            updated_test: None,
             link: None,
             reproducer: None,
             fixes: Vec::new(),
             deciding_test: None,
         }
     }
+}
+
+/// A line at which a fault may lie.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Suspect {
+    /// Relative to the workspace root.
+    pub file: String,
+    /// From 1.
+    pub line: usize,
+    /// The function that it is in, with its type; or else the constant or the type.
+    pub function: String,
+    /// One sentence.
+    pub why: String,
+    /// The code on the line.
+    #[serde(skip)]
+    pub code: String,
+}
+
+/// Some lines of a test as they would be with another expected value. They are shown, and never applied.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct UpdatedTest {
+    /// Relative to the workspace root.
+    pub file: String,
+    /// The first of them, from 1.
+    pub line: usize,
+    /// Their new text.
+    pub text: String,
 }
 
 /// A stretch of one of the user's files.
@@ -215,7 +250,7 @@ pub struct Fix {
 #[derive(Debug, Clone, Default)]
 pub struct Insight {
     /// The most suspect functions, worst first.
-    pub suspects: Vec<Suspect>,
+    pub functions: Vec<ShadedFunction>,
     /// Failing and passing states at one of their sites.
     pub states: Option<States>,
     /// The state machines of the types that the first test called.
@@ -224,7 +259,7 @@ pub struct Insight {
 
 /// A function that the failing tests reach.
 #[derive(Debug, Clone)]
-pub struct Suspect {
+pub struct ShadedFunction {
     /// Its name, with its type.
     pub title: String,
     /// All of it.

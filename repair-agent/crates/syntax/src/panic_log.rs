@@ -82,6 +82,14 @@ pub fn cut(log: &str) -> Option<Cut> {
     (follows_head && is_open && !is_closed).then_some(Cut::Message)
 }
 
+/// The left and the right value in the `message` of a failed `assert_eq!`.
+pub fn compared(message: &str) -> Option<[&str; 2]> {
+    let (_, sides) = message
+        .strip_prefix("assertion `left == right`")?
+        .split_once("\n  left: ")?;
+    sides.split_once("\n right: ").map(Into::into)
+}
+
 /// The panics in `log`, in order.
 pub fn panics(log: &str) -> Vec<Logged> {
     let log = anstream::adapter::strip_str(log.trim_start_matches('\u{feff}')).to_string();

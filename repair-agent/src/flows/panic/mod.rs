@@ -125,6 +125,8 @@ fn examine(
         label: None,
         tests: Vec::from_iter(is_test.then(|| thread.clone())),
         explanation,
+        suspects: Vec::new(),
+        updated_test: None,
         link: link.filter(|it| !it.is_empty()),
         reproducer: None,
         fixes: Vec::new(),

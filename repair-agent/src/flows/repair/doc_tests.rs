@@ -21,6 +21,8 @@ pub fn add_unrepaired(lab: &Lab<'_>, findings: &mut Findings, docs: &DocTests) {
         label: None,
         tests,
         explanation: vec![UNOBSERVED.to_owned()],
+        suspects: Vec::new(),
+        updated_test: None,
         link: None,
         reproducer: None,
         fixes: Vec::new(),
@@ -64,7 +66,11 @@ pub fn unmask(findings: &mut Findings, all: &[StandIns]) {
         if let Some(at) = places.find_map(|it| fault.message.find(&it)) {
             fault.message.truncate(at);
         }
+        fault
+            .updated_test
+            .take_if(|test| all.iter().any(|it| it.path == test.file));
         sentences.extend(&mut fault.tests);
+        sentences.extend(&mut fault.explanation);
         sentences.extend(fault.fixes.iter_mut().flat_map(|it| &mut it.evidence));
     }
     for sentence in sentences {

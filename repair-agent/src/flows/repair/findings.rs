@@ -4,17 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::{Itertools, chain};
 use repair_core::diagnose::Diagnosis;
+use repair_core::diagnose::stale::Intent;
 use repair_core::rank::ScoredFix;
 use repair_core::rank::choose::Choice;
 use repair_lab::explore::Corpus;
 use repair_lab::interrupt;
 use repair_model::findings::{
-    CONTRAST, Event, Events, Finding, Findings, Fix, FixKind, TaskKind, count, fingerprints,
+    CONTRAST, Event, Events, Finding, Findings, Fix, FixKind, Suspect, TaskKind, count,
+    fingerprints,
 };
 use repair_syntax::source::Program;
 
 use super::search::SearchResult;
 use super::shortlist::Confirmed;
+use super::stale::StaleTests;
 
 /// How many faults are announced before the search.
 const MOST_ANNOUNCED: usize = 3;
@@ -26,8 +29,17 @@ pub fn announce(diagnosis: &Diagnosis<'_>, events: Events<'_>) {
     for (position, fault) in diagnosis.faults.iter().enumerate().take(MOST_ANNOUNCED) {
         let headline = fault.symptom.message.lines().next().unwrap_or_default();
         events(Event::Answer("Diagnosed", headline.to_owned()));
-        for sentence in diagnosis.explanation(position) {
-            events(Event::Answer("", sentence));
+        if let Some(Suspect {
+            file,
+            line,
+            function,
+            ..
+        }) = diagnosis.account(&[position], &[]).suspects.first()
+        {
+            events(Event::Answer(
+                "",
+                format!("the first suspect is {file}:{line} in `{function}`"),
+            ));
         }
     }
 }
@@ -36,11 +48,12 @@ pub fn announce(diagnosis: &Diagnosis<'_>, events: Events<'_>) {
 pub fn of(
     diagnosis: &Diagnosis<'_>,
     corpus: Option<&Corpus>,
-    result: SearchResult,
+    mut result: SearchResult,
+    stale: &StaleTests,
     mut notes: Vec<String>,
 ) -> Findings {
     let (program, evidence, faults) = (diagnosis.program, diagnosis.evidence, &diagnosis.faults);
-    let mut groups = result.chosen.groups;
+    let mut groups = std::mem::take(&mut result.chosen.groups);
     let fixed: BTreeSet<_> = groups.iter().flat_map(|(group, _)| group.clone()).collect();
     let unfixed = (0..faults.len()).filter(|it| !fixed.contains(it));
     groups.extend(unfixed.map(|it| (BTreeSet::from([it]), Vec::new())));
@@ -48,18 +61,28 @@ pub fn of(
     let mut insights = BTreeMap::new();
     let findings = groups.iter().map(|(group, fixes)| {
         // A contract or a panic says more than an assertion that follows from it.
-        let kind = |&&fault: &&usize| faults[fault].symptom.kind;
-        let &chief = group.iter().min_by_key(kind).expect("no group is empty");
+        let by_kind = group
+            .iter()
+            .copied()
+            .sorted_by_key(|&it| faults[it].symptom.kind);
+        let by_kind = by_kind.collect_vec();
+        let (chief, account) = (
+            by_kind[0],
+            diagnosis.account(&by_kind, &result.cures(&by_kind)),
+        );
+        let intent = stale.intents.get(&chief).map(Intent::sentence);
         let runs = group.iter().flat_map(|&fault| faults[fault].runs(evidence));
         let tests = runs.map(|run| run.name.clone()).collect_vec();
         // Tests of two binaries may share a name, and neither fault may get the other's evidence.
         insights
             .entry(tests[0].clone())
             .and_modify(|insight| *insight = Default::default())
-            .or_insert_with(|| diagnosis.insight(chief));
+            .or_insert(account.insight);
         Finding {
             tests,
-            explanation: diagnosis.explanation(chief),
+            explanation: chain!(account.explanation, intent).collect(),
+            suspects: account.suspects,
+            updated_test: stale.updates.get(&chief).cloned(),
             fixes: fixes
                 .iter()
                 .map(|confirmed| fix(program, corpus, confirmed, &fixes[0].fix))
@@ -113,10 +136,7 @@ fn fix(
     } = confirmed;
     let candidate = &scored.candidate;
     let generated = scored.verdict.generated.as_deref();
-    let calls = generated
-        .map(|it| format!(" and meets {}", count(it.calls, "generated call")))
-        .unwrap_or_default();
-    let passes = format!("passes {}{calls}", count(confirmation.passed, "test"));
+    let passes = format!("passes {}", count(confirmation.passed, "test"));
     let failure = generated.and_then(|it| it.broken.iter().chain(&it.open).next());
     let failure = corpus.zip(failure).map(|(corpus, difference)| {
         let calls = corpus.api.phrase(difference.steps(&corpus.sequences));

@@ -6,13 +6,14 @@ pub mod from_trace;
 mod observation;
 mod search;
 mod shortlist;
+mod stale;
 #[cfg(test)]
 mod tests;
 
 use std::time::Instant;
 
 use repair_core::diagnose::Diagnosis;
-use repair_core::propose::experiments::{self, ExperimentContext, Phase};
+use repair_core::propose::experiments::{self, ExperimentContext, Lead, Phase};
 use repair_core::propose::{Queue, SuspectSites};
 use repair_lab::observe::baseline;
 use repair_lab::validate::{DocTestBaseline, Validator};
@@ -111,8 +112,9 @@ fn repair_suite(
         findings::announce(&diagnosis, lab.events);
         let (faults, generated) = (&diagnosis.faults, generated.as_ref());
         let validator = Validator::new(lab, suite, &program, &evidence, faults, generated, docs);
-        let result = find_fixes(lab, &diagnosis, &validator, deadline, inspect)?;
-        findings = findings::of(&diagnosis, generated.map(|it| &it.0), result, notes);
+        let mut result = find_fixes(lab, &diagnosis, &validator, deadline, inspect)?;
+        let stale = stale::review(lab, suite, &diagnosis, &mut result.chosen)?;
+        findings = findings::of(&diagnosis, generated.map(|it| &it.0), result, &stale, notes);
         flaky_docs.extend(validator.flaky_docs());
     }
     let flaky = suite.flaky_names();
@@ -144,10 +146,13 @@ fn find_fixes(
         experiments::run(phase, &ctx)
     };
     let leads = interrupt::survive(experiment(Phase::OnProbes, 0.0, deadline))?;
+    let mut leads = leads.unwrap_or_default();
+    leads.extend(suspects.reversals().map(Lead::LastResort));
+    interrupt::survive(validator.consult_old_code())?;
     let (program, faults) = (diagnosis.program, &diagnosis.faults);
     let queue = Queue::new(program, suspects.candidates(), seed, shard);
     let search = Search::new(program, faults, queue, validator, lab.events, deadline);
-    let result = search.run(leads.unwrap_or_default(), &|weight, end| {
+    let result = search.run(leads, &|weight, end| {
         experiment(Phase::AfterFirstWave, weight, end)
     })?;
     inspect(&Searched {

@@ -5,6 +5,7 @@ use std::time::Instant;
 use itertools::Itertools;
 use repair_core::diagnose;
 use repair_lab::explore::{Api, Corpus, Driver, DriverBuilder, ExplorationPlan};
+use repair_lab::observe::regression;
 use repair_lab::{Lab, LibraryTarget, Suite, interrupt, observe};
 use repair_model::error::Result;
 use repair_model::evidence::{Evidence, TestOutcome};
@@ -70,9 +71,13 @@ fn gather<'a>(
     let is_certain = libraries.len() == 1 && !lab.is_large();
     let mut builder = calling(libraries.first().filter(|_| is_certain));
     *evidence = observe::cover(lab, program, suite, outcomes, &builder, deadline)?;
-    let faults = diagnose::faults(program, evidence);
+    let mut faults = diagnose::faults(program, evidence);
     if faults.is_empty() {
         return Ok(Err("no test fails steadily"));
+    }
+    evidence.regressions = regression::find(lab, program, suite, evidence, &faults, deadline)?;
+    if !evidence.regressions.is_empty() {
+        faults = diagnose::faults(program, evidence);
     }
     if !is_certain && !evidence.is_frugal {
         let functions = in_focus(program, &faults);

@@ -10,9 +10,9 @@ use repair_lab::interrupt;
 use repair_model::candidate::Candidate;
 use repair_model::error::Result;
 use repair_model::fault::Fault;
-use repair_model::findings::{Event, Events, Stats, count};
+use repair_model::findings::{Event, Events, FixKind, Stats, count};
 use repair_model::verdict::{Judge, Verdict};
-use repair_syntax::source::Program;
+use repair_syntax::source::{Program, SiteId};
 
 use super::shortlist::{Chosen, Shortlist};
 
@@ -38,6 +38,18 @@ pub struct SearchResult {
     pub stats: Stats,
     /// How many candidates the budget left untried, though they could have come first.
     pub untried: usize,
+}
+
+impl SearchResult {
+    /// The sites at which a change of the code cures one of `faults`.
+    pub fn cures(&self, faults: &[usize]) -> Vec<SiteId> {
+        let is_cure = |fix: &&ScoredFix| {
+            fix.candidate.effect.kind() == FixKind::Implementation
+                && faults.iter().any(|it| fix.verdict.cured.contains(it))
+        };
+        let cures = self.passing.iter().filter(is_cure);
+        cures.map(|it| it.candidate.site).unique().collect()
+    }
 }
 
 /// A search for the fixes of some faults.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use repair_model::findings::{Finding, Place, Suspect};
+use repair_model::findings::{Finding, Place, ShadedFunction};
 
 use super::spans::Spans;
 use crate::report::blocks::lines;
@@ -41,10 +41,10 @@ pub struct Diff {
 }
 
 impl Listing {
-    /// The functions of `suspects`, and the place of `fault` unless they show it.
-    pub fn all(fault: &Finding, suspects: &[Suspect]) -> Vec<Self> {
+    /// The suspect `functions`, and the place of `fault` unless they show it.
+    pub fn all(fault: &Finding, functions: &[ShadedFunction]) -> Vec<Self> {
         let mut all = Vec::new();
-        for suspect in suspects {
+        for suspect in functions {
             let place = &suspect.place;
             let line = |offset| line_index(&place.text, offset);
             let mut shades = BTreeMap::<_, f64>::new();

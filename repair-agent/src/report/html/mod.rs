@@ -68,7 +68,7 @@ impl<'a> FaultView<'a> {
             entry,
             headline: Spans::prose(&one_line(headline)),
             details: details.trim_end(),
-            listings: Listing::all(finding, &insight.suspects),
+            listings: Listing::all(finding, &insight.functions),
             states: insight.states.as_ref(),
             figures: insight.machines.iter().map(Figure::of).collect(),
         }

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 use regex::{Captures, Regex};
-use repair_model::findings::{Arrow, Diagram, Place, Reading, Reproducer, Suspect};
+use repair_model::findings::{Arrow, Diagram, Place, Reading, Reproducer, ShadedFunction};
 
 use super::*;
 use crate::report::samples::{change, fault, findings};
@@ -40,7 +40,7 @@ fn full_of(word: &str) -> Findings {
     let fix = &mut fault.fixes[0];
     (fix.summary, fix.strategy, fix.evidence) = (own(), own(), vec![own()]);
     let insight = Insight {
-        suspects: vec![Suspect {
+        functions: vec![ShadedFunction {
             title: own(),
             place: fault.place.clone(),
             sites: vec![(0, 1.0)],
@@ -98,7 +98,7 @@ fn a_long_function_shows_its_worst_lines_shaded() {
     let text = format!("\u{feff}fn f() {{\r\n{steps}}}\r\nfails");
     let mut findings = findings([fault(&text, "fails", [])]);
     let start_of = |line: usize| text.match_indices('\n').nth(line - 2).unwrap().0 + 1;
-    let suspect = Suspect {
+    let suspect = ShadedFunction {
         title: "f".into(),
         place: Place {
             range: 3..start_of(202),
@@ -109,7 +109,7 @@ fn a_long_function_shows_its_worst_lines_shaded() {
             .into(),
     };
     let insight = Insight {
-        suspects: vec![suspect],
+        functions: vec![suspect],
         ..Insight::default()
     };
     findings.insights.insert("works".into(), insight);

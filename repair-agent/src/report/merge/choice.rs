@@ -172,6 +172,8 @@ fn finding(
         label: None,
         tests: tests.map(|&(_, it)| it.clone()).collect(),
         explanation: entry.explanation.clone(),
+        suspects: entry.suspects.clone(),
+        updated_test: entry.updated_test.clone(),
         link: entry.link.clone(),
         reproducer: entry.reproducer.clone().map(|text| Reproducer {
             folder: String::new(),

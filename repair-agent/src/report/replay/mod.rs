@@ -150,6 +150,7 @@ mod tests {
                 likeness,
             });
             Ok(Attempt {
+                lineup: None,
                 first,
                 loss,
                 rivals: Vec::new(),

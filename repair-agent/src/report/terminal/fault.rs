@@ -24,6 +24,11 @@ pub fn fault(id: &str, finding: &Finding, run: &Findings) -> String {
         .link
         .iter()
         .map(|it| format!("see {}", one_line(it)));
+    let update = finding.updated_test.as_ref().map(|it| {
+        let (file, line, text) = (one_line(&it.file), it.line, inert(it.text.trim_start()));
+        format!("if the change is right, {file}:{line} would now read:\n{text}")
+    });
+    let is_unsolved = finding.fixes.is_empty() && update.is_none() && run.sought_fixes();
     let no_fix = Level::HELP.message("no fix was found for this fault");
     let Place { path, text, range } = &finding.place;
     let source: Option<Element> = match run.task {
@@ -39,8 +44,12 @@ pub fn fault(id: &str, finding: &Finding, run: &Findings) -> String {
     let group = title(id, &finding.message)
         .elements(source)
         .elements(notes.map(|note| Level::NOTE.message(note)))
-        .elements(link.chain(test).map(|help| Level::HELP.message(help)))
-        .elements((finding.fixes.is_empty() && run.sought_fixes()).then_some(no_fix));
+        .elements(
+            link.chain(test)
+                .chain(update)
+                .map(|help| Level::HELP.message(help)),
+        )
+        .elements(is_unsolved.then_some(no_fix));
     Renderer::styled().render(&[group]) + "\n"
 }
 

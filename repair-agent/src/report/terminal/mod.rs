@@ -6,6 +6,7 @@
 mod fault;
 mod fix;
 mod inferred;
+mod suspects;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -35,6 +36,10 @@ pub fn run(findings: &Findings, record: &RepairRecord, apply_command: Option<&st
     let mut sections = Vec::new();
     for (finding, entry) in findings.faults.iter().zip(&record.document.faults) {
         sections.push(fault::fault(&entry.id, finding, findings));
+        if !finding.suspects.is_empty() {
+            let has_fix = entry.fixes.first().is_some_and(|it| !is_guess(it));
+            sections.push(suspects::suspects(&finding.suspects, has_fix));
+        }
         for fixes in entry.fixes.chunk_by(|a, b| is_guess(a) && is_guess(b)) {
             let draw = if is_guess(&fixes[0]) { fix::brief } else { fix };
             sections.push(fixes.iter().map(|it| draw(it, record.changes(it))).join(""));

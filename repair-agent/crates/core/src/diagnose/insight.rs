@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use repair_model::evidence::{Evidence, Run, Sample, Term};
 use repair_model::fault::Fault;
-use repair_model::findings::{Insight, Place, Reading, States, Suspect};
+use repair_model::findings::{Insight, Place, Reading, ShadedFunction, States};
 use repair_syntax::source::{FunctionId, Program, SiteId, SiteKind};
 
 use super::{Profiles, passing_generated};
@@ -19,10 +19,18 @@ const MOST_PASSING: usize = 4;
 /// A sample, with the name of its run.
 type NamedSample<'a> = (&'a str, &'a Sample);
 
-/// What was seen of `fault`.
-pub fn of(program: &Program, evidence: &Evidence, fault: &Fault, profiles: &Profiles) -> Insight {
-    let functions = fault.by_suspicion().map(|site| program[site].function);
-    let suspects = functions.unique().take(MOST_FUNCTIONS);
+/// What was seen of `fault`, whose functions are suspect in the order of their `leaders`.
+pub fn of(
+    program: &Program,
+    evidence: &Evidence,
+    fault: &Fault,
+    leaders: &[SiteId],
+    profiles: &Profiles,
+) -> Insight {
+    let functions = leaders
+        .iter()
+        .take(MOST_FUNCTIONS)
+        .map(|&site| program[site].function);
     let profiled = || fault.by_suspicion().filter(|it| profiles.contains_key(it));
     // The site that the explanation speaks of; or else one at which some value tells the runs apart.
     let explained = profiled().filter(|it| !profiles[it].causes.is_empty());
@@ -35,20 +43,20 @@ pub fn of(program: &Program, evidence: &Evidence, fault: &Fault, profiles: &Prof
     let machines = first_run.flat_map(|run| StateMachine::around(&run.trace, traces()));
     let diagrams = machines.take(MOST_MACHINES).map(|it| it.small_diagram());
     Insight {
-        suspects: suspects.map(|it| suspect(program, fault, it)).collect(),
+        functions: functions.map(|it| shaded(program, fault, it)).collect(),
         states,
         machines: diagrams.collect(),
     }
 }
 
-fn suspect(program: &Program, fault: &Fault, function: FunctionId) -> Suspect {
+fn shaded(program: &Program, fault: &Fault, function: FunctionId) -> ShadedFunction {
     let node = program.node(program[function].node);
     // The end of a block has no code to shade.
     let sites = program
         .sites_of(function)
         .filter(|(_, it)| it.kind != SiteKind::End)
         .filter_map(|(site, _)| Some((program.offset(site), *fault.suspects.get(&site)?)));
-    Suspect {
+    ShadedFunction {
         title: program[function].title(),
         place: Place::new(node.file, node.range()),
         sites: sites.collect(),
@@ -80,7 +88,7 @@ fn states(program: &Program, evidence: &Evidence, fault: &Fault, site: SiteId) -
         let seen = |samples: &[NamedSample]| BTreeSet::from_iter(samples.iter().filter_map(value));
         let (bad, good) = (seen(&failing), seen(&passing));
         let shown = shown_failing.iter().chain(&shown_passing).copied();
-        let texts = shown.map(|sample| value(sample).map(|number| written(term, number)));
+        let texts = shown.map(|sample| value(sample).map(|number| term.written(number)));
         Reading {
             term: term.code.text.clone(),
             values: texts.map(Option::unwrap_or_default).collect(),
@@ -112,14 +120,4 @@ fn named<'a>(
 
 fn distinct<'a>(samples: &'a [NamedSample<'a>]) -> impl Iterator<Item = &'a NamedSample<'a>> {
     samples.iter().unique_by(|(_, sample)| &sample.values)
-}
-
-/// The probes record booleans and characters as numbers.
-fn written(term: &Term, value: i128) -> String {
-    let character = u32::try_from(value).ok().and_then(char::from_u32);
-    match (term.ty.peeled().as_str(), character) {
-        ("bool", _) => (value != 0).to_string(),
-        ("char", Some(it)) => format!("{it:?}"),
-        _ => value.to_string(),
-    }
 }

@@ -2,19 +2,21 @@
 //!
 //! It does no I/O, and knows nothing of fixes.
 
+mod assertion;
 mod background;
 mod blame;
-mod explain;
-mod flow;
 mod insight;
 mod model;
 mod predicates;
 mod profile;
 pub mod recorded;
 mod required;
-mod suspects;
+pub mod stale;
+mod story;
+pub mod suspects;
 #[cfg(test)]
 pub(crate) mod tests;
+mod trail;
 mod unobserved;
 
 use std::collections::BTreeMap;
@@ -22,7 +24,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use repair_model::fault::{Fault, Symptom};
-use repair_model::findings::Insight;
+use repair_model::findings::{Insight, Suspect};
 
 pub use background::{Background, definition};
 pub use blame::symptom;
@@ -33,6 +35,10 @@ pub use required::RequiredCondition;
 use repair_model::evidence::{Evidence, Run, Sample, Term};
 use repair_model::generated::Signature;
 use repair_syntax::source::{Program, SiteId};
+
+use self::suspects::features::Scene;
+use self::suspects::{Clues, Odds, Passing};
+use self::trail::{Slice, Statements};
 
 /// A profile is made at this many of the most suspect sites.
 const PROFILED_SITES: usize = 14;
@@ -52,12 +58,34 @@ pub struct Diagnosis<'a> {
     pub profiles: Vec<Profiles>,
     /// Which command leads to which state.
     pub model: Model,
+    context: Context<'a>,
+}
+
+/// What a report says of a fault.
+#[derive(Debug, Default)]
+pub struct Account {
+    /// The story, in sentences.
+    pub explanation: Vec<String>,
+    /// Best first.
+    pub suspects: Vec<Suspect>,
+    /// What a page can show.
+    pub insight: Insight,
+}
+
+/// What all faults of one run are weighed against.
+#[derive(Debug)]
+struct Context<'a> {
+    program: &'a Program,
+    evidence: &'a Evidence,
+    passing: Passing,
+    statements: Statements<'a>,
 }
 
 impl<'a> Diagnosis<'a> {
     /// Finds the faults, and makes their profiles.
     pub fn new(program: &'a Program, evidence: &'a Evidence) -> Self {
-        let faults = faults(program, evidence);
+        let context = Context::new(program, evidence);
+        let faults = context.faults();
         let profiles = faults.iter().map(|it| profiles(program, evidence, it));
         Self {
             program,
@@ -65,29 +93,114 @@ impl<'a> Diagnosis<'a> {
             profiles: profiles.collect(),
             faults,
             model: Model::new(program, evidence),
+            context,
         }
     }
 
-    /// The evidence on the fault at this position, in sentences.
-    pub fn explanation(&self, fault: usize) -> Vec<String> {
-        let (fault, profiles) = (&self.faults[fault], &self.profiles[fault]);
-        explain::explain(self.program, self.evidence, &self.model, fault, profiles)
+    /// The account of the faults at the positions `group`, told as the first of them.
+    ///
+    /// A change at each of `cures` has made their tests pass.
+    pub fn account(&self, group: &[usize], cures: &[SiteId]) -> Account {
+        let (program, evidence) = (self.program, self.evidence);
+        let tests = group.iter().flat_map(|&it| self.faults[it].tests.clone());
+        let fault = Fault {
+            tests: tests.collect(),
+            ..self.faults[group[0]].clone()
+        };
+        let tell = |scene: &Scene<'_>| {
+            let odds = Odds::new(program, &scene.clues(), fault.regression(evidence));
+            let fault = Fault {
+                suspects: odds.suspicion(scene),
+                ..fault.clone()
+            };
+            let scene = &Scene {
+                fault: &fault,
+                ..*scene
+            };
+            let (leaders, profiles) = (odds.leaders(program), profiles(program, evidence, &fault));
+            Account {
+                explanation: story::sentences(scene, &leaders, &self.model, &profiles),
+                suspects: story::suspects(scene, &leaders),
+                insight: insight::of(program, evidence, &fault, &leaders, &profiles),
+            }
+        };
+        self.context
+            .with_scene(&fault, cures, tell)
+            .unwrap_or_default()
+    }
+
+    /// What the model knows of the functions that the fault at this position reaches.
+    pub fn clues(&self, fault: usize, cures: &[SiteId]) -> Vec<Clues> {
+        let clues = self
+            .context
+            .with_scene(&self.faults[fault], cures, |it| it.clues());
+        clues.unwrap_or_default()
     }
 
     /// Which suspect code could not be observed, and why.
     pub fn notes(&self) -> Vec<String> {
         unobserved::notes(self.program, self.evidence, &self.faults)
     }
+}
 
-    /// What a page can show of the fault at this position.
-    pub fn insight(&self, fault: usize) -> Insight {
-        let (fault, profiles) = (&self.faults[fault], &self.profiles[fault]);
-        insight::of(self.program, self.evidence, fault, profiles)
+impl<'a> Context<'a> {
+    fn new(program: &'a Program, evidence: &'a Evidence) -> Self {
+        let recordings = evidence.failing().flat_map(|run| &run.recording);
+        Self {
+            program,
+            evidence,
+            passing: Passing::of(program, evidence),
+            statements: Statements::of(program, recordings.flat_map(|it| &it.trail)),
+        }
+    }
+
+    fn faults(&self) -> Vec<Fault> {
+        let (program, evidence) = (self.program, self.evidence);
+        let suspect = |fault: Fault| {
+            let suspicion = |scene: &Scene<'_>| {
+                Odds::new(program, &scene.clues(), fault.regression(evidence)).suspicion(scene)
+            };
+            Fault {
+                suspects: self.with_scene(&fault, &[], suspicion).unwrap_or_default(),
+                ..fault
+            }
+        };
+        grouped(program, evidence)
+            .into_par_iter()
+            .map(suspect)
+            .collect()
+    }
+
+    /// Gives `work` the scene of the first run of `fault` that was watched.
+    fn with_scene<T>(
+        &self,
+        fault: &Fault,
+        cures: &[SiteId],
+        work: impl FnOnce(&Scene<'_>) -> T,
+    ) -> Option<T> {
+        let (program, evidence) = (self.program, self.evidence);
+        let mut runs = fault.runs(evidence);
+        let (run, recording) = runs.find_map(|run| Some((run, run.recording.as_ref()?)))?;
+        let slice = Slice::new(program, &self.statements, &recording.trail, &fault.symptom);
+        Some(work(&Scene {
+            program,
+            evidence,
+            passing: &self.passing,
+            fault,
+            run,
+            slice: &slice,
+            cures,
+        }))
     }
 }
 
-/// Groups the failing tests into faults, in the order of the suite.
+/// The faults with their suspects, in the order of the suite.
 pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
+    Context::new(program, evidence).faults()
+}
+
+/// Groups the failing tests into faults, which have no suspects yet.
+fn grouped(program: &Program, evidence: &Evidence) -> Vec<Fault> {
     let mut groups: Vec<Vec<(&Run, Symptom)>> = Vec::new();
     for run in evidence.failing() {
         let symptom = blame::symptom(program, run);
@@ -116,10 +229,9 @@ pub fn faults(program: &Program, evidence: &Evidence) -> Vec<Fault> {
             .iter()
             .positions(|other| other.as_ref().is_some_and(is_alike))
             .collect_vec();
-        let generated = Vec::from_iter(alike.iter().map(|&at| &evidence.generated[at]));
         let is_checked_later = |run: &&Run| blame::is_checked_later(program, run, &symptom);
         Fault {
-            suspects: suspects::rank(program, evidence, &symptom, &runs, &generated),
+            suspects: BTreeMap::new(),
             tests: runs.iter().map(|run| run.test).collect(),
             generated: alike,
             is_checked_later: runs.iter().any(is_checked_later),

@@ -6,6 +6,7 @@
 mod context;
 mod covering;
 pub mod experiments;
+mod from_change;
 mod from_crate;
 mod from_failure;
 mod mutations;

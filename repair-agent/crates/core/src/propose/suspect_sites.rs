@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 use repair_model::candidate::Candidate;
+use repair_model::evidence::Regression;
 use repair_model::fault::Fault;
 use repair_syntax::patterns::PatternSet;
 use repair_syntax::source::{Node, SiteId, tokens};
 
-use super::{Donors, FaultContext, SiteContext, Twins};
+use super::{Donors, FaultContext, SiteContext, Twins, from_change};
 use crate::diagnose::Diagnosis;
 use crate::rank::features::{self, Features, Surroundings};
 use crate::rank::shape::Phrases;
@@ -64,7 +65,27 @@ impl<'a> SuspectSites<'a> {
     /// All that the strategies propose, each with its weight.
     pub fn candidates(&self) -> Vec<(f64, Candidate)> {
         let propose = |(&site, _)| super::candidates(&self.context(site));
-        self.weigh(self.sites.par_iter().flat_map_iter(propose).collect())
+        let mut candidates: Vec<_> = self.sites.par_iter().flat_map_iter(propose).collect();
+        let program = self.diagnosis.program;
+        let restoring = self
+            .regressions()
+            .map(|(fault, it)| from_change::candidates(program, fault, it));
+        candidates.extend(restoring.flatten());
+        self.weigh(candidates)
+    }
+
+    /// The plain undoing of each change that has broken a test.
+    pub fn reversals(&self) -> impl Iterator<Item = Candidate> {
+        let program = self.diagnosis.program;
+        self.regressions()
+            .filter_map(move |(fault, it)| from_change::reversal(program, fault, it))
+    }
+
+    /// One fault for each set of hunks that breaks some.
+    fn regressions(&self) -> impl Iterator<Item = (&'a Fault, &'a Regression)> {
+        let (faults, evidence) = (self.diagnosis.faults.iter(), self.diagnosis.evidence);
+        let regressions = faults.filter_map(move |it| Some((it, it.regression(evidence)?)));
+        regressions.unique_by(|(_, it)| &it.breaking)
     }
 
     /// Gives `candidates` their weights, and adds each once more with the same edit in its twins.

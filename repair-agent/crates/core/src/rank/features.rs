@@ -96,6 +96,8 @@ pub fn of_verdict(candidate: &Candidate, verdict: &Verdict, faults: &[Fault]) ->
         ("runs.new_panic", flag(new_panics(verdict, faults) > 0)),
         ("runs.still_fails", flag(!calls.open.is_empty())),
         ("runs.cures_calls", flag(is_crash && calls.cured > 0)),
+        ("runs.restores_old", flag(calls.restored > 0)),
+        ("runs.strays_from_old", flag(calls.strayed > 0)),
     ]);
     chain!(of_tests, of_calls).collect()
 }
@@ -131,11 +133,11 @@ pub fn of_suggestion(prior: f64) -> Features {
     named([("panic.bias", 1.0), ("panic.prior", prior.ln())])
 }
 
-fn flag(it: bool) -> f64 {
+pub(crate) fn flag(it: bool) -> f64 {
     f64::from(u8::from(it))
 }
 
-fn scale(count: usize) -> f64 {
+pub(crate) fn scale(count: usize) -> f64 {
     (count as f64).ln_1p()
 }
 

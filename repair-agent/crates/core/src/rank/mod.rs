@@ -147,7 +147,6 @@ impl ScoredFix {
     /// What speaks for and against it, beyond the tests that it passes.
     pub fn remarks(&self) -> Vec<String> {
         let generated = self.generated();
-        let changed = self.verdict.changed.len() + generated.map_or(0, |it| it.changed.len());
         let state = match self.candidate.effect {
             Effect::Admits { runs } | Effect::Relaxes { runs } => {
                 let runs = runs + generated.map_or(0, |it| it.cured + self.verdict.cured.len());
@@ -161,13 +160,30 @@ impl ScoredFix {
                 let failing = count(failing, "failing one");
                 format!("supported by {passing} that it lets in and {failing} that it refuses")
             }
-            _ if changed == 0 => "changes no passing run".to_owned(),
-            _ => format!("changes {}", count(changed, "passing run")),
+            _ => return self.differences(),
         };
         let warning = self
             .overrules()
             .then(|| "a test checks the call that it refuses".to_owned());
         [state].into_iter().chain(warning).collect()
+    }
+
+    /// What it was seen to do to runs that passed without it. Of what was not watched, it says nothing.
+    fn differences(&self) -> Vec<String> {
+        let calls = self.generated().filter(|it| it.passing > 0).map(|it| {
+            let sequences = count(it.passing, "generated call sequence");
+            match (it.changed.len(), it.restored) {
+                (0, 0) => format!("gives the same results as before in {sequences}"),
+                (0, restored) => {
+                    format!("brings back the old results in {restored} of {sequences}")
+                }
+                (changed, _) => format!("gives other results in {changed} of {sequences}"),
+            }
+        });
+        let tests = self.verdict.changed.len();
+        let tests =
+            (tests > 0).then(|| format!("changes values inside {}", count(tests, "passing test")));
+        chain!(calls, tests).collect()
     }
 }
 

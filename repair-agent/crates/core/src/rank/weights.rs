@@ -1,4 +1,4 @@
-//! The model: a logistic regression, with one weight for each feature.
+//! The weights of the models of fixes and of suspects: one for each feature.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -50,6 +50,24 @@ impl Weights {
         Confidence::new(1.0 / (1.0 + (-logit).exp()))
     }
 
+    /// The probability of each of `rows` to be the right one among them. Each has the values of the features `names`.
+    pub fn shares<'a>(&self, names: &[&str], rows: impl Iterator<Item = &'a [f64]>) -> Vec<f64> {
+        let weights = names
+            .iter()
+            .map(|&it| self.0.get(it).copied().unwrap_or(0.0));
+        let weights = Vec::from_iter(weights);
+        let odds = |row: &[f64]| {
+            row.iter()
+                .zip(&weights)
+                .map(|(a, b)| a * b)
+                .sum::<f64>()
+                .exp()
+        };
+        let odds = Vec::from_iter(rows.map(odds));
+        let total: f64 = odds.iter().sum();
+        odds.iter().map(|it| it / total).collect()
+    }
+
     fn sum<'a>(&self, features: impl Iterator<Item = (&'a String, &'a f64)>) -> f64 {
         let terms = features.filter_map(|(name, value)| Some(self.0.get(name)? * value));
         terms.sum()
@@ -59,7 +77,7 @@ impl Weights {
 impl fmt::Display for Weights {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut entries = self.0.iter();
-        entries.try_for_each(|(name, weight)| writeln!(f, "{name:25} {weight:5.2}"))
+        entries.try_for_each(|(name, weight)| writeln!(f, "{name:29} {weight:5.2}"))
     }
 }
 

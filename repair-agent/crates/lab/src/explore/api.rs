@@ -149,6 +149,7 @@ impl Api {
             shard: repair_model::options::Shard::ONLY,
             budget: Default::default(),
             seed: 0,
+            since: None,
             explores: true,
             ignored: vec!["dull".to_owned()],
             patterns: Default::default(),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use rayon::prelude::*;
 use repair_model::error::{Error, Result};
-use repair_model::evidence::{Failure, TestId, TestOutcome};
+use repair_model::evidence::{Failure, Run, TestId, TestOutcome};
 use repair_syntax::panic_log::{Logged, Panic, panics};
 
 use super::flaky;
@@ -15,6 +15,9 @@ use crate::{Ending, Finished, Lab, Limits, Suite};
 
 /// A test that sleeps or waits is likelier to be slow than endless, and gets this much longer.
 const PATIENCE: Duration = Duration::from_secs(45);
+
+/// A test that has had its full time without ending gets this much on other source.
+const SECOND_WAIT: Duration = Duration::from_secs(2);
 
 /// Once some test fails, a passing one that takes longer than this is not run again in company.
 const SLOW: Duration = Duration::from_millis(250);
@@ -138,9 +141,27 @@ fn run_each(lab: &Lab<'_>, suite: &Suite, tests: &[TestId]) -> Result<Vec<TestOu
 }
 
 fn run_one(lab: &Lab<'_>, suite: &Suite, test: TestId) -> Result<TestOutcome> {
-    let limit = time_limit(lab);
+    run_within(lab, suite, test, time_limit(lab), PATIENCE)
+}
+
+/// How the test of `run` fails on the last build, which is of other source.
+pub(super) fn run_again(lab: &Lab<'_>, suite: &Suite, run: &Run) -> Result<Option<Failure>> {
+    let limit = match run.outcome.failure {
+        Some(Failure::Timeout(_)) => SECOND_WAIT,
+        _ => run.outcome.allowance(),
+    };
+    Ok(run_within(lab, suite, run.test, limit, Duration::ZERO)?.failure)
+}
+
+fn run_within(
+    lab: &Lab<'_>,
+    suite: &Suite,
+    test: TestId,
+    limit: Duration,
+    patience: Duration,
+) -> Result<TestOutcome> {
     let limits = Limits {
-        patience: PATIENCE,
+        patience,
         ..Limits::for_test(limit)
     };
     let finished = suite.capture(test, &[], limits)?;

@@ -3,8 +3,10 @@
 //! It gathers `Evidence` and draws no conclusion from it.
 
 pub mod baseline;
+mod bisection;
 pub mod flaky;
 mod probing;
+pub mod regression;
 pub mod trace;
 mod types;
 mod values;

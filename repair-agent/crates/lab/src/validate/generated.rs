@@ -2,8 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
+use itertools::Itertools;
+use repair_model::candidate::texts;
 use repair_model::compiler::Texts;
 use repair_model::error::Result;
+use repair_model::evidence::Hunk;
 use repair_model::generated::{BaselineOutcomes, Comparison};
 use repair_model::verdict::Verdict;
 
@@ -29,6 +32,22 @@ impl<'a> Validator<'a> {
             Challenge::new(self, builder).face(&[], &mut verdict)?;
         }
         Ok(verdict.generated)
+    }
+
+    /// Replays them with the hunks undone that broke the tests, so that the old code judges what candidates do.
+    pub fn consult_old_code(&self) -> Result<()> {
+        let hunks = self
+            .evidence
+            .regressions
+            .values()
+            .flat_map(|it| &it.undoing);
+        let parts = hunks.unique().map(Hunk::part).collect_vec();
+        if !parts.is_empty()
+            && let Some(calls) = self.generated_calls_with(&texts(self.program, &parts))?
+        {
+            self.old_calls.get_or_init(|| calls);
+        }
+        Ok(())
     }
 
     /// A builder whose driver can replay the generated sequences, if there are any.
@@ -69,7 +88,11 @@ impl<'a> Challenge<'a> {
         let baseline = agreed.as_ref().unwrap_or(&corpus.baseline);
         let cured = verdict.cured.iter().map(|&fault| &faults[fault]);
         let targets: Vec<_> = cured.filter_map(|fault| fault.signature.clone()).collect();
-        verdict.generated = Some(baseline.compare(program, outcomes, &targets).into());
+        let mut comparison = baseline.compare(program, outcomes, &targets);
+        if let Some(old) = self.validator.old_calls.get() {
+            comparison.hold_to(old);
+        }
+        verdict.generated = Some(comparison.into());
         Ok(())
     }
 }

@@ -14,8 +14,8 @@ mod schema;
 mod wave;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -24,6 +24,7 @@ use repair_model::compiler::Texts;
 use repair_model::error::Result;
 use repair_model::evidence::{Evidence, Run};
 use repair_model::fault::Fault;
+use repair_model::generated::Comparison;
 use repair_model::verdict::{Confirmation, Judge, StillWanted, Wave};
 use repair_syntax::source::Program;
 
@@ -43,6 +44,8 @@ pub struct Validator<'a> {
     faults: &'a [Fault],
     /// The generated sequences, and their driver on the build with the probes.
     generated: Option<&'a (Corpus, Driver<'a>)>,
+    /// What they did before a regression.
+    old_calls: OnceLock<Arc<Comparison>>,
     refuters: Refuters,
     /// How many long tries of a test are under way or have failed.
     long_tries: AtomicUsize,
@@ -87,6 +90,7 @@ impl<'a> Validator<'a> {
             evidence,
             faults,
             generated,
+            old_calls: OnceLock::new(),
             refuters: Refuters::default(),
             long_tries: AtomicUsize::new(0),
             docs,

@@ -1,11 +1,12 @@
 //! Holds candidates against the fix that was really made.
 
 use itertools::Itertools;
+use repair_core::diagnose::suspects::Clues;
 use repair_core::propose::SuspectSites;
 use repair_model::candidate::{Part, texts};
-use repair_syntax::source::{File, FunctionId, Program, SiteId, diff, tokens};
+use repair_syntax::source::{File, FunctionId, Kind, Node, Program, SiteId, diff, tokens};
 
-use super::Loss;
+use super::{Choice, Lineup, Loss};
 
 /// Lines on either side of a patch by which it is found again in a later version.
 const CONTEXT: usize = 2;
@@ -18,6 +19,8 @@ pub struct RealFix<'a> {
     fixed: &'a str,
     /// The functions that it changes.
     functions: Vec<FunctionId>,
+    /// The sites that it changes, or adds code in front of.
+    sites: Vec<SiteId>,
 }
 
 impl<'a> RealFix<'a> {
@@ -25,14 +28,25 @@ impl<'a> RealFix<'a> {
     pub fn new(program: &'a Program, path: &str, fixed: &'a str) -> Option<Self> {
         let (file, after) = (program.file(path)?, Program::lone(fixed).ok()?);
         let script = diff::script(file.root(), after.files().next()?.root());
-        let functions = script
+        // A new function says nothing of the one that it stands before.
+        let changes = script
             .iter()
-            .filter_map(|it| program.function_around(it.place()));
+            .filter(|it| it.old_node().is_some() || it.place().kind() != Kind::Function);
+        let places = changes.map(|it| it.place());
+        let functions = places.clone().filter_map(|it| program.function_around(it));
+        let sites = |place: Node<'_>| {
+            let mut arm = place.descendants().filter(|_| place.kind() == Kind::Arm);
+            [
+                program.site_at(place).or(program.site_around(place)),
+                arm.find_map(|it| program.site_at(it)),
+            ]
+        };
         Some(Self {
             program,
             file,
             fixed,
-            functions: functions.collect(),
+            functions: functions.filter(|&it| !program[it].is_test).collect(),
+            sites: places.flat_map(sites).flatten().collect(),
         })
     }
 
@@ -40,6 +54,28 @@ impl<'a> RealFix<'a> {
     pub fn is_made_by<'p>(&self, parts: impl IntoIterator<Item = &'p Part>) -> bool {
         let only = texts(self.program, parts).into_iter().exactly_one();
         only.is_ok_and(|(path, text)| path == self.file.path && tokens::same(&text, self.fixed))
+    }
+
+    /// The suspects with `clues`, each with whether it changes them. `None` if it changes no function.
+    pub fn lineup(&self, clues: &[Clues]) -> Option<Lineup> {
+        let is_faulty = |it: &Clues| self.functions.contains(&it.function);
+        let statements = |it: &Clues| {
+            let choice = |(site, features): &(SiteId, Vec<f64>)| {
+                Choice::new(self.sites.contains(site), features)
+            };
+            it.sites.iter().map(choice).collect()
+        };
+        (!self.functions.is_empty()).then(|| Lineup {
+            functions: clues
+                .iter()
+                .map(|it| Choice::new(is_faulty(it), &it.features))
+                .collect(),
+            statements: clues
+                .iter()
+                .filter(|it| is_faulty(it))
+                .map(statements)
+                .collect(),
+        })
     }
 
     /// Whether `site` is in a function that it changes.

@@ -6,4 +6,6 @@ mod record;
 
 pub use comparison::{RealFix, carried};
 pub use past_fix::PastFix;
-pub use record::{Attempt, FirstPatch, Likeness, Loss, Obstacle, Replay, Replays, Rival};
+pub use record::{
+    Attempt, Choice, FirstPatch, Likeness, Lineup, Loss, Obstacle, Replay, Replays, Rival,
+};

@@ -64,6 +64,48 @@ pub struct Attempt {
     pub loss: Option<Loss>,
     /// Every candidate that passed the tests.
     pub rivals: Vec<Rival>,
+    /// What the model knew of the first fault's suspects, if the real fix is in a function.
+    #[serde(default)]
+    pub lineup: Option<Lineup>,
+}
+
+/// The suspects of one fault, held against the real fix.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Lineup {
+    /// The functions that its test reaches.
+    pub functions: Vec<Choice>,
+    /// For each of those that is faulty: the statements that it reaches.
+    pub statements: Vec<Vec<Choice>>,
+}
+
+/// One function or statement.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Choice {
+    /// Whether the real fix changes it.
+    #[serde(rename = "faulty", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_faulty: bool,
+    /// Its features in hundredths, which keeps thousands of them short.
+    #[serde(rename = "x")]
+    hundredths: Vec<i32>,
+}
+
+impl Choice {
+    /// One with `features`.
+    pub fn new(is_faulty: bool, features: &[f64]) -> Self {
+        let hundredths = features.iter().map(|it| (it * 100.0).round() as i32);
+        Self {
+            is_faulty,
+            hundredths: hundredths.collect(),
+        }
+    }
+
+    /// Its features.
+    pub fn features(&self) -> Vec<f64> {
+        self.hundredths
+            .iter()
+            .map(|&it| f64::from(it) / 100.0)
+            .collect()
+    }
 }
 
 /// The first fixes of all faults together.
@@ -136,6 +178,7 @@ impl Attempt {
             first: None,
             loss: Some(loss),
             rivals: Vec::new(),
+            lineup: None,
         }
     }
 

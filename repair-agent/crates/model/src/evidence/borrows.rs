@@ -47,13 +47,7 @@ fn borrows_mutably(ty: &Ty) -> bool {
 
 /// The variable or field at the start of the expression that gives `binding` its value.
 fn borrowed_place(binding: Node<'_>) -> Option<Node<'_>> {
-    let holder = binding.ancestors().skip(1);
-    let holder = holder.into_iter().find(|it| it.kind() != Kind::Pattern)?;
-    let source = match holder.kind() {
-        Kind::Arm => holder.parent()?.child(0)?,
-        Kind::Let | Kind::Matches | Kind::For => holder.child(1)?,
-        _ => return None,
-    };
+    let source = scope::source(binding)?;
     let is_path = |node: Node<'_>| {
         let mut parts = node.descendants();
         parts.all(|it| matches!(it.kind(), Kind::Field | Kind::Path))

@@ -5,6 +5,7 @@ mod borrows;
 mod outcome;
 mod probes;
 mod recording;
+mod regression;
 mod sampling;
 pub mod shown;
 pub mod terms;
@@ -12,6 +13,7 @@ mod thawing;
 mod trace;
 mod types;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use repair_syntax::source::{Program, SiteId};
@@ -20,6 +22,7 @@ pub use assumed::{NAMED, assume};
 pub use outcome::{Failure, TestId, TestOutcome};
 pub use probes::{Probes, weave_steps};
 pub use recording::{Evaluation, Point, Recording, Sample, Stop, Visit};
+pub use regression::{Hunk, Regression};
 pub use terms::Term;
 pub use trace::{Trace, violated};
 pub use types::{Types, is_worth_asking};
@@ -31,6 +34,8 @@ pub struct Evidence {
     pub runs: Vec<Run>,
     /// Generated sequences that reach the suspect code: passing ones, and those that fail as a test does.
     pub generated: Vec<Run>,
+    /// For one test of each fault, if it passes at an earlier revision: what has broken it.
+    pub regressions: BTreeMap<TestId, Regression>,
     /// The types in the functions that failing tests reach.
     pub types: Types,
     /// What was recorded where.

@@ -113,7 +113,8 @@ impl Probes {
         let function = &program[program[site].function];
         // In the middle of unsafe code, a value may be unfit to be looked at.
         if !function.is_macro() && !program.node(function.node).text().contains("unsafe") {
-            self.showing.insert(site, shown::record(program, types, site));
+            self.showing
+                .insert(site, shown::record(program, types, site));
         }
     }
 
@@ -125,7 +126,9 @@ impl Probes {
         let is_plain = |it: &Function| {
             !it.may_be_constant() && it.owner.as_ref().is_none_or(|it| it.of_trait.is_none())
         };
-        let tests = program.functions().filter(|(_, it)| it.is_test && is_plain(it));
+        let tests = program
+            .functions()
+            .filter(|(_, it)| it.is_test && is_plain(it));
         let followed = tests.filter(|(_, it)| !passing.contains(&it.node));
         self.marked = followed.map(|(id, _)| id).collect();
     }
@@ -326,7 +329,8 @@ impl Probes {
     /// Makes `function` show nothing, and says whether it did.
     fn hide(&mut self, program: &Program, function: FunctionId) -> bool {
         let before = self.showing.len();
-        self.showing.retain(|&it, _| program[it].function != function);
+        self.showing
+            .retain(|&it, _| program[it].function != function);
         self.showing.len() < before
     }
 

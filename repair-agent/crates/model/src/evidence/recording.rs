@@ -195,7 +195,10 @@ mod tests {
         let text = "site 1 1 1 1\ngap 0 0\nmark 2 7 1 0\nsite 3 9 2 1\t1=\"a = é\"\n";
         let trail = Recording::parse(text).trail;
         let points = Vec::from_iter(trail.iter().map(|it| (it.point, it.depth, it.is_entry)));
-        let expected = [(Point::Mark(MarkId(2)), 1, false), (Point::Site(SiteId(3)), 2, true)];
+        let expected = [
+            (Point::Mark(MarkId(2)), 1, false),
+            (Point::Site(SiteId(3)), 2, true),
+        ];
         assert_eq!(points, expected);
         assert_eq!(trail[1].values, [(1, "\"a = é\"".to_owned())]);
     }

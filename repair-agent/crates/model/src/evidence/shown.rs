@@ -22,15 +22,9 @@ pub fn places(program: &Program, site: SiteId) -> Vec<Node<'_>> {
             && !expr::is_callee(*path)
             && scope::resolve(*path).is_some_and(|binding| !whole.holds(&binding.range()))
     };
-    let is_overwritten = |place: &Node<'_>| {
-        let mut around = place.ancestors();
-        let target = around.find(|it| !matches!(it.parent_kind(), Some(Kind::Tuple | Kind::Other)));
-        let assignment = target.filter(|it| it.previous().is_none()).and_then(Node::parent);
-        assignment.is_some_and(|it| it.kind() == Kind::Assign && it.label() == "=")
-    };
     let variables = program.own_nodes(site).filter(is_variable);
     let read = variables.map(expr::with_fields);
-    read.filter(|it| !is_overwritten(it) && !it.text().contains('\n'))
+    read.filter(|it| !expr::is_overwritten(*it) && !it.text().contains('\n'))
         .unique_by(|it| it.text())
         .take(MOST_PLACES)
         .collect()
@@ -49,20 +43,22 @@ pub(super) fn record(program: &Program, types: &Types, site: SiteId) -> String {
 
 /// Whether the compiler may learn the type of `place` only later. It would take that to be `Debug`, and then complain.
 fn may_be_open(types: &Types, place: Node<'_>) -> bool {
-    let Some(binding) = scope::resolve(place).filter(|&it| scope::written_type(it).is_none()) else {
+    let Some(binding) = scope::resolve(place).filter(|&it| scope::written_type(it).is_none())
+    else {
         return false;
     };
-    let declaration = binding.ancestors().find(|it| it.kind() == Kind::Let);
-    let value = declaration.and_then(|it| it.child(1));
     let is_empty = |value: Node<'_>| {
         let name = expr::callee_name(value).unwrap_or(value.text());
-        matches!(name, "new" | "default" | "with_capacity" | "None" | "vec![]")
+        matches!(
+            name,
+            "new" | "default" | "with_capacity" | "None" | "vec![]"
+        )
     };
     let is_standard = |word: &str| {
         matches!(word, "Vec" | "Option" | "String" | "str" | "f64") || Ty::new(word).is_scalar()
     };
     let is_known = |ty: &Ty| expr::words(ty.as_str()).all(is_standard);
-    value.is_some_and(is_empty) && !types.of(binding).is_some_and(is_known)
+    scope::source(binding).is_some_and(is_empty) && !types.of(binding).is_some_and(is_known)
 }
 
 #[test]
@@ -75,7 +71,9 @@ fn a_site_shows_what_it_reads_and_could_borrow() {
         ("if let Some(x) = n && x > 0 { self.a }", "n"),
         ("#[cfg(unix)] g(n);", ""),
     ] {
-        let program = Program::of(&format!("impl S {{ fn m(&self, n: N, f: F) {{ {statement} }} }}"));
+        let program = Program::of(&format!(
+            "impl S {{ fn m(&self, n: N, f: F) {{ {statement} }} }}"
+        ));
         let places = places(&program, SiteId(0)).into_iter().map(Node::text);
         assert_eq!(places.format(" ").to_string(), expected, "{statement}");
     }

@@ -32,6 +32,18 @@ pub struct Term {
     pub is_observed: bool,
 }
 
+impl Term {
+    /// A `value` of it as Rust writes it. The probes record booleans and characters as numbers.
+    pub fn written(&self, value: i128) -> String {
+        let character = u32::try_from(value).ok().and_then(char::from_u32);
+        match (self.ty.peeled().as_str(), character) {
+            ("bool", _) => (value != 0).to_string(),
+            ("char", Some(it)) => format!("{it:?}"),
+            _ => value.to_string(),
+        }
+    }
+}
+
 /// The terms at `site`, shortest first.
 pub fn at(program: &Program, types: &Types, site: SiteId) -> Vec<Term> {
     let variable = |binding: Node<'_>| {

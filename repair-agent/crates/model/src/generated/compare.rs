@@ -50,6 +50,10 @@ pub struct Comparison {
     pub broken: Vec<Difference>,
     /// Where the fault that it is meant to cure still shows, or shows in a new form.
     pub open: Vec<Difference>,
+    /// How many go otherwise with it, and as they did before a regression. These are not `changed` or `broken`.
+    pub restored: usize,
+    /// How many go otherwise with it, and also otherwise than before a regression.
+    pub strayed: usize,
     outcomes: Vec<Option<Vec<CallOutcome>>>,
 }
 
@@ -168,7 +172,24 @@ impl BaselineOutcomes {
 impl Comparison {
     /// Whether the patch makes a difference to any call. If not, the calls cannot show that it is like another.
     pub fn is_exercised(&self) -> bool {
-        self.cured + self.changed.len() > 0
+        self.cured + self.restored + self.changed.len() > 0
+    }
+
+    /// Lets the `old` code, from before a regression, say which of the patch's differences are right.
+    pub fn hold_to(&mut self, old: &Self) {
+        let is_restored = |it: &mut Difference| {
+            let then = old.outcomes.get(it.sequence).and_then(Option::as_ref);
+            let then = then.and_then(|outcomes| outcomes.get(it.step));
+            then.is_some_and(|then| is_alike(then, &it.after))
+        };
+        let restored = self.changed.extract_if(.., is_restored);
+        let restored = restored.chain(self.broken.extract_if(.., is_restored));
+        self.restored = restored.unique_by(|it| it.sequence).count();
+        let strayed = self.changed.iter().chain(&self.broken);
+        self.strayed = strayed.unique_by(|it| it.sequence).count();
+        if self.changed.is_empty() {
+            self.changed_calls = 0;
+        }
     }
 
     /// The earliest step at which `other` does something else; `before` is what `other` does.

@@ -28,6 +28,8 @@ pub struct Settings {
     pub patterns: [Vec<String>; 2],
     /// Whose candidates this run judges.
     pub shard: Shard,
+    /// The revision that failing tests are held against, in place of `HEAD`.
+    pub since: Option<String>,
 }
 
 impl Settings {

@@ -7,6 +7,9 @@ use itertools::Itertools;
 pub use super::code::{Code, Precedence, negation};
 use super::{Edit, Kind, Node};
 
+/// Code in a sentence is shortened beyond this many characters.
+pub const LONGEST_QUOTE: usize = 64;
+
 /// Whether `operator` compares.
 pub fn is_comparison(operator: &str) -> bool {
     Precedence::of(operator) == Precedence::of("==")
@@ -56,6 +59,12 @@ pub fn with_parentheses(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 /// Whether `node` is a `for`, a `while` or a `loop`.
 pub fn is_loop(node: Node<'_>) -> bool {
     matches!(node.kind(), Kind::For | Kind::While | Kind::Loop)
+}
+
+/// Whether `node` lies in a closure.
+pub fn is_in_closure(node: Node<'_>) -> bool {
+    let mut around = node.ancestors().skip(1).map(Node::kind);
+    around.find(|it| matches!(it, Kind::Closure | Kind::Function)) == Some(Kind::Closure)
 }
 
 /// Whether a condition has a `let` in it, so that it is no expression of its own.
@@ -146,13 +155,24 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().join(" ").replace(" .", ".")
 }
 
-/// Code for a sentence: on one line, and not too long.
+/// Code for a sentence, on one line. If it is long, `…` stands for what its fullest brackets hold, so that it stays whole.
 pub fn abridged(text: &str) -> String {
-    let line = one_line(text);
-    match line.char_indices().nth(60) {
-        Some((cut, _)) => format!("{}…", &line[..cut]),
-        None => line,
+    let mut line = one_line(text);
+    while line.chars().count() > LONGEST_QUOTE {
+        let (mut open, mut insides) = (Vec::new(), Vec::new());
+        for (at, token) in super::tokens::spanned(&line) {
+            match token {
+                "(" | "[" | "{" => open.push(at + 1),
+                ")" | "]" | "}" => insides.extend(open.pop().map(|start| start..at)),
+                _ => {}
+            }
+        }
+        match insides.into_iter().max_by_key(|it| it.len()) {
+            Some(fullest) if fullest.len() > "…".len() => line.replace_range(fullest, "…"),
+            _ => break,
+        }
     }
+    line
 }
 
 /// The smallest range around all `edits`.
@@ -221,10 +241,29 @@ pub fn is_written(node: Node<'_>) -> bool {
     }
 }
 
+/// Whether an assignment gives all of the place `node` a new value, and so does not read it.
+pub fn is_overwritten(node: Node<'_>) -> bool {
+    let mut around = node.ancestors();
+    let target = around.find(|it| !matches!(it.parent_kind(), Some(Kind::Tuple | Kind::Other)));
+    let assignment = target
+        .filter(|it| it.previous().is_none())
+        .and_then(Node::parent);
+    assignment.is_some_and(|it| it.kind() == Kind::Assign && it.label() == "=")
+}
+
 /// What `node` is compared with, assigned to or given as its value.
 pub fn partner(node: Node<'_>) -> Option<Node<'_>> {
     let parent = node.parent()?;
     let is_pair = matches!(parent.kind(), Kind::Assign | Kind::Let) && parent.label().len() < 2;
     let other = parent.children().find(|&it| it != node);
     other.filter(|_| is_pair || (parent.kind() == Kind::Binary && is_comparison(parent.label())))
+}
+
+#[test]
+fn long_code_loses_the_inside_of_its_brackets_and_not_its_end() {
+    let code = "self.items.iter()\n    .filter(|it| it.is_open() && it.owner == \"é)\").take(limit).count()";
+    assert_eq!(
+        abridged(code),
+        "self.items.iter().filter(…).take(limit).count()"
+    );
 }

@@ -11,6 +11,7 @@ mod edit;
 mod edition2015;
 mod exports;
 pub mod expr;
+pub mod hunks;
 pub mod imports;
 mod items;
 pub mod layout;

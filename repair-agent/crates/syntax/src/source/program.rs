@@ -1,14 +1,14 @@
 //! All parsed files of a workspace, and the ways to look things up in them.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use super::items::{Constant, Context, Items, Reach};
 use super::lower::lower;
 use super::modules::{Origin, locate};
 use super::{
-    ClauseKind, Declared, File, FileId, Function, Kind, MarkId, Node, NodeId, Site, SiteId, SiteKind, Ty,
-    Variant, scope, sites,
+    ClauseKind, Declared, File, FileId, Function, Kind, MarkId, Node, NodeId, Site, SiteId,
+    SiteKind, Ty, Variant, scope, sites,
 };
 
 /// A function's place in its `Program`.
@@ -54,6 +54,7 @@ impl Program {
             id,
             path: path.to_owned(),
             text: text.into(),
+            is_test: origin.is_test,
             nodes,
         });
         for (index, function) in self.items.functions.iter().enumerate().skip(known) {
@@ -108,6 +109,11 @@ impl Program {
     pub fn definitions(&self) -> impl Iterator<Item = (&str, &str)> {
         let all = self.items.definitions.iter();
         all.map(|(name, file, range)| (name.as_str(), &self[*file].text[range.clone()]))
+    }
+
+    /// The name and the place of each.
+    pub fn definition_places(&self) -> impl Iterator<Item = &(String, FileId, Range<usize>)> {
+        self.items.definitions.iter()
     }
 
     /// Where in its file `site` is.

@@ -46,6 +46,17 @@ pub fn written_type(node: Node<'_>) -> Option<Ty> {
     Some(Ty::new(ty.text()))
 }
 
+/// The expression that gives `binding` its value, unless it is a parameter.
+pub fn source(binding: Node<'_>) -> Option<Node<'_>> {
+    let mut around = binding.ancestors().skip(1);
+    let holder = around.find(|it| it.kind() != Kind::Pattern)?;
+    match holder.kind() {
+        Kind::Arm => holder.parent()?.child(0),
+        Kind::Let | Kind::Matches | Kind::For => holder.child(1),
+        _ => None,
+    }
+}
+
 /// Whether the variable is declared `mut`.
 pub fn is_mutable(binding: Node<'_>) -> bool {
     binding.text().starts_with("mut ")

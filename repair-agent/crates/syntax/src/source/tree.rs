@@ -117,6 +117,8 @@ pub struct File {
     pub path: String,
     /// Exactly as stored, with its BOM and line endings.
     pub text: Arc<str>,
+    /// Whether only tests compile it.
+    pub is_test: bool,
     /// In preorder, so the nodes under each one follow it without a gap.
     pub(super) nodes: Vec<NodeData>,
 }

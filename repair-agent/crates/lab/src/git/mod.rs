@@ -1,5 +1,7 @@
 //! Reads a repository's history with the `git` program, and never writes to the repository or its checkout.
 
+mod revision;
+
 use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -9,6 +11,8 @@ use repair_model::commit::{Commit, Touched};
 use repair_model::error::{Error, IoContext, Result};
 
 use crate::process::{self, Limits};
+
+pub use revision::Revision;
 
 /// The repository around the working folder.
 #[derive(Debug)]
@@ -126,14 +130,14 @@ impl Log {
 }
 
 impl Blobs {
-    /// The contents with the hash `id`; `None` if the clone lacks them, or they have more than `most` bytes.
+    /// The contents that `id` names; `None` if the clone lacks them, or they have more than `most` bytes.
     pub fn read(&mut self, id: &str, most: usize) -> Result<Option<Vec<u8>>> {
         let Stream { child, output } = &mut self.0;
         let mut exchange = || {
             let input = child.stdin.as_mut().expect("the input is piped");
             input.write_all(format!("{id}\n").as_bytes())?;
             let header = field(output, b'\n')?;
-            let Some(Ok(length)) = header.split(' ').nth(2).map(str::parse::<usize>) else {
+            let Some(Ok(length)) = header.rsplit(' ').next().map(str::parse::<usize>) else {
                 return Ok(None);
             };
             let (mut contents, mut bytes) = (output.by_ref().take(length as u64), Vec::new());

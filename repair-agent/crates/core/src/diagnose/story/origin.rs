@@ -1,0 +1,88 @@
+//! Where the wrong value came from: the way from the failure back to the first suspect.
+
+use std::iter::successors;
+
+use itertools::{Itertools, chain};
+use repair_model::findings::FaultKind;
+use repair_syntax::source::{Node, SiteId, SiteKind, expr};
+
+use super::{Scene, behind, line, position, quote, values};
+use crate::diagnose::trail::{Link, Reason};
+
+/// Of a longer way, the first step and this many last ones are told.
+const LAST_STEPS: usize = 2;
+
+/// One sentence for each step that is worth telling.
+pub fn sentences(scene: &Scene<'_>, leaders: &[SiteId]) -> Vec<String> {
+    let (slice, trail) = (scene.slice, scene.slice.calls.trail);
+    let mut visits = leaders.iter().take(3).filter_map(|&it| scene.visit_of(it));
+    let Some(goal) = visits.find(|&it| slice.distance(it).is_some()) else {
+        return Vec::new();
+    };
+    let has_code = |link: &Link<'_>| {
+        let site = trail[link.cause].point.site();
+        site.is_some_and(|it| scene.program[it].kind != SiteKind::End)
+    };
+    let mut way = slice.way_to(goal);
+    // Where the failing statement is itself the suspect, the story is where its operands came from.
+    if way.is_empty() {
+        let is_operand = |it: &&Link<'_>| {
+            has_code(it) && matches!(it.reason, Reason::Wrote(_) | Reason::Passed(_))
+        };
+        let source = |visit: usize| {
+            slice
+                .causes(visit)
+                .iter()
+                .filter(is_operand)
+                .max_by_key(|it| it.cause)
+                .copied()
+        };
+        way.extend(successors(source(goal), |it| source(it.cause)).take(LAST_STEPS));
+    }
+    let latest = way
+        .into_iter()
+        .rev()
+        .filter(has_code)
+        .unique_by(|it| trail[it.cause].point);
+    let mut way = latest.collect_vec();
+    way.reverse();
+    if way.len() > LAST_STEPS + 1 {
+        way.drain(1..way.len() - LAST_STEPS);
+    }
+    // The message of a contract has its values.
+    let failure = slice
+        .failure
+        .filter(|_| scene.fault.symptom.kind == FaultKind::Panic);
+    let operands =
+        failure.and_then(|it| values(scene.program, scene.evidence, scene.run, &trail[it]));
+    let operands = operands.map(|it| format!("it fails with {it}"));
+    chain!(operands, way.iter().map(|it| step(scene, it))).collect()
+}
+
+fn step(scene: &Scene<'_>, link: &Link<'_>) -> String {
+    let (program, visit) = (scene.program, &scene.slice.calls.trail[link.cause]);
+    let node = scene.node_of(visit);
+    let title = program[visit.point.within(program).function].title();
+    let code = quote(node).unwrap_or_else(|| "the statement".to_owned());
+    let place = format!("{code} at {} in `{title}`", position(node));
+    let with = behind(", with ", values(program, scene.evidence, scene.run, visit));
+    let name = |it: Node<'_>| expr::one_line(it.text());
+    match link.reason {
+        Reason::Gave => format!("the value comes from {place}{with}"),
+        Reason::Wrote(read) | Reason::Passed(read) => {
+            format!("`{}` comes from {place}{with}", name(read))
+        }
+        Reason::Skipped(write) => {
+            let there = match write.file.id == node.file.id {
+                true => format!("on line {}", line(write)),
+                false => format!("at {}", position(write)),
+            };
+            format!(
+                "{place} passes over the write to `{}` {there}{with}",
+                name(write)
+            )
+        }
+        Reason::Decided => format!("that depends on {place}{with}"),
+        Reason::Touched => format!("the same object has been through {place}{with}"),
+    }
+}

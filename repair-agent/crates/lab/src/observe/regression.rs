@@ -1,0 +1,235 @@
+//! Finds the failing tests that pass at an earlier revision, and the hunks since then that break each.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Instant;
+
+use itertools::{Itertools, chain};
+use rayon::prelude::*;
+use repair_model::candidate::texts;
+use repair_model::compiler::Texts;
+use repair_model::error::Result;
+use repair_model::evidence::{Evidence, Failure, Hunk, Regression, Run, TestId};
+use repair_model::fault::Fault;
+use repair_model::findings::count;
+use repair_syntax::source::{Program, expr};
+
+use super::baseline;
+use super::bisection::{self, Trial};
+use crate::{Lab, Mode, Revision, Suite};
+
+/// The search for hunks takes at most one such part of the time that is left.
+const PARTS: u32 = 3;
+
+/// How each test that was run fails; `None` if the code does not build.
+type Failures = Option<BTreeMap<TestId, Option<Failure>>>;
+
+/// The regressions among the tests of `faults`. With no repository or no change to the code, it builds nothing.
+pub fn find(
+    lab: &Lab<'_>,
+    program: &Program,
+    suite: &Suite,
+    evidence: &Evidence,
+    faults: &[Fault],
+    deadline: Instant,
+) -> Result<BTreeMap<TestId, Regression>> {
+    let Some(revision) = Revision::find(lab.workspace, lab.settings)? else {
+        return Ok(BTreeMap::new());
+    };
+    let mut old = revision.changed_sources(program)?;
+    old.retain(|path, _| !crate::locked(&lab.added_tests).contains(path));
+    let hunks = |(path, text): (&String, &Option<String>)| {
+        let text = text.as_deref().unwrap_or_default();
+        Some(Hunk::all(program, program.file(path)?.id, text))
+    };
+    let change = old.iter().filter_map(hunks).flatten().collect_vec();
+    let is_old = |run: &&Run| !is_new(program, &old, &change, run);
+    let failing = evidence.failing().filter(is_old).collect_vec();
+    if failing.is_empty() || !change.iter().any(|it| it.is_code) {
+        return Ok(BTreeMap::new());
+    }
+    let since = &revision.name;
+    lab.announce(
+        "Testing",
+        format!("{} at {since}", count(failing.len(), "failing test")),
+    );
+    let now = Instant::now();
+    let mut search = Search {
+        lab,
+        program,
+        suite,
+        runs: failing,
+        trials: HashMap::new(),
+        deadline: now + deadline.saturating_duration_since(now) / PARTS,
+    };
+    let old = old
+        .into_iter()
+        .filter_map(|(path, text)| Some((path, text?)));
+    let then = search.failures(&old.collect())?.unwrap_or_default();
+    search.runs.retain(|it| then.get(&it.test) == Some(&None));
+    let regressed = search.runs.clone();
+    let is_changed = |run: &&Run| {
+        let test = program
+            .test_named(&run.name)
+            .map(|it| program.node(it.body));
+        test.is_some_and(|body| change.iter().any(|it| it.touches(body)))
+    };
+    search.runs.extend(evidence.passing().filter(is_changed));
+
+    let mut regressions = BTreeMap::new();
+    for fault in faults {
+        let Some(run) = fault
+            .tests
+            .iter()
+            .find_map(|&test| regressed.iter().find(|it| it.test == test))
+        else {
+            continue;
+        };
+        let regression = Regression {
+            test: run.name.clone(),
+            since: since.clone(),
+            change: change.clone(),
+            ..search.narrow(run, &relevant(program, &change, fault, run))?
+        };
+        // A test that was itself changed may have broken itself.
+        let is_shown = !regression.undoing.is_empty() || !is_changed(run);
+        if is_shown && !regression.breaking.is_empty() {
+            regressions.insert(run.test, regression);
+        }
+    }
+    Ok(regressions)
+}
+
+/// Whether the test of `run` came with the `change`. Libtest would pass a test that it does not find.
+fn is_new(
+    program: &Program,
+    old: &BTreeMap<String, Option<String>>,
+    change: &[Hunk],
+    run: &Run,
+) -> bool {
+    let Some((file, range)) = program.test_place(&run.name) else {
+        return false;
+    };
+    let (path, name) = (&program[file].path, &program[file].text[range.clone()]);
+    let mut texts = old.get(path).into_iter().flatten();
+    change.iter().any(|it| it.overlaps(file, &range))
+        && !texts.any(|text| expr::words(text).contains(&name))
+}
+
+/// The hunks of `change` that can bear on `run`, most suspect first: those in the functions that it reaches,
+/// and those in constants and types.
+fn relevant(program: &Program, change: &[Hunk], fault: &Fault, run: &Run) -> Vec<Hunk> {
+    let reached = program.sites().filter(|&(site, _)| run.visits(site));
+    let reached = reached.map(|(_, it)| it.function);
+    let suspect = fault.by_suspicion().map(|it| program[it].function);
+    let functions = chain!(suspect, reached).unique().collect_vec();
+    let position = |hunk: &Hunk| {
+        let mut items = functions.iter().map(|&it| program.node(program[it].node));
+        let mut definitions = program.definition_places();
+        let is_defining = definitions.any(|(_, file, range)| hunk.overlaps(*file, range));
+        let defining = is_defining.then_some(functions.len());
+        items.position(|it| hunk.touches(it)).or(defining)
+    };
+    let code = change.iter().filter(|it| it.is_code);
+    let placed = code.filter_map(|it| Some((position(it)?, it.clone())));
+    placed.sorted_by_key(|it| it.0).map(|it| it.1).collect()
+}
+
+struct Search<'a> {
+    lab: &'a Lab<'a>,
+    program: &'a Program,
+    suite: &'a Suite,
+    /// The tests of each trial, so that one trial serves all faults.
+    runs: Vec<&'a Run>,
+    trials: HashMap<Texts, Failures>,
+    deadline: Instant,
+}
+
+impl Search<'_> {
+    /// Which of `hunks` break `run`.
+    fn narrow(&mut self, run: &Run, hunks: &[Hunk]) -> Result<Regression> {
+        let chosen = |positions: &BTreeSet<usize>| {
+            Vec::from_iter(positions.iter().map(|&it| hunks[it].clone()))
+        };
+        let mut trial = |undone: &BTreeSet<usize>| {
+            let failures = self.with_undone(&chosen(undone))?;
+            Ok(match failures.map(|it| it[&run.test].clone()) {
+                Some(None) => Trial::Passes,
+                Some(failure) if is_alike(&failure, &run.outcome.failure) => Trial::FailsAlike,
+                _ => Trial::Unclear,
+            })
+        };
+        let (breaking, undoing) = bisection::narrow(hunks.len(), &mut trial)?;
+        let undoing = chosen(&undoing);
+        let failures = match undoing.is_empty() {
+            true => None,
+            false => self.with_undone(&undoing)?,
+        };
+        let mut newly_failing = self.runs.iter().filter(|it| {
+            !it.failed() && failures.as_ref().is_some_and(|all| all[&it.test].is_some())
+        });
+        Ok(Regression {
+            breaking: chosen(&breaking),
+            needed_by: newly_failing.next().map(|it| it.name.clone()),
+            undoing,
+            ..Regression::default()
+        })
+    }
+
+    fn with_undone(&mut self, hunks: &[Hunk]) -> Result<Failures> {
+        let texts = texts(self.program, &Vec::from_iter(hunks.iter().map(Hunk::part)));
+        if !self.trials.contains_key(&texts) && Instant::now() < self.deadline {
+            let subject = format!("with {} undone", count(hunks.len(), "hunk"));
+            self.lab.announce("Testing", subject);
+            self.trials.insert(texts.clone(), self.failures(&texts)?);
+        }
+        Ok(self.trials.get(&texts).cloned().flatten())
+    }
+
+    fn failures(&self, texts: &Texts) -> Result<Failures> {
+        failures_with(self.lab, self.suite, &self.runs, texts)
+    }
+}
+
+/// The tests of `runs` that no longer fail as they did, with `texts` in place.
+pub fn get_further(
+    lab: &Lab<'_>,
+    suite: &Suite,
+    runs: &[&Run],
+    texts: &Texts,
+) -> Result<Vec<TestId>> {
+    let failures = failures_with(lab, suite, runs, texts)?;
+    let gets_further = |run: &&&Run| {
+        failures
+            .as_ref()
+            .is_some_and(|all| match (&all[&run.test], &run.outcome.failure) {
+                (Some(Failure::Panic(now)), Some(Failure::Panic(before))) => {
+                    now.line != before.line
+                }
+                (now, _) => now.is_none(),
+            })
+    };
+    Ok(runs.iter().filter(gets_further).map(|it| it.test).collect())
+}
+
+/// How the tests of `runs` fail with `texts` in place.
+fn failures_with(lab: &Lab<'_>, suite: &Suite, runs: &[&Run], texts: &Texts) -> Result<Failures> {
+    let targets = suite.targets_of(runs.iter().map(|it| it.test));
+    // Half a change leaves things unused, and no lint may object to that.
+    if !lab.build(texts, Mode::Woven, &targets)?.is_empty() {
+        return Ok(None);
+    }
+    let failure = |run: &&Run| Ok((run.test, baseline::run_again(lab, suite, run)?));
+    runs.par_iter()
+        .map(failure)
+        .collect::<Result<_>>()
+        .map(Some)
+}
+
+/// Undoing a hunk moves lines, so those do not count.
+fn is_alike(one: &Option<Failure>, other: &Option<Failure>) -> bool {
+    match (one, other) {
+        (Some(Failure::Panic(one)), Some(Failure::Panic(other))) => one.message == other.message,
+        (Some(Failure::Timeout(_)), Some(Failure::Timeout(_))) => true,
+        _ => one == other,
+    }
+}

@@ -1,0 +1,135 @@
+//! What a recent change has to do with a failing test.
+
+use std::ops::Range;
+
+use repair_syntax::source::{
+    Edit, FileId, Kind, Node, Production, Program, SiteId, SiteKind, apply, hunks, tokens,
+};
+
+use crate::candidate::{Part, texts};
+
+/// Some lines that differ from those of an earlier revision.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Hunk {
+    /// Their file.
+    pub file: FileId,
+    /// Puts the old lines in their place.
+    pub undo: Edit,
+    /// Whether the code differs, and not only tests, comments or layout.
+    pub is_code: bool,
+}
+
+/// A test that passes at an earlier revision.
+#[derive(Debug, Clone, Default)]
+pub struct Regression {
+    /// Its name.
+    pub test: String,
+    /// That revision, as the user names it.
+    pub since: String,
+    /// All that has changed since.
+    pub change: Vec<Hunk>,
+    /// The fewest hunks that were seen to break the test: it fails alike with the others that it runs undone.
+    pub breaking: Vec<Hunk>,
+    /// Some of those, with which undone the test passes. There are none if no such code compiles.
+    pub undoing: Vec<Hunk>,
+    /// A test that came with the change, and fails with `undoing` undone.
+    pub needed_by: Option<String>,
+}
+
+impl Regression {
+    /// Whether `parts` do no more than undo the change.
+    pub fn is_undone_by(&self, program: &Program, parts: &[Part]) -> bool {
+        let undone = texts(
+            program,
+            &Vec::from_iter(self.undoing.iter().map(Hunk::part)),
+        );
+        let patched = texts(program, parts);
+        undone.keys().eq(patched.keys())
+            && undone
+                .values()
+                .zip(patched.values())
+                .all(|(a, b)| tokens::same(a, b))
+    }
+}
+
+impl Hunk {
+    /// Those in which `file` differs from its `old` text.
+    pub fn all(program: &Program, file: FileId, old: &str) -> Vec<Self> {
+        let (text, is_test) = (&program[file].text, program[file].is_test);
+        let code = Production::of(text).tokens();
+        let hunk = |undo: Edit| {
+            let undone = apply(text, std::slice::from_ref(&undo));
+            Self {
+                is_code: !is_test && Production::of(&undone).tokens() != code,
+                file,
+                undo,
+            }
+        };
+        hunks::undoing(old, text).into_iter().map(hunk).collect()
+    }
+
+    /// Its bytes in the file as it is now; none, if it only took lines out.
+    pub fn range(&self) -> Range<usize> {
+        self.undo.range.clone()
+    }
+
+    /// Its lines as they are now.
+    pub fn text<'a>(&self, program: &'a Program) -> &'a str {
+        &program[self.file].text[self.range()]
+    }
+
+    /// Whether it changes `node`, or took lines out of it.
+    pub fn touches(&self, node: Node<'_>) -> bool {
+        self.overlaps(node.file.id, &node.range())
+    }
+
+    /// The same for `range` of `file`.
+    pub fn overlaps(&self, file: FileId, range: &Range<usize>) -> bool {
+        file == self.file && range.start < self.range().end && self.range().start < range.end
+    }
+
+    /// Whether it changes the code of `site` itself. A gap that it leaves belongs to what follows.
+    pub fn changes(&self, program: &Program, site: SiteId) -> bool {
+        let range = self.range();
+        if program[site].node.file != self.file {
+            false
+        } else if tokens::of(self.text(program)).next().is_none() {
+            let around = program[self.file].covering(&range);
+            let next = around.children().find(|it| it.range().start >= range.end);
+            let holder = match around.kind() {
+                Kind::Block => program.site_at(next.unwrap_or(around)),
+                _ => program.site_around(around),
+            };
+            holder == Some(site)
+        } else if program[site].kind == SiteKind::End {
+            let last = program.node(program[site].node).children().last();
+            range.contains(&program.offset(site))
+                || last.is_some_and(|it| range.contains(&(it.range().end - 1)))
+        } else {
+            let starts = |it: Node<'_>| {
+                range.contains(&it.range().start)
+                    || (!it.label().is_empty() && range.contains(&it.label_range().start))
+            };
+            program.own_nodes(site).any(starts)
+        }
+    }
+
+    /// The first of its lines that has code.
+    pub fn line(&self, program: &Program) -> usize {
+        let first = tokens::spanned(self.text(program)).next();
+        program[self.file].line_of(self.range().start + first.map_or(0, |(at, _)| at))
+    }
+
+    /// "src/lib.rs:42".
+    pub fn position(&self, program: &Program) -> String {
+        format!("{}:{}", program[self.file].path, self.line(program))
+    }
+
+    /// The edit that undoes it.
+    pub fn part(&self) -> Part {
+        Part {
+            file: self.file,
+            edits: vec![self.undo.clone()],
+        }
+    }
+}
