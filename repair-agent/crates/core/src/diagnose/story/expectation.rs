@@ -1,7 +1,7 @@
 //! What a failed `assert_eq!` expected, and what it got.
 
 use itertools::Itertools;
-use repair_syntax::source::tokens;
+use repair_syntax::source::{hunks, tokens};
 
 use super::{LONGEST_QUOTE, Scene, quote};
 use crate::diagnose::assertion::Assertion;
@@ -15,7 +15,9 @@ pub fn sentence(scene: &Scene<'_>) -> Option<String> {
         return Some(format!("expected {expected}, but {code} is {found}"));
     }
     let [found, expected] = difference(found, expected);
-    (found.len().max(expected.len()) <= LONGEST_QUOTE).then(|| match (found, expected) {
+    // What lies between several differences would read as one.
+    let is_one = |part: &str| part.len() <= LONGEST_QUOTE / 2 && hunks::is_balanced(part);
+    (is_one(found) && is_one(expected)).then(|| match (found, expected) {
         ("", _) => format!("{code} lacks `{expected}`"),
         (_, "") => format!("{code} has an extra `{found}`"),
         _ => format!("{code} has `{found}` where `{expected}` is expected"),

@@ -10,9 +10,9 @@ mod suspects;
 mod tests;
 
 use itertools::{Itertools, chain};
-use repair_model::evidence::{Evidence, Point, Run, Visit, shown};
+use repair_model::evidence::{Point, Run, Visit, shown};
 use repair_syntax::source::expr::LONGEST_QUOTE;
-use repair_syntax::source::{Kind, Node, Program, SiteId, SiteKind, expr, hunks, layout};
+use repair_syntax::source::{Kind, Node, Program, SiteId, SiteKind, expr, hunks, layout, tokens};
 
 use super::suspects::features::Scene;
 use super::{Model, Profiles};
@@ -39,11 +39,17 @@ pub fn sentences(
 }
 
 impl Scene<'_> {
-    /// The visit of `site` that the failure depends on most directly, or else the last.
+    /// The visit of `site` to tell of: one that the failure depends on, behind the assertions that held if possible.
     fn visit_of(&self, site: SiteId) -> Option<usize> {
-        let visits = self.slice.calls.trail.iter();
-        let own = visits.positions(|it| it.point == Point::Site(site)).rev();
-        own.min_by_key(|&it| (self.slice.distance(it).is_none(), self.slice.distance(it)))
+        let (calls, checked) = (&self.slice.calls, self.slice.calls.checked(self.program));
+        let own = calls
+            .trail
+            .iter()
+            .positions(|it| it.point == Point::Site(site));
+        own.rev().min_by_key(|&it| {
+            let detours = self.slice.distance(it).map(|it| it.detours);
+            (detours.is_none(), it < checked, detours)
+        })
     }
 
     fn node_of(&self, visit: &Visit) -> Node<'_> {
@@ -79,13 +85,19 @@ fn quote(statement: Node<'_>) -> Option<String> {
     let branch = statement.descendants().find(is_branch);
     let end = branch.map_or(statement.range().end, |it| it.range().start);
     let head = statement.file.text[statement.range().start..end].trim_end();
-    let head = expr::one_line(head.trim_end_matches(['{', ';']));
-    let is_whole = !head.contains("//") && hunks::is_balanced(&head);
-    (is_whole && head.chars().count() <= LONGEST_QUOTE).then(|| format!("`{head}`"))
+    let code = tokens::spanned(head).collect_vec();
+    let has_comment = code
+        .windows(2)
+        .any(|it| !head[it[0].0 + it[0].1.len()..it[1].0].trim().is_empty());
+    let head = expr::abridged(head.trim_end_matches(['{', ';']));
+    let is_fit =
+        !has_comment && hunks::is_balanced(&head) && head.chars().count() <= 3 * LONGEST_QUOTE / 2;
+    is_fit.then(|| format!("`{head}`"))
 }
 
-/// "`n` = 1 and `v.len()` = 2": what `visit`, which is one of `run`, was seen to read.
-fn values(program: &Program, evidence: &Evidence, run: &Run, visit: &Visit) -> Option<String> {
+/// "`n` = 1 and `v.len()` = 2": what `visit`, which is one of `run`, was seen to read, within `part` if there is one.
+fn values(scene: &Scene<'_>, run: &Run, visit: &Visit, part: Option<Node<'_>>) -> Option<String> {
+    let (program, evidence) = (scene.program, scene.evidence);
     let site = visit.point.site()?;
     let places = shown::places(program, site);
     let texts = visit.values.iter();
@@ -106,7 +118,10 @@ fn values(program: &Program, evidence: &Evidence, run: &Run, visit: &Visit) -> O
         .into_iter()
         .flat_map(|it| &it.values)
         .filter_map(number);
-    let all = chain!(texts, numbers).unique_by(|it| it.0);
+    let is_within = |code: &str| part.is_none_or(|it| it.descendants().any(|it| it.text() == code));
+    let all = chain!(texts, numbers)
+        .unique_by(|it| it.0)
+        .filter(|it| is_within(it.0));
     let shortest = all
         .enumerate()
         .k_smallest_by_key(MOST_VALUES, |(at, it)| (it.1.len(), *at));

@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use itertools::{Itertools, chain};
 use repair_model::findings::FaultKind;
-use repair_syntax::source::{Node, SiteId, SiteKind, expr};
+use repair_syntax::source::{Kind, Node, SiteId, SiteKind, expr};
 
 use super::{Scene, behind, line, position, quote, values};
 use crate::diagnose::trail::{Link, Reason};
@@ -29,15 +29,14 @@ pub fn sentences(scene: &Scene<'_>, leaders: &[SiteId]) -> Vec<String> {
         let is_operand = |it: &&Link<'_>| {
             has_code(it) && matches!(it.reason, Reason::Wrote(_) | Reason::Passed(_))
         };
-        let source = |visit: usize| {
-            slice
-                .causes(visit)
-                .iter()
-                .filter(is_operand)
+        let source = |visit: usize, part| {
+            let operands = slice.causes(visit).iter().filter(is_operand);
+            operands
+                .filter(|it| it.feeds(part))
                 .max_by_key(|it| it.cause)
                 .copied()
         };
-        way.extend(successors(source(goal), |it| source(it.cause)).take(LAST_STEPS));
+        way.extend(successors(source(goal, None), |it| source(it.cause, it.part)).take(LAST_STEPS));
     }
     let latest = way
         .into_iter()
@@ -53,19 +52,20 @@ pub fn sentences(scene: &Scene<'_>, leaders: &[SiteId]) -> Vec<String> {
     let failure = slice
         .failure
         .filter(|_| scene.fault.symptom.kind == FaultKind::Panic);
-    let operands =
-        failure.and_then(|it| values(scene.program, scene.evidence, scene.run, &trail[it]));
+    let operands = failure.and_then(|it| values(scene, scene.run, &trail[it], None));
     let operands = operands.map(|it| format!("it fails with {it}"));
     chain!(operands, way.iter().map(|it| step(scene, it))).collect()
 }
 
 fn step(scene: &Scene<'_>, link: &Link<'_>) -> String {
     let (program, visit) = (scene.program, &scene.slice.calls.trail[link.cause]);
-    let node = scene.node_of(visit);
+    // A field says what it is for, and an argument does not.
+    let field = link.part.filter(|it| it.kind() == Kind::FieldValue);
+    let node = field.unwrap_or(scene.node_of(visit));
     let title = program[visit.point.within(program).function].title();
     let code = quote(node).unwrap_or_else(|| "the statement".to_owned());
     let place = format!("{code} at {} in `{title}`", position(node));
-    let with = behind(", with ", values(program, scene.evidence, scene.run, visit));
+    let with = behind(", with ", values(scene, scene.run, visit, link.part));
     let name = |it: Node<'_>| expr::one_line(it.text());
     match link.reason {
         Reason::Gave => format!("the value comes from {place}{with}"),

@@ -19,7 +19,7 @@ pub fn sentence(scene: &Scene<'_>, leaders: &[SiteId]) -> Option<String> {
 }
 
 fn within(scene: &Scene<'_>, site: SiteId) -> Option<String> {
-    let (program, calls) = (scene.program, &scene.slice.calls);
+    let calls = &scene.slice.calls;
     let failing = path(scene, calls, calls.around(scene.visit_of(site)?));
     let (origin, run, passing) = nearest(scene, &failing)?;
     let next = |path: &Path<'_>, at: usize| path.get(at + 1).map(|it| it.point);
@@ -39,10 +39,10 @@ fn within(scene: &Scene<'_>, site: SiteId) -> Option<String> {
     let course = |run: &Run, path: &Path<'_>, at: usize| {
         let onward = path.get(at + 1).map(|it| line(scene.node_of(it)));
         let onward = onward.map_or("returns".to_owned(), |it| format!("goes on to line {it}"));
-        onward + &behind(" with ", values(program, scene.evidence, run, path[at]))
+        onward + &behind(" with ", values(scene, run, path[at], None))
     };
     Some(format!(
-        "at {} the failing call {}; the nearest passing one, {origin}, {}",
+        "at {} the failing call {}; the nearest passing call, {origin}, {}",
         position(scene.node_of(failing[at])),
         course(scene.run, &failing, at),
         course(run, &passing, twin),

@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, chain};
 use repair_model::evidence::{Hunk, Regression, Run};
-use repair_model::findings::{Suspect, count};
+use repair_model::findings::{FaultKind, Suspect, count};
 use repair_syntax::source::{File, SiteId};
 
 use super::{Scene, behind, line, statement, values};
@@ -14,10 +14,29 @@ const MOST_SUSPECTS: usize = 5;
 pub fn suspects(scene: &Scene<'_>, leaders: &[SiteId]) -> Vec<Suspect> {
     let regression = scene.fault.regression(scene.evidence);
     let definitions = regression.into_iter().flat_map(|it| definitions(scene, it));
-    let statements = leaders.iter().map(|&site| of_site(scene, site));
-    chain!(definitions, statements)
-        .take(MOST_SUSPECTS)
-        .collect()
+    let mut statements = leaders.iter().map(|&site| of_site(scene, site));
+    let all = chain!(
+        definitions,
+        statements.next(),
+        precondition(scene),
+        statements
+    );
+    all.take(MOST_SUSPECTS).collect()
+}
+
+/// The caller is to blame for a precondition, unless that is wrong itself.
+fn precondition(scene: &Scene<'_>) -> Option<Suspect> {
+    let symptom = &scene.fault.symptom;
+    let breach = symptom
+        .breach
+        .as_ref()
+        .filter(|_| symptom.kind == FaultKind::Precondition)?;
+    let (clause, title) = (
+        scene.program.node(breach.conjunct),
+        scene.program[breach.function].title(),
+    );
+    let why = "it refuses the call, and may ask for more than the function needs".to_owned();
+    Some(at(clause.file, line(clause), title, why))
 }
 
 fn definitions(scene: &Scene<'_>, regression: &Regression) -> Vec<Suspect> {
@@ -63,10 +82,10 @@ fn of_site(scene: &Scene<'_>, site: SiteId) -> Suspect {
         None => role(scene, site).to_owned(),
     };
     let visit = scene.visit_of(site).map(|it| &scene.slice.calls.trail[it]);
-    let values = visit.and_then(|it| values(program, evidence, scene.run, it));
+    let values = visit.and_then(|it| values(scene, scene.run, it, None));
     let why = format!(
         "{cause}{}{}",
-        behind(", with ", values),
+        behind("; here ", values),
         behind("; ", coverage(scene, site))
     );
     let last = node.file.line_of(node.range().end);

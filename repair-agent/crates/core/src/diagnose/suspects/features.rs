@@ -274,7 +274,7 @@ fn is_logic(node: Node<'_>, own: &HashSet<&str>) -> bool {
     is_operator(node)
         || matches!(
             node.kind(),
-            If | Match | While | For | Literal | Assign | Macro
+            If | Arm | While | For | Literal | Assign | Macro
         )
         || (node.kind() == MethodCall && !own.contains(node.label()))
 }

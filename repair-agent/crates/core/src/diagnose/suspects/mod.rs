@@ -23,7 +23,7 @@ const MOST_SUSPECTS: usize = 500;
 /// Slow builds leave time for a wave or two, and for types and values only where the suspects are.
 const MOST_FRUGAL_SUSPECTS: usize = 100;
 /// Suspicion grows with this power of a site's probability, so that the search looks beyond the first few.
-const FLATNESS: f64 = 0.5;
+const FLATNESS: f64 = 0.4;
 
 /// What speaks for and against one function that the failing test reaches.
 #[derive(Debug, Clone)]

@@ -1,8 +1,10 @@
 //! Which earlier visits each visit of a trail depends on.
 
 use std::collections::HashMap;
+use std::iter::successors;
 
-use repair_syntax::source::{FunctionId, Node, Program, expr};
+use itertools::Itertools;
+use repair_syntax::source::{FunctionId, Kind, Node, Program, expr};
 
 use super::statements::{Access, Place, Statement};
 use super::{Calls, Statements};
@@ -31,6 +33,28 @@ pub struct Link<'a> {
     pub cause: usize,
     /// Why.
     pub reason: Reason<'a>,
+    /// The part of the cause that matters, if one is known: a field of a struct literal, or an argument.
+    pub part: Option<Node<'a>>,
+    /// The code of the dependent visit that the value goes into, if that is known.
+    into: Option<Node<'a>>,
+}
+
+impl Link<'_> {
+    /// One between two whole statements.
+    pub(super) fn new(cause: usize, reason: Reason<'_>) -> Link<'_> {
+        Link {
+            cause,
+            reason,
+            part: None,
+            into: None,
+        }
+    }
+
+    /// Whether it can bear on `part` of the dependent visit. `None` is all of that.
+    pub fn feeds(&self, part: Option<Node<'_>>) -> bool {
+        let pair = part.zip(self.into);
+        pair.is_none_or(|(part, into)| part.holds(&into.range()))
+    }
 }
 
 /// A place, and for a variable the call that it lives in.
@@ -93,7 +117,7 @@ impl<'a, 't> Builder<'a, 't> {
     }
 
     fn link(&mut self, at: usize, cause: Option<usize>, reason: Reason<'a>) {
-        self.links[at].extend(cause.map(|cause| Link { cause, reason }));
+        self.links[at].extend(cause.map(|cause| Link::new(cause, reason)));
     }
 
     /// Ends the calls that have returned by the visit `at`, and takes out the frame of its own.
@@ -136,7 +160,10 @@ impl<'a, 't> Builder<'a, 't> {
                 *condition = at;
                 self.link(*outer, Some(at), Reason::Decided);
             } else if statement.gives_value && !statement.is_end {
-                self.link(*outer, Some(at), Reason::Gave);
+                self.links[*outer].push(Link {
+                    into: Some(statement.node),
+                    ..Link::new(at, Reason::Gave)
+                });
             }
         }
         for access in &statement.reads {
@@ -149,25 +176,57 @@ impl<'a, 't> Builder<'a, 't> {
     }
 
     fn read(&mut self, frame: &Frame, at: usize, access: &Access<'a>) {
-        let slot = slot(frame, access.place);
-        let (cause, reason) = match (self.writers.get(&slot), access.place) {
-            (Some(&writer), _) => (Some(writer), Reason::Wrote(access.node)),
-            (None, Place::Field(_)) => (None, Reason::Touched),
-            (None, Place::Variable(_)) => {
-                let caller = self.calls.all[frame.scope].caller;
-                (caller, Reason::Passed(access.node))
+        let (slot, node) = (slot(frame, access.place), access.node);
+        let link = match (self.writers.get(&slot), access.place) {
+            (Some(&writer), _) => Some(Link {
+                part: self.statement(writer).field_value(access.place),
+                ..Link::new(writer, Reason::Wrote(node))
+            }),
+            (None, Place::Field(_)) => None,
+            (None, Place::Variable(binding)) => {
+                self.calls.all[frame.scope].caller.map(|caller| Link {
+                    part: self.argument(caller, frame.scope, self.program.node(binding)),
+                    ..Link::new(caller, Reason::Passed(node))
+                })
             }
         };
-        self.link(
-            at,
-            cause,
-            if access.is_holder {
+        let link = link.map(|link| Link {
+            reason: if access.is_holder {
                 Reason::Touched
             } else {
-                reason
+                link.reason
             },
-        );
-        self.links[at].extend(self.skippers.get(&slot));
+            ..link
+        });
+        let links = link.into_iter().chain(self.skippers.get(&slot).copied());
+        self.links[at].extend(links.map(|link| Link {
+            into: Some(node),
+            ..link
+        }));
+    }
+
+    /// The code with which the visit `caller` makes `call`, if it does so by name, and only once.
+    fn call_node(&self, caller: usize, call: usize) -> Option<Node<'a>> {
+        let name = &self.program[self.calls.all[call].function].name;
+        let calls = self.statement(caller).calls.iter().copied();
+        calls
+            .filter(|&it| expr::callee_name(it) == Some(name))
+            .exactly_one()
+            .ok()
+    }
+
+    /// What that gives for `parameter`. Both are counted from the end, as a call may have a callee or a receiver.
+    fn argument(&self, caller: usize, call: usize, parameter: Node<'a>) -> Option<Node<'a>> {
+        let pattern = parameter
+            .ancestors()
+            .find(|it| it.parent_kind() == Some(Kind::Function))?;
+        let later = successors(pattern.next(), |it| it.next())
+            .count()
+            .checked_sub(1)?;
+        let arguments = self.call_node(caller, call)?.children();
+        arguments
+            .clone()
+            .nth(arguments.count().checked_sub(later + 1)?)
     }
 
     fn write(&mut self, frame: &Frame, at: usize, place: Place<'a>) {
@@ -189,7 +248,7 @@ impl<'a, 't> Builder<'a, 't> {
             let slot = slot(frame, access.place);
             if self.writers.get(&slot).is_none_or(|&writer| writer < at) {
                 let reason = Reason::Skipped(access.node);
-                let earlier = self.skippers.insert(slot, Link { cause: at, reason });
+                let earlier = self.skippers.insert(slot, Link::new(at, reason));
                 self.links[at].extend(earlier);
             }
         }
@@ -211,15 +270,16 @@ impl<'a, 't> Builder<'a, 't> {
             && (output == "()" || output == "Result" || output.contains("<()"));
         let mut statements = call.visits.iter().copied();
         let last = statements.rfind(|&it| !self.statement(it).is_end);
-        self.link(
-            caller,
-            last,
-            if is_command {
-                Reason::Touched
-            } else {
-                Reason::Gave
-            },
-        );
+        let into = self.call_node(caller, frame.call);
+        let reason = if is_command {
+            Reason::Touched
+        } else {
+            Reason::Gave
+        };
+        self.links[caller].extend(last.map(|it| Link {
+            into,
+            ..Link::new(it, reason)
+        }));
         let item = self.program.node(function.node);
         let patterns = item.children().filter(|it| it.id() != function.body);
         for parameter in patterns.filter_map(|it| it.child(0)) {

@@ -1,22 +1,31 @@
 //! The visits that a failure depends on, each with the most direct way to it.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashSet};
 use std::iter::successors;
 
 use repair_model::evidence::{Point, Visit};
 use repair_model::fault::Symptom;
-use repair_syntax::source::Program;
+use repair_syntax::source::{Node, Program};
 
 use super::{Calls, Link, Reason, Statements, graph};
 
 /// How far a visit lies from the failure. The order is by `detours` first.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Distance {
-    /// The links on the way along which no value flows. One that only touches an object counts twice.
+    /// The links on the way along which no value flows. One that is only through an object counts twice.
     pub detours: usize,
     /// All links on the way.
     pub links: usize,
+}
+
+/// The end of one way from the failure.
+#[derive(Debug)]
+struct Arrival<'a> {
+    link: Link<'a>,
+    distance: Distance,
+    /// The arrival before it, by position.
+    previous: Option<usize>,
 }
 
 /// A dynamic slice. Visits are named by their position in the trail.
@@ -26,13 +35,10 @@ pub struct Slice<'a> {
     pub calls: Calls<'a>,
     /// The visit at which the run failed.
     pub failure: Option<usize>,
-    /// For each visit that the failure depends on: how far it is.
-    distances: Vec<Option<Distance>>,
-    /// For the same: the visit that depends on it on the shortest way, and why.
-    dependents: Vec<Option<(usize, Reason<'a>)>>,
     links: Vec<Vec<Link<'a>>>,
-    /// For each visit, whether it is of the end of a block.
-    ends: Vec<bool>,
+    arrivals: Vec<Arrival<'a>>,
+    /// For each visit that the failure depends on, the position of its nearest arrival.
+    nearest: Vec<Option<usize>>,
 }
 
 impl<'a> Slice<'a> {
@@ -52,55 +58,64 @@ impl<'a> Slice<'a> {
         let outermost = calls.all.iter().filter(|it| it.caller.is_none());
         let results = outermost.filter_map(|it| it.visits.last().copied());
         let failure = trail.iter().rposition(is_failing);
-        let starts = failure.map_or_else(|| results.collect(), |it| vec![it]);
+        let start = |cause| Arrival {
+            link: Link::new(cause, Reason::Gave),
+            distance: Distance::default(),
+            previous: None,
+        };
         let mut slice = Self {
             links: graph::links(program, statements, &calls),
-            distances: vec![None; trail.len()],
-            dependents: vec![None; trail.len()],
-            ends: trail
-                .iter()
-                .map(|it| statements.at(it.point).is_end)
-                .collect(),
+            arrivals: failure.map_or_else(|| results.map(start).collect(), |it| vec![start(it)]),
+            nearest: vec![None; trail.len()],
             failure,
             calls,
         };
-        slice.spread(starts);
+        slice.spread();
+        // The end of a block stands where the statement before it does.
+        for own in slice.calls.all.iter().flat_map(|it| it.visits.windows(2)) {
+            if statements.at(trail[own[1]].point).is_end {
+                slice.nearest[own[1]] = slice.nearest[own[0]];
+            }
+        }
         slice
     }
 
-    fn spread(&mut self, starts: Vec<usize>) {
-        starts
-            .iter()
-            .for_each(|&it| self.distances[it] = Some(Distance::default()));
-        let nearest = starts
-            .into_iter()
-            .map(|it| (Reverse(Distance::default()), it));
-        let mut nearest: BinaryHeap<_> = nearest.collect();
-        while let Some((Reverse(here), at)) = nearest.pop() {
-            for &Link { cause, reason } in &self.links[at] {
-                let detours = match reason {
+    /// Finds the shortest ways. A visit is gone through once for each part of it that something depends on.
+    fn spread(&mut self) {
+        let starts = (0..self.arrivals.len()).map(|it| (Reverse(Distance::default()), it));
+        let (mut waiting, mut seen) = (BinaryHeap::from_iter(starts), HashSet::new());
+        while let Some((Reverse(here), position)) = waiting.pop() {
+            let Link {
+                cause: visit, part, ..
+            } = self.arrivals[position].link;
+            if seen.contains(&(visit, None)) || !seen.insert((visit, part.map(Node::id))) {
+                continue;
+            }
+            self.nearest[visit].get_or_insert(position);
+            for &link in &self.links[visit] {
+                let detours = match link.reason {
+                    _ if !link.feeds(part) => 2,
                     Reason::Wrote(_) | Reason::Passed(_) | Reason::Gave => 0,
                     Reason::Skipped(_) | Reason::Decided => 1,
                     Reason::Touched => 2,
                 };
-                let there = Distance {
+                let distance = Distance {
                     detours: here.detours + detours,
                     links: here.links + 1,
                 };
-                if self.distances[cause].is_none_or(|known| there < known) {
-                    self.distances[cause] = Some(there);
-                    self.dependents[cause] = Some((at, reason));
-                    nearest.push((Reverse(there), cause));
-                }
+                waiting.push((Reverse(distance), self.arrivals.len()));
+                self.arrivals.push(Arrival {
+                    link,
+                    distance,
+                    previous: Some(position),
+                });
             }
         }
     }
 
-    /// How far `visit` is, if the failure depends on it. The end of a block counts as the statement before it.
+    /// How far `visit` is, if the failure depends on it.
     pub fn distance(&self, visit: usize) -> Option<Distance> {
-        let own = &self.calls.around(visit).visits;
-        let earlier = own[..own.partition_point(|&it| it <= visit)].iter();
-        self.distances[*earlier.rev().find(|&&it| !self.ends[it])?]
+        Some(self.arrivals[self.nearest[visit]?].distance)
     }
 
     /// What `visit` depends on.
@@ -110,12 +125,9 @@ impl<'a> Slice<'a> {
 
     /// The links that lead from the failure back to `visit`.
     pub fn way_to(&self, visit: usize) -> Vec<Link<'a>> {
-        let forwards = successors(Some(visit), |&it| Some(self.dependents[it]?.0));
-        let link = |cause: usize| {
-            let (_, reason) = self.dependents[cause]?;
-            Some(Link { cause, reason })
-        };
-        let mut way: Vec<_> = forwards.filter_map(link).collect();
+        let positions = successors(self.nearest[visit], |&it| self.arrivals[it].previous);
+        let links = positions.map(|it| self.arrivals[it].link);
+        let mut way: Vec<_> = links.filter(|it| Some(it.cause) != self.failure).collect();
         way.reverse();
         way
     }

@@ -9,11 +9,8 @@ use repair_syntax::source::{
     Function, Kind, Node, NodeId, Program, Receiver, Site, SiteKind, expr, scope,
 };
 
-/// How the names of methods begin that leave their receiver alone.
-const READING: [&str; 18] = [
-    "as", "capacity", "chars", "clone", "contains", "ends", "find", "first", "get", "is", "iter",
-    "last", "len", "max", "min", "peek", "starts", "to",
-];
+/// How the names of standard methods begin that give a value and also move their receiver on.
+const ADVANCING: [&str; 7] = ["by", "entry", "flush", "next", "nth", "read", "write"];
 
 /// Where a value is kept.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,6 +36,10 @@ pub struct Statement<'a> {
     pub node: Node<'a>,
     pub is_end: bool,
     pub reads: Vec<Access<'a>>,
+    /// Its calls by name.
+    pub calls: Vec<Node<'a>>,
+    /// The fields of its struct literals.
+    built: Vec<Node<'a>>,
     /// What it binds, or changes through a call.
     pub changes: Vec<Place<'a>>,
     /// What it writes when all inside it has run.
@@ -49,6 +50,17 @@ pub struct Statement<'a> {
     pub gives_value: bool,
     /// Whether it may keep what follows from running.
     pub may_leave: bool,
+}
+
+impl<'a> Statement<'a> {
+    /// The one field of a struct literal with which it writes `place`.
+    pub fn field_value(&self, place: Place<'_>) -> Option<Node<'a>> {
+        let fields = self.built.iter().copied();
+        fields
+            .filter(|it| Place::Field(it.label()) == place)
+            .exactly_one()
+            .ok()
+    }
 }
 
 /// The statements that some trails come to.
@@ -102,11 +114,19 @@ impl<'a> Reader<'a> {
         let built = of_kind(Kind::FieldValue).map(|it| Place::Field(it.label()));
         let is_read = |it: &&Access<'a>| !expr::is_overwritten(it.node);
         let captured = of_kind(Kind::Literal).flat_map(|&it| captures(it));
-        let is_exit = |it: Node<'_>| it.kind() == Kind::Try || is_jump(it);
+        let is_exit = |it: Node<'_>| {
+            it.kind() == Kind::Try || is_jump(it) || matches!(it.label(), "try" | "bail" | "ensure")
+        };
         let passed_over = chain!(nested, passed_over(node));
         Statement {
             node,
             is_end,
+            calls: own
+                .iter()
+                .copied()
+                .filter(|&it| expr::callee_name(it).is_some())
+                .collect(),
+            built: of_kind(Kind::FieldValue).copied().collect(),
             changes: chain!(bound, changed.iter().map(|it| it.place), lenders).collect(),
             assigns: chain!(built, assigned.iter().map(|it| it.place)).collect(),
             reads: chain!(mentions.iter().filter(is_read).copied(), captured).collect(),
@@ -159,7 +179,7 @@ impl<'a> Reader<'a> {
                 let mut methods = self.methods(user).peekable();
                 match methods.peek() {
                     Some(_) => methods.any(|it| it.receiver == Some(Receiver::Mutable)),
-                    None => expr::is_written(node) || (says("mut ") && !READING.contains(&verb)),
+                    None => expr::is_written(node) || (says("mut ") && ADVANCING.contains(&verb)),
                 }
             }
             Kind::Macro if user.label().starts_with("write") => whole.previous().is_none(),
