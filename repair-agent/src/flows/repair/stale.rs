@@ -39,8 +39,15 @@ pub fn review(
         ..
     } = diagnosis;
     let regression = |fault: usize| {
-        let is_assertion = faults[fault].symptom.kind == FaultKind::Assertion;
-        faults[fault].regression(evidence).filter(|_| is_assertion)
+        let symptom = &faults[fault].symptom;
+        let place = symptom
+            .place
+            .as_ref()
+            .filter(|_| symptom.kind == FaultKind::Assertion);
+        let ((file, range), regression) = place.zip(faults[fault].regression(evidence))?;
+        // An assertion that came with the change has not been left behind by it.
+        let is_new = regression.change.iter().any(|it| it.overlaps(*file, range));
+        (!is_new).then_some(regression)
     };
     let intent = |fault| Some((fault, Intent::of(program, regression(fault)?)?));
     let mut intents: BTreeMap<_, _> = (0..faults.len()).filter_map(intent).collect();

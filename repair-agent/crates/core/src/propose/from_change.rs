@@ -1,5 +1,7 @@
 //! The code from before a regression as material: small pieces of it come back, and the rest of the change stays.
 
+use std::ops::Range;
+
 use itertools::{Itertools, chain};
 use repair_model::candidate::{Candidate, Effect, Part};
 use repair_model::evidence::{Hunk, Regression};
@@ -55,7 +57,7 @@ pub fn candidates(program: &Program, fault: &Fault, regression: &Regression) -> 
 /// The plain undoing of the change behind `regression`, unless that is known to break another test.
 pub fn reversal(program: &Program, fault: &Fault, regression: &Regression) -> Option<Candidate> {
     let (hunks, site) = (&regression.undoing, fault.by_suspicion().next()?);
-    let places = hunks.iter().map(|it| it.position(program)).join(" and ");
+    let places = Hunk::positions(program, hunks);
     let summary = format!("as a last resort, undo the change at {places}");
     let parts = hunks.iter().map(Hunk::part).collect();
     (!hunks.is_empty() && regression.needed_by.is_none())
@@ -95,7 +97,7 @@ fn pieces(program: &Program, regression: &Regression, hunk: &Hunk) -> Vec<Propos
             let replaced = tokens::of(&new[range.clone()]).count();
             let only_removes = text.trim().is_empty() && replaced > 2;
             let edit = Edit::replace(start + range.start..start + range.end, text);
-            if replaced <= MOST_REPLACED {
+            if replaced <= MOST_REPLACED && is_behaviour(program, file, &edit) {
                 let summary = summary(file, &edit, &regression.since);
                 proposals.push(Proposal::new(
                     [edit],
@@ -106,6 +108,15 @@ fn pieces(program: &Program, regression: &Regression, hunk: &Hunk) -> Vec<Propos
         }
     }
     proposals
+}
+
+/// Whether `edit` lies in a body or a constant. To bring back half of a signature or a type never compiles.
+fn is_behaviour(program: &Program, file: &File, edit: &Edit) -> bool {
+    let node = file.covering(&edit.range);
+    let body = program.function_around(node).map(|it| program.node(program[it].body));
+    let mut definitions = program.definition_places();
+    let is_value = |range: &Range<usize>| range.contains(&edit.range.start) && file.text[range.start..edit.range.end].contains(" =");
+    body.is_some_and(|it| it.holds(&edit.range)) || definitions.any(|(_, home, range)| *home == file.id && is_value(range))
 }
 
 /// Puts a statement that the change has dropped in front of each of the `changed` sites.

@@ -65,13 +65,12 @@ impl<'a> SuspectSites<'a> {
     /// All that the strategies propose, each with its weight.
     pub fn candidates(&self) -> Vec<(f64, Candidate)> {
         let propose = |(&site, _)| super::candidates(&self.context(site));
-        let mut candidates: Vec<_> = self.sites.par_iter().flat_map_iter(propose).collect();
-        let program = self.diagnosis.program;
-        let restoring = self
-            .regressions()
-            .map(|(fault, it)| from_change::candidates(program, fault, it));
-        candidates.extend(restoring.flatten());
-        self.weigh(candidates)
+        let mut weighed = self.weigh(self.sites.par_iter().flat_map_iter(propose).collect());
+        for (fault, regression) in self.regressions() {
+            let restoring = from_change::candidates(self.diagnosis.program, fault, regression);
+            weighed.extend(restoring.into_iter().map(|it| (self.weight(&it), it)));
+        }
+        weighed
     }
 
     /// The plain undoing of each change that has broken a test.

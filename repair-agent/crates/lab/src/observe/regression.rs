@@ -1,11 +1,10 @@
 //! Finds the failing tests that pass at an earlier revision, and the hunks since then that break each.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::time::Instant;
 
 use itertools::{Itertools, chain};
 use rayon::prelude::*;
-use repair_model::candidate::texts;
 use repair_model::compiler::Texts;
 use repair_model::error::Result;
 use repair_model::evidence::{Evidence, Failure, Hunk, Regression, Run, TestId};
@@ -14,11 +13,13 @@ use repair_model::findings::count;
 use repair_syntax::source::{Program, expr};
 
 use super::baseline;
-use super::bisection::{self, Trial};
+use super::bisection::{self, Candidate, Positions, Trial};
 use crate::{Lab, Mode, Revision, Suite};
 
 /// The search for hunks takes at most one such part of the time that is left.
 const PARTS: u32 = 3;
+/// Where hunks need each other most trials are in vain, so there are no more than this.
+const MOST_TRIALS: usize = 16;
 
 /// How each test that was run fails; `None` if the code does not build.
 type Failures = Option<BTreeMap<TestId, Option<Failure>>>;
@@ -75,7 +76,7 @@ pub fn find(
     };
     search.runs.extend(evidence.passing().filter(is_changed));
 
-    let mut regressions = BTreeMap::new();
+    let mut regressions = BTreeMap::<_, Regression>::new();
     for fault in faults {
         let Some(run) = fault
             .tests
@@ -84,15 +85,19 @@ pub fn find(
         else {
             continue;
         };
-        let regression = Regression {
-            test: run.name.clone(),
-            since: since.clone(),
-            change: change.clone(),
-            ..search.narrow(run, &relevant(program, &change, fault, run))?
+        // One search serves all the tests that pass with the same hunks undone.
+        let known = regressions.values().find(|it| search.is_cured(run, &it.undoing));
+        let found = match known {
+            Some(regression) => regression.clone(),
+            None => search.narrow(run, &relevant(program, &change, fault, run))?,
         };
-        // A test that was itself changed may have broken itself.
-        let is_shown = !regression.undoing.is_empty() || !is_changed(run);
-        if is_shown && !regression.breaking.is_empty() {
+        if !found.breaking.is_empty() {
+            let regression = Regression {
+                test: run.name.clone(),
+                since: since.clone(),
+                change: change.clone(),
+                ..found
+            };
             regressions.insert(run.test, regression);
         }
     }
@@ -117,21 +122,26 @@ fn is_new(
 
 /// The hunks of `change` that can bear on `run`, most suspect first: those in the functions that it reaches,
 /// and those in constants and types.
-fn relevant(program: &Program, change: &[Hunk], fault: &Fault, run: &Run) -> Vec<Hunk> {
+fn relevant(program: &Program, change: &[Hunk], fault: &Fault, run: &Run) -> Vec<(Candidate, Hunk)> {
     let reached = program.sites().filter(|&(site, _)| run.visits(site));
     let reached = reached.map(|(_, it)| it.function);
     let suspect = fault.by_suspicion().map(|it| program[it].function);
     let functions = chain!(suspect, reached).unique().collect_vec();
-    let position = |hunk: &Hunk| {
+    let candidate = |hunk: &Hunk| {
         let mut items = functions.iter().map(|&it| program.node(program[it].node));
         let mut definitions = program.definition_places();
-        let is_defining = definitions.any(|(_, file, range)| hunk.overlaps(*file, range));
-        let defining = is_defining.then_some(functions.len());
-        items.position(|it| hunk.touches(it)).or(defining)
+        let function = items.position(|it| hunk.touches(it));
+        let definition = definitions.position(|(_, file, range)| hunk.overlaps(*file, range));
+        let mut sites = functions.iter().flat_map(|&it| program.sites_of(it));
+        let is_run = |site| run.visits(site) && hunk.changes(program, site);
+        Some(Candidate {
+            item: function.or(definition.map(|it| functions.len() + it))?,
+            is_run: definition.is_some() || sites.any(|(site, _)| is_run(site)),
+        })
     };
     let code = change.iter().filter(|it| it.is_code);
-    let placed = code.filter_map(|it| Some((position(it)?, it.clone())));
-    placed.sorted_by_key(|it| it.0).map(|it| it.1).collect()
+    let placed = code.filter_map(|it| Some((candidate(it)?, it.clone())));
+    placed.sorted_by_key(|it| it.0.item).collect()
 }
 
 struct Search<'a> {
@@ -146,11 +156,11 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Which of `hunks` break `run`.
-    fn narrow(&mut self, run: &Run, hunks: &[Hunk]) -> Result<Regression> {
-        let chosen = |positions: &BTreeSet<usize>| {
-            Vec::from_iter(positions.iter().map(|&it| hunks[it].clone()))
+    fn narrow(&mut self, run: &Run, hunks: &[(Candidate, Hunk)]) -> Result<Regression> {
+        let chosen = |positions: &Positions| {
+            Vec::from_iter(positions.iter().map(|&it| hunks[it].1.clone()))
         };
-        let mut trial = |undone: &BTreeSet<usize>| {
+        let mut trial = |undone: &Positions| {
             let failures = self.with_undone(&chosen(undone))?;
             Ok(match failures.map(|it| it[&run.test].clone()) {
                 Some(None) => Trial::Passes,
@@ -158,7 +168,8 @@ impl Search<'_> {
                 _ => Trial::Unclear,
             })
         };
-        let (breaking, undoing) = bisection::narrow(hunks.len(), &mut trial)?;
+        let candidates = hunks.iter().map(|it| it.0).collect_vec();
+        let [breaking, undoing] = bisection::narrow(&candidates, &mut trial)?;
         let undoing = chosen(&undoing);
         let failures = match undoing.is_empty() {
             true => None,
@@ -175,9 +186,16 @@ impl Search<'_> {
         })
     }
 
+    /// Whether `run` has been seen to pass with `hunks` undone.
+    fn is_cured(&self, run: &Run, hunks: &[Hunk]) -> bool {
+        let failures = self.trials.get(&Hunk::undone(self.program, hunks));
+        matches!(failures, Some(Some(all)) if all[&run.test].is_none())
+    }
+
     fn with_undone(&mut self, hunks: &[Hunk]) -> Result<Failures> {
-        let texts = texts(self.program, &Vec::from_iter(hunks.iter().map(Hunk::part)));
-        if !self.trials.contains_key(&texts) && Instant::now() < self.deadline {
+        let texts = Hunk::undone(self.program, hunks);
+        let has_time = Instant::now() < self.deadline && self.trials.len() < MOST_TRIALS;
+        if !self.trials.contains_key(&texts) && has_time {
             let subject = format!("with {} undone", count(hunks.len(), "hunk"));
             self.lab.announce("Testing", subject);
             self.trials.insert(texts.clone(), self.failures(&texts)?);

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
-use repair_model::candidate::texts;
 use repair_model::compiler::Texts;
 use repair_model::error::Result;
 use repair_model::evidence::Hunk;
@@ -41,9 +40,9 @@ impl<'a> Validator<'a> {
             .regressions
             .values()
             .flat_map(|it| &it.undoing);
-        let parts = hunks.unique().map(Hunk::part).collect_vec();
-        if !parts.is_empty()
-            && let Some(calls) = self.generated_calls_with(&texts(self.program, &parts))?
+        let hunks = hunks.unique().cloned().collect_vec();
+        if !hunks.is_empty()
+            && let Some(calls) = self.generated_calls_with(&Hunk::undone(self.program, &hunks))?
         {
             self.old_calls.get_or_init(|| calls);
         }

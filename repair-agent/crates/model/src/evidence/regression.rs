@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use repair_syntax::source::{
     Edit, FileId, Kind, Node, Production, Program, SiteId, SiteKind, apply, hunks, tokens,
 };
 
 use crate::candidate::{Part, texts};
+use crate::compiler::Texts;
 
 /// Some lines that differ from those of an earlier revision.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -30,7 +32,7 @@ pub struct Regression {
     pub change: Vec<Hunk>,
     /// The fewest hunks that were seen to break the test: it fails alike with the others that it runs undone.
     pub breaking: Vec<Hunk>,
-    /// Some of those, with which undone the test passes. There are none if no such code compiles.
+    /// Few hunks with which undone the test passes. There are none if no such code compiles.
     pub undoing: Vec<Hunk>,
     /// A test that came with the change, and fails with `undoing` undone.
     pub needed_by: Option<String>,
@@ -39,10 +41,7 @@ pub struct Regression {
 impl Regression {
     /// Whether `parts` do no more than undo the change.
     pub fn is_undone_by(&self, program: &Program, parts: &[Part]) -> bool {
-        let undone = texts(
-            program,
-            &Vec::from_iter(self.undoing.iter().map(Hunk::part)),
-        );
+        let undone = Hunk::undone(program, &self.undoing);
         let patched = texts(program, parts);
         undone.keys().eq(patched.keys())
             && undone
@@ -68,6 +67,11 @@ impl Hunk {
         hunks::undoing(old, text).into_iter().map(hunk).collect()
     }
 
+    /// The files of `hunks`, with those undone.
+    pub fn undone(program: &Program, hunks: &[Self]) -> Texts {
+        texts(program, &Vec::from_iter(hunks.iter().map(Self::part)))
+    }
+
     /// Its bytes in the file as it is now; none, if it only took lines out.
     pub fn range(&self) -> Range<usize> {
         self.undo.range.clone()
@@ -91,7 +95,8 @@ impl Hunk {
     /// Whether it changes the code of `site` itself. A gap that it leaves belongs to what follows.
     pub fn changes(&self, program: &Program, site: SiteId) -> bool {
         let range = self.range();
-        if program[site].node.file != self.file {
+        let whole = program.node(program[site].node);
+        if whole.file.id != self.file || whole.range().end < range.start {
             false
         } else if tokens::of(self.text(program)).next().is_none() {
             let around = program[self.file].covering(&range);
@@ -120,9 +125,14 @@ impl Hunk {
         program[self.file].line_of(self.range().start + first.map_or(0, |(at, _)| at))
     }
 
-    /// "src/lib.rs:42".
-    pub fn position(&self, program: &Program) -> String {
-        format!("{}:{}", program[self.file].path, self.line(program))
+    /// "src/a.rs:7, 42 and src/b.rs:3".
+    pub fn positions(program: &Program, hunks: &[Self]) -> String {
+        let lines = hunks.iter().map(|it| (it.file, it.line(program))).sorted();
+        let files = lines.chunk_by(|it| it.0);
+        let mut files = files.into_iter().map(|(file, lines)| {
+            format!("{}:{}", program[file].path, lines.map(|it| it.1).format(", "))
+        });
+        files.join(" and ")
     }
 
     /// The edit that undoes it.
