@@ -14,6 +14,7 @@ mod manual;
 mod packages;
 mod panics;
 mod project;
+mod regressions;
 mod reports;
 #[cfg(target_os = "linux")]
 mod resilience;

@@ -276,6 +276,7 @@ mod tests {
                 "works"
               ],
               "explanation": [],
+              "suspects": [],
               "fixes": [
                 {
                   "id": "1.1",
@@ -304,6 +305,7 @@ mod tests {
                 "works"
               ],
               "explanation": [],
+              "suspects": [],
               "fixes": [
                 {
                   "id": "2.1",

@@ -41,13 +41,14 @@ pub struct SearchResult {
 }
 
 impl SearchResult {
-    /// The sites at which a change of the code cures one of `faults`.
+    /// The sites at which a change of the code cures one of `faults`, from the likeliest change.
     pub fn cures(&self, faults: &[usize]) -> Vec<SiteId> {
         let is_cure = |fix: &&ScoredFix| {
             fix.candidate.effect.kind() == FixKind::Implementation
                 && faults.iter().any(|it| fix.verdict.cured.contains(it))
         };
         let cures = self.passing.iter().filter(is_cure);
+        let cures = cures.sorted_by(|a, b| b.odds.total_cmp(&a.odds));
         cures.map(|it| it.candidate.site).unique().collect()
     }
 }

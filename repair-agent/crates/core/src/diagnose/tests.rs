@@ -142,6 +142,6 @@ fn code_that_the_tests_of_other_faults_run_too_is_more_suspect() {
     let wrong = |path| failing(&program, path, "assert!", "assertion failed", &[]);
     let chief = |runs: Vec<Run>| shown(&program, &diagnose(&program, runs)[0]).1;
     let both = || wrong(&["n / 2", "log()"]);
-    assert_eq!(chief(vec![both()]), "log();");
-    assert_eq!(chief(vec![both(), wrong(&["n / 2"])]), "n / 2");
+    assert_eq!(chief(vec![both()]), "n / 2");
+    assert_eq!(chief(vec![both(), wrong(&["log()"])]), "log();");
 }

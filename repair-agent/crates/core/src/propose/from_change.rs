@@ -113,10 +113,15 @@ fn pieces(program: &Program, regression: &Regression, hunk: &Hunk) -> Vec<Propos
 /// Whether `edit` lies in a body or a constant. To bring back half of a signature or a type never compiles.
 fn is_behaviour(program: &Program, file: &File, edit: &Edit) -> bool {
     let node = file.covering(&edit.range);
-    let body = program.function_around(node).map(|it| program.node(program[it].body));
+    let body = program
+        .function_around(node)
+        .map(|it| program.node(program[it].body));
     let mut definitions = program.definition_places();
-    let is_value = |range: &Range<usize>| range.contains(&edit.range.start) && file.text[range.start..edit.range.end].contains(" =");
-    body.is_some_and(|it| it.holds(&edit.range)) || definitions.any(|(_, home, range)| *home == file.id && is_value(range))
+    let is_value = |range: &Range<usize>| {
+        range.contains(&edit.range.start) && file.text[range.start..edit.range.end].contains(" =")
+    };
+    body.is_some_and(|it| it.holds(&edit.range))
+        || definitions.any(|(_, home, range)| *home == file.id && is_value(range))
 }
 
 /// Puts a statement that the change has dropped in front of each of the `changed` sites.
@@ -161,9 +166,10 @@ fn old_lines(regression: &Regression) -> impl Iterator<Item = &str> {
 fn summary(file: &File, edit: &Edit, since: &str) -> String {
     let (text, range) = (&*file.text, edit.range.clone());
     let (new, is_space) = (&text[range.clone()], char::is_whitespace);
-    let lead = text[..range.start].rsplit(is_space).next();
+    let is_border = |it: char| is_space(it) || "()[]{},;".contains(it);
+    let lead = text[..range.start].rsplit(is_border).next();
     let lead = lead.filter(|_| !(new.starts_with(is_space) && edit.text.starts_with(is_space)));
-    let tail = text[range.end..].split(is_space).next();
+    let tail = text[range.end..].split(is_border).next();
     let tail = tail.filter(|_| !(new.ends_with(is_space) && edit.text.ends_with(is_space)));
     let whole = |middle| [lead.unwrap_or_default(), middle, tail.unwrap_or_default()].concat();
     match [new, &edit.text].map(whole) {

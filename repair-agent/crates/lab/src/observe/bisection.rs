@@ -31,7 +31,10 @@ pub enum Trial {
 }
 
 /// Of `hunks`, most suspect first: those that break the test, and some that are enough to undo, if any were found.
-pub fn narrow(hunks: &[Candidate], trial: &mut dyn FnMut(&Positions) -> Result<Trial>) -> Result<[Positions; 2]> {
+pub fn narrow(
+    hunks: &[Candidate],
+    trial: &mut dyn FnMut(&Positions) -> Result<Trial>,
+) -> Result<[Positions; 2]> {
     let (mut innocent, mut stuck) = (Positions::new(), Vec::new());
     let mut curing: Option<Range<usize>> = None;
     let mut open = Vec::from_iter(std::iter::once(0..hunks.len()));
@@ -45,12 +48,19 @@ pub fn narrow(hunks: &[Candidate], trial: &mut dyn FnMut(&Positions) -> Result<T
                 innocent = undone;
                 continue;
             }
-            Trial::Passes if curing.as_ref().is_none_or(|it| range.len() < it.len()) => curing = Some(range.clone()),
+            Trial::Passes if curing.as_ref().is_none_or(|it| range.len() < it.len()) => {
+                curing = Some(range.clone())
+            }
             Trial::Unclear if range.len() == 1 => stuck.push((range.start, innocent.len())),
             _ => {}
         }
         // The likelier half goes first, in case there is no time for the other.
-        open.extend(middle(hunks, &range).map(|it| [it..range.end, range.start..it]).into_iter().flatten());
+        open.extend(
+            middle(hunks, &range)
+                .map(|it| [it..range.end, range.start..it])
+                .into_iter()
+                .flatten(),
+        );
     }
     // A new function can go once the hunks that call it have gone.
     for (hunk, known) in stuck {
@@ -73,7 +83,12 @@ pub fn narrow(hunks: &[Candidate], trial: &mut dyn FnMut(&Positions) -> Result<T
 /// Where to split `range`: near its middle, and between two items if it has several.
 fn middle(hunks: &[Candidate], range: &Range<usize>) -> Option<usize> {
     let is_within_item = |at: usize| hunks[at - 1].item == hunks[at].item;
-    (range.start + 1..range.end).min_by_key(|&at| (is_within_item(at), (2 * at).abs_diff(range.start + range.end)))
+    (range.start + 1..range.end).min_by_key(|&at| {
+        (
+            is_within_item(at),
+            (2 * at).abs_diff(range.start + range.end),
+        )
+    })
 }
 
 #[cfg(test)]
@@ -81,11 +96,16 @@ mod tests {
     use super::*;
 
     /// For hunks in `items`, and a test that fails while all of `faulty` stand. The first of each of `needs` uses the second.
-    fn narrowed(items: &[usize], faulty: &[usize], needs: &[(usize, usize)]) -> ([Vec<usize>; 2], usize) {
+    fn narrowed(
+        items: &[usize],
+        faulty: &[usize],
+        needs: &[(usize, usize)],
+    ) -> ([Vec<usize>; 2], usize) {
         let mut trials = BTreeSet::new();
         let mut trial = |undone: &Positions| {
             trials.insert(undone.clone());
-            let is_torn = |(user, used): &(usize, usize)| !undone.contains(user) && undone.contains(used);
+            let is_torn =
+                |(user, used): &(usize, usize)| !undone.contains(user) && undone.contains(used);
             Ok(match () {
                 () if needs.iter().any(is_torn) => Trial::Unclear,
                 () if faulty.iter().any(|it| undone.contains(it)) => Trial::Passes,

@@ -86,7 +86,9 @@ pub fn find(
             continue;
         };
         // One search serves all the tests that pass with the same hunks undone.
-        let known = regressions.values().find(|it| search.is_cured(run, &it.undoing));
+        let known = regressions
+            .values()
+            .find(|it| search.is_cured(run, &it.undoing));
         let found = match known {
             Some(regression) => regression.clone(),
             None => search.narrow(run, &relevant(program, &change, fault, run))?,
@@ -122,7 +124,12 @@ fn is_new(
 
 /// The hunks of `change` that can bear on `run`, most suspect first: those in the functions that it reaches,
 /// and those in constants and types.
-fn relevant(program: &Program, change: &[Hunk], fault: &Fault, run: &Run) -> Vec<(Candidate, Hunk)> {
+fn relevant(
+    program: &Program,
+    change: &[Hunk],
+    fault: &Fault,
+    run: &Run,
+) -> Vec<(Candidate, Hunk)> {
     let reached = program.sites().filter(|&(site, _)| run.visits(site));
     let reached = reached.map(|(_, it)| it.function);
     let suspect = fault.by_suspicion().map(|it| program[it].function);
@@ -157,9 +164,8 @@ struct Search<'a> {
 impl Search<'_> {
     /// Which of `hunks` break `run`.
     fn narrow(&mut self, run: &Run, hunks: &[(Candidate, Hunk)]) -> Result<Regression> {
-        let chosen = |positions: &Positions| {
-            Vec::from_iter(positions.iter().map(|&it| hunks[it].1.clone()))
-        };
+        let chosen =
+            |positions: &Positions| Vec::from_iter(positions.iter().map(|&it| hunks[it].1.clone()));
         let mut trial = |undone: &Positions| {
             let failures = self.with_undone(&chosen(undone))?;
             Ok(match failures.map(|it| it[&run.test].clone()) {

@@ -130,7 +130,11 @@ impl Hunk {
         let lines = hunks.iter().map(|it| (it.file, it.line(program))).sorted();
         let files = lines.chunk_by(|it| it.0);
         let mut files = files.into_iter().map(|(file, lines)| {
-            format!("{}:{}", program[file].path, lines.map(|it| it.1).format(", "))
+            format!(
+                "{}:{}",
+                program[file].path,
+                lines.map(|it| it.1).format(", ")
+            )
         });
         files.join(" and ")
     }

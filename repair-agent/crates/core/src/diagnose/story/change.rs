@@ -13,9 +13,18 @@ pub fn sentence(scene: &Scene<'_>) -> Option<String> {
     let name = |hunks: &[Hunk]| Hunk::positions(scene.program, hunks);
     let all = regression.change.iter().filter(|it| it.is_code).count();
     let which = match (all, breaking.len()) {
-        (1, _) => format!("the one change to the code since then is at {}", name(breaking)),
-        (_, 1) => format!("the {all} changes since then narrow down to the one at {}", name(breaking)),
-        (_, ..=MOST_NAMED) => format!("the {all} changes since then narrow down to those at {}", name(breaking)),
+        (1, _) => format!(
+            "the one change to the code since then is at {}",
+            name(breaking)
+        ),
+        (_, 1) => format!(
+            "the {all} changes since then narrow down to the one at {}",
+            name(breaking)
+        ),
+        (_, ..=MOST_NAMED) => format!(
+            "the {all} changes since then narrow down to those at {}",
+            name(breaking)
+        ),
         (_, many) => format!("of the {all} changes since then, {many} could not be ruled out"),
     };
     let undo = match undoing.len() {

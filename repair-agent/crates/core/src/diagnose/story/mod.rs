@@ -30,10 +30,10 @@ pub fn sentences(
 ) -> Vec<String> {
     chain!(
         expectation::sentence(scene),
+        change::sentence(scene),
         state::sentences(scene, leaders, model, profiles),
         origin::sentences(scene, leaders),
         parting::sentence(scene, leaders),
-        change::sentence(scene),
     )
     .collect()
 }

@@ -38,11 +38,11 @@ pub fn sentences(scene: &Scene<'_>, leaders: &[SiteId]) -> Vec<String> {
         };
         way.extend(successors(source(goal, None), |it| source(it.cause, it.part)).take(LAST_STEPS));
     }
-    let latest = way
-        .into_iter()
-        .rev()
-        .filter(has_code)
-        .unique_by(|it| trail[it.cause].point);
+    // A contract names the call that is to blame, so how the run came to that call is no news.
+    let is_news =
+        |link: &Link<'_>| link.reason != Reason::Decided || scene.fault.symptom.breach.is_none();
+    let latest = way.into_iter().rev().filter(has_code).filter(is_news);
+    let latest = latest.unique_by(|it| position(scene.node_of(&trail[it.cause])));
     let mut way = latest.collect_vec();
     way.reverse();
     if way.len() > LAST_STEPS + 1 {
@@ -67,7 +67,11 @@ fn step(scene: &Scene<'_>, link: &Link<'_>) -> String {
     let place = format!("{code} at {} in `{title}`", position(node));
     let with = behind(", with ", values(scene, scene.run, visit, link.part));
     let name = |it: Node<'_>| expr::one_line(it.text());
+    let chooses = node
+        .child(0)
+        .is_some_and(|it| matches!(it.kind(), Kind::If | Kind::Match));
     match link.reason {
+        Reason::Gave if chooses => format!("the value is chosen by {place}{with}"),
         Reason::Gave => format!("the value comes from {place}{with}"),
         Reason::Wrote(read) | Reason::Passed(read) => {
             format!("`{}` comes from {place}{with}", name(read))
@@ -82,7 +86,7 @@ fn step(scene: &Scene<'_>, link: &Link<'_>) -> String {
                 name(write)
             )
         }
-        Reason::Decided => format!("that depends on {place}{with}"),
+        Reason::Decided => format!("the way there leads through {place}{with}"),
         Reason::Touched => format!("the same object has been through {place}{with}"),
     }
 }

@@ -16,7 +16,7 @@ use crate::diagnose::trail::{Distance, Slice};
 use crate::rank::features::{flag, scale};
 
 /// The features of a site. A function has the first [`SHARED`] too, each with the greatest value among its sites.
-pub const STATEMENT: [&str; 18] = [
+pub const STATEMENT: [&str; 19] = [
     "statement.failing",
     "statement.other_faults",
     "statement.generated",
@@ -31,6 +31,7 @@ pub const STATEMENT: [&str; 18] = [
     "statement.in_time",
     "statement.seen",
     "statement.cures",
+    "statement.cures_best",
     "statement.last",
     "statement.operators",
     "statement.branches",
@@ -39,7 +40,7 @@ pub const STATEMENT: [&str; 18] = [
 const SHARED: usize = 14;
 
 /// The features of a function.
-pub const FUNCTION: [&str; SHARED + 10] = [
+pub const FUNCTION: [&str; SHARED + 11] = [
     "function.failing",
     "function.other_faults",
     "function.generated",
@@ -55,6 +56,7 @@ pub const FUNCTION: [&str; SHARED + 10] = [
     "function.seen",
     "function.cures",
     "function.rarely_called",
+    "function.cures_alone",
     "function.logic",
     "function.public",
     "function.beside_test",
@@ -91,7 +93,7 @@ pub(in crate::diagnose) struct Scene<'a> {
     pub run: &'a Run,
     /// What that run's failure depends on.
     pub slice: &'a Slice<'a>,
-    /// The sites at which a change has made its tests pass.
+    /// The sites at which a change has made its tests pass, that of the likeliest change first.
     pub cures: &'a [SiteId],
 }
 
@@ -140,6 +142,13 @@ impl Scene<'_> {
             let nodes = sites.iter().flat_map(|it| self.nodes(it.0));
             let alone = [
                 -scale(callers.unwrap_or(0)),
+                flag(
+                    self.cures
+                        .iter()
+                        .map(|&it| program[it].function)
+                        .all_equal_value()
+                        == Ok(*id),
+                ),
                 scale(nodes.filter(|&it| is_logic(it, &own)).count()),
                 flag(function.reach == Reach::World),
                 flag(home == Some(function.node.file)),
@@ -178,10 +187,11 @@ impl Scene<'_> {
             .enumerate()
             .filter_map(|(at, it)| Some((it.point.site()?, at)));
         let visits = points.into_group_map();
-        let last_mark = trail
-            .iter()
-            .rposition(|it| it.point.site().is_none())
-            .unwrap_or(0);
+        // Where the failing statement of the test began.
+        let failure = slice.failure.unwrap_or(0);
+        let mut marks = (0..failure + 1)
+            .filter(|&it| trail.get(it).is_some_and(|it| it.point.site().is_none()));
+        let last_mark = marks.next_back().unwrap_or(0);
         let checked = slice.calls.checked(program);
         let passed: HashSet<_> = (0..checked).map(|it| slice.calls.turn(it)).collect();
         let tests = fault
@@ -239,6 +249,7 @@ impl Scene<'_> {
                 -flag(is_late && !trail.is_empty()),
                 assumed.map_or(0.0, |odds| odds.ln()),
                 flag(self.cures.contains(&site)),
+                flag(self.cures.first() == Some(&site)),
                 flag(visits.last() >= Some(&last_mark)),
                 scale(nodes.iter().filter(|&&it| is_operator(it)).count()),
                 flag(

@@ -1,6 +1,5 @@
 //! Cuts a trail into the calls of functions and closures.
 
-use itertools::Itertools;
 use repair_model::evidence::{Point, Visit};
 use repair_syntax::source::{FunctionId, Program, expr};
 
@@ -83,13 +82,20 @@ impl<'a> Calls<'a> {
 
     /// How many visits lie before the end of the last assertion that the test got past.
     pub fn checked(&self, program: &Program) -> usize {
-        let marks = self.trail.iter().positions(|it| it.point.site().is_none());
-        let asserts =
-            |at: usize| expr::is_asserted(program.node(self.trail[at].point.within(program).node));
-        let passed = marks
-            .rev()
-            .tuple_windows()
-            .find(|&(_, earlier)| asserts(earlier));
-        passed.map_or(0, |(next, _)| next)
+        let (mut asserting, mut checked) = (None, 0);
+        let marks = self
+            .trail
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.point.site().is_none());
+        for (at, mark) in marks {
+            if asserting.take_if(|depth| mark.depth <= *depth).is_some() {
+                checked = at;
+            }
+            if expr::is_asserted(program.node(mark.point.within(program).node)) {
+                asserting = asserting.or(Some(mark.depth));
+            }
+        }
+        checked
     }
 }

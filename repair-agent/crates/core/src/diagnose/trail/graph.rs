@@ -246,7 +246,12 @@ impl<'a, 't> Builder<'a, 't> {
         }
         for access in &statement.could_write {
             let slot = slot(frame, access.place);
-            if self.writers.get(&slot).is_none_or(|&writer| writer < at) {
+            // A statement inside it that wrote the place, or passed over that, says more.
+            let inner = [
+                self.writers.get(&slot),
+                self.skippers.get(&slot).map(|it| &it.cause),
+            ];
+            if inner.into_iter().flatten().all(|&visit| visit < at) {
                 let reason = Reason::Skipped(access.node);
                 let earlier = self.skippers.insert(slot, Link::new(at, reason));
                 self.links[at].extend(earlier);

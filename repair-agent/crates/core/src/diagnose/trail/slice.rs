@@ -50,14 +50,10 @@ impl<'a> Slice<'a> {
         symptom: &Symptom,
     ) -> Self {
         let calls = Calls::of(program, trail);
-        let is_failing = |visit: &Visit| match symptom.stack.first() {
-            Some(&site) => visit.point == Point::Site(site),
-            None => visit.point.site().is_none(),
-        };
         // A test that has no marks is taken to check the results of all its calls.
         let outermost = calls.all.iter().filter(|it| it.caller.is_none());
         let results = outermost.filter_map(|it| it.visits.last().copied());
-        let failure = trail.iter().rposition(is_failing);
+        let failure = failure(program, &calls, symptom);
         let start = |cause| Arrival {
             link: Link::new(cause, Reason::Gave),
             distance: Distance::default(),
@@ -131,4 +127,20 @@ impl<'a> Slice<'a> {
         way.reverse();
         way
     }
+}
+
+/// The last visit of the statement that shows `symptom`; or else of any statement of the test itself.
+fn failure(program: &Program, calls: &Calls<'_>, symptom: &Symptom) -> Option<usize> {
+    let last = |is_wanted: &dyn Fn(usize, Point) -> bool| {
+        (0..calls.trail.len()).rfind(|&at| is_wanted(at, calls.trail[at].point))
+    };
+    if let Some(&site) = symptom.stack.first() {
+        return last(&|_, point| point == Point::Site(site));
+    }
+    let holds_place = |point: Point| {
+        let node = program.node(point.within(program).node);
+        (symptom.place.iter()).any(|(file, range)| node.file.id == *file && node.holds(range))
+    };
+    let of_test = |at, point: Point| point.site().is_none() && calls.around(at).caller.is_none();
+    last(&|_, point| point.site().is_none() && holds_place(point)).or_else(|| last(&of_test))
 }

@@ -133,9 +133,17 @@ impl<'a> Reader<'a> {
             could_write: (passed_over.flat_map(|it| self.writes(it)))
                 .unique_by(|it| it.place)
                 .collect(),
-            gives_value: point.kind == SiteKind::Expression || !node.text().ends_with(';'),
+            gives_value: point.kind == SiteKind::Expression || self.is_value(node),
             may_leave: !is_end && node.descendants().any(is_exit),
         }
+    }
+
+    /// Whether `statement` is the value of its block.
+    fn is_value(&self, statement: Node<'a>) -> bool {
+        let is_in_plain_block = statement
+            .parent()
+            .is_some_and(|it| self.program.has_end_site(it));
+        statement.next().is_none() && !is_in_plain_block && !statement.text().ends_with(';')
     }
 
     fn access(&self, node: Node<'a>) -> Option<Access<'a>> {
