@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::Write as _;
+use std::ops::Range;
 use std::panic;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -35,6 +36,8 @@ struct Environment {
     enough: u64,
     /// How many visits of each site are sampled.
     samples: u64,
+    /// The steps at which every visit is sampled, besides.
+    finale: Range<u64>,
     /// How many of the latest visits are kept in order.
     trail: usize,
     /// For each site: its visits, and the step of the latest.
@@ -138,7 +141,8 @@ pub fn hit(site: usize) -> bool {
     if environment().watched.contains(&site) {
         return state(site);
     }
-    earlier < environment().samples && samples::begin(site, Purpose::Visit(now))
+    let is_wanted = earlier < environment().samples || environment().finale.contains(&now);
+    is_wanted && samples::begin(site, Purpose::Visit(now))
 }
 
 /// Asks for the values at `site`, however often it has been visited.
@@ -259,6 +263,7 @@ fn environment() -> &'static Environment {
             fuel: number("FUEL"),
             enough: number("ENOUGH"),
             samples: number("SAMPLES"),
+            finale: number("FINALE_START")..number("FINALE_END"),
             trail: number("TRAIL") as usize,
             sites: (0..number("SITES")).map(|_| Default::default()).collect(),
         }

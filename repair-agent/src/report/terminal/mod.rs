@@ -37,8 +37,9 @@ pub fn run(findings: &Findings, record: &RepairRecord, apply_command: Option<&st
     for (finding, entry) in findings.faults.iter().zip(&record.document.faults) {
         sections.push(fault::fault(&entry.id, finding, findings));
         if !finding.suspects.is_empty() {
-            let has_fix = entry.fixes.first().is_some_and(|it| !is_guess(it));
-            sections.push(suspects::suspects(&finding.suspects, has_fix));
+            let confidence = entry.fixes.first().and_then(|it| it.confidence);
+            let is_settled = confidence.is_some_and(|it| it.certainty() == Certainty::Likely);
+            sections.push(suspects::suspects(&finding.suspects, is_settled));
         }
         for fixes in entry.fixes.chunk_by(|a, b| is_guess(a) && is_guess(b)) {
             let draw = if is_guess(&fixes[0]) { fix::brief } else { fix };

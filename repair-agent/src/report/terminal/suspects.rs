@@ -11,9 +11,9 @@ use crate::report::text::one_line;
 
 const MOST_SHOWN: usize = 3;
 
-/// The first few of `suspects`; only the first, if the fault `has_fix` that is shown in full.
-pub fn suspects(suspects: &[Suspect], has_fix: bool) -> String {
-    let shown = &suspects[..suspects.len().min(if has_fix { 1 } else { MOST_SHOWN })];
+/// The first few of `suspects`; only the first, if the fault `is_settled` by a likely fix.
+pub fn suspects(suspects: &[Suspect], is_settled: bool) -> String {
+    let shown = &suspects[..suspects.len().min(if is_settled { 1 } else { MOST_SHOWN })];
     let width = shown
         .iter()
         .map(|it| it.line.to_string().len())

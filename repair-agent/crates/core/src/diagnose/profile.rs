@@ -17,6 +17,7 @@ use super::{all_passing, truths};
 /// Pruning compares every two, so it takes only the simplest this many.
 const MOST_PRUNED: usize = 8;
 const MOST_KEPT: usize = 3;
+const LEAST_PASSING: usize = 5;
 
 /// What sets the failing state apart at one site.
 #[derive(Debug, Clone, Default)]
@@ -137,6 +138,11 @@ fn strongest(mut causes: Vec<Cause>, theory: &Theory, violation: Option<&Predica
 }
 
 impl Cause {
+    /// Whether it is more than one of the many things that set a few calls apart.
+    pub fn is_convincing(&self) -> bool {
+        self.is_sufficient || self.passing >= LEAST_PASSING
+    }
+
     /// It in words, with its counts.
     pub fn sentence(&self) -> String {
         let (code, (count, all)) = (&self.predicate.code.text, self.failing);

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -29,6 +30,8 @@ pub struct Probing<'a> {
     pub sites: usize,
     /// How many visits of each site to sample.
     pub samples: u64,
+    /// The steps at which to sample every visit, besides.
+    pub finale: Range<u64>,
     /// How many of the latest visits to keep in order.
     pub trail: usize,
     /// The sites whose visits are all recorded, as states.
@@ -114,6 +117,8 @@ impl Probing<'_> {
             ("CARGO_REPAIR_ENOUGH", enough.to_string().into()),
             ("CARGO_REPAIR_SITES", self.sites.to_string().into()),
             ("CARGO_REPAIR_SAMPLES", self.samples.to_string().into()),
+            ("CARGO_REPAIR_FINALE_START", self.finale.start.to_string().into()),
+            ("CARGO_REPAIR_FINALE_END", self.finale.end.to_string().into()),
             ("CARGO_REPAIR_TRAIL", self.trail.to_string().into()),
             ("CARGO_REPAIR_WATCHED", watched.into()),
             ("CARGO_REPAIR_FORCED", forced.into()),

@@ -15,6 +15,8 @@ use crate::{Ending, Lab, Limits, Suite};
 const ENDLESS: u64 = 2_000_000;
 /// The time after which it is stopped if it takes no steps. It has had its full time already.
 const BLOCKED: Duration = Duration::from_secs(2);
+/// A long test has used up its samples when it fails. So all visits are sampled within this many steps of its end.
+const FINALE: u64 = 4_000;
 /// The passing tests are watched for one such part of the time left, but for no less than this.
 const WATCHING_PARTS: u32 = 12;
 const LEAST_WATCHING: Duration = Duration::from_secs(3);
@@ -84,8 +86,11 @@ impl Watcher<'_> {
             Some(Failure::Abort(words)) => (2_000, words.contains("memory allocation")),
             Some(failure) => (2_000, matches!(failure, Failure::Timeout(_))),
         };
+        let seen = known.recording.as_ref().filter(|_| known.failed());
+        let end = seen.map(|it| it.steps);
         let samples = if self.has_values { samples } else { 0 };
         let probing = Probing {
+            finale: end.map_or(0..0, |it| it.saturating_sub(FINALE)..it + FINALE),
             fuel: is_endless.then_some(ENDLESS),
             enough: outcome.sampled_steps(),
             ..Probing::following(self.program, samples, known.failed())

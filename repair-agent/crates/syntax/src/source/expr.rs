@@ -155,7 +155,7 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().join(" ").replace(" .", ".")
 }
 
-/// Code for a sentence, on one line. If it is long, `…` stands for what its fullest brackets hold, so that it stays whole.
+/// Code for a sentence, on one line. If it is long, `…` stands for what some of its brackets hold, so that it stays whole.
 pub fn abridged(text: &str) -> String {
     let mut line = one_line(text);
     while line.chars().count() > LONGEST_QUOTE {
@@ -167,8 +167,10 @@ pub fn abridged(text: &str) -> String {
                 _ => {}
             }
         }
-        match insides.into_iter().max_by_key(|it| it.len()) {
-            Some(fullest) if fullest.len() > "…".len() => line.replace_range(fullest, "…"),
+        insides.sort_by_key(|it| it.len());
+        let enough = insides.iter().find(|it| line.len() - it.len() < LONGEST_QUOTE);
+        match enough.or(insides.last()) {
+            Some(inside) if inside.len() > "…".len() => line.replace_range(inside.clone(), "…"),
             _ => break,
         }
     }

@@ -9,8 +9,10 @@ use repair_syntax::source::{Kind, Node, SiteId, SiteKind, expr};
 use super::{Scene, behind, line, position, quote, values};
 use crate::diagnose::trail::{Link, Reason};
 
-/// Of a longer way, the first step and this many last ones are told.
-const LAST_STEPS: usize = 2;
+/// Of a longer way, the steps are left out that only hand a value on.
+const MOST_STEPS: usize = 4;
+/// The operands of a failing statement are followed back this far.
+const OPERAND_STEPS: usize = 2;
 
 /// One sentence for each step that is worth telling.
 pub fn sentences(scene: &Scene<'_>, leaders: &[SiteId]) -> Vec<String> {
@@ -36,7 +38,7 @@ pub fn sentences(scene: &Scene<'_>, leaders: &[SiteId]) -> Vec<String> {
                 .max_by_key(|it| it.cause)
                 .copied()
         };
-        way.extend(successors(source(goal, None), |it| source(it.cause, it.part)).take(LAST_STEPS));
+        way.extend(successors(source(goal, None), |it| source(it.cause, it.part)).take(OPERAND_STEPS));
     }
     // A contract names the call that is to blame, so how the run came to that call is no news.
     let is_news =
@@ -45,16 +47,22 @@ pub fn sentences(scene: &Scene<'_>, leaders: &[SiteId]) -> Vec<String> {
     let latest = latest.unique_by(|it| position(scene.node_of(&trail[it.cause])));
     let mut way = latest.collect_vec();
     way.reverse();
-    if way.len() > LAST_STEPS + 1 {
-        way.drain(1..way.len() - LAST_STEPS);
-    }
+    let interest = |at: usize, link: &Link<'_>| {
+        let visit = &trail[link.cause];
+        let is_suspect = leaders.iter().take(3).any(|&it| visit.point.site() == Some(it));
+        let nodes = link.part.unwrap_or(scene.node_of(visit)).descendants();
+        let computes = nodes.skip(1).any(|it| matches!(it.kind(), Kind::Binary | Kind::Assign | Kind::Index | Kind::Cast | Kind::Literal | Kind::Match));
+        (is_suspect, at == 0, computes, at)
+    };
+    let told = way.iter().enumerate().k_largest_by_key(MOST_STEPS, |&(at, link)| interest(at, link));
+    let way = told.sorted_by_key(|it| it.0).map(|it| it.1);
     // The message of a contract has its values.
     let failure = slice
         .failure
         .filter(|_| scene.fault.symptom.kind == FaultKind::Panic);
     let operands = failure.and_then(|it| values(scene, scene.run, &trail[it], None));
     let operands = operands.map(|it| format!("it fails with {it}"));
-    chain!(operands, way.iter().map(|it| step(scene, it))).collect()
+    chain!(operands, way.map(|it| step(scene, it))).collect()
 }
 
 fn step(scene: &Scene<'_>, link: &Link<'_>) -> String {
@@ -87,6 +95,6 @@ fn step(scene: &Scene<'_>, link: &Link<'_>) -> String {
             )
         }
         Reason::Decided => format!("the way there leads through {place}{with}"),
-        Reason::Touched => format!("the same object has been through {place}{with}"),
+        Reason::Touched => format!("before it comes {place}{with}"),
     }
 }

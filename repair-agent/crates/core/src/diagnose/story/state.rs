@@ -6,6 +6,7 @@ use repair_syntax::source::{Program, SiteId};
 
 use super::{Scene, position};
 use crate::diagnose::{Model, Profile, Profiles};
+use crate::diagnose::profile::Cause;
 
 /// The sentences on the most suspect site that has a profile.
 pub fn sentences(
@@ -29,14 +30,15 @@ pub fn sentences(
         .chain(fault.by_suspicion())
         .filter(is_telling);
     let mut profiled = sites.filter_map(|site| Some((site, profiles.get(&site)?)));
-    let Some((site, profile)) = profiled.find(|(_, it)| !it.causes.is_empty()) else {
+    let Some((site, profile)) = profiled.find(|(_, it)| it.causes.iter().any(Cause::is_convincing)) else {
         return Vec::new();
     };
     let place = match failing == Some(site) {
         true => String::new(),
         false => format!("at {}, ", position(super::statement(program, site))),
     };
-    let causes = profile.causes.iter().take(if is_assertion { 1 } else { 2 });
+    let causes = profile.causes.iter().filter(|it| it.is_convincing());
+    let causes = causes.take(if fault.symptom.breach.is_some() { 2 } else { 1 });
     let causes = causes.map(|cause| format!("{place}{}", cause.sentence()));
     causes
         .chain(remedy(program, evidence, model, profile, site))
