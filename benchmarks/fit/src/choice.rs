@@ -10,8 +10,10 @@ use crate::data::Suspects;
 /// Where weights start that do not start at 0, by the end of their name.
 ///
 /// Few replayed fixes have several failing tests, and none has contracts. So the numbers say little or nothing of these.
-const STARTS: [(&str, f64); 9] = [
+/// A reader also expects the first fix to stand at a suspect.
+const STARTS: [(&str, f64); 10] = [
     ("broke_contract", 3.0),
+    ("cures_best", 1.5),
     ("failing", 3.0),
     ("fails", 1.0),
     ("generated", 1.0),

@@ -108,7 +108,7 @@ impl<'a> Diagnosis<'a> {
             ..self.faults[group[0]].clone()
         };
         let tell = |scene: &Scene<'_>| {
-            let odds = Odds::new(program, &scene.clues(), fault.regression(evidence));
+            let odds = Odds::new(scene);
             let fault = Fault {
                 suspects: odds.suspicion(scene),
                 ..fault.clone()
@@ -158,7 +158,7 @@ impl<'a> Context<'a> {
         let (program, evidence) = (self.program, self.evidence);
         let suspect = |fault: Fault| {
             let suspicion = |scene: &Scene<'_>| {
-                Odds::new(program, &scene.clues(), fault.regression(evidence)).suspicion(scene)
+                Odds::new(scene).suspicion(scene)
             };
             Fault {
                 suspects: self.with_scene(&fault, &[], suspicion).unwrap_or_default(),

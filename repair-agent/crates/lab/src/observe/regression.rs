@@ -123,7 +123,7 @@ fn is_new(
 }
 
 /// The hunks of `change` that can bear on `run`, most suspect first: those in the functions that it reaches,
-/// and those in constants and types.
+/// and those in constants, types and the calls of macros that give items.
 fn relevant(
     program: &Program,
     change: &[Hunk],
@@ -136,9 +136,8 @@ fn relevant(
     let functions = chain!(suspect, reached).unique().collect_vec();
     let candidate = |hunk: &Hunk| {
         let mut items = functions.iter().map(|&it| program.node(program[it].node));
-        let mut definitions = program.definition_places();
         let function = items.position(|it| hunk.touches(it));
-        let definition = definitions.position(|(_, file, range)| hunk.overlaps(*file, range));
+        let definition = hunk.definition(program).and(change.iter().position(|it| it == hunk));
         let mut sites = functions.iter().flat_map(|&it| program.sites_of(it));
         let is_run = |site| run.visits(site) && hunk.changes(program, site);
         Some(Candidate {

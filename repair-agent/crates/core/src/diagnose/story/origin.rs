@@ -95,6 +95,6 @@ fn step(scene: &Scene<'_>, link: &Link<'_>) -> String {
             )
         }
         Reason::Decided => format!("the way there leads through {place}{with}"),
-        Reason::Touched => format!("before it comes {place}{with}"),
+        Reason::Touched => format!("it follows {place}{with}"),
     }
 }

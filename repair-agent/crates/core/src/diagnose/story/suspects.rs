@@ -42,12 +42,11 @@ fn precondition(scene: &Scene<'_>) -> Option<Suspect> {
 fn definitions(scene: &Scene<'_>, regression: &Regression) -> Vec<Suspect> {
     let program = scene.program;
     let suspect = |hunk: &Hunk| {
-        let mut all = program.definition_places();
-        let (name, ..) = all.find(|(_, file, range)| hunk.overlaps(*file, range))?;
+        let name = hunk.definition(program)?;
         Some(at(
             &program[hunk.file],
             hunk.line(program),
-            name.clone(),
+            name,
             changed(regression, hunk),
         ))
     };
@@ -75,7 +74,7 @@ fn of_site(scene: &Scene<'_>, site: SiteId) -> Suspect {
     let regression = fault.regression(evidence);
     let hunks = regression
         .into_iter()
-        .flat_map(|it| chain!(&it.undoing, &it.breaking));
+        .flat_map(|it| chain!(&it.undoing, &it.breaking, &it.change));
     let hunk = hunks.into_iter().find(|it| it.changes(program, site));
     let cause = match regression.zip(hunk) {
         Some((regression, hunk)) => changed(regression, hunk),
@@ -113,7 +112,7 @@ fn at(file: &File, line: usize, function: String, why: String) -> Suspect {
 
 fn changed(regression: &Regression, hunk: &Hunk) -> String {
     let verb = if hunk.range().is_empty() {
-        "lines were taken out here"
+        "lines before it were taken out"
     } else {
         "it has changed"
     };
@@ -128,8 +127,8 @@ fn role(scene: &Scene<'_>, site: SiteId) -> &'static str {
     let reason = visit.and_then(|it| Some(slice.way_to(it).last()?.reason));
     let is_seen = (scene.run.recording.iter()).any(|it| it.visits.contains_key(&site));
     match (distance, reason) {
-        _ if scene.cures.contains(&site) => "a change here makes the test pass",
-        _ if stack.first() == Some(&site) => "the failure shows here",
+        _ if scene.cures.contains(&site) => "an edit to it makes the test pass",
+        _ if stack.first() == Some(&site) => "it is where the failure shows",
         _ if stack.contains(&site) => "it leads into the failing call",
         _ if !is_seen => "it could not be watched, but the test may depend on it",
         (None, _) => "it runs in the failing test",

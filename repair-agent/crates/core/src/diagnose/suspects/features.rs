@@ -37,7 +37,7 @@ pub const STATEMENT: [&str; 19] = [
     "statement.branches",
     "statement.end",
 ];
-const SHARED: usize = 14;
+const SHARED: usize = 15;
 
 /// The features of a function.
 pub const FUNCTION: [&str; SHARED + 11] = [
@@ -55,6 +55,7 @@ pub const FUNCTION: [&str; SHARED + 11] = [
     "function.in_time",
     "function.seen",
     "function.cures",
+    "function.cures_best",
     "function.rarely_called",
     "function.cures_alone",
     "function.logic",

@@ -10,7 +10,6 @@ mod words;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use repair_model::evidence::Regression;
 use repair_syntax::source::{FunctionId, Program, SiteId};
 
 use self::features::{FUNCTION, STATEMENT, Scene};
@@ -38,11 +37,12 @@ pub struct Clues {
 
 /// How likely each site is to be at fault.
 #[derive(Debug, Clone, Default)]
-pub struct Odds(BTreeMap<SiteId, f64>);
+pub(super) struct Odds(BTreeMap<SiteId, f64>);
 
 impl Odds {
-    /// What the model makes of `clues`, with the hunks first that have caused a `regression`.
-    pub fn new(program: &Program, clues: &[Clues], regression: Option<&Regression>) -> Self {
+    /// What the model makes of `scene`, with the hunks first that have caused a regression.
+    pub(super) fn new(scene: &Scene<'_>) -> Self {
+        let clues = scene.clues();
         let weights = Weights::fitted();
         let of_functions = weights.shares(&FUNCTION, clues.iter().map(|it| &it.features[..]));
         let mut odds = BTreeMap::new();
@@ -51,8 +51,8 @@ impl Odds {
             let sites = clues.sites.iter().zip(within);
             odds.extend(sites.map(|(&(site, _), share)| (site, of_function * share)));
         }
-        if let Some(regression) = regression {
-            changed::favour(program, regression, &mut odds);
+        if let Some(regression) = scene.fault.regression(scene.evidence) {
+            changed::favour(scene.program, regression, scene.cures.first().copied(), &mut odds);
         }
         Self(odds)
     }
@@ -83,7 +83,7 @@ impl Odds {
     }
 
     /// The likeliest site of each function, from the likeliest function.
-    pub fn leaders(&self, program: &Program) -> Vec<SiteId> {
+    pub(super) fn leaders(&self, program: &Program) -> Vec<SiteId> {
         let functions = self.0.iter().chunk_by(|it| program[*it.0].function);
         let leaders = functions.into_iter().filter_map(|(_, sites)| {
             let sites = sites.collect_vec();
