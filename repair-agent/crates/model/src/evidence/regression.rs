@@ -123,15 +123,18 @@ impl Hunk {
     pub fn definition(&self, program: &Program) -> Option<String> {
         let mut definitions = program.definition_places();
         let defined = definitions.find(|(_, file, range)| self.overlaps(*file, range));
-        let is_opaque = |it: &Node<'_>| it.kind() == Kind::Item && !it.label().is_empty() && it.child(0).is_none();
+        let is_opaque = |it: &Node<'_>| {
+            it.kind() == Kind::Item && !it.label().is_empty() && it.child(0).is_none()
+        };
         let mut calls = program[self.file].root().descendants().filter(is_opaque);
         let call = || Some(format!("{}!", calls.find(|&it| self.touches(it))?.label()));
         defined.map(|it| it.0.clone()).or_else(call)
     }
 
-    /// The first of its lines that has code.
+    /// The first of its lines that has more than brackets.
     pub fn line(&self, program: &Program) -> usize {
-        let first = tokens::spanned(self.text(program)).next();
+        let first =
+            tokens::spanned(self.text(program)).find(|it| it.1.contains(char::is_alphanumeric));
         program[self.file].line_of(self.range().start + first.map_or(0, |(at, _)| at))
     }
 
