@@ -187,6 +187,8 @@ fn suggestions(
     for (site, fits) in with_site.into_group_map() {
         let function = &program[program[site].function];
         let context = FaultContext {
+            mismatches: &[],
+            trail: &[],
             types: &Types::declared(program, [program[site].function]),
             model: &Model::default(),
             donors: &Donors::default(),

@@ -6,6 +6,7 @@ mod assertion;
 mod background;
 mod blame;
 mod insight;
+mod mismatch;
 mod model;
 mod predicates;
 mod profile;
@@ -28,6 +29,7 @@ use repair_model::findings::{Insight, Suspect};
 
 pub use background::{Background, definition};
 pub use blame::symptom;
+pub use mismatch::Mismatch;
 pub use model::{CallSequence, Model};
 pub use profile::Profile;
 pub use required::RequiredCondition;
@@ -157,9 +159,7 @@ impl<'a> Context<'a> {
     fn faults(&self) -> Vec<Fault> {
         let (program, evidence) = (self.program, self.evidence);
         let suspect = |fault: Fault| {
-            let suspicion = |scene: &Scene<'_>| {
-                Odds::new(scene).suspicion(scene)
-            };
+            let suspicion = |scene: &Scene<'_>| Odds::new(scene).suspicion(scene);
             Fault {
                 suspects: self.with_scene(&fault, &[], suspicion).unwrap_or_default(),
                 ..fault

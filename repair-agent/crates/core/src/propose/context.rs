@@ -1,7 +1,7 @@
 //! A suspect site, with all that a strategy may know about it.
 
 use itertools::{Itertools, chain};
-use repair_model::evidence::{Term, Types, terms};
+use repair_model::evidence::{Point, Term, Types, Visit, shown, terms};
 use repair_model::fault::{Breach, Symptom};
 use repair_syntax::patterns::PatternSet;
 use repair_syntax::source::expr::{self, Code};
@@ -10,7 +10,7 @@ use repair_syntax::source::{
 };
 
 use super::{Donors, Proposal, nodes};
-use crate::diagnose::{Background, Model, Profile, RequiredCondition};
+use crate::diagnose::{Background, Mismatch, Model, Profile, RequiredCondition};
 
 /// What is known beyond the source.
 #[derive(Debug, Clone, Copy)]
@@ -27,6 +27,10 @@ pub struct FaultContext<'a> {
     pub symptom: Option<&'a Symptom>,
     /// The body of a test that fails so.
     pub test: Option<Node<'a>>,
+    /// How what it found differs from what it expects.
+    pub mismatches: &'a [Mismatch<'a>],
+    /// The visits of its run.
+    pub trail: &'a [Visit],
     /// What sets the failing state apart at the site.
     pub profile: Option<&'a Profile>,
 }
@@ -47,6 +51,8 @@ pub struct SiteContext<'a> {
     pub(crate) types: &'a Types,
     pub(crate) symptom: Option<&'a Symptom>,
     pub(crate) test: Option<Node<'a>>,
+    pub(crate) mismatches: &'a [Mismatch<'a>],
+    trail: &'a [Visit],
     pub(crate) model: &'a Model,
     pub(crate) donors: &'a Donors,
     pub(crate) patterns: &'a PatternSet,
@@ -67,6 +73,8 @@ impl<'a> SiteContext<'a> {
             types: fault.types,
             symptom: fault.symptom,
             test: fault.test,
+            mismatches: fault.mismatches,
+            trail: fault.trail,
             model: fault.model,
             donors: fault.donors,
             patterns: fault.patterns,
@@ -215,6 +223,47 @@ impl<'a> SiteContext<'a> {
 
     pub(crate) fn value(&self, node: Node<'_>) -> Code {
         self.types.value(node)
+    }
+
+    /// What the failing run read as the variable or field `node`, as `Debug` writes it, from the latest.
+    pub(crate) fn values(&self, node: Node<'_>) -> Vec<&'a str> {
+        let places = shown::places(self.program, self.site);
+        let position = places
+            .iter()
+            .position(|it| it.text() == node.text().trim_start_matches(['*', '&']));
+        let visits = self
+            .trail
+            .iter()
+            .rev()
+            .filter(|it| it.point == Point::Site(self.site));
+        let values = visits
+            .flat_map(|it| &it.values)
+            .filter(|it| Some(it.0) == position);
+        values.map(|it| it.1.as_str()).unique().collect()
+    }
+
+    /// What the string and character literals of the failing test say.
+    pub(crate) fn test_texts(&self) -> Vec<String> {
+        let text = |literal: Node<'_>| match syn::parse_str(literal.text()).ok()? {
+            syn::Lit::Str(it) => Some(it.value()),
+            syn::Lit::ByteStr(it) => String::from_utf8(it.value()).ok(),
+            syn::Lit::Char(it) => Some(it.value().into()),
+            syn::Lit::Byte(it) => Some(char::from(it.value()).into()),
+            _ => None,
+        };
+        let literals = self
+            .test
+            .iter()
+            .flat_map(|&it| nodes::of_kind(it, Kind::Literal));
+        literals.filter_map(text).collect()
+    }
+
+    /// Whether nothing reads the variable of `term`, which was then most likely meant to be read somewhere.
+    pub(crate) fn is_unused(&self, term: &Term) -> bool {
+        let root = self.program.node(term.root);
+        let mut uses = nodes::of_kind(self.body(), Kind::Path);
+        root.label() != "self"
+            && !uses.any(|it| it.text() == root.label() && scope::resolve(it) == Some(root))
     }
 
     /// Whether `node` is an integer, or may be one.

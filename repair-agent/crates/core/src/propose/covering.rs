@@ -76,6 +76,8 @@ pub fn covering(
         let model = &Model::default();
         for site in sites(program, &script) {
             let context = FaultContext {
+                mismatches: &[],
+                trail: &[],
                 types,
                 model,
                 donors,
@@ -130,6 +132,8 @@ fn assumed(
         breach: None,
     };
     let context = FaultContext {
+        mismatches: &[],
+        trail: &[],
         symptom: Some(&symptom),
         profile: Some(&profile),
         ..context

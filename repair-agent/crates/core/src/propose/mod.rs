@@ -21,7 +21,7 @@ use repair_model::candidate::{Candidate, Effect, Part};
 use repair_syntax::source::{Edit, Kind, expr};
 
 use self::from_crate::{donors, lookups, reuse};
-use self::from_failure::{extremes, guards, missing_calls, patterns, promises};
+use self::from_failure::{expected, extremes, guards, missing_calls, patterns, promises};
 use self::mutations::{
     cases, casts, flow, literals, names, operators, ranges, structure, variables,
 };
@@ -39,6 +39,7 @@ type Strategy = fn(&SiteContext<'_>) -> Vec<Proposal>;
 const STRATEGIES: &[(&str, Strategy)] = &[
     ("operator", operators::propose),
     ("literal", literals::propose),
+    ("expected", expected::propose),
     ("variable", variables::propose),
     ("range", ranges::propose),
     ("guard", guards::propose),

@@ -11,7 +11,7 @@ use repair_syntax::patterns::PatternSet;
 use repair_syntax::source::{Node, SiteId, tokens};
 
 use super::{Donors, FaultContext, SiteContext, Twins, from_change};
-use crate::diagnose::Diagnosis;
+use crate::diagnose::{Diagnosis, Mismatch};
 use crate::rank::features::{self, Features, Surroundings};
 use crate::rank::shape::Phrases;
 use crate::rank::{LEAST_ODDS, Weights};
@@ -30,6 +30,8 @@ pub struct SuspectSites<'a> {
     phrases: Phrases<'a>,
     /// For each fault: the body of a test that fails so, and its tokens.
     tests: Vec<(Option<Node<'a>>, HashSet<&'a str>)>,
+    /// For each fault: how what it found differs from what it expects.
+    mismatches: Vec<Vec<Mismatch<'a>>>,
 }
 
 impl<'a> SuspectSites<'a> {
@@ -53,6 +55,12 @@ impl<'a> SuspectSites<'a> {
         };
         Self {
             tests: diagnosis.faults.iter().map(test_of).collect(),
+            mismatches: Vec::from_iter(
+                diagnosis
+                    .faults
+                    .iter()
+                    .map(|it| Mismatch::all(program, &it.symptom)),
+            ),
             phrases: Phrases::of(files.clone().unique().map(|it| &program[it])),
             donors: Donors::new(program, &diagnosis.evidence.types, files),
             twins: Twins::new(program, sites.keys().copied()),
@@ -150,7 +158,10 @@ impl<'a> SuspectSites<'a> {
     pub(super) fn context(&self, site: SiteId) -> SiteContext<'_> {
         let (program, evidence) = (self.diagnosis.program, self.diagnosis.evidence);
         let fault = self.fault_at(site);
+        let mut recordings = fault.runs(evidence).flat_map(|it| &it.recording);
         let context = FaultContext {
+            mismatches: &self.mismatches[self.sites[&site].1],
+            trail: recordings.next().map_or(&[], |it| &it.trail),
             types: &evidence.types,
             model: &self.diagnosis.model,
             donors: &self.donors,

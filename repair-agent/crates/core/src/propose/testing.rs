@@ -2,19 +2,54 @@
 
 use itertools::Itertools;
 use repair_model::candidate::Candidate;
-use repair_model::evidence::{Probes, Sample, Term, Types, terms};
+use repair_model::evidence::{Point, Probes, Sample, Term, Types, Visit, terms};
 use repair_model::fault::{Breach, Fault, Symptom};
 use repair_model::findings::FaultKind;
 use repair_syntax::patterns::PatternSet;
 use repair_syntax::source::{FunctionId, Kind, Node, Program, SiteId, apply, expr};
 
 use super::{Donors, FaultContext, Proposal, SiteContext, Strategy, candidates};
-use crate::diagnose::Model;
+use crate::diagnose::{Mismatch, Model};
 
 /// What `strategy` makes of `text` at the site around `at`: each result on one line, likeliest first.
 pub fn results(strategy: Strategy, text: &str, at: &str) -> Vec<String> {
     let program = Program::of(text);
     run(strategy, &program, site_around(&program, at), None)
+}
+
+/// The same, where the failing run has read each of `values` as the site's first variable.
+pub fn results_with_values(
+    strategy: Strategy,
+    text: &str,
+    at: &str,
+    values: &[&str],
+) -> Vec<String> {
+    let program = Program::of(text);
+    let visit = |value: &&str| Visit {
+        point: Point::Site(site_around(&program, at)),
+        step: 0,
+        depth: 1,
+        is_entry: true,
+        values: vec![(0, (*value).to_owned())],
+    };
+    let trail = values.iter().map(visit).collect_vec();
+    let context = FaultContext {
+        types: &Types::of_all(&program),
+        model: &Model::default(),
+        donors: &Donors::default(),
+        patterns: &PatternSet::default(),
+        symptom: None,
+        test: None,
+        mismatches: &[],
+        trail: &trail,
+        profile: None,
+    };
+    let proposals = strategy(&SiteContext::new(
+        &program,
+        site_around(&program, at),
+        context,
+    ));
+    proposals.iter().map(|it| apply(text, &it.edits)).collect()
 }
 
 /// The same, where the call `call` broke the precondition `conjunct`.
@@ -228,7 +263,12 @@ fn at_site<T>(
 ) -> T {
     let (types, model) = (&Types::of_all(program), &Model::default());
     let donors = &Donors::new(program, types, program.files().map(|it| it.id));
+    let mismatches = symptom
+        .map(|it| Mismatch::all(program, it))
+        .unwrap_or_default();
     let context = FaultContext {
+        mismatches: &mismatches,
+        trail: &[],
         types,
         model,
         donors,

@@ -117,8 +117,14 @@ impl Probing<'_> {
             ("CARGO_REPAIR_ENOUGH", enough.to_string().into()),
             ("CARGO_REPAIR_SITES", self.sites.to_string().into()),
             ("CARGO_REPAIR_SAMPLES", self.samples.to_string().into()),
-            ("CARGO_REPAIR_FINALE_START", self.finale.start.to_string().into()),
-            ("CARGO_REPAIR_FINALE_END", self.finale.end.to_string().into()),
+            (
+                "CARGO_REPAIR_FINALE_START",
+                self.finale.start.to_string().into(),
+            ),
+            (
+                "CARGO_REPAIR_FINALE_END",
+                self.finale.end.to_string().into(),
+            ),
             ("CARGO_REPAIR_TRAIL", self.trail.to_string().into()),
             ("CARGO_REPAIR_WATCHED", watched.into()),
             ("CARGO_REPAIR_FORCED", forced.into()),

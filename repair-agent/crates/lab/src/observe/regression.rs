@@ -137,7 +137,9 @@ fn relevant(
     let candidate = |hunk: &Hunk| {
         let mut items = functions.iter().map(|&it| program.node(program[it].node));
         let function = items.position(|it| hunk.touches(it));
-        let definition = hunk.definition(program).and(change.iter().position(|it| it == hunk));
+        let definition = hunk
+            .definition(program)
+            .and(change.iter().position(|it| it == hunk));
         let mut sites = functions.iter().flat_map(|&it| program.sites_of(it));
         let is_run = |site| run.visits(site) && hunk.changes(program, site);
         Some(Candidate {

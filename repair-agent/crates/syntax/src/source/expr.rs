@@ -168,7 +168,9 @@ pub fn abridged(text: &str) -> String {
             }
         }
         insides.sort_by_key(|it| it.len());
-        let enough = insides.iter().find(|it| line.len() - it.len() < LONGEST_QUOTE);
+        let enough = insides
+            .iter()
+            .find(|it| line.len() - it.len() < LONGEST_QUOTE);
         match enough.or(insides.last()) {
             Some(inside) if inside.len() > "…".len() => line.replace_range(inside.clone(), "…"),
             _ => break,

@@ -1,8 +1,10 @@
 //! Cuts the difference between two versions of a file into hunks that can be undone one by one.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::Regex;
 use similar::{Algorithm, DiffTag};
 
 use super::{Edit, apply, layout, tokens};
@@ -61,6 +63,23 @@ pub fn token_edits(old: &str, new: &str) -> Vec<Edit> {
     let runs = operations.iter().map(|it| it.as_tag_tuple());
     runs.filter(|(tag, ..)| *tag != DiffTag::Equal)
         .map(|(_, gone, come)| Edit::replace(stretch(&news, come), &old[stretch(&olds, gone)]))
+        .collect()
+}
+
+/// The edits that turn the text `from` into `to`, in whole words, numbers, escapes and signs.
+pub fn word_edits(from: &str, to: &str) -> Vec<Edit> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)\\u\{\w+\}|\\.|\d+\.\d+\b|[^\W_]+|.").expect("the pattern is valid")
+    });
+    let [olds, news] =
+        [from, to].map(|text| Vec::from_iter(WORD.find_iter(text).map(|it| it.as_str())));
+    let offset = |words: usize| olds[..words].iter().map(|it| it.len()).sum::<usize>();
+    let operations = similar::capture_diff_slices(Algorithm::Myers, &olds, &news);
+    let runs = operations.iter().map(|it| it.as_tag_tuple());
+    runs.filter(|(tag, ..)| *tag != DiffTag::Equal)
+        .map(|(_, gone, come)| {
+            Edit::replace(offset(gone.start)..offset(gone.end), news[come].concat())
+        })
         .collect()
 }
 

@@ -152,6 +152,11 @@ impl Ty {
         self.is_integer() || self.is("bool") || self.is("char")
     }
 
+    /// Whether it is or refers to a `str` or a `String`.
+    pub fn is_text(&self) -> bool {
+        matches!(self.peeled().as_str(), "str" | "String")
+    }
+
     /// Whether it is a slice, an array, or one of the standard library's types with a `len`.
     pub fn is_collection(&self) -> bool {
         self.head().starts_with('[') || COLLECTIONS.contains(&self.head())

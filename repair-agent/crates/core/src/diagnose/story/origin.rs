@@ -38,7 +38,9 @@ pub fn sentences(scene: &Scene<'_>, leaders: &[SiteId]) -> Vec<String> {
                 .max_by_key(|it| it.cause)
                 .copied()
         };
-        way.extend(successors(source(goal, None), |it| source(it.cause, it.part)).take(OPERAND_STEPS));
+        way.extend(
+            successors(source(goal, None), |it| source(it.cause, it.part)).take(OPERAND_STEPS),
+        );
     }
     // A contract names the call that is to blame, so how the run came to that call is no news.
     let is_news =
@@ -49,12 +51,28 @@ pub fn sentences(scene: &Scene<'_>, leaders: &[SiteId]) -> Vec<String> {
     way.reverse();
     let interest = |at: usize, link: &Link<'_>| {
         let visit = &trail[link.cause];
-        let is_suspect = leaders.iter().take(3).any(|&it| visit.point.site() == Some(it));
+        let is_suspect = leaders
+            .iter()
+            .take(3)
+            .any(|&it| visit.point.site() == Some(it));
         let nodes = link.part.unwrap_or(scene.node_of(visit)).descendants();
-        let computes = nodes.skip(1).any(|it| matches!(it.kind(), Kind::Binary | Kind::Assign | Kind::Index | Kind::Cast | Kind::Literal | Kind::Match));
+        let computes = nodes.skip(1).any(|it| {
+            matches!(
+                it.kind(),
+                Kind::Binary
+                    | Kind::Assign
+                    | Kind::Index
+                    | Kind::Cast
+                    | Kind::Literal
+                    | Kind::Match
+            )
+        });
         (is_suspect, at == 0, computes, at)
     };
-    let told = way.iter().enumerate().k_largest_by_key(MOST_STEPS, |&(at, link)| interest(at, link));
+    let told = way
+        .iter()
+        .enumerate()
+        .k_largest_by_key(MOST_STEPS, |&(at, link)| interest(at, link));
     let way = told.sorted_by_key(|it| it.0).map(|it| it.1);
     // The message of a contract has its values.
     let failure = slice

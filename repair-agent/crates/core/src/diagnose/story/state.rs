@@ -5,8 +5,8 @@ use repair_model::findings::FaultKind;
 use repair_syntax::source::{Program, SiteId};
 
 use super::{Scene, position};
-use crate::diagnose::{Model, Profile, Profiles};
 use crate::diagnose::profile::Cause;
+use crate::diagnose::{Model, Profile, Profiles};
 
 /// The sentences on the most suspect site that has a profile.
 pub fn sentences(
@@ -30,7 +30,8 @@ pub fn sentences(
         .chain(fault.by_suspicion())
         .filter(is_telling);
     let mut profiled = sites.filter_map(|site| Some((site, profiles.get(&site)?)));
-    let Some((site, profile)) = profiled.find(|(_, it)| it.causes.iter().any(Cause::is_convincing)) else {
+    let Some((site, profile)) = profiled.find(|(_, it)| it.causes.iter().any(Cause::is_convincing))
+    else {
         return Vec::new();
     };
     let place = match failing == Some(site) {

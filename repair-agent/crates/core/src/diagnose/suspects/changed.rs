@@ -15,7 +15,12 @@ const DISPENSABLE: f64 = 0.3;
 /// Moves most of `odds` to the sites in the hunks that break the test of `regression`.
 ///
 /// Where a small edit to changed code is the best `cure`, that is the slip more surely than any hunk is.
-pub fn favour(program: &Program, regression: &Regression, cure: Option<SiteId>, odds: &mut BTreeMap<SiteId, f64>) {
+pub fn favour(
+    program: &Program,
+    regression: &Regression,
+    cure: Option<SiteId>,
+    odds: &mut BTreeMap<SiteId, f64>,
+) {
     let weight = |site: SiteId, hunk: &Hunk| {
         let function = program.node(program[program[site].function].node);
         let nearness = match () {
@@ -36,7 +41,12 @@ pub fn favour(program: &Program, regression: &Regression, cure: Option<SiteId>, 
     for (odds, changed) in odds.values_mut().zip(changed) {
         *odds = OLDER_CODE * *odds + changed / total;
     }
-    let is_changed = |site: &SiteId| regression.change.iter().any(|it| it.changes(program, *site));
+    let is_changed = |site: &SiteId| {
+        regression
+            .change
+            .iter()
+            .any(|it| it.changes(program, *site))
+    };
     if let Some(odds) = cure.filter(is_changed).and_then(|it| odds.get_mut(&it)) {
         *odds += 1.0;
     }

@@ -52,7 +52,12 @@ impl Odds {
             odds.extend(sites.map(|(&(site, _), share)| (site, of_function * share)));
         }
         if let Some(regression) = scene.fault.regression(scene.evidence) {
-            changed::favour(scene.program, regression, scene.cures.first().copied(), &mut odds);
+            changed::favour(
+                scene.program,
+                regression,
+                scene.cures.first().copied(),
+                &mut odds,
+            );
         }
         Self(odds)
     }

@@ -18,7 +18,7 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     };
     let present = block.into_iter().flat_map(Node::children);
     let present = present.map(|it| expr::one_line(it.text())).collect_vec();
-    let statements = chain!(borrowed(ctx), settings(ctx))
+    let statements = chain!(borrowed(ctx), settings(ctx), updates(ctx))
         .filter(|(text, _)| !present.contains(&expr::one_line(text)));
     // A statement that several places have is the likelier to be wanted here too.
     let combine = |sum: f64, _: &String, prior| sum.max(prior) + 0.25 * sum.min(prior);
@@ -111,6 +111,38 @@ fn settings(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
         if place.ty.is_collection() && place.ty.referent().is_none() {
             statements.push((format!("{name}.clear();"), 0.025));
         }
+    }
+    statements
+}
+
+/// A place brought up to date with a value that was worked out from it, or that has its name.
+fn updates(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
+    let last_name = |term: &Term| term.code.text.rsplit('.').next().map(str::to_owned);
+    let places = ctx.mutable_terms().filter(|it| it.ty.is_scalar());
+    let values = ctx.terms.iter().filter(|it| !it.is_call && it.depth < 2);
+    let mut statements = Vec::new();
+    for (place, value) in places
+        .cartesian_product(values)
+        .filter(|(a, b)| a.root != b.root && a.ty == b.ty)
+    {
+        let (name, binding) = (&place.code.text, ctx.program.node(value.root));
+        let source = scope::source(binding).filter(|_| value.depth == 0);
+        let is_fresh = ctx
+            .node
+            .previous()
+            .is_some_and(|it| it.holds(&binding.range()));
+        let operators: &[_] = match () {
+            () if is_fresh && source.is_some_and(|it| nodes::mentions(it, &[name])) => {
+                &["=", "-=", "+="]
+            }
+            () if is_boundary(ctx) && last_name(place) == last_name(value) => &["="],
+            () => &[],
+        };
+        statements.extend(
+            operators
+                .iter()
+                .map(|it| (format!("{name} {it} {};", value.code.text), 0.1)),
+        );
     }
     statements
 }
@@ -231,6 +263,14 @@ impl Log {
         let found = results(propose, LOG, "self.lines.extend(more);");
         assert_offers(&found[..1], "{ self.is_sorted = false; self.lines.extend");
         assert_offers(&found, "{ self.size = 0; self.lines.extend");
+    }
+
+    #[test]
+    fn what_was_taken_from_a_field_may_have_to_leave_it() {
+        let text = "struct Tank { litres: u8, taps: u8 }
+            fn f(tank: &mut Tank, n: u8) { let drawn: u8 = n.min(tank.litres); pour(drawn); }";
+        let found = results(propose, text, "pour(");
+        assert!(offers(&found, "tank.litres -= drawn; pour") && !offers(&found, "taps -= drawn"));
     }
 
     #[test]

@@ -1,8 +1,8 @@
-//! A list of characters or words that lacks one, which the failing test has among its inputs.
+//! A list of cases that lacks one, which the failing test meets, or that has one too many.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_syntax::source::expr::{self, Code};
-use repair_syntax::source::{Edit, Kind, Node};
+use repair_syntax::source::{Edit, Kind, Node, Ty, apply, layout, tokens};
 
 use super::literals::alphanumeric;
 use crate::propose::context::{discounted, quoted};
@@ -13,63 +13,182 @@ const PRIOR: f64 = 0.3;
 const MOST_CASES: usize = 8;
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
-    let mut proposals = Vec::new();
-    for node in ctx.program.own_nodes(ctx.site) {
-        let (listed, end) = match (node.kind(), node.label()) {
-            (Kind::Binary, "==" | "!=") => (node.child(1).map_or("", Node::text), None),
-            (Kind::Pattern, _) if node.parent_kind() == Some(Kind::Arm) => {
-                (node.text(), Some(node.range().end))
-            }
-            (Kind::Macro, "matches") => {
-                let listed = node.text().trim_end_matches([')', ',', ' ']);
-                (listed, Some(node.range().start + listed.len()))
-            }
-            _ => continue,
-        };
-        let whole = node
-            .ancestors()
-            .find(|it| it.kind() == Kind::Match || expr::is_condition(*it))
-            .unwrap_or(node);
-        let mut cases = inputs(ctx, listed);
-        cases.retain(|case| !whole.text().contains(case));
-        cases.truncate(MOST_CASES);
-        // Letters and digits are seldom forgotten, and a long list is the likelier to lack a case.
-        let weight = |case: &String| alphanumeric(case).map_or(1.0, |_| 0.2);
-        let total = 2.0 + cases.iter().map(weight).sum::<f64>();
-        let length = (0.6 + 0.2 * listed.matches(" | ").count() as f64).min(1.5);
-        for case in &cases {
-            let edit = match (end, node.child(0)) {
-                (Some(end), _) => Edit::insert(end, format!(" | {case}")),
-                (None, Some(subject)) => {
-                    let further = Code::of(subject).binary(node.label(), &Code::atom(case));
-                    let operator = if node.label() == "==" { "||" } else { "&&" };
-                    Code::of(node).binary(operator, &further).replacing(node)
-                }
-                (None, None) => continue,
-            };
-            let summary = format!("treat `{case}` like {}", quoted(listed));
-            let prior = discounted(node, PRIOR * length * weight(case) / total);
-            proposals.push(Proposal::new([edit], prior, summary));
+    let own = || ctx.program.own_nodes(ctx.site);
+    chain!(
+        own().flat_map(|it| joined(ctx, it)),
+        own().flat_map(dropped),
+        ctx.all(Kind::Match).flat_map(|it| new_arms(ctx, it)),
+    )
+    .collect()
+}
+
+/// One more case in `node`, if that is a pattern, a comparison or a `matches!`.
+fn joined(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<Proposal> {
+    let (listed, end, holder) = match (node.kind(), node.label()) {
+        (Kind::Binary, "==" | "!=") => (node.child(1).map_or("", Node::text), None, Some(node)),
+        (Kind::Pattern, _) if node.parent_kind() == Some(Kind::Arm) => {
+            (node.text(), Some(node.range().end), node.ancestors().nth(2))
         }
+        (Kind::Macro, "matches") => {
+            let listed = node.text().trim_end_matches([')', ',', ' ']);
+            (listed, Some(node.range().start + listed.len()), Some(node))
+        }
+        _ => return Vec::new(),
+    };
+    // A number joins a list of them. One comparison is a bound, and a second would only pass the test.
+    if listed.ends_with(|it: char| it.is_ascii_digit()) && !listed.contains('|') {
+        return Vec::new();
     }
-    proposals
+    let cases = holder.map(|it| cases(ctx, it, listed)).unwrap_or_default();
+    // Letters and digits are seldom forgotten, and a long list is the likelier to lack a case.
+    let weight = |case: &String| alphanumeric(case).map_or(1.0, |_| 0.2);
+    let total = 2.0 + cases.iter().map(weight).sum::<f64>();
+    let length = (0.6 + 0.2 * listed.matches(" | ").count() as f64).min(1.5);
+    let join = |case: &String| {
+        let edit = match end {
+            Some(end) => Edit::insert(end, format!(" | {case}")),
+            None => {
+                let further = Code::of(node.child(0)?).binary(node.label(), &Code::atom(case));
+                let operator = if node.label() == "==" { "||" } else { "&&" };
+                Code::of(node).binary(operator, &further).replacing(node)
+            }
+        };
+        let summary = format!("treat `{case}` like {}", quoted(listed));
+        let prior = discounted(node, PRIOR * length * weight(case) / total);
+        Some(Proposal::new([edit], prior, summary))
+    };
+    cases.iter().filter_map(join).collect()
+}
+
+/// Each alternative of a `pattern` taken out.
+fn dropped(pattern: Node<'_>) -> Vec<Proposal> {
+    let is_list = pattern.kind() == Kind::Pattern && pattern.parent_kind() == Some(Kind::Arm);
+    let text = if is_list { pattern.text() } else { "" };
+    let bars = tokens::spanned(text)
+        .filter(|it| it.1 == "|")
+        .map(|it| it.0 + 1);
+    let parts = chain!([0], bars, [text.len() + 1]).tuple_windows();
+    let parts = parts
+        .map(|(start, end)| text[start..end - 1].trim())
+        .collect_vec();
+    let is_whole = parts.len() > 1 && !text.contains(['(', '[', '{', '\n']);
+    let drop = |gone: &&str| {
+        let edit = Edit::replace(
+            pattern.range(),
+            parts.iter().filter(|it| *it != gone).join(" | "),
+        );
+        Proposal::new(
+            [edit],
+            0.1 / parts.len() as f64,
+            format!("drop the case {}", quoted(gone)),
+        )
+    };
+    parts.iter().filter(|_| is_whole).map(drop).collect()
+}
+
+/// An arm like its neighbour for a case that falls to the last: with the variant that none gives, or the expected text.
+fn new_arms(ctx: &SiteContext<'_>, choice: Node<'_>) -> Vec<Proposal> {
+    let arms = choice.children().skip(1).collect_vec();
+    let [.., model, last] = arms[..] else {
+        return Vec::new();
+    };
+    let Some((pattern, body)) = model
+        .children()
+        .collect_tuple()
+        .filter(|_| !model.text().contains('\n'))
+    else {
+        return Vec::new();
+    };
+    let with = |part: Node<'_>, text: String| {
+        let start = part.range().start - body.range().start;
+        apply(
+            body.text(),
+            &[Edit::replace(start..start + part.text().len(), text)],
+        )
+    };
+    let mut bodies = Vec::new();
+    for path in nodes::of_kind(body, Kind::Path) {
+        let Some((owner, _)) = path.text().rsplit_once("::") else {
+            continue;
+        };
+        let name = ctx
+            .function
+            .owner_name()
+            .filter(|_| owner == "Self")
+            .unwrap_or(owner);
+        let variants = ctx.program.variants(&Ty::new(name)).iter();
+        let unused = variants.filter(|it| !expr::words(choice.text()).contains(&it.name.as_str()));
+        bodies.extend(unused.map(|it| with(path, format!("{owner}::{}", it.name))));
+    }
+    let texts = nodes::of_kind(body, Kind::Literal).filter(|it| it.text().starts_with('"'));
+    for (literal, mismatch) in texts.cartesian_product(ctx.mismatches) {
+        let wanted = mismatch.words.iter().map(|it| format!("\"{}\"", it.text));
+        bodies.extend(
+            wanted
+                .filter(|it| syn::parse_str::<syn::LitStr>(it).is_ok())
+                .map(|it| with(literal, it)),
+        );
+    }
+    let cases = cases(ctx, choice, pattern.text());
+    let add = |(case, body): (&String, &String)| {
+        let is_namesake = body
+            .to_lowercase()
+            .contains(&format!("::{}", case.trim_matches('"').to_lowercase()));
+        let prior = if is_namesake {
+            0.5
+        } else {
+            0.15 / (cases.len() * bodies.len()) as f64
+        };
+        let arm = format!("{case} => {body},");
+        let edit = layout::insert_line(last.file, last.range().start, &arm);
+        Proposal::new(
+            [edit],
+            prior,
+            format!("add the arm {}", quoted(arm.trim_end_matches(','))),
+        )
+    };
+    cases.iter().cartesian_product(&bodies).map(add).collect()
+}
+
+/// The cases that `holder` does not list yet, written like the literal that `listed` ends with.
+///
+/// They are what the failing run brought to its subject, if that was seen, and else the inputs of the test.
+fn cases(ctx: &SiteContext<'_>, holder: Node<'_>, listed: &str) -> Vec<String> {
+    let is_byte = listed.contains("b'") && !listed.contains("'b'");
+    let like_listed = |value: &str| match (listed.chars().last()?, value.parse::<u8>()) {
+        ('\'', Ok(byte)) if is_byte && byte.is_ascii() => Some(format!("b{:?}", char::from(byte))),
+        (quote @ ('\'' | '"'), _) => value.starts_with(quote).then(|| value.to_owned()),
+        (last, _) => {
+            (last.is_ascii_digit() && value.parse::<i64>().is_ok()).then(|| value.to_owned())
+        }
+    };
+    let seen = holder.child(0).map(|it| ctx.values(it)).unwrap_or_default();
+    let mut cases = seen.into_iter().filter_map(like_listed).collect_vec();
+    if cases.is_empty() {
+        cases = inputs(ctx, listed, is_byte);
+    }
+    let mut around = holder.ancestors();
+    let whole = around.find(|it| it.kind() == Kind::Match || expr::is_condition(*it));
+    let known = whole
+        .unwrap_or(holder)
+        .descendants()
+        .filter(|it| matches!(it.kind(), Kind::Pattern | Kind::Binary | Kind::Macro));
+    let known = known.flat_map(|it| tokens::of(it.text())).collect_vec();
+    cases.retain(|case| !known.contains(&case.as_str()));
+    cases.sort_by_key(|case| alphanumeric(case).is_some());
+    cases.truncate(MOST_CASES);
+    cases
 }
 
 /// The inputs of the failing test, written like the literal that `listed` ends with.
-fn inputs(ctx: &SiteContext<'_>, listed: &str) -> Vec<String> {
+fn inputs(ctx: &SiteContext<'_>, listed: &str, is_byte: bool) -> Vec<String> {
     if !listed.ends_with(['\'', '"']) {
         return Vec::new();
     }
-
-    let literals = ctx
-        .test
-        .iter()
-        .flat_map(|&test| nodes::of_kind(test, Kind::Literal));
-    let texts = literals.filter_map(text_of).collect_vec();
+    let texts = ctx.test_texts();
     let characters = texts.iter().flat_map(|text| text.chars()).unique();
-    let characters = characters.sorted_by_key(char::is_ascii_alphanumeric);
     match listed.chars().last() {
-        Some('\'') if listed.contains("b'") && !listed.contains("'b'") => characters
+        Some('\'') if is_byte => characters
             .filter(char::is_ascii)
             .map(|it| format!("b{it:?}"))
             .collect(),
@@ -84,21 +203,10 @@ fn inputs(ctx: &SiteContext<'_>, listed: &str) -> Vec<String> {
     }
 }
 
-/// What a string or a character literal says.
-fn text_of(literal: Node<'_>) -> Option<String> {
-    match syn::parse_str(literal.text()).ok()? {
-        syn::Lit::Str(it) => Some(it.value()),
-        syn::Lit::ByteStr(it) => String::from_utf8(it.value()).ok(),
-        syn::Lit::Char(it) => Some(it.value().into()),
-        syn::Lit::Byte(it) => Some(char::from(it.value()).into()),
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{assert_offers, results};
+    use crate::propose::testing::{assert_offers, offers, results, results_with_values};
 
     #[test]
     fn a_case_from_the_test_joins_the_list() {
@@ -107,6 +215,7 @@ mod tests {
                 "match c { ' ' | ',' => a(), _ => b() }",
                 r"' ' | ',' | '\t' => a()",
             ),
+            ("match c { ' ' | ',' => a(), _ => b() }", r"{ ',' => a()"),
             (
                 "if ok && c != b' ' { a() }",
                 r"ok && c != b' ' && c != b'\t'",
@@ -116,9 +225,30 @@ mod tests {
                 r#"match unit { "h" | "hr" => a(), _ => b() }"#,
                 r#""h" | "hr" | "hrs" => a()"#,
             ),
+            (
+                r#"match unit { "m" => Ok(Unit::Min), _ => b() }"#,
+                r#""hrs" => Ok(Unit::Hrs), _ => b()"#,
+            ),
         ] {
-            let text = format!("#[test] fn t() {{ f(\"2\\thrs\"); }} fn f() {{ {before}; }}");
+            let text = format!(
+                "enum Unit {{ Min, Hrs }} #[test] fn t() {{ f(\"2\\thrs\"); }} fn f() {{ {before}; }}"
+            );
             assert_offers(&results(propose, &text, before), after);
         }
+    }
+
+    #[test]
+    fn a_number_that_the_run_met_joins_a_list_and_no_bound() {
+        let found = |code: &str| {
+            results_with_values(
+                propose,
+                &format!("fn f(n: u8) {{ {code}; }}"),
+                code,
+                &["2", "5"],
+            )
+        };
+        let list = found("match n { 2 | 3 => a(), _ => b() }");
+        assert!(offers(&list, "2 | 3 | 5 =>") && !offers(&list, "3 | 2"));
+        assert_eq!(found("g(n == 3)"), [""; 0]);
     }
 }

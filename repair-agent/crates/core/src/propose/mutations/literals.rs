@@ -11,7 +11,6 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     // The ends of a range in a pattern are literals too.
     let own = ctx.program.own_nodes(ctx.site);
     for node in own.filter(|it| it.kind() == Kind::Literal) {
-        proposals.extend(expected(ctx, node).map(|it| change(node, it, 0.1)));
         proposals.extend(variables(ctx, node));
         let mut offer = |text: &str, prior| proposals.push(change(node, text, prior));
         match (node.text(), Integer::read(node.text())) {
@@ -52,18 +51,6 @@ pub(super) fn alphanumeric(literal: &str) -> Option<u8> {
     u8::try_from(value).ok().filter(u8::is_ascii_alphanumeric)
 }
 
-/// What the failing assertion wanted, where it got just this literal.
-fn expected<'a>(ctx: &SiteContext<'a>, literal: Node<'_>) -> Option<&'a str> {
-    let lines = ctx.symptom?.message.lines().map(str::trim_start);
-    let side = |name| lines.clone().find_map(|line| line.strip_prefix(name));
-    let (left, right) = (side("left: ")?, side("right: ")?);
-    let orders = [(left, right), (right, left)];
-    let (_, other) = orders.into_iter().find(|&(got, _)| got == literal.text())?;
-    // Any sum starts at 0, and to start it at the wanted result would only pass the test.
-    let is_neutral = matches!(literal.text(), "0" | "1" | "0.0" | "1.0" | "\"\"");
-    (!is_neutral && syn::parse_str::<syn::Lit>(other).is_ok()).then_some(other)
-}
-
 /// A number that stands for what varies: the width of a character, or a variable that is often 0 or 1.
 fn variables(ctx: &SiteContext<'_>, literal: Node<'_>) -> Vec<Proposal> {
     if !matches!(literal.text(), "0" | "1") || !expr::is_expression(literal) {
@@ -82,7 +69,12 @@ fn variables(ctx: &SiteContext<'_>, literal: Node<'_>) -> Vec<Proposal> {
         |ty: &Ty| ty.is_integer() && beside.is_none_or(|other| !other.is_integer() || other == ty);
     let numbers = ctx.terms.iter().filter(|it| it.depth < 2 && fits(&it.ty));
     let prior = 0.08 / (2 + numbers.clone().count()) as f64;
-    let numbers = numbers.map(|term| (term.code.clone(), prior));
+    let numbers = numbers.map(|term| {
+        (
+            term.code.clone(),
+            if ctx.is_unused(term) { 0.3 } else { prior },
+        )
+    });
     replacements(literal, widths.chain(numbers)).collect()
 }
 
@@ -135,7 +127,17 @@ impl<'a> Integer<'a> {
             (doubled.map(|it| it + 1).filter(is_mask), 0.03),
             (Some(self.value / 2), 0.02),
         ];
+        // Two digits that have changed places.
+        let digits = self.value.to_string().into_bytes();
+        let swapped =
+            (1..digits.len().min(4)).filter(|_| self.value > 99 && !self.text.starts_with('0'));
+        let swapped = swapped.map(move |at| {
+            let mut digits = digits.clone();
+            digits.swap(at - 1, at);
+            (String::from_utf8_lossy(&digits).parse().ok(), 0.02)
+        });
         all.into_iter()
+            .chain(swapped)
             .filter_map(|(value, prior)| Some((value?, prior)))
     }
 
@@ -160,7 +162,7 @@ impl<'a> Integer<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::propose::testing::{assert_offers, offers, results, results_after_panic};
+    use crate::propose::testing::{assert_offers, offers, results};
 
     #[test]
     fn a_new_number_is_written_like_the_old() {
@@ -186,13 +188,5 @@ mod tests {
             let text = format!("fn f(n: u8) {{ match n {{ {before} => a(), _ => b() }} }}");
             assert_offers(&results(propose, &text, "match"), after);
         }
-    }
-
-    #[test]
-    fn a_literal_that_an_assertion_got_becomes_what_it_wanted() {
-        let message = "assertion `left == right` failed\n  left: \"Tues\"\n right: \"Tue\"";
-        let text = "fn f() { g(\"Mon\", \"Tues\"); }";
-        let found = results_after_panic(propose, text, "g(", "g(", message);
-        assert_eq!(found, ["fn f() { g(\"Mon\", \"Tue\"); }"]);
     }
 }

@@ -3,9 +3,9 @@
 use heck::ToSnakeCase;
 use itertools::{Itertools, chain};
 use repair_syntax::source::expr::{self, Code};
-use repair_syntax::source::{Edit, Function, Kind, Node, Ty};
+use repair_syntax::source::{Edit, Function, Kind, Node, Ty, scope};
 
-use crate::propose::context::{discounted, replacements, substitution};
+use crate::propose::context::{discounted, quoted, replacements, rewrite, substitution};
 use crate::propose::{Proposal, SiteContext};
 
 /// Methods of the standard library that take the same arguments, and are mistaken for each other.
@@ -45,6 +45,7 @@ const FAMILIES: &[&[&str]] = &[
     &["to_be_bytes", "to_le_bytes"],
     &["to_lowercase", "to_uppercase"],
     &["to_ascii_lowercase", "to_ascii_uppercase"],
+    &["make_ascii_lowercase", "make_ascii_uppercase"],
     &["is_numeric", "is_ascii_digit", "is_ascii_hexdigit"],
     &[
         "is_alphabetic",
@@ -69,7 +70,7 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     for node in ctx.expressions() {
         proposals.extend(renamings(ctx, node));
         proposals.extend(replacements(node, respelling(ctx, node)));
-        proposals.extend(replacements(node, tidied(ctx, node)));
+        proposals.extend(with_stage(ctx, node));
     }
     proposals
 }
@@ -169,18 +170,78 @@ fn share<'a>(names: Vec<&'a str>, old: &str, prior: f64) -> Vec<(&'a str, f64)> 
     names.into_iter().map(weigh).collect()
 }
 
-/// A value that is stored or passed on without the call that brings it into its usual form.
-fn tidied(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<(Code, f64)> {
-    let is_whole =
-        !expr::is_base(node) && node.previous().is_some() && node.kind() != Kind::Literal;
-    let calls: &[&str] = match ctx.ty(node).filter(|_| is_whole) {
-        Some(ty) if ty.is("&str") => &["trim()", "trim_start()", "trim_end()"],
-        Some(ty) if ty.is("f32") || ty.is("f64") => &["abs()", "round()"],
-        Some(ty) if ty.is_integer() && ty.as_str().starts_with('i') => &["abs()"],
-        _ => &[],
+/// `node` with a stage that its chain lacks: one that brings a value into its usual form, or turns an iterator round.
+fn with_stage(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<Proposal> {
+    const ORDERED: [&str; 8] = [
+        "collect",
+        "enumerate",
+        "find",
+        "fold",
+        "next",
+        "position",
+        "skip",
+        "take",
+    ];
+    let next = node
+        .parent()
+        .filter(|_| expr::is_base(node))
+        .map(Node::label);
+    let is_whole = next.is_none() && node.previous().is_some();
+    let (ty, mut stages) = (
+        ctx.ty(node).filter(|_| node.kind() != Kind::Literal),
+        Vec::new(),
+    );
+    match ty {
+        _ if next.is_some_and(|it| ORDERED.contains(&it)) && node.kind() == Kind::MethodCall => {
+            stages.push(("rev()", 0.06))
+        }
+        Some(ty) if ty.is("&str") && (is_whole || next.is_some()) => {
+            // The test's inputs show which of these it may be about.
+            let texts = ctx.test_texts();
+            let is_padded = texts
+                .iter()
+                .any(|it| !it.trim().is_empty() && it.trim() != it);
+            let trim = if is_padded {
+                0.06
+            } else if is_whole {
+                0.008
+            } else {
+                0.0
+            };
+            stages.extend([
+                ("trim()", 1.5 * trim),
+                ("trim_start()", trim),
+                ("trim_end()", trim),
+            ]);
+            if next.is_some() && texts.iter().any(|it| it.contains(char::is_uppercase)) {
+                stages.extend([("to_lowercase()", 0.02), ("to_uppercase()", 0.005)]);
+            }
+        }
+        Some(ty) if is_whole && (ty.is("f32") || ty.is("f64")) => {
+            stages.extend([("abs()", 0.012), ("round()", 0.012)])
+        }
+        Some(ty) if is_whole && ty.is_integer() && !ty.is_unsigned() => {
+            stages.push(("abs()", 0.025))
+        }
+        _ => {}
+    }
+    // An input is best tidied as it comes in.
+    let is_input = node.kind() == Kind::Path
+        && scope::resolve(node).is_some_and(|it| scope::source(it).is_none());
+    let add = |(stage, prior): (&str, f64)| {
+        let summary = format!("add `.{stage}` to {}", quoted(node.text()));
+        rewrite(
+            node,
+            &Code::of(node).dot(stage),
+            if is_input { 2.0 * prior } else { prior },
+            summary,
+        )
     };
-    let tidy = |call: &&str| (Code::of(node).dot(call), 0.025 / calls.len() as f64);
-    calls.iter().map(tidy).collect()
+    stages
+        .into_iter()
+        .filter(|it| it.1 > 0.0)
+        .map(add)
+        .collect()
 }
 
 /// A slip that changes more than a name.
@@ -188,7 +249,7 @@ fn respelling(ctx: &SiteContext<'_>, node: Node<'_>) -> Option<(Code, f64)> {
     let first = node.child(0)?;
     let (base, ty) = (ctx.value(first), ctx.ty(first).map(Ty::peeled));
     let ty = ty.as_ref();
-    let is_text = ty.is_some_and(|it| it.is("str") || it.is("String"));
+    let is_text = ty.is_some_and(Ty::is_text);
     let is_signed = ty.is_some_and(|it| it.is_integer() && !it.is_unsigned());
     let with_second = |method: &str, prior| {
         let second = ctx.value(node.child(1)?);
@@ -196,6 +257,9 @@ fn respelling(ctx: &SiteContext<'_>, node: Node<'_>) -> Option<(Code, f64)> {
     };
     match (node.kind(), node.label()) {
         (Kind::MethodCall, "len") if is_text => Some((base.dot("chars().count()"), 0.08)),
+        (Kind::MethodCall, "to_string" | "to_owned") if is_text => {
+            Some((base.dot("to_lowercase()"), 0.05))
+        }
         (Kind::MethodCall, "count") if first.label() == "chars" => {
             Some((Code::of(first.child(0)?).dot("len()"), 0.08))
         }
@@ -241,6 +305,11 @@ mod tests {
             ("s.find('a')", vec!["s.rfind('a')"]),
             ("g(i)", vec!["g(i.abs())"]),
             ("s.len()", vec!["s.capacity()", "s.chars().count()"]),
+            (
+                "v.iter().take(2)",
+                vec!["v.iter().skip(2)", "v.iter()", "v.iter().rev().take(2)"],
+            ),
+            ("s.to_owned()", vec!["s.to_lowercase()"]),
             ("i % 7", vec!["i.rem_euclid(7)", "(i % 7).abs()"]),
         ] {
             let text =

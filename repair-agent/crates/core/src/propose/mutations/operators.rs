@@ -1,7 +1,7 @@
 //! The wrong operator: `<` for `<=`, `+` for `-`, `&&` for `||`, a `!` too many or too few.
 
 use repair_syntax::source::expr::{self, Code, Precedence};
-use repair_syntax::source::{Edit, Kind, Node};
+use repair_syntax::source::{Edit, Kind, Node, Ty};
 
 use crate::propose::context::{discounted, replacement, substitution};
 use crate::propose::{Proposal, SiteContext};
@@ -11,7 +11,17 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     for node in ctx.expressions() {
         match node.kind() {
             Kind::Binary | Kind::Assign => {
-                let others = alternatives(node.label()).iter();
+                // Nobody who tests two texts for equality meant their order.
+                let is_text = node
+                    .child(0)
+                    .and_then(|it| ctx.ty(it))
+                    .is_some_and(Ty::is_text);
+                let is_meant = |to: &str| {
+                    !(is_text && matches!(node.label(), "==" | "!=") && to.starts_with(['<', '>']))
+                };
+                let others = alternatives(node.label())
+                    .iter()
+                    .filter(|it| is_meant(it.0));
                 proposals.extend(others.filter_map(|&(to, prior)| swap(node, to, prior)));
             }
             Kind::Unary if node.label() != "*" => {

@@ -1,6 +1,6 @@
 //! The wrong shape of an expression: a part too many, operands in the wrong order, the wrong grouping.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_syntax::source::expr::{self, Code, Precedence};
 use repair_syntax::source::{Kind, Node};
 
@@ -68,7 +68,12 @@ fn regrouped(node: Node<'_>, left: Node<'_>, right: Node<'_>) -> Vec<Code> {
     let from_right = split(right)
         .filter(|(_, inner, _)| differs(outer, inner))
         .map(|(b, inner, c)| Code::of(left).binary(outer, &b).binary(inner, &c));
-    from_left.into_iter().chain(from_right).collect()
+    let negated = left
+        .child(0)
+        .filter(|_| left.label() == "!" && is_logic(outer));
+    let under_negation =
+        negated.map(|it| Code::of(it).binary(outer, &Code::of(right)).prefixed("!"));
+    chain!(from_left, from_right, under_negation).collect()
 }
 
 /// Two arguments, elements or fields of one type, each in the other's place.
@@ -77,6 +82,13 @@ fn reordered(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<Proposal> {
         Kind::Call => node.children().skip(1).collect(),
         Kind::MethodCall if matches!(node.label(), "min" | "max" | "eq" | "swap") => Vec::new(),
         Kind::MethodCall | Kind::Tuple => node.children().collect(),
+        Kind::Macro => {
+            let is_format = |it: &Node<'_>| it.kind() == Kind::Literal && it.text().contains('{');
+            node.children()
+                .skip_while(|it| !is_format(it))
+                .skip(1)
+                .collect()
+        }
         Kind::Struct => node.children().filter_map(|it| it.child(0)).collect(),
         _ => Vec::new(),
     };
@@ -90,7 +102,9 @@ fn reordered(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<Proposal> {
         _ => 0.1,
     };
     let swap = |[a, b]: [Node<'_>; 2]| {
-        let fits = a.text() != b.text() && ctx.ty(a)?.peeled().fits(&ctx.ty(b)?.peeled());
+        // A format takes any two.
+        let fits = a.text() != b.text()
+            && (node.kind() == Kind::Macro || ctx.ty(a)?.peeled().fits(&ctx.ty(b)?.peeled()));
         let edits = [Code::of(b).replacing(a), Code::of(a).replacing(b)];
         let summary = || format!("swap {} and {}", quoted(a.text()), quoted(b.text()));
         fits.then(|| Proposal::new(edits, discounted(node, prior), summary()))
@@ -113,6 +127,8 @@ mod tests {
             ("a > 0 && b > 0 || c", "a > 0 && (b > 0 || c)"),
             ("c && a < b", "a < b"),
             ("span(a, c, b)", "span(b, c, a)"),
+            ("!c || a < b", "!(c || a < b)"),
+            (r#"format!("{}{}", a, c)"#, r#"format!("{}{}", c, a)"#),
             ("a.cmp(&b)", "b.cmp(&a)"),
         ] {
             let text = format!("fn f(a: u8, b: u8, c: bool) {{ let _ = {before}; }}");

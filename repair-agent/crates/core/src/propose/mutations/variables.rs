@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use repair_model::evidence::Term;
 use repair_syntax::source::expr::{self, Code};
-use repair_syntax::source::{Kind, Node, scope};
+use repair_syntax::source::{Kind, Node};
 
 use crate::propose::context::replacements;
 use crate::propose::{Proposal, SiteContext, nodes};
@@ -18,8 +18,18 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
         let is_target = nodes::is_target(node);
         // A receiver may be a value or a reference to one.
         let is_base = expr::is_base(node);
+        // A key may be of any type that has an order.
+        let is_key = node.parent_kind() == Some(Kind::Closure)
+            && node
+                .ancestors()
+                .nth(2)
+                .is_some_and(|it| it.label().ends_with("_key"));
         let fits = |term: &&Term| {
-            (term.ty.fits(ty) || (is_base && term.ty.peeled() == ty.peeled()))
+            let is_sibling =
+                || term.code.text.rsplit_once('.').map(|it| it.0) == node.child(0).map(Node::text);
+            (term.ty.fits(ty)
+                || (is_key && term.ty.is_scalar() && is_sibling())
+                || (is_base && term.ty.peeled() == ty.peeled()))
                 && (!is_target || ctx.is_mutable(term))
         };
         let terms = ctx.terms.iter().filter(fits);
@@ -64,12 +74,7 @@ fn likeness(ctx: &SiteContext<'_>, node: Node<'_>, term: &Term) -> f64 {
         _ => 1.0 / (1 + term.depth) as f64,
     };
     let shares_word = words(&old).any(|word| words(new).contains(&word));
-    // A variable that nothing reads was most likely meant to be read here.
-    let root = ctx.program.node(term.root);
-    let mut uses = nodes::of_kind(ctx.body(), Kind::Path);
-    let is_unused = root.label() != "self"
-        && !uses.any(|it| it.text() == root.label() && scope::resolve(it) == Some(root));
-    form * if shares_word { 1.5 } else { 1.0 } * if is_unused { 3.0 } else { 1.0 }
+    form * if shares_word { 1.5 } else { 1.0 } * if ctx.is_unused(term) { 3.0 } else { 1.0 }
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -86,6 +91,12 @@ mod tests {
     fn only_values_of_the_same_type_are_offered() {
         let found = results(propose, "fn f(a: u8, b: u8, c: char) { g(a); }", "g(");
         assert_eq!(found, ["fn f(a: u8, b: u8, c: char) { g(b); }"]);
+    }
+
+    #[test]
+    fn a_sort_key_may_be_a_field_of_another_type() {
+        let text = "struct S { id: u32, due: i64 } fn f() { v.sort_by_key(|s: &S| s.id); }";
+        assert!(offers(&results(propose, text, "s.id"), "s.due"));
     }
 
     #[test]
