@@ -86,6 +86,24 @@ fn the_hunk_that_breaks_a_test_is_named_and_mended_and_the_rest_of_the_change_st
 }
 
 #[test]
+fn a_slip_is_found_in_a_file_that_has_moved_out_of_its_folder() {
+    let shipping =
+        "pub fn shipping(grams: u32) -> u32 {\n    if grams <= 500 { 3 } else { 5 }\n}\n";
+    let project = Project::library(&SHOP.replace(shipping, "mod rates;\nuse rates::shipping;\n"));
+    project.write("src/rates/mod.rs", shipping);
+    project.git(&["init"]);
+    commit(&project);
+    project.git(&["rm", "-r", "src/rates"]);
+    project.write("src/rates.rs", &shipping.replace("<=", "<"));
+    let faults = project.faults(&[], 3);
+    assert_eq!(faults[0]["suspects"][0]["file"], "src/rates.rs");
+    assert_eq!(
+        added(&faults[0]["fixes"][0]).trim(),
+        "if grams <= 500 { 3 } else { 5 }"
+    );
+}
+
+#[test]
 fn a_deliberate_change_is_not_undone_and_its_stale_test_is_not_edited() {
     let project = committed();
     project.write("src/lib.rs", &SHOP.replace("= 19;", "= 20;"));

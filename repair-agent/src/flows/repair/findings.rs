@@ -68,7 +68,7 @@ pub fn of(
         let by_kind = by_kind.collect_vec();
         let (chief, account) = (
             by_kind[0],
-            diagnosis.account(&by_kind, &result.cures(&by_kind)),
+            diagnosis.account(&by_kind, &result.cures(program, &by_kind)),
         );
         let intent = stale.intents.get(&chief).map(Intent::sentence);
         let runs = group.iter().flat_map(|&fault| faults[fault].runs(evidence));

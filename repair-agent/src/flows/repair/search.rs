@@ -42,9 +42,12 @@ pub struct SearchResult {
 
 impl SearchResult {
     /// The sites at which a change of the code cures one of `faults`, from the likeliest change.
-    pub fn cures(&self, faults: &[usize]) -> Vec<SiteId> {
+    pub fn cures(&self, program: &Program, faults: &[usize]) -> Vec<SiteId> {
         let is_cure = |fix: &&ScoredFix| {
-            fix.candidate.effect.kind() == FixKind::Implementation
+            // An edit to a constant only borrows the site of some statement.
+            let function = program.node(program[program[fix.candidate.site].function].node);
+            fix.candidate.edits().any(|it| function.holds(&it.range))
+                && fix.candidate.effect.kind() == FixKind::Implementation
                 && faults.iter().any(|it| fix.verdict.cured.contains(it))
         };
         let cures = self.passing.iter().filter(is_cure);
@@ -140,6 +143,8 @@ impl<'a> Search<'a> {
             let mut entries = std::mem::take(&mut self.last_resorts);
             entries.retain(|it| self.queue.owns(&it.candidate));
             self.stats.candidates += entries.len();
+            // They are few, and a search that has used up its time needs them most.
+            self.last_wave = self.deadline;
             self.wave(entries)?;
         }
         self.shortlist.finish(self.deadline)

@@ -106,17 +106,25 @@ fn updates(
         let unsettled = waiting
             .iter_mut()
             .filter(|(fault, _)| !updates.contains_key(fault));
-        let tried = unsettled.filter_map(|(fault, parts)| Some((*fault, parts.next()?)));
-        // Tests that fail in one helper cannot each have it their way.
-        let tried = tried
-            .unique_by(|(_, part)| (part.file, part.edits[0].range.start))
-            .collect_vec();
+        let mut tried: Vec<(usize, Part)> = Vec::new();
+        for (fault, part) in unsettled.filter_map(|(fault, parts)| Some((*fault, parts.next()?))) {
+            // Tests that fail in one helper cannot each have it their way.
+            let own = expr::extent(&part.edits);
+            let meets = |other: &Part| {
+                let theirs = expr::extent(&other.edits);
+                other.file == part.file && own.start < theirs.end && theirs.start < own.end
+            };
+            if !tried.iter().any(|it| meets(&it.1)) {
+                tried.push((fault, part));
+            }
+        }
         if tried.is_empty() {
             return Ok(updates);
         }
         lab.announce("Testing", "with the assertions updated");
         let runs = tried.iter().map(|it| run(&faults[it.0])).collect_vec();
-        let texts = texts(program, tried.iter().map(|it| &it.1));
+        let padded = tried.iter().map(|it| with_all_lines(program, &it.1));
+        let texts = texts(program, &padded.collect_vec());
         let cleared = regression::get_further(lab, suite, &runs, &texts)?;
         let kept = tried
             .iter()
@@ -124,6 +132,16 @@ fn updates(
             .filter(|(_, run)| cleared.contains(&run.test));
         updates.extend(kept.map(|((fault, part), _)| (*fault, updated(program, part))));
     }
+}
+
+/// `part` with as many line breaks as it replaces, so that a failure's line still says which assertion it is.
+fn with_all_lines(program: &Program, part: &Part) -> Part {
+    let mut padded = part.clone();
+    for edit in &mut padded.edits {
+        edit.text
+            .extend(program[part.file].text[edit.range.clone()].matches('\n'));
+    }
+    padded
 }
 
 /// The lines that `part` edits, as they are then.

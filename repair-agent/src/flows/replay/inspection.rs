@@ -32,7 +32,11 @@ pub fn compare(searched: &Searched<'_>, path: &str, fixed: &str) -> Result<Attem
     };
     Ok(Attempt {
         first: yardstick.first_patch(),
-        lineup: real.lineup(&searched.diagnosis.clues(0, &searched.result.cures(&[0]))),
+        lineup: real.lineup(
+            &searched
+                .diagnosis
+                .clues(0, &searched.result.cures(program, &[0])),
+        ),
         loss: Some(real.loss(searched.suspects)),
         rivals: passing.iter().map(|it| yardstick.rival(it)).collect(),
     })

@@ -1,5 +1,6 @@
 //! The code from before a regression as material: small pieces of it come back, and the rest of the change stays.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use itertools::{Itertools, chain};
@@ -88,26 +89,48 @@ fn pieces(program: &Program, regression: &Regression, hunk: &Hunk) -> Vec<Propos
         versions.extend(best.map(|(_, old)| (start, line, old)));
         start += line.len();
     }
-    let mut proposals = Vec::new();
+    let (declared, mut proposals) = (declared(program, regression), Vec::new());
     for (start, new, old) in versions {
         let edits = hunks::token_edits(old, new);
         // The one difference between two versions is likelier to be the slip than one of many.
         let prior = 0.1 + 0.3 / edits.len() as f64;
         for Edit { range, text } in edits {
             let replaced = tokens::of(&new[range.clone()]).count();
-            let only_removes = text.trim().is_empty() && replaced > 2;
+            let mut names = tokens::of(&new[range.clone()]);
+            let gives_up =
+                (text.trim().is_empty() && replaced > 2) || names.any(|it| declared.contains(it));
             let edit = Edit::replace(start + range.start..start + range.end, text);
             if replaced <= MOST_REPLACED && is_behaviour(program, file, &edit) {
                 let summary = summary(file, &edit, &regression.since);
                 proposals.push(Proposal::new(
                     [edit],
-                    if only_removes { 0.03 } else { prior },
+                    if gives_up { 0.03 } else { prior },
                     summary,
                 ));
             }
         }
     }
     proposals
+}
+
+/// The names that the change brings in. To do without one is to give up a part of what was meant.
+fn declared<'a>(program: &'a Program, regression: &'a Regression) -> HashSet<&'a str> {
+    let names = |text: &'a str| {
+        let pairs = tokens::of(text).filter(|it| *it != "mut").tuple_windows();
+        pairs
+            .filter_map(|(keyword, name)| matches!(keyword, "let" | "fn" | "const").then_some(name))
+    };
+    let olds: HashSet<_> = regression
+        .change
+        .iter()
+        .flat_map(|it| names(&it.undo.text))
+        .collect();
+    let news = regression
+        .change
+        .iter()
+        .flat_map(|it| names(it.text(program)));
+    news.filter(|it| !olds.contains(it) && it.starts_with(char::is_alphabetic))
+        .collect()
 }
 
 /// Whether `edit` lies in a body or a constant. To bring back half of a signature or a type never compiles.

@@ -54,25 +54,28 @@ impl Revision {
         &self,
         program: &Program,
     ) -> Result<BTreeMap<String, Option<String>>> {
+        let list = |words: &[&str]| {
+            let place = ["-C", &self.folder, "-c", "core.fsmonitor=false"];
+            answer(&[&place, words, &["--", "*.rs"]].concat()).map(Result::unwrap_or_default)
+        };
         // Unlike `git diff`, this leaves the index alone.
-        let list = [
+        let tracked = list(&[
             "diff-index",
             "-z",
             "--name-only",
             "--relative",
             "--no-renames",
-        ];
-        let place = ["-C", &self.folder, "-c", "core.fsmonitor=false"];
-        let names = answer(&[&place[..], &list, &[&self.id, "--", "*.rs"]].concat())?;
-        let names = names.unwrap_or_default();
-        if names.is_empty() {
+            &self.id,
+        ])?;
+        if tracked.is_empty() {
             return Ok(BTreeMap::new());
         }
+        let untracked = list(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        let untracked = untracked
+            .split_terminator('\0')
+            .filter(|it| program.file(it).is_some());
+        let paths = chain!(tracked.split_terminator('\0'), untracked);
         let mut blobs = Blobs(Stream::start(&["-C", &self.folder, "cat-file", "--batch"])?);
-        let paths = chain!(
-            names.split_terminator('\0'),
-            program.files().map(|it| &*it.path)
-        );
         let mut sources = BTreeMap::new();
         for path in paths.unique().filter(|it| !it.contains('\n')) {
             let bytes = blobs.read(&format!("{}:./{path}", self.id), usize::MAX)?;

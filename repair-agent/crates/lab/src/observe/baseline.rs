@@ -141,7 +141,18 @@ fn run_each(lab: &Lab<'_>, suite: &Suite, tests: &[TestId]) -> Result<Vec<TestOu
 }
 
 fn run_one(lab: &Lab<'_>, suite: &Suite, test: TestId) -> Result<TestOutcome> {
-    run_within(lab, suite, test, time_limit(lab), PATIENCE)
+    let limit = time_limit(lab);
+    let limits = Limits {
+        patience: PATIENCE,
+        ..Limits::for_test(limit)
+    };
+    Ok(outcome(
+        lab,
+        suite,
+        test,
+        &suite.capture(test, &[], limits)?,
+        limit,
+    ))
 }
 
 /// How the test of `run` fails on the last build, which is of other source.
@@ -150,36 +161,37 @@ pub(super) fn run_again(lab: &Lab<'_>, suite: &Suite, run: &Run) -> Result<Optio
         Some(Failure::Timeout(_)) => SECOND_WAIT,
         _ => run.outcome.allowance(),
     };
-    Ok(run_within(lab, suite, run.test, limit, Duration::ZERO)?.failure)
+    let finished = suite.capture(run.test, &[], Limits::for_test(limit))?;
+    // Libtest is content if it finds no test of that name.
+    if finished.stdout.trim_start().starts_with("running 0 tests") {
+        return Ok(Some(Failure::Verdict("there is no such test".to_owned())));
+    }
+    Ok(outcome(lab, suite, run.test, &finished, limit).failure)
 }
 
-fn run_within(
+/// What became of `test`, which had the time `limit`.
+fn outcome(
     lab: &Lab<'_>,
     suite: &Suite,
     test: TestId,
+    finished: &Finished,
     limit: Duration,
-    patience: Duration,
-) -> Result<TestOutcome> {
-    let limits = Limits {
-        patience,
-        ..Limits::for_test(limit)
-    };
-    let finished = suite.capture(test, &[], limits)?;
+) -> TestOutcome {
     // In company, the last panic may be that of another test.
     let has_company = suite[test].needs_company.load(Relaxed);
     let thread = has_company.then_some(&*suite[test].name);
     let waited = limit.max(Duration::from_secs(finished.time.as_secs()));
-    let mut failure = (!finished.passed()).then(|| failure(&finished, thread, waited));
+    let mut failure = (!finished.passed()).then(|| failure(finished, thread, waited));
     if let Some(Failure::Panic(panic)) = &mut failure
         && let Some(name) = lab.name_of(&panic.file)
     {
         panic.file = name;
     }
     let is_endless = finished.ending == Ending::TimedOut;
-    Ok(TestOutcome {
+    TestOutcome {
         time: if is_endless { limit } else { finished.time },
         failure,
-    })
+    }
 }
 
 fn failure(finished: &Finished, thread: Option<&str>, time: Duration) -> Failure {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use itertools::{Itertools, chain};
 use rayon::prelude::*;
 use repair_model::compiler::Texts;
-use repair_model::error::Result;
+use repair_model::error::{Error, Result};
 use repair_model::evidence::{Evidence, Failure, Hunk, Regression, Run, TestId};
 use repair_model::fault::Fault;
 use repair_model::findings::count;
@@ -37,13 +37,13 @@ pub fn find(
         return Ok(BTreeMap::new());
     };
     let mut old = revision.changed_sources(program)?;
-    old.retain(|path, _| !crate::locked(&lab.added_tests).contains(path));
+    old.retain(|path, _| lab.scratch.would_hold(path));
     let hunks = |(path, text): (&String, &Option<String>)| {
         let text = text.as_deref().unwrap_or_default();
         Some(Hunk::all(program, program.file(path)?.id, text))
     };
     let change = old.iter().filter_map(hunks).flatten().collect_vec();
-    let is_old = |run: &&Run| !is_new(program, &old, &change, run);
+    let is_old = |run: &&Run| !is_new(lab, program, &old, &change, run);
     let failing = evidence.failing().filter(is_old).collect_vec();
     if failing.is_empty() || !change.iter().any(|it| it.is_code) {
         return Ok(BTreeMap::new());
@@ -106,8 +106,9 @@ pub fn find(
     Ok(regressions)
 }
 
-/// Whether the test of `run` came with the `change`. Libtest would pass a test that it does not find.
+/// Whether the test of `run` came with the `change`.
 fn is_new(
+    lab: &Lab<'_>,
     program: &Program,
     old: &BTreeMap<String, Option<String>>,
     change: &[Hunk],
@@ -117,6 +118,15 @@ fn is_new(
         return false;
     };
     let (path, name) = (&program[file].path, &program[file].text[range.clone()]);
+    // The stand-in of a doc test has no past, so any new line of docs may be one of its own.
+    if crate::locked(&lab.added_tests).contains(path) {
+        let is_doc = |line: &str| {
+            ["///", "//!"]
+                .iter()
+                .any(|it| line.trim_start().starts_with(it))
+        };
+        return change.iter().any(|it| it.text(program).lines().any(is_doc));
+    }
     let mut texts = old.get(path).into_iter().flatten();
     change.iter().any(|it| it.overlaps(file, &range))
         && !texts.any(|text| expr::words(text).contains(&name))
@@ -140,11 +150,15 @@ fn relevant(
         let definition = hunk
             .definition(program)
             .and(change.iter().position(|it| it == hunk));
-        let mut sites = functions.iter().flat_map(|&it| program.sites_of(it));
-        let is_run = |site| run.visits(site) && hunk.changes(program, site);
+        let sites = function
+            .into_iter()
+            .flat_map(|it| program.sites_of(functions[it]));
+        let changed = sites.map(|it| it.0).filter(|&it| hunk.changes(program, it));
+        let changed = changed.collect_vec();
         Some(Candidate {
             item: function.or(definition.map(|it| functions.len() + it))?,
-            is_run: definition.is_some() || sites.any(|(site, _)| is_run(site)),
+            // One in a signature or inside a long string begins no statement.
+            is_run: changed.is_empty() || changed.iter().any(|&it| run.visits(it)),
         })
     };
     let code = change.iter().filter(|it| it.is_code);
@@ -215,7 +229,7 @@ impl Search<'_> {
     }
 }
 
-/// The tests of `runs` that no longer fail as they did, with `texts` in place.
+/// The tests of `runs` that pass or fail further down, with `texts` in place. Those must move no line.
 pub fn get_further(
     lab: &Lab<'_>,
     suite: &Suite,
@@ -228,7 +242,7 @@ pub fn get_further(
             .as_ref()
             .is_some_and(|all| match (&all[&run.test], &run.outcome.failure) {
                 (Some(Failure::Panic(now)), Some(Failure::Panic(before))) => {
-                    now.line != before.line
+                    now.file == before.file && now.line > before.line
                 }
                 (now, _) => now.is_none(),
             })
@@ -240,8 +254,11 @@ pub fn get_further(
 fn failures_with(lab: &Lab<'_>, suite: &Suite, runs: &[&Run], texts: &Texts) -> Result<Failures> {
     let targets = suite.targets_of(runs.iter().map(|it| it.test));
     // Half a change leaves things unused, and no lint may object to that.
-    if !lab.build(texts, Mode::Woven, &targets)?.is_empty() {
-        return Ok(None);
+    match lab.build(texts, Mode::Woven, &targets) {
+        Ok(errors) if errors.is_empty() => {}
+        Err(error @ Error::Interrupted) => return Err(error),
+        // Cargo may refuse old files beside new ones, such as two of one target.
+        _ => return Ok(None),
     }
     let failure = |run: &&Run| Ok((run.test, baseline::run_again(lab, suite, run)?));
     runs.par_iter()
@@ -255,6 +272,9 @@ fn is_alike(one: &Option<Failure>, other: &Option<Failure>) -> bool {
     match (one, other) {
         (Some(Failure::Panic(one)), Some(Failure::Panic(other))) => one.message == other.message,
         (Some(Failure::Timeout(_)), Some(Failure::Timeout(_))) => true,
+        (Some(Failure::Verdict(one)), Some(Failure::Verdict(other))) => {
+            one.split(" at ").next() == other.split(" at ").next()
+        }
         _ => one == other,
     }
 }

@@ -130,6 +130,13 @@ impl Scratch {
         slashed(real.strip_prefix(&self.root).ok()?)
     }
 
+    /// Whether a file called `name` would lie in the copy, and not behind a link that leads out of it.
+    pub fn would_hold(&self, name: &str) -> bool {
+        let mut folders = Path::new(name).ancestors().skip(1);
+        let nearest = folders.find(|it| self.root.join(it).symlink_metadata().is_ok());
+        nearest.is_some_and(|it| self.name_of(it).is_some())
+    }
+
     /// The texts that were laid out last.
     pub fn texts(&self) -> Texts {
         let text = |(name, file): (&String, &Changed)| (name.clone(), file.current.clone());
@@ -150,15 +157,18 @@ impl Scratch {
         }
         for (name, text) in texts {
             let path = self.root.join(name);
+            if changed.get(name).is_some_and(|it| it.current == *text) {
+                continue;
+            }
             let unchanged = || Changed {
                 original: fs::read(&path).ok(),
                 current: String::new(),
             };
             let file = changed.entry(name.clone()).or_insert_with(unchanged);
-            if file.current != *text {
-                replace(&path, text.as_bytes())?;
-                file.current.clone_from(text);
-            }
+            let folder = path.parent().unwrap_or(&self.root);
+            fs::create_dir_all(folder).during("create", folder)?;
+            replace(&path, text.as_bytes())?;
+            file.current.clone_from(text);
         }
         Ok(())
     }

@@ -10,6 +10,9 @@ use super::{Scene, behind, line, position, values};
 use crate::diagnose::passing_generated;
 use crate::diagnose::trail::{Call, Calls};
 
+/// The nearest call is sought in this many of the runs that enter the function.
+const MOST_RUNS: usize = 60;
+
 /// The visits of one call that have code.
 type Path<'a> = Vec<&'a Visit>;
 
@@ -67,11 +70,9 @@ fn nearest<'a>(scene: &Scene<'a>, failing: &Path<'_>) -> Option<(String, &'a Run
         tests,
         generated
     );
+    let runs = runs.filter(|(_, run)| entry.site().is_some_and(|it| run.visits(it)));
     let best_of = |(origin, run): (String, &'a Run)| {
-        let recording = run
-            .recording
-            .as_ref()
-            .filter(|_| entry.site().is_some_and(|it| run.visits(it)))?;
+        let recording = run.recording.as_ref()?;
         let calls = Calls::of(program, &recording.trail);
         let end = if run.failed() {
             calls.checked(program)
@@ -88,7 +89,10 @@ fn nearest<'a>(scene: &Scene<'a>, failing: &Path<'_>) -> Option<(String, &'a Run
         let (distance, path) = distances.min_by_key(|it| it.0)?;
         Some((distance, (origin, run, path)))
     };
-    let (distance, nearest) = runs.filter_map(best_of).min_by_key(|it| it.0)?;
+    let (distance, nearest) = runs
+        .take(MOST_RUNS)
+        .filter_map(best_of)
+        .min_by_key(|it| it.0)?;
     (distance > 0).then_some(nearest)
 }
 

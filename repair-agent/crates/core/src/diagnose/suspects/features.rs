@@ -79,6 +79,8 @@ const UNKNOWN: Distance = Distance {
     links: 6,
 };
 
+const MOST_OTHERS: usize = 50;
+
 /// One fault, and all that is known around it.
 #[derive(Clone, Copy)]
 pub(in crate::diagnose) struct Scene<'a> {
@@ -203,7 +205,9 @@ impl Scene<'_> {
         let others = evidence
             .failing()
             .filter(|it| !fault.tests.contains(&it.test));
-        let others = others.collect_vec();
+        // A share needs only a sample, and a broken suite may have thousands.
+        let stride = evidence.failing().count().div_ceil(MOST_OTHERS).max(1);
+        let others = others.step_by(stride).collect_vec();
         let stack = &fault.symptom.stack;
 
         let features = |site: SiteId| {

@@ -38,10 +38,8 @@ impl<'a> Calls<'a> {
             let deepest = visit.depth + usize::from(!visit.is_entry);
             open.truncate(open.partition_point(|&(depth, _)| depth < deepest));
             // An `async` function opens no frame, and so shares the depth of its caller.
-            let is_own = |&(depth, call): &(usize, usize)| {
-                depth == visit.depth && all[call].function == function
-            };
-            match open.iter().rposition(is_own) {
+            let level = open.partition_point(|&(depth, _)| depth < visit.depth);
+            match (level..open.len()).rfind(|&it| all[open[it].1].function == function) {
                 Some(own) => open.truncate(own + 1),
                 None => {
                     let outer = open.last().map(|&(_, call)| &all[call]);
