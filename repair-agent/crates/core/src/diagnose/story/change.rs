@@ -31,7 +31,7 @@ pub fn sentence(scene: &Scene<'_>) -> Option<String> {
         0 => String::new(),
         1 if undoing == breaking => ", and it passes with that undone".to_owned(),
         _ if undoing == breaking => ", and it passes with those undone".to_owned(),
-        ..=MOST_NAMED => format!(", and it passes with {} undone", name(undoing)),
+        few if few <= MOST_NAMED => format!(", and it passes with {} undone", name(undoing)),
         many => format!(", and it passes with {many} changes undone"),
     };
     Some(format!(

@@ -81,6 +81,9 @@ const UNKNOWN: Distance = Distance {
 
 const MOST_OTHERS: usize = 50;
 
+/// Some sites, each with its features.
+type Sites = Vec<(SiteId, Vec<f64>)>;
+
 /// One fault, and all that is known around it.
 #[derive(Clone, Copy)]
 pub(in crate::diagnose) struct Scene<'a> {
@@ -133,7 +136,7 @@ impl Scene<'_> {
         let breach = self.fault.symptom.breach.as_ref();
         let blamed = breach.filter(|it| it.blames_body).map(|it| it.function);
 
-        let clues = |(at, (id, sites)): (usize, &(FunctionId, Vec<(SiteId, Vec<f64>)>))| {
+        let clues = |(at, (id, sites)): (usize, &(FunctionId, Sites))| {
             let function = &program[*id];
             let greatest = |feature| {
                 sites
