@@ -120,8 +120,8 @@ fn moments<'a>(rows: impl Iterator<Item = &'a Row>, at: usize) -> (f64, f64) {
 fn with_many_faults_the_fit_gives_their_rates() {
     let group = |at: usize| {
         vec![
-            Choice::new(at % 5 > 0, &[1.0]),
-            Choice::new(at % 5 == 0, &[0.0]),
+            Choice::new(!at.is_multiple_of(5), &[1.0]),
+            Choice::new(at.is_multiple_of(5), &[0.0]),
         ]
     };
     let groups = (0..5000).map(group).collect_vec();
