@@ -15,7 +15,7 @@ use super::{Clues, Passing};
 use crate::diagnose::trail::{Distance, Slice};
 use crate::rank::features::{flag, scale};
 
-/// The features of a site. A function has the first [`SHARED`] too, each with the greatest value among its sites.
+/// The features of a site. A function has the first `SHARED` too, each with the greatest value among its sites.
 pub const STATEMENT: [&str; 19] = [
     "statement.failing",
     "statement.other_faults",
