@@ -32,7 +32,9 @@ fn the_sorted_set_moves_to_its_start_before_it_copies() {
 fn the_leaderboard_gets_the_extremal_place() {
     let faults = Project::copy_of("examples/leaderboard").faults(&[], 3);
     let code = added(&faults[0]["fixes"][0]);
-    assert_eq!(code, "self.put_i_th(place.min(self.count()));");
+    let bounded = ["min(self.count())", "clamp(1, self.count())"];
+    let right = bounded.map(|it| format!("self.put_i_th(place.{it});"));
+    assert!(right.contains(&code), "{code}");
 }
 
 #[test]

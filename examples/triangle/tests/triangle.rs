@@ -28,4 +28,5 @@ fn the_outer_sides_equal() {
 #[test]
 fn no_sides_equal() {
     assert_eq!(classify(2, 3, 4), Triangle::Scalene);
+    assert_eq!(classify(4, 3, 2), Triangle::Scalene);
 }
