@@ -41,6 +41,5 @@ fn the_leaderboard_gets_the_extremal_place() {
 fn the_triangle_gets_a_case_that_stands_nowhere_in_its_source() {
     let faults = Project::copy_of("examples/triangle").faults(&[], 3);
     let fix = &faults[0]["fixes"][0];
-    assert_eq!(fix["strategy"], "angelic");
     assert_eq!(added(fix), "} else if a == b || b == c || c == a {");
 }

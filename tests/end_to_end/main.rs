@@ -18,6 +18,7 @@ mod regressions;
 mod reports;
 #[cfg(target_os = "linux")]
 mod resilience;
+mod synthesis;
 mod toolchain;
 mod traces;
 mod workspaces;

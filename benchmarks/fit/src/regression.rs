@@ -10,7 +10,8 @@ use crate::data::{Example, Fix};
 ///
 /// Only candidates that pass are labelled, and few of those show a new panic or a changed state. So the numbers alone
 /// cannot say in which order to try edits, nor how much such rare signs count. None is of a regression.
-const STARTS: [(&str, f64); 10] = [
+const STARTS: [(&str, f64); 11] = [
+    ("edit.orphans", -0.8),
     ("edit.prior", 0.5),
     ("edit.suspicion", 0.5),
     ("panic.prior", 0.5),
@@ -31,6 +32,8 @@ fn stiffness(name: &str) -> f64 {
         Some((_, "bias")) => 0.01,
         // Every example has these, so the numbers say most about them.
         Some(("search" | "panic", _)) => 1.0,
+        // These also order the search. An unlikely edit is only tried, and so labelled, where no likely one has passed.
+        Some(("edit" | "kind", _)) => 40.0,
         _ => 5.0,
     }
 }

@@ -5,4 +5,5 @@
 pub mod diagnose;
 pub mod propose;
 pub mod rank;
+pub mod synthesis;
 pub mod trace_summary;

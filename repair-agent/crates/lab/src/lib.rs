@@ -13,6 +13,7 @@ mod git;
 pub mod interrupt;
 pub mod observe;
 mod process;
+mod rustfmt;
 mod suite;
 pub mod validate;
 mod workspace;

@@ -52,14 +52,14 @@ pub struct Constraint {
 }
 
 impl Constraint {
-    /// Whether `values`, one for each evaluation in `passing` and then in `cures`, follow a path for each test.
-    pub fn is_cured_by(&self, values: &[i128]) -> bool {
-        let mut rest = &values[self.passing.len()..];
+    /// Whether each test has a path that some code follows. It `gives` a value at a position among all steps of `cures`.
+    pub fn is_cured_by(&self, gives: &dyn Fn(usize, i128) -> bool) -> bool {
+        let mut next = 0;
         self.cures.iter().all(|paths| {
             let followed = paths.iter().filter(|path| {
-                let own;
-                (own, rest) = rest.split_at(path.len());
-                own.iter().copied().eq(path.iter().map(|step| step.value))
+                let start = next;
+                next += path.len();
+                (start..).zip(*path).all(|(at, step)| gives(at, step.value))
             });
             followed.count() > 0
         })

@@ -3,9 +3,13 @@
 use std::any::TypeId;
 use std::cell::Cell;
 use std::fs::File;
+use std::future::Future;
 use std::panic::{self, AssertUnwindSafe};
+use std::pin::pin;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
 
 use crate::arguments::Arguments;
 use crate::excuse::{self, Excuse, Facts};
@@ -15,6 +19,9 @@ use crate::wire::{CallOutcome, Crash, Step, Token};
 
 /// The steps that a call may take before it counts as endless.
 pub const FUEL: u64 = 100_000;
+
+/// A future that only yields is done long before this.
+const MOST_POLLS: usize = 1_000;
 
 /// How many calls were begun. A watchdog ends the process if this stands still.
 pub static CALLS: AtomicU64 = AtomicU64::new(0);
@@ -150,6 +157,21 @@ impl<'a> Executor<'a> {
         objects.sort_by_key(|&(id, _)| id);
         objects
     }
+}
+
+/// What `future` gives, unless it waits for something that a driver will never do.
+pub fn block_on<F: Future>(future: F) -> Option<F::Output> {
+    struct Idle;
+    impl Wake for Idle {
+        fn wake(self: Arc<Self>) {}
+    }
+    let (waker, mut future) = (Waker::from(Arc::new(Idle)), pin!(future));
+    (0..MOST_POLLS).find_map(
+        |_| match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(output) => Some(output),
+            Poll::Pending => None,
+        },
+    )
 }
 
 /// Whether `message` is that of a precondition of the function called `name`.

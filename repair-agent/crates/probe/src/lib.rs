@@ -23,7 +23,7 @@ pub mod wire;
 pub use arguments::{leak, Arguments, Shown};
 pub use driver::{drive, HUNG};
 pub use excuse::Excuse;
-pub use executor::Operation;
+pub use executor::{block_on, Operation};
 pub use explorer::has_large_number;
 pub use force::{before_force, force, Force, MOST_EVALUATIONS};
 pub use samples::{ask, reader, sample, UNWANTED};

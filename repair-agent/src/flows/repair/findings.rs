@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::{Itertools, chain};
+use itertools::{Itertools, chain, iproduct};
 use repair_core::diagnose::Diagnosis;
 use repair_core::diagnose::stale::Intent;
 use repair_core::rank::ScoredFix;
 use repair_core::rank::choose::Choice;
 use repair_lab::explore::Corpus;
-use repair_lab::interrupt;
+use repair_lab::{Workspace, interrupt};
 use repair_model::findings::{
-    CONTRAST, Event, Events, Finding, Findings, Fix, FixKind, Suspect, TaskKind, count,
+    CONTRAST, Change, Event, Events, Finding, Findings, Fix, FixKind, Suspect, TaskKind, count,
     fingerprints,
 };
-use repair_syntax::source::Program;
+use repair_syntax::source::{Edit, Program};
 
 use super::search::SearchResult;
 use super::shortlist::Confirmed;
@@ -110,6 +110,45 @@ pub fn of(
         sources: fingerprints(program),
         ..Findings::default()
     }
+}
+
+/// Gives each fix rustfmt's layout, unless that would bring it too near to a fix of another fault to be applied with it.
+pub fn lay_out(workspace: &Workspace, findings: &mut Findings) {
+    let changes = |fault: &Finding| {
+        fault
+            .fixes
+            .iter()
+            .flat_map(|it| it.changes.clone())
+            .collect_vec()
+    };
+    let all = findings.faults.iter().map(changes).collect_vec();
+    for (position, fault) in findings.faults.iter_mut().enumerate() {
+        let others = || {
+            all.iter()
+                .enumerate()
+                .filter(|it| it.0 != position)
+                .flat_map(|it| it.1)
+        };
+        for change in fault.fixes.iter_mut().flat_map(|it| &mut it.changes) {
+            if let Some(laid_out) = workspace
+                .laid_out(change)
+                .filter(|it| !others().any(|other| adjoin(it, other)))
+            {
+                *change = laid_out;
+            }
+        }
+    }
+}
+
+/// Whether no unchanged line lies between some edits of both.
+fn adjoin(one: &Change, other: &Change) -> bool {
+    let is_near = |(a, b): (&Edit, &Edit)| {
+        let gap = a.range.end.min(b.range.end)..a.range.start.max(b.range.start);
+        one.before
+            .get(gap)
+            .is_none_or(|it| it.matches('\n').count() < 2)
+    };
+    one.path == other.path && iproduct!(&one.edits, &other.edits).any(is_near)
 }
 
 /// A test of the call that tells the first two of `fixes` apart, if they are close.

@@ -115,6 +115,7 @@ fn repair_suite(
         let mut result = find_fixes(lab, &diagnosis, &validator, deadline, inspect)?;
         let stale = stale::review(lab, suite, &diagnosis, &mut result.chosen)?;
         findings = findings::of(&diagnosis, generated.map(|it| &it.0), result, &stale, notes);
+        findings::lay_out(lab.workspace, &mut findings);
         flaky_docs.extend(validator.flaky_docs());
     }
     let flaky = suite.flaky_names();

@@ -85,6 +85,11 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
                 culprits.min_by_key(|it| it.file.line_of(it.range().start).abs_diff(panic.line));
             culprit.or(Some(program.node(program[site].node)))
         }
+        // A generated call gives no column, and an `async fn` has no frame.
+        None if panic.column.is_none() => program.file(&panic.file).map(|file| {
+            let line = file.covering(&file.line_range(panic.line));
+            line.descendants().find(raises).unwrap_or(line)
+        }),
         // The call of a macro that declares tests says less than the test's own name.
         None if located.is_some_and(|it| declares_test(program, it, run)) => None,
         _ => located,

@@ -27,6 +27,7 @@ use rayon::prelude::*;
 use repair_model::fault::{Fault, Symptom};
 use repair_model::findings::{Insight, Suspect};
 
+pub(crate) use background::on;
 pub use background::{Background, definition};
 pub use blame::symptom;
 pub use mismatch::Mismatch;

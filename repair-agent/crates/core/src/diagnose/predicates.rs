@@ -1,15 +1,16 @@
 //! The predicates that may describe a failing state at a site.
 
-use itertools::{Itertools, iproduct};
+use itertools::iproduct;
 use repair_model::evidence::{Sample, Term};
-use repair_syntax::logic::{Formula, Sum};
+use repair_syntax::logic::Formula;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Kind, Node, Program};
 
 use super::background::{self, Background};
+use crate::synthesis::{self, Expression, Synthesiser};
 
-/// Comparisons grow with the square of this.
-const MOST_INTEGERS: usize = 12;
+/// That of an equation of two terms. Sums are too easily a coincidence.
+const MOST_COST: f64 = 2.15;
 
 /// A condition over the terms of a site.
 #[derive(Debug, Clone)]
@@ -48,65 +49,36 @@ pub fn holding(
     terms: &[(Term, bool)],
     state: &Sample,
 ) -> Vec<Predicate> {
-    let values = || state.values.iter();
-    let recorded = || values().map(|(&position, &value)| (&terms[position].0, value));
     // A query says in the type's own words what a field or a comparison says too.
-    let truths = recorded()
-        .filter(|(term, _)| term.ty.is("bool"))
-        .sorted_by_key(|(term, _)| (term.depth, !term.is_call));
-    let truths = truths.map(|(term, value)| {
-        let predicate = Predicate {
-            code: term.code.clone(),
-            opposite: term.code.negated(),
-            formula: Formula::Atom(term.code.text.clone()),
-        };
-        if value == 0 {
-            predicate.negated()
-        } else {
-            predicate
+    let cost = |term: &Term| match term.ty.is("bool") {
+        true => Some(0.1 * term.depth as f64 + if term.is_call { 0.0 } else { 0.05 }),
+        false => term.ty.is_integer().then_some(1.0),
+    };
+    let row = synthesis::row(state);
+    let mut leaves = synthesis::leaves(terms.iter().map(|it| &it.0), cost);
+    leaves.retain(|it| it.value(&row).is_ok());
+    let conditions = Synthesiser::new(leaves)
+        .conditions(MOST_COST, &[])
+        .into_iter();
+    // That a number is not 0 or not another, or how it lies to 1, sets few runs apart and explains none.
+    let is_telling = |it: &Expression| match it.operation() {
+        Some((operator, [_, right])) if right.is_constant() => {
+            right.code.text == "0" && ["==", "<"].contains(&operator)
         }
-    });
-    let integers = recorded()
-        .filter(|(term, _)| term.ty.is_integer())
-        .take(MOST_INTEGERS)
-        .collect_vec();
-    let signs = integers.iter().filter_map(|&(term, value)| match value {
-        0 => compare(term, "==", None),
-        ..0 => compare(term, "<", None),
-        _ => None,
-    });
-    let pairs = integers
-        .iter()
-        .cartesian_product(&integers)
-        .filter(|(a, b)| a.0.ty == b.0.ty && a.0.code != b.0.code);
-    let orders = pairs.filter(|(a, b)| a.1 >= b.1).flat_map(|(a, b)| {
-        let operators = if a.1 == b.1 {
-            [">=", "=="]
-        } else {
-            [">", ">="]
-        };
-        operators
-            .into_iter()
-            .filter_map(|operator| compare(a.0, operator, Some(b.0)))
-    });
+        Some((operator, _)) => operator != "!=",
+        None => true,
+    };
+    let predicate = |it: Expression| {
+        let it = it.without('<');
+        Predicate::new(background, it.code.clone(), it.negated().code)
+    };
+    let holding = conditions
+        .filter(|it| it.holds(&row) && is_telling(it))
+        .map(predicate);
     let implications = terms
         .iter()
         .flat_map(|(object, _)| mined(program, background, object));
-    truths
-        .chain(signs)
-        .chain(orders)
-        .chain(implications)
-        .collect()
-}
-
-fn compare(left: &Term, operator: &str, right: Option<&Term>) -> Option<Predicate> {
-    let code = right.map_or(Code::atom("0"), |it| it.code.clone());
-    let sum = right.map_or(Sum::number(0), |it| Sum::term(&it.code.text));
-    Some(Predicate {
-        formula: Formula::compare(&Sum::term(&left.code.text), operator, &sum)?,
-        opposite: left.code.binary(expr::opposite(operator), &code),
-        code: left.code.binary(operator, &code),
-    })
+    holding.chain(implications).collect()
 }
 
 /// The ways in which the implications in the contracts of `object`, and their three mutations, are broken.
@@ -137,6 +109,7 @@ fn mined(program: &Program, background: &Background, object: &Term) -> Vec<Predi
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
     use repair_model::evidence::{Types, terms};
 
     use super::*;

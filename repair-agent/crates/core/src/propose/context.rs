@@ -1,16 +1,21 @@
 //! A suspect site, with all that a strategy may know about it.
 
+use std::cell::OnceCell;
+
 use itertools::{Itertools, chain};
 use repair_model::evidence::{Point, Term, Types, Visit, shown, terms};
 use repair_model::fault::{Breach, Symptom};
+use repair_model::findings::FaultKind;
 use repair_syntax::patterns::PatternSet;
-use repair_syntax::source::expr::{self, Code};
+use repair_syntax::source::expr::{self, Code, Precedence};
 use repair_syntax::source::{
     Constant, Function, Kind, Node, Program, SiteId, SiteKind, Ty, layout, scope,
 };
 
+use super::synthesised::States;
 use super::{Donors, Proposal, nodes};
 use crate::diagnose::{Background, Mismatch, Model, Profile, RequiredCondition};
+use crate::synthesis::{Expression, Synthesiser};
 
 /// What is known beyond the source.
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +38,28 @@ pub struct FaultContext<'a> {
     pub trail: &'a [Visit],
     /// What sets the failing state apart at the site.
     pub profile: Option<&'a Profile>,
+}
+
+impl<'a> FaultContext<'a> {
+    /// One that knows of no failure.
+    pub fn new(
+        types: &'a Types,
+        model: &'a Model,
+        donors: &'a Donors,
+        patterns: &'a PatternSet,
+    ) -> Self {
+        Self {
+            types,
+            model,
+            donors,
+            patterns,
+            symptom: None,
+            test: None,
+            mismatches: &[],
+            trail: &[],
+            profile: None,
+        }
+    }
 }
 
 /// A condition that marks the failing state.
@@ -62,6 +89,12 @@ pub struct SiteContext<'a> {
     pub(crate) node: Node<'a>,
     pub(crate) function: &'a Function,
     pub(crate) terms: Vec<Term>,
+    pub(crate) states: States,
+    /// Code that all evidence is assumed to speak for, where there are no runs.
+    pub(super) favoured: &'a str,
+    pub(super) synthesiser: OnceCell<Synthesiser<'a>>,
+    pub(super) exits: OnceCell<Vec<(String, f64)>>,
+    test_texts: OnceCell<Vec<String>>,
 }
 
 impl<'a> SiteContext<'a> {
@@ -84,6 +117,11 @@ impl<'a> SiteContext<'a> {
             node: program.node(program[site].node),
             function: &program[program[site].function],
             terms,
+            states: States::default(),
+            favoured: "",
+            synthesiser: OnceCell::new(),
+            exits: OnceCell::new(),
+            test_texts: OnceCell::new(),
         }
     }
 
@@ -101,6 +139,22 @@ impl<'a> SiteContext<'a> {
     pub(crate) fn own_breach(&self) -> Option<&'a Breach> {
         let breach = self.symptom?.breach.as_ref();
         breach.filter(|it| it.blames_body && it.function == self.program[self.site].function)
+    }
+
+    /// Whether the function only called one that broke its promise, though it got all that it asks for.
+    pub(crate) fn is_excused(&self) -> bool {
+        let own = self.program[self.site].function;
+        self.symptom.is_some_and(|it| {
+            let blames_other = it
+                .breach
+                .as_ref()
+                .is_some_and(|it| it.blames_body && it.function != own);
+            blames_other
+                && it
+                    .stack
+                    .iter()
+                    .any(|&frame| self.program[frame].function == own)
+        })
     }
 
     /// The clause that this function broke on its way out, if the site is its last chance to keep it.
@@ -124,7 +178,15 @@ impl<'a> SiteContext<'a> {
             .map(|clause| FailingCondition {
                 code: expr::negation(clause, &|_| None),
                 opposite: Code::of(clause),
-                weight: 0.3,
+                // To put an invariant right by force would silence it whatever had gone wrong.
+                weight: if self
+                    .symptom
+                    .is_some_and(|it| it.kind == FaultKind::Invariant)
+                {
+                    0.06
+                } else {
+                    0.3
+                },
             });
         let causes = self.profile.iter().flat_map(|it| &it.causes);
         let causes = causes.zip(1..).map(|(cause, rank)| {
@@ -133,7 +195,7 @@ impl<'a> SiteContext<'a> {
             let trust = if cause.is_sufficient {
                 0.9
             } else if cause.predicate.code.text.contains(' ') {
-                0.06 * support
+                0.06 * support * (1.0 + (cause.failing.0 as f64).ln())
             } else {
                 0.25 * support
             };
@@ -206,10 +268,18 @@ impl<'a> SiteContext<'a> {
         self.program.node(self.function.body)
     }
 
-    /// The expressions that the site evaluates.
+    /// The nodes that the site evaluates; all of them, where `node` is a clause.
+    pub(crate) fn own_nodes(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        let (program, site) = (self.program, self.site);
+        let is_clause = program[site].node != self.node.id();
+        self.node
+            .descendants()
+            .filter(move |&it| is_clause || program.site_around(it) == Some(site))
+    }
+
+    /// The expressions among them.
     pub(crate) fn expressions(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        let nodes = self.program.own_nodes(self.site);
-        nodes.filter(|&node| expr::is_expression(node))
+        self.own_nodes().filter(|&node| expr::is_expression(node))
     }
 
     /// Those of them that are of `kind`.
@@ -243,7 +313,7 @@ impl<'a> SiteContext<'a> {
     }
 
     /// What the string and character literals of the failing test say.
-    pub(crate) fn test_texts(&self) -> Vec<String> {
+    pub(crate) fn test_texts(&self) -> &[String] {
         let text = |literal: Node<'_>| match syn::parse_str(literal.text()).ok()? {
             syn::Lit::Str(it) => Some(it.value()),
             syn::Lit::ByteStr(it) => String::from_utf8(it.value()).ok(),
@@ -255,7 +325,33 @@ impl<'a> SiteContext<'a> {
             .test
             .iter()
             .flat_map(|&it| nodes::of_kind(it, Kind::Literal));
-        literals.filter_map(text).collect()
+        self.test_texts
+            .get_or_init(|| literals.filter_map(text).collect())
+    }
+
+    /// How much likelier `code` is for naming a variant or a constant that the failing test names too.
+    pub(crate) fn expectation(&self, code: &str) -> f64 {
+        let test = self.test.map_or("", Node::text);
+        let name = code
+            .split(['(', '{'])
+            .next()
+            .and_then(|it| expr::words(it).last());
+        let is_named = name.is_some_and(|it| {
+            it.starts_with(char::is_uppercase) && expr::words(test).contains(&it)
+        });
+        if is_named { 4.0 } else { 1.0 }
+    }
+
+    /// How likely `expression` is to be meant, before any run.
+    pub(crate) fn weight(&self, expression: &Expression) -> f64 {
+        let code = &expression.code.text;
+        expression.odds()
+            * self.expectation(code)
+            * if self.favoured.contains(code) {
+                1e3
+            } else {
+                1.0
+            }
     }
 
     /// Whether nothing reads the variable of `term`, which was then most likely meant to be read somewhere.
@@ -296,6 +392,39 @@ impl<'a> SiteContext<'a> {
         Some(Proposal::new(edits, prior, summary))
     }
 
+    /// The same, and as the `else` of an `if` that ends there.
+    pub(crate) fn insertions(&self, code: &str, prior: f64, summary: String) -> Vec<Proposal> {
+        let otherwise = self.as_else(code, 0.4 * prior, &summary);
+        chain(self.insertion(code, prior, summary), otherwise).collect()
+    }
+
+    /// The proposal to run `code` where the `if` in front of the site, which has no `else`, does not apply.
+    pub(crate) fn as_else(&self, code: &str, prior: f64, summary: &str) -> Option<Proposal> {
+        let branch = self.previous()?.child(0)?;
+        let (condition, block) = branch.operands()?;
+        let is_open = branch.kind() == Kind::If && block.next().is_none() && !expr::diverges(block);
+        let edit = is_open.then(|| layout::add_else(branch, code))?;
+        Some(Proposal::new(
+            [edit],
+            prior,
+            format!("{summary} unless {}", quoted(condition.text())),
+        ))
+    }
+
+    /// The statement that runs right before the site in its block.
+    pub(crate) fn previous(&self) -> Option<Node<'a>> {
+        match self.kind() {
+            SiteKind::End => self.node.children().last(),
+            SiteKind::Statement => self.node.previous(),
+            SiteKind::Expression => None,
+        }
+    }
+
+    /// Whether the site is one of the few that stand for all places in its block where state could be set.
+    pub(crate) fn is_boundary(&self) -> bool {
+        self.is_at_end_of_block() || self.node.previous().is_none() || self.leads_to_failure()
+    }
+
     /// The code that each frame of the failure's stack was at, innermost first.
     pub(crate) fn frames(&self) -> impl Iterator<Item = Node<'a>> {
         let stack = self.symptom.into_iter().flat_map(|it| &it.stack);
@@ -333,7 +462,15 @@ pub(crate) fn replacements(
 
 /// A [`replacement`] with a summary of its own.
 pub(crate) fn rewrite(node: Node<'_>, code: &Code, prior: f64, summary: String) -> Proposal {
-    Proposal::new([code.replacing(node)], discounted(node, prior), summary)
+    // What holds together by itself needs no parentheses.
+    let whole = expr::with_parentheses(node)
+        .last()
+        .filter(|_| code.precedence == Precedence::TIGHT);
+    Proposal::new(
+        [code.replacing(whole.unwrap_or(node))],
+        discounted(node, prior),
+        summary,
+    )
 }
 
 /// The proposal to join `test` to `condition` by `operator`.

@@ -76,15 +76,8 @@ pub fn covering(
         let model = &Model::default();
         for site in sites(program, &script) {
             let context = FaultContext {
-                mismatches: &[],
-                trail: &[],
-                types,
-                model,
-                donors,
-                patterns,
-                symptom: None,
                 test: added.first().copied(),
-                profile: None,
+                ..FaultContext::new(types, model, donors, patterns)
             };
             let candidates = assumed(program, site, context, &added);
             if let Some(found) = candidates.into_iter().find(covers) {
@@ -122,7 +115,11 @@ fn assumed(
             .chain(node.descendants())
     });
     let parts = parts.unique_by(|it| it.id()).collect_vec();
-    let predicates = parts.iter().filter(|&&it| angelic::is_predicate(&bare, it));
+    let predicates = parts.iter().filter(|&&it| {
+        let read = bare.read(it);
+        (read.ty.is("bool") || expr::is_comparison(it.label()) || it.label().starts_with("is_"))
+            && bare.synthesiser().may_build(&read)
+    });
     let profile = Profile::assuming(bare.background.clone(), predicates.copied());
     let symptom = Symptom {
         kind: FaultKind::Assertion,
@@ -132,13 +129,16 @@ fn assumed(
         breach: None,
     };
     let context = FaultContext {
-        mismatches: &[],
-        trail: &[],
         symptom: Some(&symptom),
         profile: Some(&profile),
         ..context
     };
-    let ctx = SiteContext::new(program, site, context);
+    let mut ctx = SiteContext::new(program, site, context);
+    let statements = added.first().into_iter().flat_map(|it| it.ancestors());
+    ctx.favoured = statements
+        .take_while_inclusive(|it| it.parent_kind() != Some(Kind::Block))
+        .last()
+        .map_or("", Node::text);
     [
         super::candidates(&ctx),
         patterns::assumed(&ctx),
@@ -172,7 +172,12 @@ fn sites(program: &Program, script: &[Action<'_>]) -> Vec<SiteId> {
         let beside = beside.filter(|sibling| sibling.parent_kind() == Some(Kind::Block));
         let is_inner = matches!(action, Action::Update { .. });
         let around = beside.chain(node.parent()).filter(move |_| !is_inner);
-        chain!([node], around)
+        // An `else` is proposed at the statement that follows it.
+        let behind = node
+            .parent()
+            .filter(|_| node.kind() == Kind::If)
+            .and_then(Node::next);
+        chain!([node], around, behind)
     });
     let sites = near.flat_map(|node| chain!(program.site_at(node), program.site_around(node)));
     sites.unique().collect()
@@ -277,9 +282,13 @@ impl Shelf {
         assert_eq!(replacing(".min(7)", ".pow(7)"), None);
         assert_eq!(replacing("free: usize", "free: u64"), None);
         for (old, added, strategy) in [
-            ("&& is_new", "&& count != self.free", Some("angelic")),
+            ("&& is_new", "&& count != self.free", Some("condition")),
             ("&& is_new", "&& is_prime(count)", None),
-            ("self.used += 1;", "self.is_sorted = false;", Some("reuse")),
+            (
+                "self.used += 1;",
+                "self.is_sorted = false;",
+                Some("statement"),
+            ),
             ("self.used += 1;", "self.rebuild(count);", None),
         ] {
             let after = SHELF.replacen(old, &format!("{old} {added}"), 1);

@@ -5,6 +5,7 @@
 
 mod context;
 mod covering;
+mod exits;
 pub mod experiments;
 mod from_change;
 mod from_crate;
@@ -13,18 +14,17 @@ mod mutations;
 mod nodes;
 mod queue;
 mod suspect_sites;
-mod synthesis;
+mod synthesised;
 #[cfg(test)]
 mod testing;
 
 use repair_model::candidate::{Candidate, Effect, Part};
 use repair_syntax::source::{Edit, Kind, expr};
 
-use self::from_crate::{donors, lookups, reuse};
+use self::from_crate::{donors, reuse};
 use self::from_failure::{expected, extremes, guards, missing_calls, patterns, promises};
-use self::mutations::{
-    cases, casts, flow, literals, names, operators, ranges, structure, variables,
-};
+use self::mutations::{cases, casts, flow, literals, names, operators, ranges, structure};
+use self::synthesised::{conditions, statements, steps, values};
 
 pub use context::{FaultContext, SiteContext};
 pub use covering::covering;
@@ -36,25 +36,34 @@ pub use suspect_sites::SuspectSites;
 
 type Strategy = fn(&SiteContext<'_>) -> Vec<Proposal>;
 
-const STRATEGIES: &[(&str, Strategy)] = &[
+/// Those that edit an expression, and so suit a clause too.
+const EDITS: &[(&str, Strategy)] = &[
     ("operator", operators::propose),
     ("literal", literals::propose),
-    ("expected", expected::propose),
-    ("variable", variables::propose),
+    ("variable", values::propose),
     ("range", ranges::propose),
+    ("structure", structure::propose),
+    ("name", names::propose),
+    ("case", cases::propose),
+];
+
+const STRATEGIES: &[(&str, Strategy)] = &[
+    ("expected", expected::propose),
     ("guard", guards::propose),
     ("schema", missing_calls::propose),
     ("flow", flow::propose),
     ("extreme", extremes::propose),
     ("promise", promises::propose),
-    ("structure", structure::propose),
-    ("name", names::propose),
     ("cast", casts::propose),
     (patterns::NAME, patterns::propose),
     ("reuse", reuse::propose),
-    ("lookup", lookups::propose),
-    ("case", cases::propose),
+    ("step", steps::propose),
+    ("condition", conditions::propose),
+    ("statement", statements::propose),
 ];
+
+/// Those that change a calculation with no look at its values.
+const BLIND: [&str; 5] = ["operator", "literal", "range", "structure", "case"];
 
 /// What a strategy says of a candidate.
 #[derive(Debug)]
@@ -93,14 +102,16 @@ impl Proposal {
                 effect => effect,
             },
             strategy,
-            prior: self.prior,
+            prior: self.prior * if ctx.is_excused() { 0.3 } else { 1.0 },
             summary: self.summary,
         }
     }
 
-    /// Marks it as changing what is stored.
-    fn storing(mut self) -> Self {
-        self.effect = Effect::State;
+    /// Marks it as changing what is stored, if its new `statement` does.
+    fn storing(mut self, statement: &str) -> Self {
+        if statement.starts_with("self.") {
+            self.effect = Effect::State;
+        }
         self
     }
 
@@ -115,9 +126,20 @@ impl Proposal {
 
 /// All that the strategies propose at the site of `ctx`.
 pub fn candidates(ctx: &SiteContext<'_>) -> Vec<Candidate> {
-    let mut candidates = Vec::new();
-    for &(strategy, propose) in STRATEGIES {
-        candidates.extend(propose(ctx).into_iter().map(|it| it.at(ctx, strategy)));
-    }
-    candidates
+    [edits(ctx), ask(ctx, STRATEGIES)].concat()
+}
+
+fn edits(ctx: &SiteContext<'_>) -> Vec<Candidate> {
+    ask(ctx, EDITS)
+}
+
+fn ask(ctx: &SiteContext<'_>, strategies: &[(&'static str, Strategy)]) -> Vec<Candidate> {
+    let answer = |&(name, propose): &(_, Strategy)| {
+        let mut proposals = propose(ctx);
+        if BLIND.contains(&name) {
+            ctx.weigh_by_values(&mut proposals);
+        }
+        proposals.into_iter().map(move |it| it.at(ctx, name))
+    };
+    strategies.iter().flat_map(answer).collect()
 }

@@ -1,6 +1,11 @@
 //! Questions about syntax that several strategies ask.
 
-use repair_syntax::source::{Kind, Node, expr};
+use std::ops::Range;
+
+use itertools::Itertools;
+use repair_syntax::source::{Kind, Node, Ty, Variant, expr, tokens};
+
+use super::SiteContext;
 
 /// The nodes of `kind` among `root` and all under it, in source order.
 pub fn of_kind(root: Node<'_>, kind: Kind) -> impl Iterator<Item = Node<'_>> {
@@ -33,4 +38,61 @@ pub fn has_base(node: Node<'_>, text: &str) -> bool {
 /// Whether some part of `node` is one of `names`.
 pub fn mentions(node: Node<'_>, names: &[&str]) -> bool {
     node.descendants().any(|part| names.contains(&part.text()))
+}
+
+/// Whether `arm` takes whatever is left.
+pub fn is_catch_all(arm: Node<'_>) -> bool {
+    let is_name = |pattern: Node<'_>| {
+        pattern
+            .child(0)
+            .is_some_and(|it| it.kind() == Kind::Binding && it.label() == pattern.text())
+    };
+    arm.child(2).is_none()
+        && arm
+            .child(0)
+            .is_some_and(|it| it.text() == "_" || is_name(it))
+}
+
+/// A place at which a variant of one of the crate's enums is named.
+pub struct Mention<'a> {
+    /// What stands in front of the `::`, and the bytes of what stands behind it.
+    pub owner: &'a str,
+    pub name: Range<usize>,
+    pub own: &'a Variant,
+    /// All variants of its enum.
+    pub others: &'a [Variant],
+}
+
+/// The variants that `node` itself names, if it is a path, a pattern, a struct literal or a `matches!`.
+pub fn variants<'a>(ctx: &SiteContext<'a>, node: Node<'a>) -> Vec<Mention<'a>> {
+    let is_pattern = matches!(node.kind(), Kind::Path | Kind::Pattern | Kind::Struct)
+        || node.label() == "matches";
+    let text = if is_pattern { node.text() } else { "" };
+    let mention = |((_, owner), (_, first), (_, second), (at, name)): (
+        (_, &'a str),
+        (_, _),
+        (_, _),
+        (usize, &str),
+    )| {
+        let start = node.range().start + at;
+        let range = start..start + name.len();
+        let ty = ctx
+            .function
+            .owner_name()
+            .filter(|_| owner == "Self")
+            .unwrap_or(owner);
+        let is_own = (first, second) == (":", ":") && node.children().all(|it| !it.holds(&range));
+        let others = ctx.program.variants(&is_own.then(|| Ty::new(ty))?);
+        let own = others.iter().find(|it| it.name == name)?;
+        Some(Mention {
+            owner,
+            name: range,
+            own,
+            others,
+        })
+    };
+    tokens::spanned(text)
+        .tuple_windows()
+        .filter_map(mention)
+        .collect()
 }

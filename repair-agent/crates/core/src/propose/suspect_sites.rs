@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 use repair_model::candidate::Candidate;
-use repair_model::evidence::Regression;
-use repair_model::fault::Fault;
+use repair_model::evidence::{Regression, Types};
+use repair_model::fault::{Breach, Fault};
 use repair_syntax::patterns::PatternSet;
-use repair_syntax::source::{Node, SiteId, tokens};
+use repair_syntax::source::{Node, SiteId, idioms, tokens};
 
+use super::synthesised::States;
 use super::{Donors, FaultContext, SiteContext, Twins, from_change};
 use crate::diagnose::{Diagnosis, Mismatch};
 use crate::rank::features::{self, Features, Surroundings};
@@ -47,6 +48,11 @@ impl<'a> SuspectSites<'a> {
         }
         let program = diagnosis.program;
         let files = sites.keys().map(|&it| program[it].node.file);
+        // No test need reach the other places of a mistake.
+        let suspect_files: HashSet<_> = files.clone().collect();
+        let in_files = program
+            .sites()
+            .filter(|(_, it)| suspect_files.contains(&it.node.file));
         let test_of = |fault: &Fault| {
             let mut runs = fault.runs(diagnosis.evidence);
             let test = runs.find_map(|run| program.test_named(&run.name));
@@ -62,8 +68,8 @@ impl<'a> SuspectSites<'a> {
                     .map(|it| Mismatch::all(program, &it.symptom)),
             ),
             phrases: Phrases::of(files.clone().unique().map(|it| &program[it])),
+            twins: Twins::new(program, in_files.map(|(site, _)| site)),
             donors: Donors::new(program, &diagnosis.evidence.types, files),
-            twins: Twins::new(program, sites.keys().copied()),
             diagnosis,
             patterns,
             sites,
@@ -79,6 +85,22 @@ impl<'a> SuspectSites<'a> {
             weighed.extend(restoring.into_iter().map(|it| (self.weight(&it), it)));
         }
         weighed
+    }
+
+    /// The edits that the strategies for code would make in the violated part of a clause.
+    pub(super) fn clause_edits(&self, breach: &Breach) -> Vec<Candidate> {
+        let program = self.diagnosis.program;
+        let types = Types::declared(program, [breach.function]);
+        let context = FaultContext::new(&types, &self.diagnosis.model, &self.donors, self.patterns);
+        let edits = |entry| {
+            let mut ctx = SiteContext::new(program, entry, context);
+            ctx.node = program.node(breach.conjunct);
+            super::edits(&ctx)
+        };
+        program
+            .entry(breach.function)
+            .map(edits)
+            .unwrap_or_default()
     }
 
     /// The plain undoing of each change that has broken a test.
@@ -98,10 +120,17 @@ impl<'a> SuspectSites<'a> {
     /// Gives `candidates` their weights, and adds each once more with the same edit in its twins.
     pub(super) fn weigh(&self, mut candidates: Vec<Candidate>) -> Vec<(f64, Candidate)> {
         candidates.retain(|it| self.is_plausible(it));
+        candidates.par_iter_mut().for_each(|it| self.tidy(it));
         let repeated = candidates.par_iter().filter_map(|it| self.twins.extend(it));
         candidates.extend(repeated.collect::<Vec<_>>());
         let weighed = candidates.into_par_iter().map(|it| (self.weight(&it), it));
         weighed.collect()
+    }
+
+    fn tidy(&self, candidate: &mut Candidate) {
+        for part in &mut candidate.parts {
+            part.edits = idioms::tidied(&self.diagnosis.program[part.file], &part.edits);
+        }
     }
 
     fn weight(&self, candidate: &Candidate) -> f64 {
@@ -120,6 +149,7 @@ impl<'a> SuspectSites<'a> {
     /// All that the strategies propose at `site`, however unlikely.
     pub fn all_at(&self, site: SiteId) -> Vec<Candidate> {
         let mut candidates = super::candidates(&self.context(site));
+        candidates.iter_mut().for_each(|it| self.tidy(it));
         let repeated = candidates.iter().filter_map(|it| self.twins.extend(it));
         candidates.extend(repeated.collect_vec());
         candidates
@@ -162,14 +192,21 @@ impl<'a> SuspectSites<'a> {
         let context = FaultContext {
             mismatches: &self.mismatches[self.sites[&site].1],
             trail: recordings.next().map_or(&[], |it| &it.trail),
-            types: &evidence.types,
-            model: &self.diagnosis.model,
-            donors: &self.donors,
-            patterns: self.patterns,
             symptom: Some(&fault.symptom),
             test: self.tests[self.sites[&site].1].0,
             profile: self.diagnosis.profiles[self.sites[&site].1].get(&site),
+            ..FaultContext::new(
+                &evidence.types,
+                &self.diagnosis.model,
+                &self.donors,
+                self.patterns,
+            )
         };
-        SiteContext::new(program, site, context)
+        let mut ctx = SiteContext::new(program, site, context);
+        let failing = fault
+            .runs(evidence)
+            .flat_map(|it| it.samples(site).iter().rev());
+        ctx.states = States::new(failing, evidence.passing().flat_map(|it| it.samples(site)));
+        ctx
     }
 }

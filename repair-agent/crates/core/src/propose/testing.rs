@@ -33,16 +33,10 @@ pub fn results_with_values(
         values: vec![(0, (*value).to_owned())],
     };
     let trail = values.iter().map(visit).collect_vec();
+    let (types, (model, donors, patterns)) = (Types::of_all(&program), Default::default());
     let context = FaultContext {
-        types: &Types::of_all(&program),
-        model: &Model::default(),
-        donors: &Donors::default(),
-        patterns: &PatternSet::default(),
-        symptom: None,
-        test: None,
-        mismatches: &[],
         trail: &trail,
-        profile: None,
+        ..FaultContext::new(&types, &model, &donors, &patterns)
     };
     let proposals = strategy(&SiteContext::new(
         &program,
@@ -268,14 +262,9 @@ fn at_site<T>(
         .unwrap_or_default();
     let context = FaultContext {
         mismatches: &mismatches,
-        trail: &[],
-        types,
-        model,
-        donors,
-        patterns,
         symptom,
         test,
-        profile: None,
+        ..FaultContext::new(types, model, donors, patterns)
     };
     action(&SiteContext::new(program, site, context))
 }

@@ -61,6 +61,7 @@ pub fn of_edit(candidate: &Candidate, around: &Surroundings<'_>) -> Features {
         ("edit.drops_exit", flag(shape.drops_exit())),
         ("edit.inverts", flag(shape.inverts())),
         ("edit.softens", flag(shape.softens())),
+        ("edit.orphans", flag(shape.orphans(program, candidate))),
         ("edit.idle", flag(candidate.effect == Effect::Idle)),
     ]);
     chain!(of_place(candidate.prior, around.suspicion), own).collect()

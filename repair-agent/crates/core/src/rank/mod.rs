@@ -28,7 +28,7 @@ pub use weights::Weights;
 /// Below these odds a patch is more likely to mislead than to help, and is not shown.
 pub const LEAST_ODDS: f64 = 0.002;
 /// Below these odds a change of the code yields to a new precondition.
-const WEAK_ODDS: f64 = 0.01;
+const WEAK_ODDS: f64 = 0.025;
 /// A right fix may lead a few generated sequences to another bug, but not more than this share of those that passed.
 const MOST_BROKEN: f64 = 0.1;
 /// To cure a fault is to change some runs. So where a fix has lost weight, down to this share, its rivals would too.
@@ -117,6 +117,19 @@ impl ScoredFix {
     /// A generated call on which it does something else than `other`.
     pub fn apart_from(&self, other: &Self) -> Option<Difference> {
         self.generated()?.apart_from(other.generated()?)
+    }
+
+    /// Whether it makes the edits of `other` in more places, where generated calls show that they are needed too.
+    fn completes(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.candidate.parts, &other.candidate.parts);
+        let calls = self.generated().zip(other.generated());
+        ours.len() > theirs.len()
+            && ours.starts_with(theirs)
+            && calls.is_some_and(|(a, b)| {
+                a.cured > b.cured
+                    && a.changed.len() <= b.changed.len()
+                    && a.broken.len() <= b.broken.len()
+            })
     }
 
     /// Whether, for all that was seen, it does the same as `other`.
@@ -228,7 +241,10 @@ pub fn order(fixes: &[ScoredFix], faults: &BTreeSet<usize>) -> Vec<(usize, Rank)
             Tier::Doubtful if !has_strengthening => Tier::Code,
             tier => tier,
         },
-        odds: fix.odds,
+        odds: useful()
+            .filter(|(_, it)| fix.completes(it))
+            .map(|(_, it)| 1.01 * it.odds)
+            .fold(fix.odds, f64::max),
         size: fix.candidate.size(),
         arrival: fix.arrival,
     };

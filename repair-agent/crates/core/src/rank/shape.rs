@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use repair_model::candidate::{Candidate, Part};
-use repair_syntax::source::{Edit, File, Production, Program, apply, expr, tokens};
+use repair_syntax::source::{Edit, File, Kind, Production, Program, Reach, apply, expr, tokens};
 
 /// Enough tokens to hold an operator and its neighbours.
 const PHRASE: usize = 4;
@@ -88,6 +88,34 @@ impl Shape<'_> {
         self.removed.iter().any(is_exit)
     }
 
+    /// Whether it takes away the last use of a variable or a constant, of which the compiler would then warn.
+    pub fn orphans(&self, program: &Program, candidate: &Candidate) -> bool {
+        let function = program.node(program[program[candidate.site].function].node);
+        let is_orphaned = |(name, gone): (&&str, usize)| {
+            let is_variable = function
+                .descendants()
+                .any(|it| it.kind() == Kind::Binding && it.label() == *name);
+            let is_constant = || {
+                program
+                    .constants(function.file.id)
+                    .any(|it| it.name == *name && it.reach == Reach::Module)
+            };
+            let home = if is_variable {
+                function.text()
+            } else if is_constant() {
+                &function.file.text
+            } else {
+                ""
+            };
+            *name != "self" && expr::words(home).filter(|it| it == name).count() == gone + 1
+        };
+        let names = self
+            .removed
+            .iter()
+            .filter(|it| it.starts_with(char::is_alphabetic));
+        names.counts().into_iter().any(is_orphaned)
+    }
+
     /// Whether it only turns a truth value round.
     pub fn inverts(&self) -> bool {
         let changed = self.added.iter().chain(&self.removed).copied();
@@ -116,7 +144,7 @@ mod tests {
     #[test]
     fn an_edit_is_described_by_its_tokens() {
         let program = Program::of(
-            "fn peer() { g(at <= len); }\nfn f() {\n g(at < len);\n g(a == b);\n g(o.unwrap());\n g(r?);\n}",
+            "fn peer() { g(at <= len); }\nfn f(n: u8) {\n g(n);\n g(at < len);\n g(a == b);\n g(o.unwrap());\n g(r?);\n}",
         );
         let phrases = Phrases::of(program.files());
         for (old, new, expected) in [
@@ -126,8 +154,10 @@ mod tests {
             ("a == b", "return", "+1 -4 adds_exit"),
             ("o.unwrap()", "o.unwrap_or(0)", "+2 -1 softens"),
             ("r?", "r", "+0 -1 drops_exit"),
+            ("g(n)", "g(0)", "+1 -1 orphans"),
         ] {
-            let rewrite = Rewrite::of(&program, &Candidate::replacing(&program, old, new));
+            let candidate = Candidate::replacing(&program, old, new);
+            let rewrite = Rewrite::of(&program, &candidate);
             let it = rewrite.shape(&phrases);
             let flags = [
                 (it.familiar == 1.0, " familiar"),
@@ -135,6 +165,7 @@ mod tests {
                 (it.adds_exit(), " adds_exit"),
                 (it.drops_exit(), " drops_exit"),
                 (it.softens(), " softens"),
+                (it.orphans(&program, &candidate), " orphans"),
             ];
             let flags = flags.iter().filter(|it| it.0).map(|it| it.1).join("");
             assert_eq!(

@@ -97,7 +97,6 @@ fn refusal(function: &Function, effect: Option<&String>, settings: &Settings) ->
     let is_in = |list| is_listed(list, &function.title(), function.owner_name());
     match effect {
         _ if is_in(&settings.ignored) => Some("the configuration ignores it".to_owned()),
-        _ if function.is_async => Some("it is async".to_owned()),
         _ if is_in(&settings.allowed) => None,
         _ if function.is_unsafe => Some("it is unsafe".to_owned()),
         _ => effect.map(|name| format!("it may reach outside the program, through `{name}`")),
@@ -195,14 +194,13 @@ mod tests {
     #[test]
     fn what_is_left_out_has_its_reason() {
         let api = Api::of(
-            "pub unsafe fn raw() {} pub unsafe fn chosen() {} pub fn dull() {} pub async fn later() {} fn private() {}
+            "pub unsafe fn raw() {} pub unsafe fn chosen() {} pub fn dull() {} fn private() {}
              pub fn save() { std::fs::write(1) } pub fn odd(it: &dyn Any) {}",
         );
         let say = |(title, reason): &(String, String)| format!("{title}: {reason}");
         let expected = [
             "raw: it is unsafe",
             "dull: the configuration ignores it",
-            "later: it is async",
             "save: it may reach outside the program, through `std::fs::write`",
             "odd: no value of `dyn Any` can be made",
         ];

@@ -6,7 +6,18 @@ use std::collections::{HashMap, HashSet};
 
 use repair_syntax::source::{Function, FunctionId, Kind, Node, Program, expr};
 
-const MODULES: [&str; 6] = ["fs", "process", "libc", "os", "nix", "winapi"];
+/// The last three are runtimes, without which their futures do not run.
+const MODULES: [&str; 9] = [
+    "fs",
+    "process",
+    "libc",
+    "os",
+    "nix",
+    "winapi",
+    "tokio",
+    "async_std",
+    "smol",
+];
 const NAMES: [&str; 15] = [
     "File",
     "OpenOptions",

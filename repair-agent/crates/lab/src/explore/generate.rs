@@ -92,5 +92,10 @@ fn body(operation: &Operation) -> String {
         ResultKind::Opaque | ResultKind::Nothing => String::new(),
         ResultKind::Other => show.to_owned(),
     };
+    let call = if operation.is_async() {
+        format!("__repair::{call}?")
+    } else {
+        call
+    };
     format!("{reads} {length} a.begin(); {{ let r = {call}; {result} }} Some(())")
 }

@@ -147,7 +147,7 @@ impl<'a> Instances<'a> {
         let owners = methods.filter_map(|method| method.owner.as_ref());
         for owner in owners.filter(|owner| owner.of_trait.is_none()) {
             for (generic, argument) in generics.iter_mut().zip(owner.ty.arguments()) {
-                let stated = owner.generics.iter().filter(|it| it.name == argument);
+                let stated = owner.generics.iter().filter(|it| it.name == *argument);
                 generic
                     .bounds
                     .extend(stated.flat_map(|it| it.bounds.clone()));

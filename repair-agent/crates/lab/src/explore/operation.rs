@@ -20,6 +20,9 @@ const IN_PRELUDE: [&str; 8] = [
     "Extend",
 ];
 
+/// The function that runs a future to its end: in a driver that of the probe crate, and in a test its own.
+pub(super) const FINISH: &str = "block_on";
+
 /// One function, with its type parameters chosen.
 #[derive(Debug, Clone)]
 pub(super) struct Operation {
@@ -53,7 +56,12 @@ pub(super) enum ResultKind {
 impl Operation {
     /// Whether the call is written with a dot behind its first argument.
     pub fn is_method(&self) -> bool {
-        self.call.starts_with("$0.")
+        self.call.starts_with("$0.") || self.call.starts_with(&format!("{FINISH}($0."))
+    }
+
+    /// Whether it runs a future.
+    pub fn is_async(&self) -> bool {
+        self.call.starts_with(&format!("{FINISH}("))
     }
 
     /// Whether it takes only `&self`, and makes no object.
@@ -132,6 +140,11 @@ pub(super) fn operation(
             format!("{}{turbofish}({all})", path.unwrap_or_default())
         }
     };
+    let call = if function.is_async {
+        format!("{FINISH}({call})")
+    } else {
+        call
+    };
     let output = match (&owner, function.output.as_str()) {
         _ if is_display => Ty::new("String"),
         (Some(ty), "Self::Output") => ty.clone(),
@@ -175,7 +188,7 @@ fn result_kind(instances: Instances<'_>, output: &Ty, lends: bool) -> ResultKind
         .into_iter()
         .find(|&it| output.referent().is_none() && output.head() == it);
     let inner = wrapper
-        .and_then(|_| output.arguments().into_iter().next())
+        .and_then(|_| output.arguments().first().cloned())
         .unwrap_or_else(|| output.clone());
     let own = instances.declared(&inner);
     let impls = instances.program.impls().iter();

@@ -12,9 +12,22 @@ use repair_syntax::source::expr;
 
 use super::Api;
 use super::generate::MOST_ITEMS;
-use super::operation::ResultKind;
+use super::operation::{FINISH, ResultKind};
 use super::shape::{self, Access, ValueShape};
 use crate::{Lab, LibraryTarget};
+
+/// What a test with an `async` call needs. It stands in the file, as the package may have no runtime.
+const EXECUTOR: &str = "\
+fn block_on<F: std::future::Future>(future: F) -> F::Output {
+    let mut future = std::pin::pin!(future);
+    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+    loop {
+        if let std::task::Poll::Ready(output) = future.as_mut().poll(&mut context) {
+            return output;
+        }
+    }
+}
+";
 
 impl Api {
     /// A whole file for `tests/`, with one test for each name and sequence.
@@ -44,11 +57,14 @@ impl Api {
 
     fn with_imports(&self, tests: &str) -> String {
         let (tests, imports) = self.shortened(tests);
+        let executor = tests
+            .contains(&format!("{FINISH}("))
+            .then(|| EXECUTOR.to_owned());
         let LibraryTarget { name, is_2015, .. } = &self.library;
         let declaration = is_2015.then(|| format!("extern crate {name};\n"));
         let imports = (!imports.is_empty())
             .then(|| imports.iter().map(|path| format!("use {path};\n")).join(""));
-        chain!(declaration, imports, [tests]).join("\n")
+        chain!(declaration, imports, [tests], executor).join("\n")
     }
 
     /// The steps that lead to the last of `steps`, on one line.

@@ -150,7 +150,7 @@ impl Shaper<'_> {
             return self.object(ty, Access::Moved);
         }
         let path = self.spell(&Ty::new(ty.head()))?;
-        let bindings = zip(declared.ty.arguments(), ty.arguments()).collect();
+        let bindings = declared.ty.bindings(ty);
         let part = |ty: &Ty| self.value(&self.instances.concrete(ty, &bindings), depth);
         let separator = if declared.is_enum { "::" } else { "" };
         let literal = |Variant { name, fields }: &Variant| {

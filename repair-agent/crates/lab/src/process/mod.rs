@@ -5,7 +5,7 @@ pub mod reaper;
 pub mod sandbox;
 
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -94,12 +94,25 @@ impl Finished {
 }
 
 /// Runs `command` and keeps its output.
-pub fn capture(command: Command, limits: Limits) -> Result<Finished> {
+pub fn capture(mut command: Command, limits: Limits) -> Result<Finished> {
+    command.stdin(Stdio::null());
     capture_in(&std::env::temp_dir(), command, limits, true)
 }
 
+/// The same, with `input` as its standard input.
+pub fn filter(mut command: Command, input: &str, limits: Limits) -> Result<Finished> {
+    let folder = std::env::temp_dir();
+    let filled = tempfile::tempfile_in(&folder).and_then(|mut file| {
+        file.write_all(input.as_bytes())?;
+        file.rewind().map(|()| file)
+    });
+    command.stdin(filled.during("write to", &folder)?);
+    capture_in(&folder, command, limits, true)
+}
+
 /// Runs `command` and keeps its standard error, by way of its working folder.
-pub fn capture_errors(command: Command, limits: Limits) -> Result<Finished> {
+pub fn capture_errors(mut command: Command, limits: Limits) -> Result<Finished> {
+    command.stdin(Stdio::null());
     let working = command.get_current_dir();
     let folder = working.map_or_else(std::env::temp_dir, Path::to_owned);
     capture_in(&folder, command, limits, false)
@@ -135,14 +148,16 @@ fn capture_in(
 
 /// Runs `command` and throws its output away.
 pub fn silently(mut command: Command, limits: Limits) -> Result<Finished> {
-    command.stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     run(command, limits)
 }
 
-fn run(mut command: Command, limits: Limits) -> Result<Finished> {
+fn run(command: Command, limits: Limits) -> Result<Finished> {
     interrupt::check()?;
     let program = PathBuf::from(command.get_program());
-    command.stdin(Stdio::null());
     let start = Instant::now();
     let mut group = Group(platform::grouped(command).spawn().during("run", &program)?);
     reaper::tell(group.0.id(), true);

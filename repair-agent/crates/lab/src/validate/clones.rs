@@ -83,7 +83,14 @@ impl CompileFilter<'_> {
         for error in errors.iter().filter(|error| error.code != NOT_IN_TRAIT) {
             let mut spans = error.spans.iter();
             if let Some(key) = spans.find_map(|span| woven.tag(&span.path, span.offset)) {
-                live.remove(key);
+                if let Some((candidate, _)) = live.remove(key) {
+                    log::trace!(
+                        "`{}` does not compile: {}: {}",
+                        candidate.strategy,
+                        candidate.summary,
+                        error.message
+                    );
+                }
             }
         }
         Ok(())

@@ -85,22 +85,23 @@ fn angelic_paths(
     run: ForcedRun<'_>,
 ) -> Result<Vec<Vec<Evaluation>>> {
     let (passes, natural) = run(&[])?;
-    if passes || natural.is_empty() || natural.len() > MOST_EVALUATIONS {
+    if passes || (natural.is_empty() && is_number) || natural.len() > MOST_EVALUATIONS {
         return Ok(Vec::new());
     }
-    let end = natural.len() - 1;
+    let end = natural.len().saturating_sub(1);
     let mut plans = if is_number {
         let numbers = likely_numbers(&natural[end], message).into_iter();
         numbers.map(|it| Force::set(end..=end, it)).collect_vec()
     } else {
-        let singles = (0..=end).rev().take(MOST_SINGLES);
+        let singles = (0..natural.len()).rev().take(MOST_SINGLES);
         let always = [1, 0].map(|value| Force::set(0..=usize::MAX, value));
         let flips = singles.map(|at| Force::flip(at..=at));
         flips.chain(always).collect_vec()
     };
+    // A test that aborts leaves no record, so any plan may change it.
     plans.retain(|force| {
         let mut originals = natural.iter().map(|seen| seen.original).enumerate();
-        originals.any(|(at, original)| force.apply(at, original) != original)
+        natural.is_empty() || originals.any(|(at, original)| force.apply(at, original) != original)
     });
     let mut paths = Vec::new();
     for (position, force) in plans.into_iter().enumerate() {
@@ -108,7 +109,7 @@ fn angelic_paths(
         for _ in 0..MOST_STEPS {
             let (passes, path) = run(&plan)?;
             let ends_unforced = path.last().is_some_and(|it| it.value == it.original);
-            if passes && path.len() <= MOST_EVALUATIONS && !paths.contains(&path) {
+            if passes && (1..=MOST_EVALUATIONS).contains(&path.len()) && !paths.contains(&path) {
                 paths.push(path.clone());
             }
             if passes || position > 0 || is_number || !ends_unforced {

@@ -26,7 +26,7 @@ use repair_model::evidence::{Evidence, Run};
 use repair_model::fault::Fault;
 use repair_model::generated::Comparison;
 use repair_model::verdict::{Confirmation, Judge, StillWanted, Wave};
-use repair_syntax::source::Program;
+use repair_syntax::source::{Kind, Program};
 
 use self::filter::{Build, CompileFilter, LiveCandidates};
 use self::runner::Refuters;
@@ -144,7 +144,9 @@ impl<'a> Validator<'a> {
             let function = self.program.function_around(changed);
             let first = function.and_then(|id| self.program.entry(id));
             let site = self.program.site_around(changed).or(first);
-            site.is_none_or(|site| self.evidence.may_reach(self.program, run, site))
+            // A call that a precondition refuses reaches no site.
+            changed.ancestors().any(|it| it.kind() == Kind::Clause)
+                || site.is_none_or(|site| self.evidence.may_reach(self.program, run, site))
         })
     }
 }

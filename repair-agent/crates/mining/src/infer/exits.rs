@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use itertools::{Itertools, chain};
+use repair_core::synthesis::Expression;
 
 use super::calls::Values;
-use super::expression::Expression;
+use super::evidence::Evidence;
 use super::subjects::{Moment, Subject, Variable};
 
 /// With fewer distinct calls than this, a relation may well be chance.
@@ -35,6 +36,10 @@ impl<'a> Exit<'a> {
         variables.filter(|(_, it)| it.is_public && it.is_read)
     }
 
+    fn leaf(self, position: usize) -> Expression {
+        self.subject.variables[position].leaf(position, true)
+    }
+
     /// The same variable at entry, for one that is read at exit.
     fn old(self, target: usize) -> Option<usize> {
         let own = &self.subject.variables[target];
@@ -46,9 +51,8 @@ impl<'a> Exit<'a> {
 
     /// That `target` keeps its value, if it does.
     pub fn unchanged(self, target: usize) -> Option<Expression> {
-        let old = Expression::Variable(self.old(target)?);
-        Some(Expression::Variable(target).compared("==", &old))
-            .filter(|it| it.always_holds(self.rows))
+        let old = self.leaf(self.old(target)?);
+        Some(self.leaf(target).binary("==", &old)).filter(|it| it.always_holds(self.rows))
     }
 
     /// What `target` may be described by: its old value, arguments, the rest of the old state, and
@@ -65,7 +69,7 @@ impl<'a> Exit<'a> {
                     other.path != own.path,
                 )
             })
-            .map(|(position, _)| Expression::Variable(position))
+            .map(|(position, _)| self.leaf(position))
             .collect()
     }
 
@@ -86,7 +90,7 @@ impl<'a> Exit<'a> {
             let value = key.pop();
             *seen.entry(key).or_insert(value) == value
         });
-        let varies = before.is_some() || Expression::Variable(target).varies(self.rows, 2);
+        let varies = before.is_some() || self.leaf(target).varies(self.rows, 2);
         now.len() > 1 && is_function && is_telling && varies
     }
 
@@ -106,7 +110,7 @@ impl<'a> Exit<'a> {
             Some(exact) if variable.is_bool() => vec![(Strength::Exact, exact)],
             Some(exact) => {
                 // Tied to the new state, a result may still be free.
-                let mut others = exact.variables().into_iter().filter(|&it| it != target);
+                let mut others = exact.columns().into_iter().filter(|&it| it != target);
                 let is_free = variable.moment == Moment::Result
                     && others.any(|it| !self.subject.variables[it].is_at_entry());
                 chain([(Strength::Exact, exact)], bound().filter(|_| is_free)).collect()
@@ -118,14 +122,14 @@ impl<'a> Exit<'a> {
 
     /// A plain result that never varies more likely shows the limits of the calls than of the code.
     fn constant(self, target: usize) -> Option<Expression> {
-        let x = Expression::Variable(target);
+        let x = self.leaf(target);
         let variable = &self.subject.variables[target];
         let candidates = match variable.is_bool() {
             true => [x.clone(), x.negated()],
-            false => [0, 1].map(|it| x.compared("==", &Expression::Number(it))),
+            false => [0, 1].map(|it| x.binary("==", &Expression::number(it, 1.0))),
         };
         let is_telling = match self.old(target) {
-            Some(old) => Expression::Variable(old).varies(self.rows, 2),
+            Some(old) => self.leaf(old).varies(self.rows, 2),
             None => variable.query.is_some() && self.variables().all(|(_, it)| it.root != "self"),
         };
         let is_emptiness = |other: &Variable| {
@@ -134,27 +138,27 @@ impl<'a> Exit<'a> {
                 && (&other.root, other.moment) == (&variable.root, variable.moment)
         };
         let emptiness = self.variables().find(|(_, it)| is_emptiness(it));
-        let emptiness = emptiness.map(|(position, _)| Expression::Variable(position));
+        let emptiness = emptiness.map(|(position, _)| self.leaf(position));
         let mut candidates = emptiness.into_iter().chain(candidates);
         candidates.find(|it| is_telling && it.always_holds(self.rows))
     }
 
     fn equation(self, target: usize) -> Option<Expression> {
-        let (x, one) = (Expression::Variable(target), Expression::Number(1));
+        let (x, one) = (self.leaf(target), Expression::number(1, 1.0));
         let ty = &self.subject.variables[target].ty;
         let sources = self.sources(target, |it| it.ty == *ty);
         // With `+` on either side, no difference can go below zero.
         let sums = |y: &Expression, z: &Expression| {
             [
-                x.compared("==", &y.combined("+", z, ty)),
-                x.combined("+", z, ty).compared("==", y),
+                x.binary("==", &y.binary("+", z)),
+                x.binary("+", z).binary("==", y),
             ]
         };
         let pairs = sources.iter().array_combinations();
         let others = pairs.clone().flat_map(|[y, z]| {
-            ["min", "max", "*"].map(|operator| x.compared("==", &y.combined(operator, z, ty)))
+            ["min", "max", "*"].map(|operator| x.binary("==", &y.binary(operator, z)))
         });
-        (sources.iter().map(|y| x.compared("==", y)))
+        (sources.iter().map(|y| x.binary("==", y)))
             .chain(sources.iter().flat_map(|y| sums(y, &one)))
             .chain(pairs.flat_map(|[y, z]| sums(y, z)))
             .chain(others)
@@ -162,15 +166,15 @@ impl<'a> Exit<'a> {
     }
 
     fn truth(self, target: usize) -> Option<Expression> {
-        let x = Expression::Variable(target);
+        let x = self.leaf(target);
         let truths = self.sources(target, Variable::is_bool).into_iter();
         let has_opposite =
             [".is_some()", ".is_ok()"].contains(&&*self.subject.variables[target].path);
         let differs = |y: &Expression| match has_opposite {
-            true => x.clone().negated().compared("==", y),
-            false => x.compared("!=", y),
+            true => x.negated().binary("==", y),
+            false => x.binary("!=", y),
         };
-        let truths = truths.flat_map(|y| [x.compared("==", &y), differs(&y)]);
+        let truths = truths.flat_map(|y| [x.binary("==", &y), differs(&y)]);
         let integers = self
             .variables()
             .filter(|(_, it)| it.is_at_entry() && !it.is_bool());
@@ -179,12 +183,12 @@ impl<'a> Exit<'a> {
         let pairs = arguments.iter().cartesian_product(&rest);
         let pairs = pairs.filter(|(a, b)| a.1.ty == b.1.ty && is_result);
         let tests = pairs.flat_map(|(&(argument, _), &(other, _))| {
-            let [left, right] = [argument, other].map(Expression::Variable);
-            ["<", "<="].map(|operator| left.compared(operator, &right))
+            let [left, right] = [argument, other].map(|it| self.leaf(it));
+            ["<", "<="].map(|operator| left.binary(operator, &right))
         });
         let tests = tests.filter(|it| it.touches(self.rows, 0) && it.touches(self.rows, -1));
         truths
-            .chain(tests.map(|test| x.compared("==", &test)))
+            .chain(tests.map(|test| x.binary("==", &test)))
             .find(|it| it.always_holds(self.rows) && it.varies(self.rows, 2))
     }
 
@@ -195,7 +199,7 @@ impl<'a> Exit<'a> {
         let outcome = self
             .variables()
             .find(|(_, it)| is_outcome(it) && it.path != ".is_empty()");
-        let outcome = outcome.map(|(position, _)| Expression::Variable(position));
+        let outcome = outcome.map(|(position, _)| self.leaf(position));
         let case = |premise: Expression| {
             let mut rows = self.rows.to_vec();
             rows.retain(|row| premise.holds(row));
@@ -210,7 +214,7 @@ impl<'a> Exit<'a> {
                 Some(_) => Strength::UnchangedInOneCase,
                 None => Strength::ExactInOneCase,
             };
-            Some((strength, Expression::Implies([premise, equation].into())))
+            Some((strength, premise.binary("implies", &equation)))
         };
         let premises = outcome
             .into_iter()
@@ -220,7 +224,7 @@ impl<'a> Exit<'a> {
 
     /// A query is bounded by its old value or an argument; a result by anything.
     fn bound(self, target: usize) -> Option<Expression> {
-        let x = Expression::Variable(target);
+        let x = self.leaf(target);
         let own = &self.subject.variables[target];
         let is_plain_result = own.moment == Moment::Result && own.query.is_none();
         let is_fit = |other: &Variable| {
@@ -229,7 +233,7 @@ impl<'a> Exit<'a> {
         };
         let (sources, rows) = (self.sources(target, is_fit), self.rows);
         let pairs = sources.iter().cartesian_product(["<", ">", "<=", ">="]);
-        let mut bounds = pairs.map(|(source, operator)| x.compared(operator, source));
+        let mut bounds = pairs.map(|(source, operator)| x.binary(operator, source));
         bounds.find(|it| it.always_holds(rows) && it.varies(rows, 4) && it.touches(rows, 0))
     }
 }

@@ -8,10 +8,11 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use repair_core::diagnose::definition;
+use repair_core::synthesis::{Expression, Synthesiser};
 use repair_syntax::source::{Kind, Program, Reach};
 
 use super::calls::{CallEnding, Calls, Values};
-use super::expression::Expression;
+use super::evidence::Evidence;
 use super::knowledge::Knowledge;
 use super::sifting::{Invariant, ObjectState, Sifted, sift};
 use super::subjects::{Class, Subjects};
@@ -51,13 +52,13 @@ pub fn guarded(program: &Program, subjects: &Subjects, calls: &Calls) -> Guarded
     for (index, class) in subjects.classes.iter().enumerate() {
         let states = &all.states[index];
         let tested = Vec::from_iter(states.iter().copied().filter(|it| it.is_in_test));
-        for condition in candidates(class, &usable(program, class, states)) {
+        for condition in candidates(class, &usable(program, class, states), states) {
             if support(subjects, &condition, &tested).is_none()
                 || !(keeps_its_sign(&condition, &tested) || is_needed(subjects, &condition, states))
             {
                 continue;
             }
-            let keeps = condition.text(&class.state, false);
+            let keeps = condition.code.text.clone();
             found.invariants.push(Invariant {
                 class: index,
                 condition,
@@ -87,13 +88,16 @@ pub fn of(
     let usable = usable(program, class, states);
     let own = guarded.invariants.iter().filter(|it| it.class == index);
     let kept = own.map(|it| it.condition.clone()).collect_vec();
-    let conditions = kept.iter().cloned().chain(candidates(class, &usable));
+    let conditions = kept
+        .iter()
+        .cloned()
+        .chain(candidates(class, &usable, states));
     let supported = conditions.filter_map(|condition| {
         let count = support(subjects, &condition, states)?;
-        Some((condition.text(&class.state, false), count))
+        Some((condition.code.text.clone(), count))
     });
     let mut read = BTreeSet::from_iter(usable);
-    read.extend(kept.iter().flat_map(Expression::variables));
+    read.extend(kept.iter().flat_map(Expression::columns));
     let read = read.into_iter().map(|it| &class.state[it]).collect_vec();
     let known = Knowledge::of_class(program, class, &read);
     let strongest = known.strongest(supported.collect(), MOST.max(kept.len()));
@@ -143,35 +147,34 @@ fn usable(program: &Program, class: &Class, states: &[ObjectState<'_>]) -> Vec<u
 }
 
 /// Equations first, then the simplest.
-fn candidates(class: &Class, usable: &[usize]) -> Vec<Expression> {
-    let variables = usable
-        .iter()
-        .map(|&it| (Expression::Variable(it), &class.state[it]));
-    let (truths, integers): (Vec<_>, Vec<_>) = variables.partition(|(_, it)| it.is_bool());
-    let (zero, one) = (Expression::Number(0), Expression::Number(1));
-    let pairs = integers.iter().array_combinations();
-    let pairs = pairs.filter(|[a, b]| a.1.ty == b.1.ty);
-    let mut all = Vec::from_iter(pairs.clone().map(|[(x, _), (y, _)]| x.compared("==", y)));
-    for [(x, first), (y, _)] in pairs.clone() {
-        let others = integers.iter().filter(|(z, _)| z != x && z != y);
-        for (z, _) in others.filter(|(_, it)| it.ty == first.ty) {
-            all.extend(["+", "*"].map(|it| x.combined(it, y, &first.ty).compared("==", z)));
+fn candidates(class: &Class, usable: &[usize], states: &[ObjectState<'_>]) -> Vec<Expression> {
+    let leaves = usable.iter().map(|&it| class.state[it].leaf(it, false));
+    let rows = states.iter().map(|it| it.values).unique().collect_vec();
+    let mut all = Synthesiser::new(leaves).conditions(f64::INFINITY, &rows);
+    let is_field = |it: &Expression| {
+        it.columns()
+            .iter()
+            .all(|&it| class.state[it].query.is_none())
+    };
+    all.retain(|it| match it.operation() {
+        Some(("!", [flag])) => flag.code.text.ends_with(".is_empty()"),
+        Some((operator, [left, right])) if right.is_constant() => {
+            let is_sign = operator == ">=" || (operator == ">" && is_field(left));
+            is_sign && right.code.text == "0" && left.operation().is_none()
         }
-    }
-    let collections = truths
-        .into_iter()
-        .filter(|(_, it)| it.path.ends_with(".is_empty()"));
-    all.extend(collections.map(|(is_empty, _)| is_empty.negated()));
-    for (x, variable) in &integers {
-        all.extend(variable.query.is_none().then(|| x.compared(">", &zero)));
-        all.extend((!variable.ty.is_unsigned()).then(|| x.compared(">=", &zero)));
-    }
-    for [(x, first), (y, _)] in pairs.flat_map(|[a, b]| [[a, b], [b, a]]) {
-        let beyond = y.combined("+", &one, &first.ty);
-        all.extend(["<", "<="].map(|operator| x.compared(operator, y)));
-        all.push(x.compared("<=", &beyond));
-    }
-    all
+        Some(("==", [_, right])) => right.operation().is_none(),
+        Some((operator, [left, right])) => {
+            operator != "!="
+                && left.operation().is_none()
+                && (right.operation().is_none() || operator == "<=")
+        }
+        _ => false,
+    });
+    let is_equation = |it: &Expression| matches!(it.operation(), Some(("==", _)));
+    all.into_iter()
+        .map(|it| it.without('>'))
+        .sorted_by_key(|it| (!is_equation(it), it.code.text.contains(" <=")))
+        .collect()
 }
 
 /// The number of distinct `states`, if `condition` holds in all and chance does not explain that.
@@ -180,21 +183,21 @@ fn support(
     condition: &Expression,
     states: &[ObjectState<'_>],
 ) -> Option<usize> {
-    let read = condition.variables();
+    let read = condition.columns();
     let shown = states.iter().filter(|it| it.shows(subjects, &read));
     let shown = shown.map(|it| it.values);
     if !shown.clone().all(|it| condition.holds(it)) {
         return None;
     }
     let rows: Vec<&Values> = shown.unique().collect();
-    let is_varied = matches!(condition, Expression::Not(_)) || condition.varies(&rows, 3);
+    let is_varied = matches!(condition.operation(), Some(("!", _))) || condition.varies(&rows, 3);
     (rows.len() >= LEAST_STATES && is_varied && condition.touches(&rows, 0)).then_some(rows.len())
 }
 
 /// Whether it says that a number is not negative, where the tests do make others of its object so.
 fn keeps_its_sign(condition: &Expression, tested: &[ObjectState<'_>]) -> bool {
     let mut numbers = tested.iter().flat_map(|it| it.values).flatten();
-    matches!(condition, Expression::Comparison(">=", _)) && numbers.any(|&it| it < 0)
+    matches!(condition.operation(), Some((">=", _))) && numbers.any(|&it| it < 0)
 }
 
 /// Whether some method works where `condition` holds, and always panics where it does not.

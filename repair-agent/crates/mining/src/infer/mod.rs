@@ -3,8 +3,8 @@
 //! It does no I/O, and knows neither how the calls were made nor whether a clause compiles.
 
 mod calls;
+mod evidence;
 mod exits;
-mod expression;
 mod invariants;
 mod knowledge;
 pub mod manifest;

@@ -1,11 +1,11 @@
 //! Postconditions: for the result and each query that a call may change, its simplest description.
 
 use itertools::Itertools;
+use repair_core::synthesis::Expression;
 use repair_syntax::source::Program;
 
 use super::calls::Values;
 use super::exits::{Exit, LEAST_CALLS, Strength};
-use super::expression::Expression;
 use super::knowledge::Knowledge;
 use super::subjects::{self, Moment, Subject};
 use super::{Attribute, Clause, distinct};
@@ -49,10 +49,10 @@ pub fn of(
     } else {
         found.retain(|(it, _)| *it != Strength::Unchanged);
         for same in (0..subject.variables.len()).filter_map(|it| exit.unchanged(it)) {
-            known.assume(&same.text(&subject.variables, true));
+            known.assume(&same.code.text.clone());
         }
     }
-    let text = |(_, condition): &(_, Expression)| (condition.text(&subject.variables, true), ());
+    let text = |(_, condition): &(_, Expression)| (condition.code.text.clone(), ());
     let clause = |(text, ()): (String, ())| {
         let evidence = format!("held in {}", distinct(rows.len(), "call"));
         Clause::on(function, Attribute::Postcondition, &text, evidence)

@@ -1,16 +1,19 @@
 //! Preconditions: what a caller can check, every call that returned met, and failing calls did not.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain, iproduct};
+use repair_core::synthesis::{Expression, Synthesiser};
 use repair_syntax::source::{Kind, Node, Program, expr};
 
 use super::calls::Values;
-use super::expression::Expression;
+use super::evidence::Evidence;
 use super::invariants::Guard;
 use super::sifting::FunctionCalls;
-use super::subjects::{Subject, Variable};
+use super::subjects::Subject;
 use super::{Attribute, Clause, distinct};
 
 const MOST: usize = 3;
+/// That of a product of two variables that equals a third.
+const MOST_COST: f64 = 4.0;
 /// A clause is dropped if calls that fail at random would support it more often than this.
 const CHANCE: f64 = 0.001;
 /// The same for one that explains every panic of its function.
@@ -27,7 +30,7 @@ pub fn of<'a>(
 ) -> Vec<Clause> {
     let (function, allowed) = (&program[subject.function], calls.allowed());
     let clause = |condition: &Expression, evidence| {
-        let text = condition.text(&subject.variables, false);
+        let text = condition.code.text.clone();
         Clause::on(function, Attribute::Precondition, &text, evidence)
     };
     let (mut clauses, mut open) = (Vec::new(), calls.panicked.clone());
@@ -73,7 +76,7 @@ pub fn separate(
     if allowed.is_empty() || failing.is_empty() {
         return Vec::new();
     }
-    let mut candidates = candidates(program, subject);
+    let mut candidates = candidates(program, subject, &[allowed, failing].concat());
     candidates
         .retain(|it| it.always_holds(allowed) && it.touches(allowed, 0) && it.touches(failing, -1));
     // Where most calls fail for other reasons, the largest number that happened to pass is no limit.
@@ -99,52 +102,48 @@ pub fn separate(
 }
 
 fn is_limit(condition: &Expression) -> bool {
-    matches!(condition, Expression::Comparison(_, sides) if matches!(sides[1], Expression::Number(1..)))
+    matches!(condition.operation(), Some((_, [_, bound])) if bound.value(&[]).is_ok_and(|it| it > 0))
 }
 
-/// Simplest first.
-fn candidates(program: &Program, subject: &Subject) -> Vec<Expression> {
+/// Simplest first. `rows` are all the calls that they will be held to.
+fn candidates(program: &Program, subject: &Subject, rows: &[&Values]) -> Vec<Expression> {
     let variables = subject.variables.iter().enumerate();
-    let (truths, integers): (Vec<_>, Vec<_>) = variables
+    let leaves = variables
         .filter(|(_, it)| it.is_at_entry() && it.is_public && it.is_read)
-        .map(|(position, it)| (Expression::Variable(position), it))
         // `index < self.len()` reads better than its mirror image.
         .sorted_by_key(|(_, it)| it.root == "self")
-        .partition(|(_, it)| it.is_bool());
-    let (zero, one) = (Expression::Number(0), Expression::Number(1));
-    let mut all = Vec::new();
-    all.extend(truths.iter().map(|(truth, _)| truth.clone().negated()));
-    all.extend(truths.iter().map(|(truth, _)| truth.clone()));
-    for (x, _) in &integers {
-        all.extend([">", ">=", "!="].map(|operator| x.compared(operator, &zero)));
-    }
-    let pairs = integers.iter().array_combinations();
-    let pairs = pairs.filter(|[a, b]| a.1.ty == b.1.ty);
-    for [(x, _), (y, _)] in pairs.clone() {
-        all.extend(["<", "<=", ">", ">=", "==", "!="].map(|operator| x.compared(operator, y)));
-    }
-    for ((x, _), number) in integers.iter().cartesian_product(numbers(program, subject)) {
-        all.extend(["<", "<=", ">="].map(|it| x.compared(it, &Expression::Number(number))));
-    }
-    // What has no shape yet takes any.
-    let is_own = |(_, variable): &&(_, &Variable)| variable.root == "self";
-    let (own_truths, own_integers) = (truths.iter().filter(is_own), integers.iter().filter(is_own));
-    let filled = own_truths.map(|(truth, _)| truth.clone().negated());
-    let sized = own_integers.map(|(size, _)| size.compared(">", &zero));
-    for (premise, [(x, _), (y, _)]) in filled.chain(sized).cartesian_product(pairs.clone()) {
-        all.push(Expression::Implies([premise, x.compared("==", y)].into()));
-    }
-    for [(x, first), (y, _)] in pairs {
-        let (ty, sum) = (&first.ty, y.combined("+", x, &first.ty));
-        all.push(x.compared("<=", &y.combined("+", &one, ty)));
-        all.extend((!ty.is_unsigned()).then(|| sum.compared(">=", &zero)));
-        // Backwards, so that a bound is taken from `self` where that serves.
-        let backwards = integers.iter().rev();
-        for (z, _) in backwards.filter(|(z, it)| it.ty == *ty && z != x && z != y) {
-            all.push(sum.compared("<=", z));
-            all.push(z.compared("==", &x.combined("*", y, ty)));
+        .map(|(position, it)| it.leaf(position, false));
+    let limits = numbers(program, subject)
+        .into_iter()
+        .map(|it| Expression::number(it, 1.2));
+    let mut all = Synthesiser::new(chain(leaves, limits)).conditions(MOST_COST, rows);
+    // One number that fails, or that happens to fit a sum, is no law.
+    all.retain(|it| match it.operation() {
+        Some(("==" | "!=", [_, right])) if right.is_constant() => right.code.text == "0",
+        Some((operator, [left, right])) if left.operation().or(right.operation()).is_some() => {
+            operator != "!=" && left.operation().is_none_or(|(_, it)| !it[1].is_constant())
         }
-    }
+        _ => true,
+    });
+    // What has no shape yet takes any.
+    let is_own = |it: &Expression| {
+        it.columns()
+            .iter()
+            .all(|&it| subject.variables[it].root == "self")
+    };
+    let is_premise = |it: &&Expression| {
+        is_own(it) && (it.code.text.starts_with('!') || it.code.text.ends_with(" > 0"))
+    };
+    let is_equation = |it: &&Expression| matches!(it.operation(), Some(("==", sides)) if sides.iter().all(|it| it.columns().len() == 1 && it.operation().is_none()));
+    let pairs = iproduct!(
+        all.iter().filter(is_premise),
+        all.iter().filter(is_equation)
+    );
+    let implications = pairs
+        .map(|(premise, equation)| premise.binary("implies", equation))
+        .collect_vec();
+    let simple = all.partition_point(|it| it.cost < 2.5);
+    all.splice(simple..simple, implications);
     all
 }
 

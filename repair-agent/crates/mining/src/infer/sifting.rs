@@ -1,9 +1,9 @@
 //! Sorts the calls by how they ended, leaving out all that follow a broken invariant.
 
 use itertools::Itertools;
+use repair_core::synthesis::Expression;
 
 use super::calls::{CallEnding, CallOrigin, Calls, RecordedCall, Values};
-use super::expression::Expression;
 use super::subjects::{Moment, Object, Subjects};
 
 /// A condition on the state of a class.
@@ -73,7 +73,7 @@ impl<'a> FunctionCalls<'a> {
 
 /// Ends each run at the first call that breaks one of `invariants`.
 pub fn sift<'a>(subjects: &Subjects, calls: &'a Calls, invariants: &[Invariant]) -> Sifted<'a> {
-    let read = Vec::from_iter(invariants.iter().map(|it| it.condition.variables()));
+    let read = Vec::from_iter(invariants.iter().map(|it| it.condition.columns()));
     let aftermath_of = |call| aftermath(subjects, call, invariants, &read);
     let aftermaths = calls.distinct.iter().map(aftermath_of).collect_vec();
     let mut sifted = Sifted {

@@ -1,7 +1,9 @@
 //! The functions that are watched, and the numbers and truths that can be read around their calls.
 
 use itertools::Itertools;
+use repair_core::synthesis::Expression;
 use repair_model::evidence::terms;
+use repair_syntax::source::expr::Code;
 use repair_syntax::source::{
     Declared, Function, FunctionId, Kind, Node, NodeId, Program, Reach, Receiver, Ty, layout, scope,
 };
@@ -80,6 +82,15 @@ impl Variable {
     /// How it is written at its own moment.
     pub fn text(&self) -> String {
         format!("{}{}", self.root, self.path)
+    }
+
+    /// It as a leaf of the synthesiser, where it is at `position` and the clause is checked `at_exit` or at entry.
+    pub fn leaf(&self, position: usize, at_exit: bool) -> Expression {
+        let text = match self.moment {
+            Moment::Entry if at_exit => format!("old({})", self.text()),
+            _ => self.text(),
+        };
+        Expression::opaque(Code::atom(text), self.ty.clone(), 1.0).recorded(position)
     }
 
     pub fn is_at_entry(&self) -> bool {
@@ -200,7 +211,7 @@ impl Class {
                 .sum();
             let is_conditional = program.node(block).text().starts_with("#[cfg");
             // An argument that is left out stands for its default alone.
-            let free = owner.ty.arguments().into_iter().filter(is_parameter);
+            let free = owner.ty.arguments().iter().cloned().filter(is_parameter);
             (free.count() == declared.generics.len() && !is_conditional).then_some((bounds, block))
         });
         let fields = declared.variants.iter().filter(|_| !declared.is_enum);

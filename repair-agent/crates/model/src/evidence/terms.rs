@@ -132,7 +132,7 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
     }
     if term.is_call {
         if term.ty.as_str().starts_with('(') {
-            for (position, ty) in term.ty.arguments().into_iter().enumerate() {
+            for (position, ty) in term.ty.arguments().iter().cloned().enumerate() {
                 parts.push(part(term.code.dot(&position.to_string()), ty, true));
             }
         }
@@ -147,7 +147,7 @@ fn parts(program: &Program, current: &Function, term: &Term) -> Vec<Term> {
     if term.ty.is_collection() {
         parts.push(call("len", Ty::new("usize")));
         parts.push(call("is_empty", Ty::new("bool")));
-    } else if term.ty.is("f32") || term.ty.is("f64") {
+    } else if term.ty.is_float() {
         parts.extend(["is_nan", "is_finite"].map(|it| call(it, Ty::new("bool"))));
     } else if term.ty.head() == "Option" {
         parts.push(call("is_none", Ty::new("bool")));
@@ -179,7 +179,7 @@ fn meets_bounds(current: &Function, method: &Function, ty: &Ty) -> bool {
     };
     let of_impl = current.owner.iter().flat_map(|it| &it.generics);
     let in_scope: Vec<_> = current.generics.iter().chain(of_impl).collect();
-    let mut pairs = owner.ty.arguments().into_iter().zip(ty.arguments());
+    let mut pairs = owner.ty.bindings(ty).into_iter();
     pairs.all(|(parameter, argument)| {
         let asked = owner.generics.iter().filter(|own| own.name == parameter);
         let asked = asked.flat_map(|generic| &generic.bounds);

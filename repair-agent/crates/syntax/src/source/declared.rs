@@ -147,10 +147,9 @@ pub(super) fn collect(item: &Item, file: FileId, module: &[String], items: &mut 
             (&it.vis, &it.ident)
         }
         Item::Type(it) => {
-            if it.generics.params.is_empty() {
-                let alias = Ty::new(&it.ident.to_string());
-                items.aliases.push((alias, Ty::of(&it.ty)));
-            }
+            let parameters = it.generics.split_for_impl().1.to_token_stream();
+            let alias = Ty::new(&format!("{}{parameters}", it.ident));
+            items.aliases.push((alias, Ty::of(&it.ty)));
             (&it.vis, &it.ident)
         }
         Item::Fn(it) => (&it.vis, &it.sig.ident),

@@ -27,9 +27,18 @@ impl Program {
         self.items.foreign.iter().any(|it| it == name)
     }
 
-    /// `ty` with the aliases in it spelled out.
+    /// `ty` with the aliases in it spelled out. One with parameters counts only as the whole type.
     pub fn unaliased(&self, ty: &Ty) -> Ty {
-        ty.substitute(&self.items.aliases)
+        let own = || {
+            let (alias, meaning) = self.items.aliases.iter().find(|(it, _)| {
+                let count = it.arguments().len();
+                it.head() == ty.head() && count > 0 && count == ty.arguments().len()
+            })?;
+            let is_own = ty.referent().is_none() && !ty.is_standard();
+            is_own.then(|| meaning.substitute(&alias.bindings(ty)))
+        };
+        let whole = ty.standard_result().or_else(own);
+        whole.as_ref().unwrap_or(ty).substitute(&self.items.aliases)
     }
 
     /// The shortest path by which a user of `library` can name its item called `name`.

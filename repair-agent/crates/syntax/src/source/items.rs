@@ -18,7 +18,7 @@ pub struct Items {
     pub types: Vec<Declared>,
     /// Constants outside functions and impls.
     pub constants: Vec<Constant>,
-    /// Type aliases without parameters: the name, and what it stands for.
+    /// Type aliases: the name with its parameters, and what it stands for.
     pub aliases: Vec<(Ty, Ty)>,
     /// The clauses on impls, each with the name of its type.
     pub invariants: Vec<(String, NodeId)>,

@@ -22,6 +22,20 @@ pub fn insert_before(statement: Node<'_>, code: &str) -> Edit {
     Edit::insert(at, whole_lines(file, code, indent))
 }
 
+/// Gives `branch`, an `if` that has none, an `else` with `code` in it.
+pub fn add_else(branch: Node<'_>, code: &str) -> Edit {
+    // With the brace, the edit lies in the `if` and not behind it.
+    let (end, code) = (branch.range().end, code.replace('\n', "\n\t"));
+    Edit::replace(
+        end - 1..end,
+        render(
+            branch.file,
+            &format!("}} else {{\n\t{code}\n}}"),
+            line_indent(branch),
+        ),
+    )
+}
+
 /// Puts `code` at the end of `block`, which must give no value.
 pub fn append(block: Node<'_>, code: &str) -> Vec<Edit> {
     let (file, close) = (block.file, block.range().end - 1);

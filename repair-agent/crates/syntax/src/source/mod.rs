@@ -12,6 +12,7 @@ mod edition2015;
 mod exports;
 pub mod expr;
 pub mod hunks;
+pub mod idioms;
 pub mod imports;
 mod items;
 pub mod layout;

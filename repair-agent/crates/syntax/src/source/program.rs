@@ -151,7 +151,11 @@ impl Program {
     /// The methods of the type that `ty` is or refers to.
     pub fn methods(&self, ty: &Ty) -> impl Iterator<Item = &Function> {
         let functions = self.items.functions.iter();
-        functions.filter(|function| !function.is_test && function.owner_name() == Some(ty.head()))
+        // A crate may implement its traits for a standard type, or have a type of the same name.
+        let is_namesake =
+            ty.is_standard() && self.items.types.iter().any(|it| it.ty.head() == ty.head());
+        functions
+            .filter(move |it| !it.is_test && !is_namesake && it.owner_name() == Some(ty.head()))
     }
 
     /// `part`, a type in the signature of `method`, as it is when called on a `ty`.
@@ -165,7 +169,7 @@ impl Program {
     /// The fields of the struct or tuple that `ty` is or refers to, as far as `file` may use them.
     pub fn fields(&self, ty: &Ty, file: FileId) -> Vec<(String, Ty)> {
         if ty.head().starts_with('(') {
-            let elements = ty.arguments().into_iter().enumerate();
+            let elements = ty.arguments().iter().cloned().enumerate();
             return elements.map(|(at, ty)| (at.to_string(), ty)).collect();
         }
         let named = self.declarations(ty).filter(|it| !it.is_enum);
@@ -229,6 +233,11 @@ impl Program {
         declared.map_or(&[], |it| &it.variants)
     }
 
+    /// The traits that the struct or enum derives which `ty` is or refers to.
+    pub fn derives(&self, ty: &Ty) -> Option<&[String]> {
+        Some(&self.declarations(ty).next()?.derives)
+    }
+
     /// All sites, grouped by function.
     pub fn sites(&self) -> impl Iterator<Item = (SiteId, &Site)> {
         let sites = self.sites.iter().enumerate();
@@ -287,13 +296,11 @@ impl Program {
     /// The structs and enums with the name of `ty`.
     fn declarations(&self, ty: &Ty) -> impl Iterator<Item = &Declared> {
         let types = self.items.types.iter();
-        types.filter(|declared| declared.ty.head() == ty.head())
+        types.filter(|declared| declared.ty.head() == ty.head() && !ty.is_standard())
     }
 
     fn resolve(&self, part: &Ty, generic: &Ty, concrete: &Ty) -> Ty {
-        let parameters = generic.arguments().into_iter().zip(concrete.arguments());
-        let aliases = self.items.aliases.iter().cloned();
-        part.substitute(&parameters.chain(aliases).collect::<Vec<_>>())
+        self.unaliased(&part.substitute(&generic.bindings(concrete)))
     }
 }
 

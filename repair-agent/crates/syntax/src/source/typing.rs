@@ -25,9 +25,11 @@ pub fn type_of(program: &Program, node: Node<'_>) -> Option<Ty> {
             .or_else(|| child(1))
             .map(|it| it.peeled())
             .filter(Ty::is_scalar),
-        (Kind::Index, _) if node.child(1)?.kind() != Kind::Range => {
-            child(0).filter(Ty::is_collection)?.arguments().pop()
-        }
+        (Kind::Index, _) if node.child(1)?.kind() != Kind::Range => child(0)
+            .filter(Ty::is_collection)?
+            .arguments()
+            .last()
+            .cloned(),
         (Kind::MethodCall, "len" | "count" | "capacity") => Some(Ty::new("usize")),
         (Kind::MethodCall, name) => {
             let receiver = child(0)?;

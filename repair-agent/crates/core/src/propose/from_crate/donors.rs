@@ -83,16 +83,10 @@ impl<'a> SiteContext<'a> {
         })
     }
 
-    /// `donor` in the variables of the site, each with how likely that mapping is. `fixed` settles one of them.
-    pub(crate) fn transplants(
-        &self,
-        donor: &Donor,
-        fixed: Option<(&str, &Code)>,
-    ) -> impl Iterator<Item = (Code, f64)> {
-        let choices = move |(name, ty): &(String, Option<Ty>)| match fixed {
-            Some((variable, code)) if variable == name => vec![(code.clone(), 1.0)],
-            _ => self.stand_ins(donor, name, ty.as_ref()),
-        };
+    /// `donor` in the variables of the site, each with how likely that mapping is.
+    pub(crate) fn transplants(&self, donor: &Donor) -> impl Iterator<Item = (Code, f64)> {
+        let choices =
+            move |(name, ty): &(String, Option<Ty>)| self.stand_ins(donor, name, ty.as_ref());
         let write = |mapping: Vec<(Code, f64)>| {
             let rewrite = |node: Node<'_>| {
                 let mut names = donor.variables.iter().map(|(name, _)| name);
@@ -133,7 +127,7 @@ impl<'a> SiteContext<'a> {
 }
 
 /// Twins such as `peek` and `peek_mut` are nearly as close as a function is to itself.
-fn kinship(own: &Function, other: &Function) -> f64 {
+pub(super) fn kinship(own: &Function, other: &Function) -> f64 {
     let mut words = own.name.split('_').filter(|word| word.len() > 2);
     let are_twins = words.any(|word| other.name.split('_').contains(&word));
     match (own.owner_name() == other.owner_name(), are_twins) {

@@ -1,6 +1,5 @@
 //! Fixes whose material is the crate's own code.
 
 pub mod donors;
-pub mod lookups;
 pub mod reuse;
 pub mod twins;

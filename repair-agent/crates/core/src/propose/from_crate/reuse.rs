@@ -1,8 +1,7 @@
 //! A statement that is missing, superfluous or in the wrong block, where the crate itself shows the right one.
 
 use itertools::{Itertools, chain};
-use repair_model::evidence::Term;
-use repair_syntax::source::{Kind, Node, SiteKind, expr, layout, scope};
+use repair_syntax::source::{Kind, Node, SiteKind, expr, layout};
 
 use super::donors::{all_written, written};
 use crate::propose::context::quoted;
@@ -18,27 +17,19 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     };
     let present = block.into_iter().flat_map(Node::children);
     let present = present.map(|it| expr::one_line(it.text())).collect_vec();
-    let statements = chain!(borrowed(ctx), settings(ctx), updates(ctx))
+    let statements = borrowed(ctx)
+        .into_iter()
         .filter(|(text, _)| !present.contains(&expr::one_line(text)));
     // A statement that several places have is the likelier to be wanted here too.
     let combine = |sum: f64, _: &String, prior| sum.max(prior) + 0.25 * sum.min(prior);
     let priors = statements.into_grouping_map().fold(0.0, combine);
     let add = |(text, prior): (String, f64)| {
         let summary = format!("add {}", quoted(text.trim_end_matches(';')));
-        let proposal = ctx.insertion(&text, prior.min(0.2), summary)?;
-        Some(if text.starts_with("self.") {
-            proposal.storing()
-        } else {
-            proposal
-        })
+        let proposals = ctx.insertions(&text, prior.min(0.2), summary).into_iter();
+        proposals.map(move |it| it.storing(&text))
     };
     let sorted = priors.into_iter().sorted_by(|a, b| a.0.cmp(&b.0));
-    chain!(sorted.filter_map(add), removed(ctx), moved(ctx)).collect()
-}
-
-/// Whether the site is one of the few that stand for all places in its block where state could be set.
-fn is_boundary(ctx: &SiteContext<'_>) -> bool {
-    ctx.is_at_end_of_block() || ctx.node.previous().is_none() || ctx.leads_to_failure()
+    chain!(sorted.flat_map(add), removed(ctx), moved(ctx)).collect()
 }
 
 /// Guards, assertions and changes of state from elsewhere in the file.
@@ -63,7 +54,7 @@ fn borrowed(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
             let is_possible =
                 is_early && ctx.node.kind() != Kind::Block && (is_guard || ctx.wants_panic());
             if is_possible { 0.12 } else { continue }
-        } else if is_boundary(ctx) && may_store && !expr::diverges(inner) {
+        } else if ctx.is_boundary() && may_store && !expr::diverges(inner) {
             // What goes with a change of the same field elsewhere probably goes with it here.
             let block = node.parent().into_iter().flat_map(Node::children);
             let mut neighbours = block.filter(|&it| it != node).filter_map(written);
@@ -73,7 +64,7 @@ fn borrowed(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
         } else {
             continue;
         };
-        for (code, share) in ctx.transplants(donor, None) {
+        for (code, share) in ctx.transplants(donor) {
             let text = layout::unindented(node, &code.text);
             statements.push((text, prior * kinship * share));
         }
@@ -85,79 +76,6 @@ fn borrowed(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
 fn returns_fitly(ctx: &SiteContext<'_>, donor: Node<'_>) -> bool {
     let mut returns = nodes::of_kind(donor, Kind::Return);
     returns.all(|it| it.child(0).is_none() == ctx.function.output.is("()"))
-}
-
-/// A variable or a field set back to its first value, a flag set, or a count moved by one.
-fn settings(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
-    if !is_boundary(ctx) {
-        return Vec::new();
-    }
-    let mut statements = Vec::new();
-    for place in ctx.mutable_terms().filter(|it| it.depth < 2) {
-        let name = &place.code.text;
-        let mut constants = first_values(ctx, place);
-        constants.retain(|&it| scope::free(it).is_empty() && !it.text().contains('\n'));
-        let resets = constants
-            .iter()
-            .map(|it| (format!("= {}", it.text()), 0.04));
-        let steps: &[_] = match place.ty.head() {
-            "bool" => &[("= true", 0.03), ("= false", 0.03)],
-            _ if place.ty.is_integer() => &[("+= 1", 0.015), ("-= 1", 0.015)],
-            _ => &[],
-        };
-        let steps = steps.iter().map(|&(step, prior)| (step.to_owned(), prior));
-        let changes = resets.chain(steps).unique_by(|(change, _)| change.clone());
-        statements.extend(changes.map(|(change, prior)| (format!("{name} {change};"), prior)));
-        if place.ty.is_collection() && place.ty.referent().is_none() {
-            statements.push((format!("{name}.clear();"), 0.025));
-        }
-    }
-    statements
-}
-
-/// A place brought up to date with a value that was worked out from it, or that has its name.
-fn updates(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
-    let last_name = |term: &Term| term.code.text.rsplit('.').next().map(str::to_owned);
-    let places = ctx.mutable_terms().filter(|it| it.ty.is_scalar());
-    let values = ctx.terms.iter().filter(|it| !it.is_call && it.depth < 2);
-    let mut statements = Vec::new();
-    for (place, value) in places
-        .cartesian_product(values)
-        .filter(|(a, b)| a.root != b.root && a.ty == b.ty)
-    {
-        let (name, binding) = (&place.code.text, ctx.program.node(value.root));
-        let source = scope::source(binding).filter(|_| value.depth == 0);
-        let is_fresh = ctx
-            .node
-            .previous()
-            .is_some_and(|it| it.holds(&binding.range()));
-        let operators: &[_] = match () {
-            () if is_fresh && source.is_some_and(|it| nodes::mentions(it, &[name])) => {
-                &["=", "-=", "+="]
-            }
-            () if is_boundary(ctx) && last_name(place) == last_name(value) => &["="],
-            () => &[],
-        };
-        statements.extend(
-            operators
-                .iter()
-                .map(|it| (format!("{name} {it} {};", value.code.text), 0.1)),
-        );
-    }
-    statements
-}
-
-/// What the file's struct literals give `place` if it is a field, or else its `let`.
-fn first_values<'a>(ctx: &SiteContext<'a>, place: &Term) -> Vec<Node<'a>> {
-    let Some((_, field)) = place.code.text.rsplit_once('.') else {
-        let pattern = ctx.program.node(place.root).parent();
-        let declared = pattern.filter(|it| it.parent_kind() == Some(Kind::Let));
-        return Vec::from_iter(declared.and_then(Node::next));
-    };
-    nodes::of_kind(ctx.node.file.root(), Kind::FieldValue)
-        .filter(|&it| it.label() == field && ctx.program.site_around(it).is_some())
-        .filter_map(|it| it.child(0))
-        .collect()
 }
 
 /// To remove behaviour is the easiest way to pass a test, and seldom the right one.
@@ -259,18 +177,9 @@ impl Log {
     }
 
     #[test]
-    fn what_goes_with_a_change_elsewhere_comes_before_a_reset() {
+    fn what_goes_with_a_change_elsewhere_comes_first() {
         let found = results(propose, LOG, "self.lines.extend(more);");
         assert_offers(&found[..1], "{ self.is_sorted = false; self.lines.extend");
-        assert_offers(&found, "{ self.size = 0; self.lines.extend");
-    }
-
-    #[test]
-    fn what_was_taken_from_a_field_may_have_to_leave_it() {
-        let text = "struct Tank { litres: u8, taps: u8 }
-            fn f(tank: &mut Tank, n: u8) { let drawn: u8 = n.min(tank.litres); pour(drawn); }";
-        let found = results(propose, text, "pour(");
-        assert!(offers(&found, "tank.litres -= drawn; pour") && !offers(&found, "taps -= drawn"));
     }
 
     #[test]

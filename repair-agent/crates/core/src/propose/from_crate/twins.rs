@@ -10,9 +10,13 @@ use repair_model::candidate::{Candidate, Part};
 use repair_model::findings::count;
 use repair_syntax::source::{Edit, Kind, Node, Program, SiteId, expr, scope};
 
+use super::donors::kinship;
+
 /// Shorter code is alike by chance.
 const LEAST_TOKENS: usize = 5;
 const MOST_TWINS: usize = 3;
+/// The strategies whose edits suit the place that they were made for, and seldom its copies.
+const OF_ONE_PLACE: [&str; 5] = ["variable", "name", "literal", "statement", "reuse"];
 
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\w+|\S").expect("the pattern is valid"));
@@ -63,7 +67,21 @@ impl<'a> Twins<'a> {
         // Who is wrong about one half of a condition is wrong about the other.
         let site = |node| self.program.site_around(node);
         let is_one_site = twins.iter().all(|&(twin, _)| site(twin) == site(own.node));
-        let likeness = if is_one_site { 1.1 } else { 0.5 };
+        // A copy in a related function has the slips of its original, but a wrong name is what it failed to change.
+        let function = |node: Node<'_>| {
+            self.program
+                .function_around(node)
+                .map(|it| &self.program[it])
+        };
+        let is_copy = |&(twin, _): &(Node<'_>, _)| {
+            let kinship = function(twin)
+                .zip(function(own.node))
+                .map(|(a, b)| kinship(a, b));
+            twin.text() == own.node.text() && kinship >= Some(0.9)
+        };
+        let is_shared = (is_one_site || twins.iter().all(is_copy))
+            && !OF_ONE_PLACE.contains(&candidate.strategy);
+        let likeness = if is_shared { 1.2 } else { 0.5 };
         let places = count(twins.len(), "other place");
         let added = twins.iter().map(|(node, edits)| Part {
             file: node.file.id,
@@ -100,8 +118,13 @@ impl<'a> Tokens<'a> {
         let renamed: BTreeMap<_, _> = pairs.iter().copied().filter(|(a, b)| a != b).collect();
         let is_name = |word: &str| word.starts_with(char::is_alphabetic);
         let names = pairs.iter().filter(|(it, _)| is_name(it)).count();
+        // Names that differ in one word are as good as the same: `MIN_X` and `MIN_Y`.
+        let strangers = renamed
+            .iter()
+            .filter(|(a, b)| !a.split('_').any(|word| b.split('_').contains(&word)));
         let is_twin = pairs.iter().map(|(it, _)| it).all_unique()
-            && renamed.len() <= 2.min(names / 2)
+            && renamed.len() <= 2
+            && strangers.count() <= names / 2
             && renamed.iter().all(|(a, b)| is_name(a) && is_name(b));
         if !is_twin {
             return None;

@@ -11,6 +11,7 @@ use repair_syntax::source::{Edit, Kind, apply, expr, tokens};
 
 use crate::diagnose::Mismatch;
 use crate::propose::context::quoted;
+use crate::propose::mutations::literals::grouped;
 use crate::propose::{Proposal, SiteContext};
 
 /// A table is searched up to this many literals.
@@ -226,15 +227,6 @@ fn recounted(literal: &Literal<'_>, mismatch: &Mismatch<'_>) -> Vec<(String, f64
         .filter(|&(new, prior)| prior > 0.0 && new > 0.0 && is_round(new))
         .map(write)
         .collect()
-}
-
-/// `digits` in groups of three, if the literal `has_groups`.
-fn grouped(digits: &str, has_groups: bool) -> String {
-    let groups = digits
-        .as_bytes()
-        .rchunks(if has_groups { 3 } else { usize::MAX })
-        .rev();
-    groups.map(String::from_utf8_lossy).join("_")
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     for object in ctx.mutable_terms() {
         let prefix = format!("{}.", object.code.text);
         let is_about = |failing: &&FailingCondition| failing.code.text.contains(&prefix);
-        for failing in conditions.iter().filter(is_about).map(Some).chain([None]) {
+        for failing in conditions.iter().filter(is_about) {
             for (calls, likelihood) in snippets(ctx, object, failing) {
                 proposals.extend(instances(ctx, object, &calls, failing, likelihood));
             }
@@ -47,7 +47,7 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
 fn snippets(
     ctx: &SiteContext<'_>,
     object: &Term,
-    failing: Option<&FailingCondition>,
+    failing: &FailingCondition,
 ) -> Vec<(Vec<String>, f64)> {
     let mut commands = ctx.program.methods(&object.ty).collect_vec();
     commands.retain(|it| terms::is_command(it) && it.node != ctx.function.node);
@@ -63,9 +63,6 @@ fn snippets(
     let blind = |likelihood: f64| {
         let names = commands.iter().map(|command| &command.name);
         names.map(move |name| (vec![name.clone()], likelihood * caution(name)))
-    };
-    let Some(failing) = failing else {
-        return blind(0.03).collect();
     };
     let (background, state) = ctx
         .profile
@@ -90,7 +87,7 @@ fn instances(
     ctx: &SiteContext<'_>,
     object: &Term,
     calls: &[String],
-    failing: Option<&FailingCondition>,
+    failing: &FailingCondition,
     likelihood: f64,
 ) -> Vec<Proposal> {
     let call = |name| object.code.dot(&format!("{name}()")).text;
@@ -103,9 +100,6 @@ fn instances(
         |enclosed| likelihood * simplicity(enclosed, calls.len()) * if in_loop { 0.6 } else { 1.0 };
     let unguarded = ctx.insertion(&plain, prior(0), format!("call {named} first"));
     let mut proposals = Vec::from_iter(unguarded);
-    let Some(failing) = failing else {
-        return proposals;
-    };
     let indented = plain.replace('\n', "\n\t");
     let guarded = format!("if {} {{\n\t{indented}\n}}", failing.code.text);
     let summary = format!("call {named} when {}", quoted(&failing.code.text));

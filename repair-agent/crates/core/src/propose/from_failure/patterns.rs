@@ -6,7 +6,7 @@ use repair_syntax::patterns::{Fit, PatchContext};
 use repair_syntax::source::{Edit, Kind, Node, apply, expr};
 
 use crate::propose::context::{discounted, quoted};
-use crate::propose::synthesis::exits;
+use crate::propose::exits;
 use crate::propose::{Proposal, SiteContext};
 
 pub(crate) const NAME: &str = "pattern";

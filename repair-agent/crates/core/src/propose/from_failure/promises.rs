@@ -4,7 +4,7 @@ use itertools::Itertools;
 use repair_model::evidence::Term;
 use repair_model::findings::FaultKind;
 use repair_syntax::source::expr::{self, Code};
-use repair_syntax::source::{Kind, Node, Ty, scope};
+use repair_syntax::source::{Kind, Node};
 
 use crate::diagnose::definition;
 use crate::propose::context::{quoted, replacement};
@@ -22,14 +22,10 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
         (guard, conjunct) = (Some(antecedent), consequent);
     }
     let parts = expr::chain(conjunct, "&&").into_iter();
-    let mut proposals = parts
-        .flat_map(|part| equations(ctx, part))
+    let equations = parts.flat_map(|part| equations(ctx, part));
+    equations
         .flat_map(|(target, value)| establish(ctx, &target, &value, guard))
-        .collect_vec();
-    if ctx.owed_clause().is_some() {
-        proposals.extend(resets(ctx, conjunct));
-    }
-    proposals
+        .collect()
 }
 
 /// The clause solved for each thing that it may define: `ret`, or a place behind `self` or a query.
@@ -130,58 +126,6 @@ fn assignment(ctx: &SiteContext<'_>, place: &Term, value: &Code) -> String {
     }
 }
 
-/// For a clause that cannot be solved: a field that it reads goes back to what a constructor gives it,
-/// or steps by one.
-fn resets(ctx: &SiteContext<'_>, clause: Node<'_>) -> Vec<Proposal> {
-    let Some(owner) = &ctx.function.owner else {
-        return Vec::new();
-    };
-    let read = fields_read(ctx, &owner.ty, clause, 3);
-    let is_fixed = |&value: &Node<'_>| {
-        nodes::of_kind(value, Kind::Path).all(|path| scope::resolve(path).is_none())
-    };
-    let mut statements = Vec::new();
-    for field in ctx
-        .mutable_terms()
-        .filter(|it| read.contains(&it.code.text))
-    {
-        let name = &field.code.text;
-        let bodies = ctx.siblings().map(|method| ctx.program.node(method.body));
-        let initial = bodies
-            .flat_map(|body| nodes::of_kind(body, Kind::FieldValue))
-            .filter(|it| *name == format!("self.{}", it.label()))
-            .filter_map(|it| it.child(0));
-        for value in initial.filter(is_fixed) {
-            statements.push((format!("{name} = {}", expr::one_line(value.text())), 0.2));
-        }
-        if field.ty.is_integer() {
-            statements.extend(["+=", "-="].map(|step| (format!("{name} {step} 1"), 0.08)));
-        }
-    }
-    let proposal = |(statement, prior): (String, f64)| {
-        let summary = format!("add {}", quoted(&statement));
-        ctx.insertion(&format!("{statement};"), prior, summary)
-    };
-    statements.into_iter().filter_map(proposal).collect()
-}
-
-/// The fields of `self` that `node` reads, through up to `depth` methods.
-fn fields_read(ctx: &SiteContext<'_>, owner: &Ty, node: Node<'_>, depth: usize) -> Vec<String> {
-    let on_self = node.descendants().filter(|&it| nodes::has_base(it, "self"));
-    let method = |name: &str| {
-        ctx.program
-            .methods(owner)
-            .find(|method| method.name == name)
-    };
-    let read = |part: Node<'_>| match method(part.label()) {
-        Some(method) if part.kind() == Kind::MethodCall && depth > 0 => {
-            fields_read(ctx, owner, ctx.program.node(method.body), depth - 1)
-        }
-        _ => vec![part.text().to_owned()],
-    };
-    on_self.flat_map(read).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -191,9 +135,7 @@ mod tests {
         let text = format!(
             "struct S {{ count: u8, open: bool, mark: u8 }}
              impl S {{
-                 fn new() -> Self {{ Self {{ count: 0, open: true, mark: 7 }} }}
                  fn len(&self) -> u8 {{ self.count }}
-                 fn is_sound(&self) -> bool {{ h(self.mark) }}
                  #[ensure({clause})] fn f(&mut self, n: u8) {signature} {{ {body} }}
              }}"
         );
@@ -210,7 +152,6 @@ mod tests {
                 "implies(n > 0, self.mark == n)",
                 "g(); if n > 0 { self.mark = n; }",
             ),
-            ("self.is_sound()", "g(); self.mark = 7;"),
         ] {
             assert!(fixes(clause, "", "g();")[0].contains(expected), "{clause}");
         }

@@ -2,10 +2,11 @@
 
 use itertools::{Itertools, chain};
 use repair_syntax::source::expr::{self, Code};
-use repair_syntax::source::{Edit, Kind, Node, Ty, apply, layout, tokens};
+use repair_syntax::source::{Edit, Kind, Node, Ty, Variant, apply, layout, tokens};
 
 use super::literals::alphanumeric;
 use crate::propose::context::{discounted, quoted};
+use crate::propose::synthesised::shares;
 use crate::propose::{Proposal, SiteContext, nodes};
 
 /// What all the new cases of one list share, and how many there are at most.
@@ -13,10 +14,12 @@ const PRIOR: f64 = 0.3;
 const MOST_CASES: usize = 8;
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
-    let own = || ctx.program.own_nodes(ctx.site);
+    let own = || ctx.own_nodes();
     chain!(
         own().flat_map(|it| joined(ctx, it)),
+        own().flat_map(|it| other_variants(ctx, it)),
         own().flat_map(dropped),
+        own().flat_map(misplaced),
         ctx.all(Kind::Match).flat_map(|it| new_arms(ctx, it)),
     )
     .collect()
@@ -58,6 +61,97 @@ fn joined(ctx: &SiteContext<'_>, node: Node<'_>) -> Vec<Proposal> {
         Some(Proposal::new([edit], prior, summary))
     };
     cases.iter().filter_map(join).collect()
+}
+
+/// One more variant beside each that `node` names, if that is a pattern, a `matches!` or an equation.
+fn other_variants<'a>(ctx: &SiteContext<'a>, node: Node<'a>) -> Vec<Proposal> {
+    let equation = node
+        .parent()
+        .filter(|it| node.kind() == Kind::Path && matches!(it.label(), "==" | "!="));
+    if matches!(node.kind(), Kind::Path | Kind::Struct) && equation.is_none()
+        || node.child(0).is_some_and(|it| it.kind() == Kind::Binding)
+    {
+        return Vec::new();
+    }
+    let mentions = nodes::variants(ctx, node);
+    let Some(last) = mentions.last() else {
+        return Vec::new();
+    };
+    let (text, mut end) = (&node.file.text, last.name.end);
+    if !last.own.fields.is_empty() {
+        end += text[end..].find([')', '}']).map_or(0, |it| it + 1);
+    }
+    let join = |other: &Variant| {
+        let fields = other
+            .fields
+            .first()
+            .map_or("", |it| if it.name == "0" { "(..)" } else { " { .. }" });
+        let case = format!("{}::{}{fields}", last.owner, other.name);
+        let edit = match equation {
+            Some(equation) => {
+                let sign = if equation.label() == "==" { "" } else { "!" };
+                Code::atom(format!(
+                    "{sign}matches!({}, {} | {case})",
+                    expr::partner(node)?.text(),
+                    node.text()
+                ))
+                .replacing(equation)
+            }
+            None => Edit::insert(end, format!(" | {case}")),
+        };
+        let summary = format!("treat `{case}` like `{}`", &text[last.name.clone()]);
+        Some(((edit, summary), ctx.expectation(&other.name)))
+    };
+    let missing = last
+        .others
+        .iter()
+        .filter(|it| mentions.iter().all(|listed| listed.own.name != it.name));
+    let likeliest = shares(missing.filter_map(join), PRIOR, MOST_CASES).into_iter();
+    likeliest
+        .map(|((edit, summary), prior)| Proposal::new([edit], discounted(node, prior), summary))
+        .collect()
+}
+
+/// An `arm` without its guard, behind the next one, or not there at all.
+fn misplaced(arm: Node<'_>) -> Vec<Proposal> {
+    let (Kind::Arm, Some(pattern), Some(next)) = (arm.kind(), arm.child(0), arm.next()) else {
+        return Vec::new();
+    };
+    let (name, guard) = (
+        quoted(pattern.text()),
+        arm.child(1).filter(|it| it.next().is_some()),
+    );
+    let unguarded = guard.map(|it| {
+        let edit = Edit::replace(pattern.range().end..it.range().end, "");
+        Proposal::new([edit], 0.03, format!("drop the guard of the arm {name}"))
+    });
+    let may_overlap =
+        guard.is_some() || next.child(2).is_some() || pattern.text().contains(['_', '.']);
+    let swapped = (may_overlap && !nodes::is_catch_all(next) && next.text().ends_with([',', '}']))
+        .then(|| {
+            let edits = [
+                Edit::replace(arm.range(), next.text()),
+                Edit::replace(next.range(), arm.text()),
+            ];
+            Proposal::new(
+                edits,
+                0.08,
+                format!("put the arm {name} behind the next one"),
+            )
+        });
+    let is_spare = guard.is_some()
+        || arm
+            .parent()
+            .and_then(|it| it.children().last())
+            .is_some_and(nodes::is_catch_all);
+    let removed = is_spare.then(|| {
+        Proposal::new(
+            [layout::remove(arm)],
+            0.012,
+            format!("remove the arm {name}"),
+        )
+    });
+    chain!(unguarded, swapped, removed).collect()
 }
 
 /// Each alternative of a `pattern` taken out.
@@ -162,11 +256,24 @@ fn cases(ctx: &SiteContext<'_>, holder: Node<'_>, listed: &str) -> Vec<String> {
             (last.is_ascii_digit() && value.parse::<i64>().is_ok()).then(|| value.to_owned())
         }
     };
-    let seen = holder.child(0).map(|it| ctx.values(it)).unwrap_or_default();
+    let mut subjects =
+        std::iter::successors(holder.child(0), |it| it.child(0)).map(|it| ctx.values(it));
+    let seen = subjects.find(|it| !it.is_empty()).unwrap_or_default();
     let mut cases = seen.into_iter().filter_map(like_listed).collect_vec();
     if cases.is_empty() {
         cases = inputs(ctx, listed, is_byte);
     }
+    // A list of ranges lacks a range, and no single letter.
+    for case in cases.iter_mut().filter(|_| listed.contains("..")) {
+        let ranges = [('a', 'z'), ('A', 'Z'), ('0', '9')].into_iter();
+        let mut ranges = ranges
+            .filter(|(a, z)| alphanumeric(case).is_some_and(|it| (*a..=*z).contains(&it.into())));
+        if let Some((a, z)) = ranges.next() {
+            let prefix = if is_byte { "b" } else { "" };
+            *case = format!("{prefix}{a:?}..={prefix}{z:?}");
+        }
+    }
+    let mut cases = cases.into_iter().unique().collect_vec();
     let mut around = holder.ancestors();
     let whole = around.find(|it| it.kind() == Kind::Match || expr::is_condition(*it));
     let known = whole
@@ -216,6 +323,19 @@ mod tests {
                 r"' ' | ',' | '\t' => a()",
             ),
             ("match c { ' ' | ',' => a(), _ => b() }", r"{ ',' => a()"),
+            (
+                "matches!(u, Some(Unit::Min))",
+                "Some(Unit::Min | Unit::Hrs)",
+            ),
+            ("u != Unit::Min", "!matches!(u, Unit::Min | Unit::Hrs)"),
+            (
+                "match c { 'a'..='z' => a(), _ => b() }",
+                "'a'..='z' | '0'..='9' =>",
+            ),
+            (
+                "match n { 0.. => a(), 1 if x => c(), _ => b() }",
+                "{ 1 if x => c(), 0.. => a(), _",
+            ),
             (
                 "if ok && c != b' ' { a() }",
                 r"ok && c != b' ' && c != b'\t'",

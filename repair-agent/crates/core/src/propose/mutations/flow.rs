@@ -5,13 +5,16 @@ use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Edit, Kind, Node, SiteKind};
 
 use crate::propose::context::{quoted, replacement};
-use crate::propose::synthesis::exits;
+use crate::propose::exits;
 use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
+    let otherwise = exits::from(ctx)
+        .into_iter()
+        .filter_map(|(exit, share)| ctx.as_else(&format!("{exit};"), 0.06 * share, &quoted(&exit)));
     match ctx.kind() {
-        SiteKind::End => jumps(ctx),
-        _ => chain!(repeat(ctx), swap(ctx), other_jumps(ctx)).collect(),
+        SiteKind::End => chain!(jumps(ctx), otherwise).collect(),
+        _ => chain!(repeat(ctx), swap(ctx), other_jumps(ctx), otherwise).collect(),
     }
 }
 
@@ -65,7 +68,7 @@ fn other_jumps(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     for jump in ctx.expressions().filter(is_jump) {
         for (exit, share) in exits::from(ctx) {
             if exit != jump.text() {
-                let is_return = exit.starts_with("return");
+                let is_return = exit.starts_with("return ");
                 let prior = if is_return { 0.04 * share } else { 0.1 };
                 proposals.push(replacement(jump, &Code::atom(exit), prior));
             }

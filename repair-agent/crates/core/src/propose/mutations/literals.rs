@@ -1,17 +1,17 @@
-//! The wrong literal: off by one, the other truth value, or a number for which there is a constant.
+//! The wrong literal: off by one or by a digit, or the other truth value.
 
+use itertools::Itertools;
 use repair_syntax::source::expr::{self, Code};
-use repair_syntax::source::{Constant, Kind, Node, Ty};
+use repair_syntax::source::{Kind, Node};
 
-use crate::propose::context::{replacement, replacements, rewrite, substitution};
+use crate::propose::context::{replacement, rewrite, substitution};
 use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
     let mut proposals = Vec::new();
     // The ends of a range in a pattern are literals too.
-    let own = ctx.program.own_nodes(ctx.site);
+    let own = ctx.own_nodes();
     for node in own.filter(|it| it.kind() == Kind::Literal) {
-        proposals.extend(variables(ctx, node));
         let mut offer = |text: &str, prior| proposals.push(change(node, text, prior));
         match (node.text(), Integer::read(node.text())) {
             ("true", _) => offer("false", 0.1),
@@ -22,11 +22,6 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
                     if new != integer.value && (new != 0 || without_offset.is_none()) {
                         offer(&integer.spell(new), prior);
                     }
-                }
-                let fits =
-                    |constant: &&Constant| ctx.ty(node).is_some_and(|ty| constant.ty.fits(ty));
-                for constant in ctx.constants().filter(fits).take(8) {
-                    offer(&constant.name, 0.01);
                 }
                 proposals.extend(without_offset);
             }
@@ -49,33 +44,6 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
 pub(super) fn alphanumeric(literal: &str) -> Option<u8> {
     let (_, value) = expr::scalar(literal)?;
     u8::try_from(value).ok().filter(u8::is_ascii_alphanumeric)
-}
-
-/// A number that stands for what varies: the width of a character, or a variable that is often 0 or 1.
-fn variables(ctx: &SiteContext<'_>, literal: Node<'_>) -> Vec<Proposal> {
-    if !matches!(literal.text(), "0" | "1") || !expr::is_expression(literal) {
-        return Vec::new();
-    }
-    let operator = literal.parent().map_or("", Node::label);
-    let is_step = literal.text() == "1" && matches!(operator, "+" | "-" | "+=" | "-=");
-    let characters = ctx.terms.iter().filter(|it| is_step && it.ty.is("char"));
-    let widths = characters.map(|it| (it.code.dot("len_utf8()"), 0.25));
-    let siblings = literal.parent().into_iter().flat_map(Node::children);
-    let beside = siblings.filter(|&it| it != literal).find_map(|sibling| {
-        let binding = sibling.child(0).filter(|_| sibling.kind() == Kind::Pattern);
-        ctx.ty(binding.unwrap_or(sibling))
-    });
-    let fits =
-        |ty: &Ty| ty.is_integer() && beside.is_none_or(|other| !other.is_integer() || other == ty);
-    let numbers = ctx.terms.iter().filter(|it| it.depth < 2 && fits(&it.ty));
-    let prior = 0.08 / (2 + numbers.clone().count()) as f64;
-    let numbers = numbers.map(|term| {
-        (
-            term.code.clone(),
-            if ctx.is_unused(term) { 0.3 } else { prior },
-        )
-    });
-    replacements(literal, widths.chain(numbers)).collect()
 }
 
 fn change(node: Node<'_>, text: &str, prior: f64) -> Proposal {
@@ -126,6 +94,12 @@ impl<'a> Integer<'a> {
             // A mask that is one bit short.
             (doubled.map(|it| it + 1).filter(is_mask), 0.03),
             (Some(self.value / 2), 0.02),
+            // A zero too few, or too many.
+            (self.value.checked_mul(10).filter(|it| it % 1000 == 0), 0.04),
+            (
+                Some(self.value / 10).filter(|_| self.value.is_multiple_of(1000)),
+                0.04,
+            ),
         ];
         // Two digits that have changed places.
         let digits = self.value.to_string().into_bytes();
@@ -154,9 +128,17 @@ impl<'a> Integer<'a> {
             Some("0x") => format!("0x{value:0width$x}{suffix}"),
             Some("0b") => format!("0b{value:0width$b}{suffix}"),
             Some("0o") => format!("0o{value:0width$o}{suffix}"),
-            _ => format!("{value}{suffix}"),
+            _ => grouped(&value.to_string(), digits.contains('_')) + suffix,
         }
     }
+}
+
+/// `digits` in groups of three, if the literal `has_groups`.
+pub(crate) fn grouped(digits: &str, has_groups: bool) -> String {
+    let groups = digits
+        .as_bytes()
+        .rchunks(if has_groups { 3 } else { usize::MAX });
+    groups.rev().map(String::from_utf8_lossy).join("_")
 }
 
 #[cfg(test)]
@@ -174,12 +156,6 @@ mod tests {
     fn an_offset_is_dropped_and_not_set_to_zero() {
         let found = results(propose, "fn f() { g(n - 1); }", "g(");
         assert!(found[0].contains("g(n)") && !offers(&found, "n - 0"));
-    }
-
-    #[test]
-    fn a_step_may_be_the_width_of_a_character() {
-        let found = results(propose, "fn f(at: usize, c: char) { g(at + 1); }", "g(");
-        assert!(found[0].contains("g(at + c.len_utf8())"), "{found:#?}");
     }
 
     #[test]

@@ -8,4 +8,3 @@ pub mod names;
 pub mod operators;
 pub mod ranges;
 pub mod structure;
-pub mod variables;

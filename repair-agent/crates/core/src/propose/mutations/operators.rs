@@ -4,21 +4,21 @@ use repair_syntax::source::expr::{self, Code, Precedence};
 use repair_syntax::source::{Edit, Kind, Node, Ty};
 
 use crate::propose::context::{discounted, replacement, substitution};
-use crate::propose::{Proposal, SiteContext};
+use crate::propose::{Proposal, SiteContext, nodes};
 
-pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
+pub(crate) fn propose<'a>(ctx: &SiteContext<'a>) -> Vec<Proposal> {
     let mut proposals = Vec::new();
     for node in ctx.expressions() {
         match node.kind() {
             Kind::Binary | Kind::Assign => {
-                // Nobody who tests two texts for equality meant their order.
-                let is_text = node
-                    .child(0)
-                    .and_then(|it| ctx.ty(it))
-                    .is_some_and(Ty::is_text);
-                let is_meant = |to: &str| {
-                    !(is_text && matches!(node.label(), "==" | "!=") && to.starts_with(['<', '>']))
+                // Nobody who tests two texts or variants for equality meant their order.
+                let is_plain = |side: Node<'a>| {
+                    ctx.ty(side).is_some_and(Ty::is_text)
+                        || (side.kind() == Kind::Path && !nodes::variants(ctx, side).is_empty())
                 };
+                let has_no_order =
+                    matches!(node.label(), "==" | "!=") && node.children().any(is_plain);
+                let is_meant = |to: &str| !(has_no_order && to.starts_with(['<', '>']));
                 let others = alternatives(node.label())
                     .iter()
                     .filter(|it| is_meant(it.0));

@@ -73,7 +73,11 @@ fn regrouped(node: Node<'_>, left: Node<'_>, right: Node<'_>) -> Vec<Code> {
         .filter(|_| left.label() == "!" && is_logic(outer));
     let under_negation =
         negated.map(|it| Code::of(it).binary(outer, &Code::of(right)).prefixed("!"));
-    chain!(from_left, from_right, under_negation).collect()
+    // Integers lose their remainder if they are divided first.
+    let divided_last = split(left)
+        .filter(|(_, inner, _)| (*inner, outer) == ("/", "*"))
+        .map(|(a, _, b)| a.binary("*", &Code::of(right)).binary("/", &b));
+    chain!(from_left, from_right, under_negation, divided_last).collect()
 }
 
 /// Two arguments, elements or fields of one type, each in the other's place.
@@ -124,6 +128,7 @@ mod tests {
             ("a - b + 2", "a - (b + 2)"),
             ("(a / 8 + 1) * 6", "a"),
             ("a - b", "b - a"),
+            ("a / 2 * b", "a * b / 2"),
             ("a > 0 && b > 0 || c", "a > 0 && (b > 0 || c)"),
             ("c && a < b", "a < b"),
             ("span(a, c, b)", "span(b, c, a)"),

@@ -7,9 +7,10 @@ use repair_model::evidence::{Evaluation, Sample};
 use repair_model::experiment::{Constraint, Hole};
 use repair_syntax::source::SiteId;
 
-use super::{HoleKind, fill, holes};
+use super::{fill, holes};
 use crate::propose::SuspectSites;
 use crate::propose::experiments::{ExperimentContext, Lead};
+use crate::propose::synthesised::holes::HoleKind;
 use crate::rank;
 
 /// Holes are made at this many of the most suspect sites, and the likeliest of them are kept.
@@ -45,7 +46,7 @@ pub fn run(ctx: &ExperimentContext<'_>) -> Result<Vec<Lead>> {
             if !matches!(kind, HoleKind::Condition(_) | HoleKind::Number(..)) {
                 add_generated(suspects, site, &mut constraint);
             }
-            fill(&suspects.context(site), probes, hole, kind, &constraint)
+            fill(&suspects.context(site), hole, kind, &constraint)
         });
     let weighed = suspects.weigh(fills.collect()).into_iter();
     let lead = |(weight, candidate)| Lead::Untried(weight, candidate);

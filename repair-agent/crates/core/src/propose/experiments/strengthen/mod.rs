@@ -4,7 +4,7 @@ mod entries;
 
 pub(super) use entries::{refusing, run, stack};
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use repair_model::candidate::{Candidate, Effect, Part};
 use repair_model::evidence::{Probes, Sample, Term};
 use repair_model::fault::Symptom;
@@ -14,7 +14,7 @@ use repair_syntax::source::{
 
 use crate::propose::context::quoted;
 use crate::propose::nodes;
-use crate::propose::synthesis::table::{Condition, Table};
+use crate::synthesis::{self, Expression, Synthesiser};
 
 /// One failing state can be told apart by chance in many ways, so it supports only what costs this.
 const COST_ON_ONE_STATE: f64 = 2.2;
@@ -87,7 +87,7 @@ fn precondition(
     probes: &Probes,
     symptom: &Symptom,
     entries: &EntryStates,
-) -> Option<Condition> {
+) -> Option<Expression> {
     let function = &program[entries.function];
     let terms = probes.terms(program.entry(entries.function)?);
     let (passing, failing) = (distinct(&entries.passing), distinct(&entries.failing));
@@ -103,17 +103,25 @@ fn precondition(
         let cost = if is_named { cost - 0.1 } else { cost };
         is_checkable(program, function, terms, term).then_some(cost)
     };
-    let mut table = Table::new(terms, &[&passing[..], &failing].concat(), cost);
-    let constants = program.constants(function.node.file);
-    table.add_constants(constants.filter(|it| it.reach == Reach::World), 1.1);
-    let mut wanted = vec![Some(true); passing.len()];
-    wanted.extend(failing.iter().map(|_| Some(false)));
-    let simplest = table.separators(&wanted).into_iter().next();
+    let constants = program
+        .constants(function.node.file)
+        .filter(|it| it.reach == Reach::World && it.value.is_some());
+    let leaves = synthesis::leaves(terms.iter().map(|it| &it.0), cost);
+    let synthesiser = Synthesiser::new(chain(
+        leaves,
+        constants.map(|it| synthesis::constant(it, 1.1)),
+    ));
+    let [passing, failing] =
+        [&passing, &failing].map(|rows| rows.iter().map(Vec::as_slice).collect_vec());
+    let simplest = synthesiser
+        .separators(&passing, &failing)
+        .into_iter()
+        .next();
     simplest.filter(|it| it.cost <= COST_ON_ONE_STATE + (failing.len() - 1) as f64)
 }
 
-fn distinct(states: &[Sample]) -> Vec<&Sample> {
-    states.iter().unique_by(|state| &state.values).collect()
+fn distinct(states: &[Sample]) -> Vec<Vec<Option<i128>>> {
+    states.iter().map(synthesis::row).unique().collect()
 }
 
 /// Whether a caller of `function` can evaluate `term`: an argument, or what one shows in public.
@@ -153,7 +161,7 @@ fn attribute(function: Node<'_>) -> &'static str {
 }
 
 /// Behind the other preconditions, which it may rely on, and in front of the postconditions.
-fn clause(function: Node<'_>, condition: &Condition) -> Edit {
+fn clause(function: Node<'_>, condition: &Expression) -> Edit {
     let clauses = function.children().filter(|it| it.kind() == Kind::Clause);
     let clauses = clauses.collect_vec();
     let is_require = |it: &Node<'_>| ClauseKind::named(it.label()) == Some(ClauseKind::Require);

@@ -39,7 +39,8 @@ fn waive(ctx: &ExperimentContext<'_>, group: &[usize]) -> Result<Vec<Lead>> {
     let runs = ctx.instruments.rerun_waiving(waiver, tests)?;
     let refuses = runs.iter().any(Run::failed);
     let untested = || {
-        let candidates = widenings::untested(program, breach).into_iter();
+        let candidates =
+            widenings::untested(program, breach, ctx.suspects.clause_edits(breach)).into_iter();
         Ok(candidates.map(Lead::LastResort).collect())
     };
     if runs.iter().all(Run::failed) {

@@ -5,6 +5,7 @@ pub(crate) mod widenings;
 
 pub(super) use episodes::run;
 
+use itertools::{Itertools, chain};
 use repair_model::candidate::{Candidate, Effect};
 use repair_model::evidence::{Probes, Sample};
 use repair_model::fault::Breach;
@@ -13,7 +14,7 @@ use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Node, Program};
 
 use crate::diagnose::Background;
-use crate::propose::synthesis::table::Table;
+use crate::synthesis::{self, Expression, Synthesiser};
 
 /// A widening counts as supported once this many generated calls in it were fine.
 const LEAST_SUPPORT: usize = 3;
@@ -86,19 +87,27 @@ pub fn propose(
                 episode,
                 caller,
             });
-            rows.push(state);
+            rows.push(synthesis::row(state));
         }
     }
-    let mut table = Table::new(terms, &rows, |term| {
-        let is_plain = term.is_call || term.depth == 0;
-        Some(if is_plain { 1.0 } else { 1.15 })
+    let leaves = synthesis::leaves(terms.iter().map(|it| &it.0), |term| {
+        Some(if term.is_call || term.depth == 0 {
+            1.0
+        } else {
+            1.15
+        })
     });
-    table.add_constants(program.constants(breach.conjunct.file), 1.1);
+    let constants = program.constants(breach.conjunct.file);
+    let synthesiser = Synthesiser::new(chain(
+        leaves,
+        constants.map(|it| synthesis::constant(it, 1.1)),
+    ));
+    let value = |name: &str, row: usize| synthesiser.leaf(name)?.value(&rows[row]).ok();
     let background = Background::new(program, terms.iter().map(|(term, _)| term));
     let truths = |code: &Code| {
         let formula = background.read(&code.text);
         (0..rows.len())
-            .map(|row| formula.evaluate(&|name| table.value(name, row)))
+            .map(|row| formula.evaluate(&|name| value(name, row)))
             .collect::<Option<Vec<_>>>()
     };
     let conjunct = program.node(breach.conjunct);
@@ -112,30 +121,42 @@ pub fn propose(
 
     let values = |operand: Node<'_>| {
         let text = expr::one_line(operand.text());
-        let value = |row| table.value(&text, row);
-        region.needed().filter_map(value).collect()
+        region
+            .needed()
+            .filter_map(|row| value(&text, row))
+            .collect()
     };
     let edits = widenings::of(conjunct, &values).into_iter();
     let edits = edits.filter_map(|code| Some((truths(&code)?, code)));
-    let mut conditions = table.conditions();
-    conditions.retain(|it| it.cost <= MOST_COST && region.admits(&it.holds));
-    let rewrites = conditions.iter().filter(|condition| {
-        let (theory, new) = (&background.theory, background.read(&condition.code.text));
+    let judge = |it: Expression| {
+        let holds: Option<Vec<_>> = rows
+            .iter()
+            .map(|row| Some(it.value(row).ok()? == 1))
+            .collect();
+        Some((holds.filter(|it| region.admits(it))?, it.code))
+    };
+    let conditions = synthesiser
+        .conditions(MOST_COST, &[])
+        .into_iter()
+        .filter_map(judge)
+        .collect_vec();
+    let rewrites = conditions.iter().filter(|(_, code)| {
+        let (theory, new) = (&background.theory, background.read(&code.text));
         theory.implies(&background.read(&old.text), &new) && !theory.decides(&new)
     });
     let edit = edits
-        .chain(rewrites.map(|it| (it.holds.clone(), it.code.clone())))
         .filter(|(holds, _)| region.admits(holds))
+        .chain(rewrites.cloned())
         .min_by_key(|(holds, _)| region.fine(holds).count());
     let disjunct = conditions
         .iter()
-        .find(|it| region.fine(&it.holds).count() < region.calls.len());
+        .find(|(holds, _)| region.fine(holds).count() < region.calls.len());
     let (holds, weaker, is_singled_out) = match (edit, disjunct) {
         (Some((holds, code)), _) => (holds, code, true),
         // Where no forbidden call fails, the clause is a matter of policy, and runs cannot say where it ends.
-        (None, Some(it)) => (
-            it.holds.clone(),
-            old.binary("||", &it.code),
+        (None, Some((holds, code))) => (
+            holds.clone(),
+            old.binary("||", code),
             region.failures().next().is_some(),
         ),
         (None, None) => return Weakening::Refuted,
@@ -194,8 +215,6 @@ impl Region {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
     use crate::propose::testing::{breach_of, entry_probes, patched, state};
 

@@ -1,13 +1,16 @@
 //! The ways to make one part of a clause say less, as far as its text suggests them.
 
 use itertools::{Itertools, chain};
-use repair_model::candidate::{Candidate, Effect, Part};
+use repair_model::candidate::{Candidate, Effect, Part, texts};
 use repair_model::fault::Breach;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Edit, Kind, Node, Program, imports, layout};
 
 use crate::propose::context::quoted;
 use crate::propose::nodes;
+
+/// Each edit of a clause needs a build of its own.
+const MOST_EDITS: usize = 12;
 
 /// Weaker forms of the comparison `conjunct`, the slightest first. `values` are those that an operand must reach.
 pub fn of(conjunct: Node<'_>, values: &dyn Fn(Node<'_>) -> Vec<i128>) -> Vec<Code> {
@@ -65,14 +68,44 @@ pub fn of(conjunct: Node<'_>, values: &dyn Fn(Node<'_>) -> Vec<i128>) -> Vec<Cod
     weaker
 }
 
-/// Weakenings that no recorded values can judge, so that each must meet the tests and the generated calls.
-pub fn untested(program: &Program, breach: &Breach) -> Vec<Candidate> {
+/// Changes of a clause that no recorded values can judge, so that each must meet the tests and the generated calls.
+///
+/// Its weaker forms come first, then the likeliest `edits` that it would get if it were code.
+pub fn untested(program: &Program, breach: &Breach, mut edits: Vec<Candidate>) -> Vec<Candidate> {
+    let effect = Effect::Relaxes { runs: 0 };
     let weaker = of(program.node(breach.conjunct), &|_| Vec::new());
-    let candidate = |(code, rank)| {
-        let (effect, prior) = (Effect::Relaxes { runs: 0 }, 0.02 / f64::from(rank));
-        candidate(program, breach, Some(code), effect, prior)
+    let widen = |(code, rank)| {
+        candidate(
+            program,
+            breach,
+            Some(code),
+            effect.clone(),
+            0.04 / f64::from(rank),
+        )
     };
-    weaker.iter().zip(1..).filter_map(candidate).collect()
+    edits.sort_by(|a, b| b.prior.total_cmp(&a.prior));
+    let edits = edits.into_iter().take(MOST_EDITS).map(|it| Candidate {
+        effect: effect.clone(),
+        strategy: "weaken",
+        prior: 0.15 * it.prior,
+        summary: format!(
+            "{}, in the contract of `{}`",
+            it.summary,
+            program[breach.function].title()
+        ),
+        ..it
+    });
+    let all = chain(weaker.iter().zip(1..).filter_map(widen), edits);
+    // An equation is seldom too strong: it is the code that does not live up to it.
+    let trust = if breach.blames_body && program.node(breach.conjunct).label() == "==" {
+        0.3
+    } else {
+        1.0
+    };
+    all.update(|it| it.prior *= trust)
+        .sorted_by(|a, b| b.prior.total_cmp(&a.prior))
+        .unique_by(|it| texts(program, &it.parts))
+        .collect()
 }
 
 /// Writes `weaker` in place of the conjunct, or removes that if there is nothing left to say.

@@ -5,13 +5,20 @@ use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Function, Kind, Node, Ty, scope};
 
 use crate::propose::context::quoted;
+use crate::propose::synthesised::shares;
 use crate::propose::{Proposal, SiteContext};
 
 /// The most errors that are borrowed from the code around a site.
 const MOST_ERRORS: usize = 6;
+/// The most values of one type that the synthesiser adds.
+const MOST_VALUES: usize = 4;
 
 /// Statements that leave the site, without their `;`, each with how likely it is to be the one meant.
 pub fn from(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
+    ctx.exits.get_or_init(|| find(ctx)).clone()
+}
+
+fn find(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
     let is_boundary = |it: &Node<'_>| matches!(it.kind(), Kind::Closure | Kind::Function);
     let around = ctx.node.ancestors().skip(1);
     let mut exits = Vec::new();
@@ -53,14 +60,7 @@ pub fn reports_failure(exit: &str) -> bool {
 }
 
 fn values(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
-    let (output, body) = (&ctx.function.output, ctx.body());
-    // The compiler may spell the type otherwise than the signature does.
-    let tail = body
-        .children()
-        .last()
-        .filter(|it| !it.text().ends_with(';'));
-    let last = tail.and_then(|it| ctx.ty(it.child(0)?));
-    let is_output = |ty: &Ty| !ty.is("()") && !ty.is("bool") && (ty == output || Some(ty) == last);
+    let (output, body) = (&ctx.program.unaliased(&ctx.function.output), ctx.body());
     let is_result = |node: &Node<'_>| match node.parent_kind() {
         Some(Kind::Return) => true,
         Some(Kind::Arm | Kind::Statement) => {
@@ -74,14 +74,37 @@ fn values(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
     let results =
         results.filter(|&it| is_portable(ctx, it) && expr::callee_name(it) != Some("Err"));
     let results = results.map(|it| (expr::one_line(it.text()), 0.25));
-    let variables = ctx.terms.iter().filter(|term| term.depth == 0);
-    let unchanged = variables.filter(|it| is_output(&it.ty)).map(|term| {
-        let share = if term.code.text == "self" { 0.08 } else { 0.15 };
-        (term.code.text.clone(), share)
+    let fitting = |ty: &Ty, prior| {
+        let values = ctx
+            .synthesiser()
+            .values(ty)
+            .into_iter()
+            .filter(|_| !ty.is("bool") && !ty.is("()"));
+        // A result that takes working out is no early exit.
+        let plain =
+            values.filter(|it| !ty.is_scalar() || (it.operation().is_none() && it.cost < 1.0));
+        shares(
+            plain.map(|it| (it.code.text.clone(), ctx.weight(&it))),
+            prior,
+            MOST_VALUES,
+        )
+    };
+    let borrowed = errors(ctx)
+        .into_iter()
+        .zip(1..)
+        .map(|(it, rank)| (it, 0.8 / f64::from(rank)));
+    let error = output
+        .arguments()
+        .get(1)
+        .filter(|_| output.head() == "Result");
+    let errors = chain(borrowed, error.into_iter().flat_map(|it| fitting(it, 0.5)));
+    let errors = errors.map(|(error, share)| {
+        (
+            format!("Err({error})"),
+            (share * ctx.expectation(&error)).min(1.0),
+        )
     });
-    let errors = errors(ctx).into_iter().zip(1..);
-    let errors = errors.map(|(error, rank)| (format!("Err({error})"), 0.8 / f64::from(rank)));
-    let values = chain!(neutral(output), errors, results, unchanged);
+    let values = chain!(neutral(output), errors, results, fitting(output, 0.5));
     values.unique_by(|(it, _)| it.clone()).collect()
 }
 
@@ -97,7 +120,7 @@ fn neutral(ty: &Ty) -> Vec<(String, f64)> {
         "str" => &[("\"\"", 0.3)],
         "f32" | "f64" => &[("0.0", 0.3)],
         "Result" => {
-            let inner = ty.arguments().into_iter().next().unwrap_or(Ty::new("()"));
+            let inner = ty.arguments().first().cloned().unwrap_or(Ty::new("()"));
             let wrap = |(value, share): (String, f64)| {
                 let value = if value.is_empty() { "()" } else { &value };
                 (format!("Ok({value})"), 0.6 * share)
@@ -117,24 +140,23 @@ fn is_portable(ctx: &SiteContext<'_>, node: Node<'_>) -> bool {
     scope::free(node).iter().all(|it| in_scope.contains(it))
 }
 
-/// The errors of this function and of those that fail alike, nearest first, then the other plain variants.
+/// The errors of this function and of those that fail alike, nearest first.
 fn errors(ctx: &SiteContext<'_>) -> Vec<String> {
     let (program, own) = (ctx.program, ctx.function);
     let fails_alike = |other: &Function| {
+        let errors = other
+            .output
+            .arguments()
+            .get(1)
+            .zip(own.output.arguments().get(1));
+        let [ours, theirs] = [own, other].map(|it| it.output.is_standard());
         other.output.head() == own.output.head()
-            && other.output.arguments().get(1) == own.output.arguments().get(1)
+            && errors.map_or(ours == theirs, |(a, b)| a.fits(b))
     };
     let functions = program.functions().map(|(_, it)| it);
     let peers =
         functions.filter(|it| it.node.file == own.node.file && !it.is_test && fails_alike(it));
     let calls = peers.flat_map(|it| program.node(it.body).descendants());
-    let arguments = own.output.arguments();
-    let ty = arguments.get(1).filter(|_| own.output.head() == "Result");
-    let variants = ty.into_iter().flat_map(|ty| {
-        let variants = program.variants(ty).iter();
-        let plain = variants.filter(|variant| variant.fields.is_empty());
-        plain.map(|variant| format!("{}::{}", ty.head(), variant.name))
-    });
     let here = program.offset(ctx.site);
     calls
         .filter(|&node| matches!(expr::callee_name(node), Some("Err" | "ok_or")))
@@ -145,7 +167,6 @@ fn errors(ctx: &SiteContext<'_>) -> Vec<String> {
             (!ctx.body().holds(&range), range.start.abs_diff(here))
         })
         .map(|error| expr::one_line(error.text()))
-        .chain(variants)
         .unique()
         .take(MOST_ERRORS)
         .collect()
