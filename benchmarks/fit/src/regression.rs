@@ -10,7 +10,8 @@ use crate::data::{Example, Fix};
 ///
 /// Only candidates that pass are labelled, and few of those show a new panic or a changed state. So the numbers alone
 /// cannot say in which order to try edits, nor how much such rare signs count. None is of a regression.
-const STARTS: [(&str, f64); 11] = [
+const STARTS: [(&str, f64); 12] = [
+    ("edit.added", -0.12),
     ("edit.orphans", -0.8),
     ("edit.prior", 0.5),
     ("edit.suspicion", 0.5),
