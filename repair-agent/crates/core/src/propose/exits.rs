@@ -4,8 +4,8 @@ use itertools::{Itertools, chain};
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Function, Kind, Node, Ty, scope};
 
-use crate::propose::context::quoted;
 use crate::propose::synthesised::shares;
+use crate::propose::writing::quoted;
 use crate::propose::{Proposal, SiteContext};
 
 /// The most errors that are borrowed from the code around a site.

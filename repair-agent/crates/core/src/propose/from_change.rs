@@ -10,7 +10,7 @@ use repair_model::fault::Fault;
 use repair_syntax::source::{Edit, File, Program, SiteId, SiteKind, expr, hunks, layout, tokens};
 
 use super::Proposal;
-use super::context::quoted;
+use super::writing::quoted;
 
 const NAME: &str = "restore";
 /// To replace more new tokens than this is to give up the change, and not to mend it.

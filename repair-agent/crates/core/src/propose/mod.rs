@@ -17,6 +17,7 @@ mod suspect_sites;
 mod synthesised;
 #[cfg(test)]
 mod testing;
+mod writing;
 
 use repair_model::candidate::{Candidate, Effect, Part};
 use repair_syntax::source::{Edit, Kind, expr};

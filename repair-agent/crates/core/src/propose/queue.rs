@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 use repair_model::candidate::{Candidate, edits_by_file};
 use repair_model::options::Shard;
-use repair_syntax::source::{Edit, FileId, Program, apply, expr, tokens};
+use repair_syntax::source::{Edit, FileId, Program, apply_within, expr, tokens};
 
 use crate::rank;
 
@@ -120,17 +120,13 @@ impl<'a> Queue<'a> {
     /// The changed functions without their white space, so that edits which come to the same run once.
     fn changed_code(&self, candidate: &Candidate) -> Vec<(FileId, usize, String)> {
         let program = self.program;
-        let of_file = |(file, mut edits): (FileId, Vec<Edit>)| {
+        let of_file = |(file, edits): (FileId, Vec<Edit>)| {
             let changed = program[file].covering(&expr::extent(&edits));
             let function = program.function_around(changed);
             let around = function.map_or(changed, |id| program.node(program[id].node));
-            let start = around.range().start;
-            for edit in &mut edits {
-                edit.range = edit.range.start - start..edit.range.end - start;
-            }
-            let text = apply(around.text(), &edits);
+            let text = apply_within(&around.file.text, around.range(), &edits);
             let code = tokens::spanned(&text).map(|(_, token)| token).collect();
-            (file, start, code)
+            (file, around.range().start, code)
         };
         let files = edits_by_file(&candidate.parts);
         files.into_iter().map(of_file).collect()

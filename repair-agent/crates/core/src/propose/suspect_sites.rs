@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use rayon::prelude::*;
 use repair_model::candidate::Candidate;
 use repair_model::evidence::{Regression, Types};
@@ -19,6 +19,8 @@ use crate::rank::{LEAST_ODDS, Weights};
 
 /// Nothing is tried whose prior times its suspicion is less than this. The model has seen no such edit.
 const LEAST_PLAUSIBLE: f64 = 0.002;
+/// The share of its prior that an edit keeps beside its plainer form.
+const UNTIDY: f64 = 0.05;
 
 /// The sites at which fixes are proposed.
 pub struct SuspectSites<'a> {
@@ -120,17 +122,25 @@ impl<'a> SuspectSites<'a> {
     /// Gives `candidates` their weights, and adds each once more with the same edit in its twins.
     pub(super) fn weigh(&self, mut candidates: Vec<Candidate>) -> Vec<(f64, Candidate)> {
         candidates.retain(|it| self.is_plausible(it));
-        candidates.par_iter_mut().for_each(|it| self.tidy(it));
+        let mut candidates: Vec<_> = candidates
+            .into_par_iter()
+            .flat_map_iter(|it| self.forms(it))
+            .collect();
         let repeated = candidates.par_iter().filter_map(|it| self.twins.extend(it));
         candidates.extend(repeated.collect::<Vec<_>>());
         let weighed = candidates.into_par_iter().map(|it| (self.weight(&it), it));
         weighed.collect()
     }
 
-    fn tidy(&self, candidate: &mut Candidate) {
-        for part in &mut candidate.parts {
+    /// `candidate` in its plainest form. Types may not allow that, so the first form stays as a fallback.
+    fn forms(&self, mut candidate: Candidate) -> Vec<Candidate> {
+        let mut plain = candidate.clone();
+        for part in &mut plain.parts {
             part.edits = idioms::tidied(&self.diagnosis.program[part.file], &part.edits);
         }
+        candidate.prior *= UNTIDY;
+        let fallback = (plain.parts != candidate.parts).then_some(candidate);
+        chain([plain], fallback).collect()
     }
 
     fn weight(&self, candidate: &Candidate) -> f64 {
@@ -148,8 +158,8 @@ impl<'a> SuspectSites<'a> {
 
     /// All that the strategies propose at `site`, however unlikely.
     pub fn all_at(&self, site: SiteId) -> Vec<Candidate> {
-        let mut candidates = super::candidates(&self.context(site));
-        candidates.iter_mut().for_each(|it| self.tidy(it));
+        let candidates = super::candidates(&self.context(site)).into_iter();
+        let mut candidates = candidates.flat_map(|it| self.forms(it)).collect_vec();
         let repeated = candidates.iter().filter_map(|it| self.twins.extend(it));
         candidates.extend(repeated.collect_vec());
         candidates

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use repair_model::candidate::{Candidate, Part};
-use repair_syntax::source::{Edit, File, Kind, Production, Program, Reach, apply, expr, tokens};
+use repair_syntax::source::{File, Kind, Production, Program, Reach, apply_within, expr, tokens};
 
 /// Enough tokens to hold an operator and its neighbours.
 const PHRASE: usize = 4;
@@ -47,13 +47,8 @@ impl<'a> Rewrite<'a> {
             let (text, extent) = (&*program[*file].text, expr::extent(edits));
             let start = text[..extent.start].rfind('\n').map_or(0, |at| at + 1);
             let end = text[extent.end..].find('\n');
-            let lines = &text[start..end.map_or(text.len(), |at| extent.end + at)];
-            let shifted =
-                |it: &Edit| Edit::replace(it.range.start - start..it.range.end - start, &it.text);
-            (
-                lines,
-                apply(lines, &edits.iter().map(shifted).collect_vec()),
-            )
+            let lines = start..end.map_or(text.len(), |at| extent.end + at);
+            (&text[lines.clone()], apply_within(text, lines, edits))
         };
         let (before, after) = candidate.parts.iter().map(lines).unzip();
         Self { before, after }

@@ -11,6 +11,8 @@ use super::{Expression, Row, Synthesiser};
 const MOST_NUMBERS: usize = 14;
 /// Pairs are made of the simplest this many conditions that could be half of an answer.
 const MOST_HALVES: usize = 60;
+/// What it costs to compare the same thing of two objects, as `self.len() == other.len()` does.
+const ALIKE: f64 = -0.7;
 
 impl Synthesiser<'_> {
     /// The conditions up to `most_cost`, each in both senses, simplest first. `rows` show which sums are alike.
@@ -39,7 +41,7 @@ impl Synthesiser<'_> {
                     .all(|it| it.code != other.code)
                     .then_some(sides)
             });
-        let cheap = chain(pairs, triples).filter(|(a, b)| a.cost + b.cost <= most_cost);
+        let cheap = chain(pairs, triples).filter(|(a, b)| a.cost + b.cost + ALIKE <= most_cost);
         let all = chain!(
             truths,
             cheap.flat_map(|(a, b)| comparisons(a, b)),
@@ -149,6 +151,15 @@ fn comparisons(left: &Expression, right: &Expression) -> Vec<Expression> {
         () if is_product => &[("==", 0.0), ("<=", 0.1)],
         () => &[("<=", 0.0), ("<", 0.0), ("==", 0.1)],
     };
-    let compare = |&(operator, cost): &(&str, f64)| left.binary(operator, right).dearer(cost);
+    let compare = |&(operator, cost): &(&str, f64)| {
+        let names = [left, right].map(|it| it.code.text.split_once('.').map(|it| it.1));
+        let form = match names {
+            [Some(ours), Some(theirs)] if ours == theirs && left.operation().is_none() => ALIKE,
+            // One case in particular is more likely that of the test than the one that was forgotten.
+            _ if operator == "==" && right.code.text == "1" => 0.3,
+            _ => 0.0,
+        };
+        left.binary(operator, right).dearer(cost + form)
+    };
     operators.iter().map(compare).collect()
 }

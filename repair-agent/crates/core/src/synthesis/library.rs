@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use itertools::{Itertools, chain};
-use repair_syntax::source::expr::{self, Code, Precedence};
+use repair_syntax::source::expr::{Code, Precedence};
 use repair_syntax::source::{Edit, Function, Kind, Node, Program, Receiver, Ty, Variant};
 
 /// The standard iterators that rustc names, besides those that begin with `Split`.
@@ -185,9 +185,12 @@ impl Signature {
         }
     }
 
-    /// Its name, or the operator.
+    /// The operator, or the name of a standard method. The crate's own `min` may mean anything, and so keeps its `(`.
     pub fn name(&self) -> &str {
-        self.spelling.split('(').next().unwrap_or_default()
+        match self.spelling.split_once('(') {
+            Some((name, _)) if self.is_standard => name,
+            _ => &self.spelling,
+        }
     }
 }
 
@@ -285,7 +288,7 @@ fn operands<'a>(node: Node<'a>, spelling: &str) -> Option<(Node<'a>, Node<'a>, V
                 _ => return None,
             }
         }
-        (first, receiver) = (receiver, expr::unparenthesised(receiver.child(0)?));
+        (first, receiver) = (receiver, receiver.child(0)?);
     }
     Some((first, receiver, operands))
 }

@@ -1,11 +1,14 @@
 //! The one synthesiser: builds typed expressions from the bottom up, for fixes, explanations and inferred contracts.
 //!
 //! Its *leaves* are what can be read at one place. A *step* applies an operator, a method, a function or a variant
-//! to them. A step that has the values of an operand or of a cheaper step, in all recorded rows, is not built on.
+//! to them. A sum that has the values of an operand or of a cheaper sum, in all recorded rows, is not built on.
 
 mod conditions;
 mod expression;
 pub(crate) mod library;
+mod operands;
+mod reading;
+mod step;
 #[cfg(test)]
 mod tests;
 
@@ -15,17 +18,12 @@ use std::rc::Rc;
 
 use itertools::{Itertools, chain};
 use repair_model::evidence::{Sample, Term};
-use repair_syntax::source::expr::{self, Code};
-use repair_syntax::source::{Constant, Function, Kind, Node, Program, Receiver, Ty};
+use repair_syntax::source::expr::Code;
+use repair_syntax::source::{Constant, Function, Program, Receiver, Ty};
 
-use self::expression::STEEPNESS;
 use self::library::Signature;
+use self::operands::may_give;
 pub use expression::{Expression, Row, Undefined};
-
-/// How many of the cheapest leaves are tried for one operand, by the number of operands.
-const CHOICES: [usize; 4] = [0, 12, 4, 2];
-/// Up to this many likely choices cost nothing more.
-const FEW: f64 = 2.5;
 
 /// Builds expressions from some leaves.
 #[derive(Debug)]
@@ -97,70 +95,6 @@ impl<'a> Synthesiser<'a> {
         self.leaves.iter().find(|it| it.code.text == text)
     }
 
-    /// `node` in terms of the leaves, as far as that goes. It costs nothing, being there already.
-    pub fn read(&self, node: Node<'_>, ty: &dyn Fn(Node<'_>) -> Option<Ty>) -> Expression {
-        let node = expr::unparenthesised(node);
-        let leaf = self.leaf(node.text());
-        let known = leaf.map(|it| it.ty.clone()).or_else(|| ty(node));
-        let whole = Expression::opaque(Code::of(node), known.unwrap_or_else(Ty::unknown), 0.0);
-        let is_logical =
-            node.kind() == Kind::Unary && node.label() == "!" && !whole.ty.is_integer();
-        match (
-            leaf,
-            expr::scalar(node.text()).filter(|_| node.kind() == Kind::Literal),
-        ) {
-            (Some(leaf), _) if leaf.is_constant() || !leaf.columns().is_empty() => {
-                leaf.clone().dearer(-leaf.cost)
-            }
-            (_, Some((_, value))) => whole.fixed(value),
-            _ if is_logical || matches!(node.kind(), Kind::Binary | Kind::MethodCall) => whole
-                .applying(
-                    node.label(),
-                    node.children().map(|it| self.read(it, ty)).collect(),
-                ),
-            _ => whole,
-        }
-    }
-
-    /// The same for some `texts`, each with its type. There are none if one of them is no expression.
-    pub fn read_texts(&self, texts: &[(&str, &Ty)]) -> Vec<Expression> {
-        let list = texts.iter().map(|it| it.0).join(", ");
-        let parsed = Some(list)
-            .filter(|it| !it.is_empty())
-            .and_then(|it| Program::lone(&format!("fn f() {{ ({it},) }}")).ok());
-        let mut nodes = parsed
-            .iter()
-            .flat_map(Program::files)
-            .flat_map(|it| it.root().descendants());
-        let parts = nodes
-            .find(|it| it.kind() == Kind::Tuple)
-            .into_iter()
-            .flat_map(Node::children);
-        let read = |(node, &(_, ty)): (Node<'_>, &(_, &Ty))| {
-            self.read(node, &|it| {
-                (it == expr::unparenthesised(node)).then(|| ty.clone())
-            })
-        };
-        parts.zip(texts).map(read).collect()
-    }
-
-    /// Whether `expression`, which was read, is a leaf or two steps at most from some.
-    pub fn may_build(&self, expression: &Expression) -> bool {
-        let is_leaf = |it: &Expression| self.leaf(&it.code.text).is_some();
-        let is_step = |it: &Expression, is_operand: &dyn Fn(&Expression) -> bool| {
-            let is_known = |name: &str| {
-                !name.starts_with(char::is_alphabetic)
-                    || library::knows(name)
-                    || ["len", "is_empty", "is_none", "is_some"].contains(&name)
-            };
-            is_leaf(it)
-                || it.operation().is_some_and(|(name, operands)| {
-                    is_known(name) && operands.iter().all(is_operand)
-                })
-        };
-        is_step(expression, &|it| is_step(it, &is_leaf))
-    }
-
     /// The leaves that can stand for a `ty`, and the steps that give one.
     pub fn values(&self, ty: &Ty) -> Vec<Expression> {
         let gives = |it: &Signature| !it.is_command && may_give(&it.result, ty);
@@ -212,172 +146,6 @@ impl<'a> Synthesiser<'a> {
             .collect()
     }
 
-    /// `signature` with each choice of leaves, or with `sole` as its only operand.
-    fn apply(
-        &self,
-        signature: &Signature,
-        receiver: Option<&Expression>,
-        sole: Option<&Expression>,
-    ) -> Vec<Expression> {
-        let Signature {
-            spelling, operands, ..
-        } = signature;
-        let is_idle = |it: &Expression| {
-            let is_neutral = match it.code.text.as_str() {
-                "0" => {
-                    let is_signed = receiver.is_some_and(|it| !it.ty.is_unsigned());
-                    signature.is_standard
-                        && !(["=", "[$]"].contains(&&**spelling)
-                            || (is_signed && spelling.starts_with('m')))
-                }
-                "1" => ["*", "/", "%", "min($)"].contains(&&**spelling),
-                _ => false,
-            };
-            is_neutral
-                || receiver.is_some_and(|own| own.code.text == it.code.text.trim_start_matches('&'))
-        };
-        let choices = |ty: &Ty| match sole {
-            Some(sole) if operands.len() == 1 => self.coerced(sole.clone(), ty),
-            Some(_) => Vec::new(),
-            None => {
-                let fitting = self.operands(ty).into_iter().filter(|it| !is_idle(it));
-                fitting
-                    .take(CHOICES.get(operands.len()).copied().unwrap_or(0))
-                    .collect()
-            }
-        };
-        if sole.is_some() && operands.is_empty() {
-            return Vec::new();
-        }
-        let mut choices = operands.iter().map(choices).collect_vec();
-        // What is passed to a function mostly has the name of its parameter, and is seldom a bare number.
-        for (all, name) in choices.iter_mut().zip(&signature.names) {
-            for it in all {
-                let is_namesake =
-                    expr::words(&it.code.text).any(|word| Some(word) == name.as_deref());
-                it.cost += if is_namesake {
-                    -0.7
-                } else if it.is_constant() {
-                    0.9
-                } else {
-                    0.0
-                };
-            }
-        }
-        // A step is no likelier for having many operands to choose from.
-        let crowd = |all: &Vec<Expression>| {
-            (all.iter().map(Expression::odds).sum::<f64>() / FEW)
-                .max(1.0)
-                .ln()
-                / STEEPNESS
-        };
-        let own_cost = signature.cost
-            + choices
-                .iter()
-                .filter(|_| sole.is_none())
-                .map(crowd)
-                .sum::<f64>()
-            + f64::from(u8::from(!signature.has_receiver));
-        let step = |chosen: Vec<Expression>| {
-            let codes = chosen.iter().map(|it| it.code.clone()).collect_vec();
-            let code = library::write(spelling, receiver.map(|it| &it.code), &codes);
-            let all = chain(receiver.cloned(), chosen).collect_vec();
-            let cost = own_cost + all.iter().map(|it| it.cost).sum::<f64>();
-            // The crate's own `min` may mean anything.
-            let name = if signature.is_standard {
-                signature.name()
-            } else {
-                spelling
-            };
-            Expression::opaque(code, signature.result.clone(), cost).applying(name, all)
-        };
-        let products = choices.into_iter().multi_cartesian_product();
-        let distinct = products.filter(|it| it.iter().map(|it| &it.code.text).all_unique());
-        distinct.map(step).collect()
-    }
-
-    /// The leaves and the plain variants that can stand for a `ty`, cheapest first.
-    fn operands(&self, ty: &Ty) -> Vec<Expression> {
-        let leaves = self
-            .leaves
-            .iter()
-            .filter(|it| may_give(&it.ty, ty))
-            .cloned();
-        let variants = self
-            .home
-            .iter()
-            .flat_map(|(program, _)| program.variants(ty));
-        let plain = variants.filter(|it| it.fields.is_empty());
-        let plain = plain.map(|it| format!("{}::{}", ty.head(), it.name));
-        let neutral: &[&str] = match ty.head() {
-            "bool" => &["false", "true"],
-            "Option" => &["None"],
-            _ => &[],
-        };
-        let constants = chain(plain, neutral.iter().map(|&it| it.to_owned())).map(|text| {
-            let value = text.parse::<bool>().map(i128::from);
-            let constant = Expression::opaque(Code::atom(text), ty.peeled(), 0.9);
-            value.into_iter().fold(constant, Expression::fixed)
-        });
-        let fitting = chain(leaves, constants).flat_map(|it| self.coerced(it, ty));
-        fitting
-            .sorted_by(|a, b| a.cost.total_cmp(&b.cost))
-            .collect()
-    }
-
-    /// The ways in which `value` can stand for a `wanted`: as it is, lent, copied or wrapped.
-    fn coerced(&self, value: Expression, wanted: &Ty) -> Vec<Expression> {
-        let (ty, code) = (&value.ty, &value.code);
-        let as_code =
-            |code: Code, cost| vec![Expression::opaque(code, wanted.clone(), value.cost + cost)];
-        let is_place =
-            !value.columns().is_empty() && value.operation().is_none() && !code.text.ends_with(')');
-        match wanted.referent() {
-            _ if wanted.is("_") => Vec::from_iter(
-                (code.text.starts_with(['"', '\'']) || ty.is("&str")).then_some(value),
-            ),
-            None if ty.fits(wanted) && is_place && !self.is_copy(ty) => {
-                let moved = (!code.text.contains('.')).then(|| value.clone());
-                chain(moved, as_code(code.dot("clone()"), 0.1)).collect()
-            }
-            _ if ty.fits(wanted) => vec![value],
-            Some(inner)
-                if ty.referent().is_none()
-                    && (ty.fits(&inner) || (ty.is_text() && inner.is_text())) =>
-            {
-                let sign = if wanted.is_mutable_reference() {
-                    "&mut "
-                } else {
-                    "&"
-                };
-                as_code(code.prefixed(sign), 0.0)
-            }
-            Some(inner) if ty.is_text() && inner.is_text() && !wanted.is_mutable_reference() => {
-                vec![value]
-            }
-            None if ty.is_text() && wanted.is_text() => as_code(code.dot("to_string()"), 0.1),
-            None if ty.peeled().fits(wanted) && !self.is_copy(wanted) => {
-                as_code(code.dot("clone()"), 0.1)
-            }
-            None if wanted.head() == "Option"
-                && wanted.arguments().iter().any(|it| ty.fits(it)) =>
-            {
-                as_code(Code::atom(format!("Some({})", code.text)), 0.3)
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    /// Whether a `ty` may be `Copy`.
-    fn is_copy(&self, ty: &Ty) -> bool {
-        let derives = self.home.and_then(|(program, _)| program.derives(ty));
-        let is_own_copy = derives.is_none_or(|all| all.iter().any(|it| it == "Copy"));
-        ty.referent().is_some()
-            || (!ty.is_collection()
-                && is_own_copy
-                && ty.arguments().iter().all(|it| self.is_copy(it)))
-    }
-
     /// What can be applied to a `ty`. Queries are leaves already.
     fn methods(&self, ty: &Ty) -> Rc<[Signature]> {
         let own = self.home.iter().flat_map(|&(program, home)| {
@@ -423,15 +191,6 @@ impl<'a> Synthesiser<'a> {
             .map(|it| Signature::of_variant(&ty.peeled(), it));
         chain(functions.map(function), variants).collect()
     }
-}
-
-/// Whether [`Synthesiser::coerced`] may make a `wanted` of a `ty`.
-fn may_give(ty: &Ty, wanted: &Ty) -> bool {
-    let is_wrapped = wanted.head() == "Option" && wanted.arguments().iter().any(|it| ty.fits(it));
-    ty.peeled().fits(&wanted.peeled())
-        || (ty.is_text() && wanted.is_text())
-        || is_wrapped
-        || wanted.is("_")
 }
 
 /// Whether a fix in `home` may call `function`.

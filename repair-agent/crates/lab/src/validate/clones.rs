@@ -82,15 +82,9 @@ impl CompileFilter<'_> {
         let errors = (self.check)(&woven.texts)?;
         for error in errors.iter().filter(|error| error.code != NOT_IN_TRAIT) {
             let mut spans = error.spans.iter();
-            if let Some(key) = spans.find_map(|span| woven.tag(&span.path, span.offset)) {
-                if let Some((candidate, _)) = live.remove(key) {
-                    log::trace!(
-                        "`{}` does not compile: {}: {}",
-                        candidate.strategy,
-                        candidate.summary,
-                        error.message
-                    );
-                }
+            let key = spans.find_map(|span| woven.tag(&span.path, span.offset));
+            if let Some((candidate, _)) = key.and_then(|it| live.remove(it)) {
+                log::trace!("does not compile: {}: {}", candidate.summary, error.message);
             }
         }
         Ok(())

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use repair_model::candidate::{Candidate, Part, edits_by_file};
 use repair_model::evidence::Probes;
 use repair_syntax::source::{
-    Edit, FileId, FunctionId, Kind, Node, Program, Weave, Woven, apply, expr,
+    FileId, FunctionId, Kind, Node, Program, Weave, Woven, apply_within, expr,
 };
 
 /// How much code the switch of a candidate stands around.
@@ -124,11 +124,7 @@ pub fn changed_node<'a>(program: &'a Program, part: &Part) -> Node<'a> {
 }
 
 fn patched(program: &Program, unit: &Unit, part: &Part) -> String {
-    let shift = |Edit { range, text }: &Edit| {
-        Edit::replace(range.start - unit.start..range.end - unit.start, text)
-    };
-    let edits = part.edits.iter().map(shift).collect_vec();
-    apply(&program[unit.file].text[unit.start..unit.end], &edits)
+    apply_within(&program[unit.file].text, unit.start..unit.end, &part.edits)
 }
 
 fn unit(program: &Program, part: &Part, width: Width) -> Option<Unit> {
@@ -201,6 +197,8 @@ fn statements(block: Node<'_>, extent: &Range<usize>, part: &Part) -> (Range<usi
 
 #[cfg(test)]
 mod tests {
+    use repair_syntax::source::Edit;
+
     use super::*;
 
     /// The code that the switch stands around when `old` is replaced by `new`.

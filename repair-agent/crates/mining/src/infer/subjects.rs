@@ -211,7 +211,7 @@ impl Class {
                 .sum();
             let is_conditional = program.node(block).text().starts_with("#[cfg");
             // An argument that is left out stands for its default alone.
-            let free = owner.ty.arguments().iter().cloned().filter(is_parameter);
+            let free = owner.ty.arguments().iter().filter(|it| is_parameter(it));
             (free.count() == declared.generics.len() && !is_conditional).then_some((bounds, block))
         });
         let fields = declared.variants.iter().filter(|_| !declared.is_enum);

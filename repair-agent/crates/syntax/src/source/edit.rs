@@ -40,6 +40,13 @@ pub fn apply(text: &str, edits: &[Edit]) -> String {
     result + &text[done..]
 }
 
+/// The `range` of `text`, with `edits` that lie in it applied.
+pub fn apply_within(text: &str, range: Range<usize>, edits: &[Edit]) -> String {
+    let start = range.start;
+    let inner = |it: &Edit| Edit::replace(it.range.start - start..it.range.end - start, &it.text);
+    apply(&text[range], &Vec::from_iter(edits.iter().map(inner)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

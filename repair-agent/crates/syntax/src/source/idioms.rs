@@ -1,7 +1,9 @@
 //! Writes new code as people do, and as clippy asks: `a > b` and not `a - 1 >= b`.
 
+use std::ops::Range;
+
 use super::expr::{self, Code};
-use super::{Edit, File, Kind, Node, Program, apply};
+use super::{Edit, File, Kind, Node, Program, apply, apply_within};
 
 /// `edits` of `file`, with each expression that they touch in its plainest form.
 pub fn tidied(file: &File, edits: &[Edit]) -> Vec<Edit> {
@@ -20,11 +22,9 @@ pub fn tidied(file: &File, edits: &[Edit]) -> Vec<Edit> {
         let is_alone = edits
             .iter()
             .all(|it| it == edit || it.range.end < whole.start || whole.end < it.range.start);
-        let inner = Edit::replace(
-            edit.range.start - whole.start..edit.range.end - whole.start,
-            &edit.text,
-        );
-        let plain = plainer(&apply(&file.text[whole.clone()], &[inner])).filter(|_| is_alone)?;
+        let edited = apply_within(&file.text, whole.clone(), std::slice::from_ref(edit));
+        let start = edit.range.start - whole.start;
+        let plain = plainer(&edited, start..start + edit.text.len()).filter(|_| is_alone)?;
         Some(Edit::replace(whole, plain))
     };
     edits
@@ -33,8 +33,8 @@ pub fn tidied(file: &File, edits: &[Edit]) -> Vec<Edit> {
         .collect()
 }
 
-/// `code`, which is an expression or statements, if there is a plainer way to write it.
-fn plainer(code: &str) -> Option<String> {
+/// `code`, which is an expression or statements, if there is a plainer way to write its `new` part.
+fn plainer(code: &str, new: Range<usize>) -> Option<String> {
     const HEAD: &str = "fn f() {";
     let signs = [".len() ", " 1", "!(", "!!", ".is_none()", ".is_some()"];
     if !signs.iter().any(|it| code.contains(it)) {
@@ -42,11 +42,15 @@ fn plainer(code: &str) -> Option<String> {
     }
     let program = Program::lone(&format!("{HEAD}{code}\n}}")).ok()?;
     let file = program.files().next()?;
-    let mut nodes = file.root().descendants();
+    let (start, end) = (HEAD.len() + new.start, HEAD.len() + new.end);
+    let is_new = |it: &Node<'_>| it.range().start <= end && start <= it.range().end;
+    let mut nodes = file.root().descendants().filter(is_new);
     let edit = nodes.find_map(|node| Some(plain(node)?.replacing(node)))?;
+    let rewritten = edit.range.start - HEAD.len();
+    let rewritten = rewritten..rewritten + edit.text.len();
     let text = apply(&file.text, &[edit]);
     let code = &text[HEAD.len()..text.len() - "\n}".len()];
-    Some(plainer(code).unwrap_or_else(|| code.to_owned()))
+    Some(plainer(code, rewritten).unwrap_or_else(|| code.to_owned()))
 }
 
 fn plain(node: Node<'_>) -> Option<Code> {
@@ -75,8 +79,12 @@ fn plain(node: Node<'_>) -> Option<Code> {
             }),
             _ => None,
         },
-        (Kind::If, _) if first.label() == "is_none" && node.child(2).is_none() => {
-            let only_leaves = super::tokens::same(node.child(1)?.text(), "{ return None; }");
+        (Kind::If, _)
+            if first.label() == "is_none"
+                && node.child(2).is_none()
+                && node.parent_kind() == Some(Kind::Statement) =>
+        {
+            let only_leaves = expr::one_line(node.child(1)?.text()) == "{ return None; }";
             only_leaves.then(|| {
                 Code::atom(format!(
                     "{};",
@@ -92,7 +100,7 @@ fn plain(node: Node<'_>) -> Option<Code> {
 }
 
 fn comparison(left: Node<'_>, operator: &str, right: Node<'_>) -> Option<Code> {
-    if left.kind() == Kind::MethodCall && left.label() == "len" {
+    if left.kind() == Kind::MethodCall && left.label() == "len" && left.child(1).is_none() {
         let is_empty = Code::of(left.child(0)?).dot("is_empty()");
         match (operator, right.text()) {
             ("==" | "<=", "0") | ("<", "1") => return Some(is_empty),
@@ -133,6 +141,8 @@ fn an_edit_takes_the_plainest_form_and_leaves_the_rest_alone() {
         ("(0..=X).sum()", "n - 1", "(0..n).sum()"),
         ("X", "if a.is_none() { return None; } b", "a.as_ref()?; b"),
         ("a + 1 < X", "b", "a + 1 < b"),
+        ("i < X && v.len() > 0", "n + 1", "i <= n && v.len() > 0"),
+        ("m.len(key) > X", "0", "m.len(key) > 0"),
         ("g(v.len() == 0, X)", "\"é\"", "g(v.len() == 0, \"é\")"),
     ] {
         let program = Program::of(&format!("fn f() {{ {code} }}"));

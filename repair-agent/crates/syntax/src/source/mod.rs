@@ -33,7 +33,7 @@ mod weave;
 
 pub use const_calls::ConstCalls;
 pub use declared::{Declared, Generic, Variant};
-pub use edit::{Edit, apply};
+pub use edit::{Edit, apply, apply_within};
 pub use items::{ClauseKind, Constant, Form, Function, Owner, Reach, Receiver};
 pub use modules::Origin;
 pub use production::Production;

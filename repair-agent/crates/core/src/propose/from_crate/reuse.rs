@@ -4,7 +4,7 @@ use itertools::{Itertools, chain};
 use repair_syntax::source::{Kind, Node, SiteKind, expr, layout};
 
 use super::donors::{all_written, written};
-use crate::propose::context::quoted;
+use crate::propose::writing::quoted;
 use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {

@@ -10,8 +10,8 @@ use regex::Regex;
 use repair_syntax::source::{Edit, Kind, apply, expr, tokens};
 
 use crate::diagnose::Mismatch;
-use crate::propose::context::quoted;
 use crate::propose::mutations::literals::grouped;
+use crate::propose::writing::quoted;
 use crate::propose::{Proposal, SiteContext};
 
 /// A table is searched up to this many literals.
@@ -224,7 +224,10 @@ fn recounted(literal: &Literal<'_>, mismatch: &Mismatch<'_>) -> Vec<(String, f64
         false => (grouped(&new.to_string(), literal.text.contains('_')), prior),
     };
     news.into_iter()
-        .filter(|&(new, prior)| prior > 0.0 && new > 0.0 && is_round(new))
+        // A slip moves a number by a digit or so. Further off, the number would only be made to fit.
+        .filter(|&(new, prior)| {
+            prior > 0.0 && (1.0 / 16.0..=16.0).contains(&(new / value)) && is_round(new)
+        })
         .map(write)
         .collect()
 }

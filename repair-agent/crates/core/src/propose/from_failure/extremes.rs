@@ -8,7 +8,7 @@ use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{ClauseKind, Kind, scope};
 
 use crate::diagnose::RequiredCondition;
-use crate::propose::context::{quoted, replacement};
+use crate::propose::writing::{quoted, replacement};
 use crate::propose::{Proposal, SiteContext, nodes};
 
 /// Stands for the chosen variable while a clause is solved for it.

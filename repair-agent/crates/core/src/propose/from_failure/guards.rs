@@ -3,8 +3,9 @@
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Kind, Node, SiteKind};
 
-use crate::propose::context::{FailingCondition, quoted};
+use crate::propose::context::FailingCondition;
 use crate::propose::exits;
+use crate::propose::writing::quoted;
 use crate::propose::{Proposal, SiteContext};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {

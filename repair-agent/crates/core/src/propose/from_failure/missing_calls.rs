@@ -13,7 +13,8 @@ use repair_model::evidence::{Term, terms};
 use repair_syntax::source::{ClauseKind, Kind, Node, SiteKind, expr, layout};
 
 use crate::diagnose::CallSequence;
-use crate::propose::context::{FailingCondition, quoted};
+use crate::propose::context::FailingCondition;
+use crate::propose::writing::quoted;
 use crate::propose::{Proposal, SiteContext};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {

@@ -5,8 +5,8 @@ use repair_model::candidate::Candidate;
 use repair_syntax::patterns::{Fit, PatchContext};
 use repair_syntax::source::{Edit, Kind, Node, apply, expr};
 
-use crate::propose::context::{discounted, quoted};
 use crate::propose::exits;
+use crate::propose::writing::{discounted, quoted};
 use crate::propose::{Proposal, SiteContext};
 
 pub(crate) const NAME: &str = "pattern";

@@ -7,7 +7,7 @@ use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Kind, Node};
 
 use crate::diagnose::definition;
-use crate::propose::context::{quoted, replacement};
+use crate::propose::writing::{quoted, replacement};
 use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {

@@ -2,11 +2,12 @@
 
 use itertools::{Itertools, chain};
 use repair_syntax::source::expr::{self, Code};
-use repair_syntax::source::{Edit, Kind, Node, Ty, Variant, apply, layout, tokens};
+use repair_syntax::source::{Edit, Kind, Node, Variant, hunks, tokens};
 
+use super::arms::{misplaced, new_arms};
 use super::literals::alphanumeric;
-use crate::propose::context::{discounted, quoted};
 use crate::propose::synthesised::shares;
+use crate::propose::writing::{discounted, quoted};
 use crate::propose::{Proposal, SiteContext, nodes};
 
 /// What all the new cases of one list share, and how many there are at most.
@@ -79,7 +80,11 @@ fn other_variants<'a>(ctx: &SiteContext<'a>, node: Node<'a>) -> Vec<Proposal> {
     };
     let (text, mut end) = (&node.file.text, last.name.end);
     if !last.own.fields.is_empty() {
-        end += text[end..].find([')', '}']).map_or(0, |it| it + 1);
+        let rest = &text[end..node.range().end];
+        let mut closings = rest.match_indices([')', '}']).map(|(at, _)| at + 1);
+        end += closings
+            .find(|&it| hunks::is_balanced(&rest[..it]))
+            .unwrap_or(0);
     }
     let join = |other: &Variant| {
         let fields = other
@@ -112,48 +117,6 @@ fn other_variants<'a>(ctx: &SiteContext<'a>, node: Node<'a>) -> Vec<Proposal> {
         .collect()
 }
 
-/// An `arm` without its guard, behind the next one, or not there at all.
-fn misplaced(arm: Node<'_>) -> Vec<Proposal> {
-    let (Kind::Arm, Some(pattern), Some(next)) = (arm.kind(), arm.child(0), arm.next()) else {
-        return Vec::new();
-    };
-    let (name, guard) = (
-        quoted(pattern.text()),
-        arm.child(1).filter(|it| it.next().is_some()),
-    );
-    let unguarded = guard.map(|it| {
-        let edit = Edit::replace(pattern.range().end..it.range().end, "");
-        Proposal::new([edit], 0.03, format!("drop the guard of the arm {name}"))
-    });
-    let may_overlap =
-        guard.is_some() || next.child(2).is_some() || pattern.text().contains(['_', '.']);
-    let swapped = (may_overlap && !nodes::is_catch_all(next) && next.text().ends_with([',', '}']))
-        .then(|| {
-            let edits = [
-                Edit::replace(arm.range(), next.text()),
-                Edit::replace(next.range(), arm.text()),
-            ];
-            Proposal::new(
-                edits,
-                0.08,
-                format!("put the arm {name} behind the next one"),
-            )
-        });
-    let is_spare = guard.is_some()
-        || arm
-            .parent()
-            .and_then(|it| it.children().last())
-            .is_some_and(nodes::is_catch_all);
-    let removed = is_spare.then(|| {
-        Proposal::new(
-            [layout::remove(arm)],
-            0.012,
-            format!("remove the arm {name}"),
-        )
-    });
-    chain!(unguarded, swapped, removed).collect()
-}
-
 /// Each alternative of a `pattern` taken out.
 fn dropped(pattern: Node<'_>) -> Vec<Proposal> {
     let is_list = pattern.kind() == Kind::Pattern && pattern.parent_kind() == Some(Kind::Arm);
@@ -180,74 +143,10 @@ fn dropped(pattern: Node<'_>) -> Vec<Proposal> {
     parts.iter().filter(|_| is_whole).map(drop).collect()
 }
 
-/// An arm like its neighbour for a case that falls to the last: with the variant that none gives, or the expected text.
-fn new_arms(ctx: &SiteContext<'_>, choice: Node<'_>) -> Vec<Proposal> {
-    let arms = choice.children().skip(1).collect_vec();
-    let [.., model, last] = arms[..] else {
-        return Vec::new();
-    };
-    let Some((pattern, body)) = model
-        .children()
-        .collect_tuple()
-        .filter(|_| !model.text().contains('\n'))
-    else {
-        return Vec::new();
-    };
-    let with = |part: Node<'_>, text: String| {
-        let start = part.range().start - body.range().start;
-        apply(
-            body.text(),
-            &[Edit::replace(start..start + part.text().len(), text)],
-        )
-    };
-    let mut bodies = Vec::new();
-    for path in nodes::of_kind(body, Kind::Path) {
-        let Some((owner, _)) = path.text().rsplit_once("::") else {
-            continue;
-        };
-        let name = ctx
-            .function
-            .owner_name()
-            .filter(|_| owner == "Self")
-            .unwrap_or(owner);
-        let variants = ctx.program.variants(&Ty::new(name)).iter();
-        let unused = variants.filter(|it| !expr::words(choice.text()).contains(&it.name.as_str()));
-        bodies.extend(unused.map(|it| with(path, format!("{owner}::{}", it.name))));
-    }
-    let texts = nodes::of_kind(body, Kind::Literal).filter(|it| it.text().starts_with('"'));
-    for (literal, mismatch) in texts.cartesian_product(ctx.mismatches) {
-        let wanted = mismatch.words.iter().map(|it| format!("\"{}\"", it.text));
-        bodies.extend(
-            wanted
-                .filter(|it| syn::parse_str::<syn::LitStr>(it).is_ok())
-                .map(|it| with(literal, it)),
-        );
-    }
-    let cases = cases(ctx, choice, pattern.text());
-    let add = |(case, body): (&String, &String)| {
-        let is_namesake = body
-            .to_lowercase()
-            .contains(&format!("::{}", case.trim_matches('"').to_lowercase()));
-        let prior = if is_namesake {
-            0.5
-        } else {
-            0.15 / (cases.len() * bodies.len()) as f64
-        };
-        let arm = format!("{case} => {body},");
-        let edit = layout::insert_line(last.file, last.range().start, &arm);
-        Proposal::new(
-            [edit],
-            prior,
-            format!("add the arm {}", quoted(arm.trim_end_matches(','))),
-        )
-    };
-    cases.iter().cartesian_product(&bodies).map(add).collect()
-}
-
 /// The cases that `holder` does not list yet, written like the literal that `listed` ends with.
 ///
 /// They are what the failing run brought to its subject, if that was seen, and else the inputs of the test.
-fn cases(ctx: &SiteContext<'_>, holder: Node<'_>, listed: &str) -> Vec<String> {
+pub(super) fn cases(ctx: &SiteContext<'_>, holder: Node<'_>, listed: &str) -> Vec<String> {
     let is_byte = listed.contains("b'") && !listed.contains("'b'");
     let like_listed = |value: &str| match (listed.chars().last()?, value.parse::<u8>()) {
         ('\'', Ok(byte)) if is_byte && byte.is_ascii() => Some(format!("b{:?}", char::from(byte))),
@@ -327,6 +226,10 @@ mod tests {
                 "matches!(u, Some(Unit::Min))",
                 "Some(Unit::Min | Unit::Hrs)",
             ),
+            (
+                "matches!(u, Unit::Of(Some(_)))",
+                "Unit::Of(Some(_)) | Unit::Hrs)",
+            ),
             ("u != Unit::Min", "!matches!(u, Unit::Min | Unit::Hrs)"),
             (
                 "match c { 'a'..='z' => a(), _ => b() }",
@@ -351,7 +254,7 @@ mod tests {
             ),
         ] {
             let text = format!(
-                "enum Unit {{ Min, Hrs }} #[test] fn t() {{ f(\"2\\thrs\"); }} fn f() {{ {before}; }}"
+                "enum Unit {{ Min, Hrs, Of(Option<u8>) }} #[test] fn t() {{ f(\"2\\thrs\"); }} fn f() {{ {before}; }}"
             );
             assert_offers(&results(propose, &text, before), after);
         }

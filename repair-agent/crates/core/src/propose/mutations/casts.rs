@@ -3,7 +3,7 @@
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Kind, Node};
 
-use crate::propose::context::replacements;
+use crate::propose::writing::replacements;
 use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {

@@ -4,8 +4,8 @@ use itertools::{Itertools, chain};
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Edit, Kind, Node, SiteKind};
 
-use crate::propose::context::{quoted, replacement};
 use crate::propose::exits;
+use crate::propose::writing::{quoted, replacement};
 use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {

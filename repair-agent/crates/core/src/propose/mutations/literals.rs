@@ -4,7 +4,7 @@ use itertools::Itertools;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Kind, Node};
 
-use crate::propose::context::{replacement, rewrite, substitution};
+use crate::propose::writing::{replacement, rewrite, substitution};
 use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {

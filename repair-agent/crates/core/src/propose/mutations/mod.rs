@@ -1,5 +1,6 @@
 //! Slips that the code alone suggests: each strategy changes one operator, literal, name or jump.
 
+mod arms;
 pub mod cases;
 pub mod casts;
 pub mod flow;

@@ -2,10 +2,10 @@
 
 use heck::ToSnakeCase;
 use itertools::{Itertools, chain};
-use repair_syntax::source::{Edit, Function, Kind, Node, Ty, expr};
+use repair_syntax::source::{Edit, Function, Kind, Node, Ty, Variant, expr};
 
-use crate::propose::context::{discounted, substitution};
 use crate::propose::synthesised::shares;
+use crate::propose::writing::{discounted, substitution};
 use crate::propose::{Proposal, SiteContext, nodes};
 use crate::synthesis::library;
 
@@ -34,9 +34,7 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
             );
         }
         let variants = nodes::variants(ctx, node).into_iter().map(|it| {
-            let fields = |it: &'_ repair_syntax::source::Variant| {
-                it.fields.iter().map(|it| it.ty.clone()).collect_vec()
-            };
+            let fields = |it: &Variant| it.fields.iter().map(|it| it.ty.clone()).collect_vec();
             let alike = it
                 .others
                 .iter()

@@ -3,7 +3,7 @@
 use repair_syntax::source::expr::{self, Code, Precedence};
 use repair_syntax::source::{Edit, Kind, Node, Ty};
 
-use crate::propose::context::{discounted, replacement, substitution};
+use crate::propose::writing::{discounted, replacement, substitution};
 use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose<'a>(ctx: &SiteContext<'a>) -> Vec<Proposal> {

@@ -3,7 +3,7 @@
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Edit, Kind, Node};
 
-use crate::propose::context::{quoted, replacement};
+use crate::propose::writing::{quoted, replacement};
 use crate::propose::{Proposal, SiteContext};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {

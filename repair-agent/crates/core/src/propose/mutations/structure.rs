@@ -4,7 +4,7 @@ use itertools::{Itertools, chain};
 use repair_syntax::source::expr::{self, Code, Precedence};
 use repair_syntax::source::{Kind, Node};
 
-use crate::propose::context::{discounted, quoted, replacement, rewrite};
+use crate::propose::writing::{discounted, quoted, replacement, rewrite};
 use crate::propose::{Proposal, SiteContext, nodes};
 
 pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {

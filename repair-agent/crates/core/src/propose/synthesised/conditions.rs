@@ -121,7 +121,7 @@ mod tests {
             (
                 "let all: Iter<Tap> = taps(); all.map(|t: &Tap| a(t));",
                 "a(t)",
-                "all.filter(|t: &Tap| t.is_open).map(",
+                "all.filter(|t| t.is_open).map(",
             ),
         ] {
             let text = format!(

@@ -4,9 +4,10 @@ use itertools::Itertools;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Edit, Kind, Node, NodeId, SiteKind, Ty, layout};
 
-use crate::propose::context::{further_test, quoted, replacement};
+use crate::propose::writing::{further_test, quoted, replacement};
 use crate::propose::{Proposal, SiteContext, exits, nodes};
 use crate::synthesis::Expression;
+use crate::synthesis::library::is_iterator;
 
 /// The most exits that are tried at one site, and the most statements that one condition skips.
 const MOST_EXITS: usize = 5;
@@ -66,27 +67,10 @@ pub fn all(ctx: &SiteContext<'_>) -> Vec<(HoleKind, f64)> {
                 .map(|(exit, share)| (HoleKind::Exit(exit), prior * share.max(0.25))),
         );
         holes.extend(ctx.wants_panic().then_some((HoleKind::Assertion, 0.3)));
-        let is_skippable = |&it: &Node<'_>| {
-            let is_branch = |it: Node<'_>| it.kind() == Kind::If && it.child(2).is_none();
-            let gives_none = |block: Node<'_>| {
-                ctx.program.has_end_site(block) || block.parent().is_some_and(is_branch)
-            };
-            let is_value =
-                (it.next().is_none() || expr::diverges(it)) && !it.parent().is_some_and(gives_none);
-            // An `if` in an `if` is one condition.
-            let is_all = it.previous().is_none()
-                && it.next().is_none()
-                && it.ancestors().nth(2).is_some_and(|it| {
-                    is_branch(it) && it.child(0).is_some_and(|it| !expr::binds(it))
-                });
-            it.kind() == Kind::Statement
-                && !(is_value
-                    || is_all
-                    || it.child(0).is_some_and(is_branch)
-                    || expr::is_asserted(it))
-        };
+
         let prior = if ctx.leads_to_failure() { 0.1 } else { 0.05 };
-        let run = std::iter::successors(Some(ctx.node), |it| it.next()).take_while(is_skippable);
+        let run = std::iter::successors(Some(ctx.node), |it| it.next())
+            .take_while(|&it| is_skippable(ctx, it));
         holes.extend(
             run.take(MOST_SKIPPED)
                 .zip(1..)
@@ -94,6 +78,28 @@ pub fn all(ctx: &SiteContext<'_>) -> Vec<(HoleKind, f64)> {
         );
     }
     holes
+}
+
+/// Whether an `if` can stand around `statement`, and is not just a further condition of the one that it is in.
+fn is_skippable(ctx: &SiteContext<'_>, statement: Node<'_>) -> bool {
+    let is_branch = |it: Node<'_>| it.kind() == Kind::If && it.child(2).is_none();
+    let Some(block) = statement
+        .parent()
+        .filter(|_| statement.kind() == Kind::Statement)
+    else {
+        return false;
+    };
+    let branch = block.parent().filter(|&it| is_branch(it));
+    let ends = statement.next().is_none() || expr::diverges(statement);
+    let is_value = ends && branch.is_none() && !ctx.program.has_end_site(block);
+    let is_all = block.children().count() == 1
+        && branch
+            .and_then(|it| it.child(0))
+            .is_some_and(|it| !expr::binds(it));
+    !(is_value
+        || is_all
+        || statement.child(0).is_some_and(is_branch)
+        || expr::is_asserted(statement))
 }
 
 /// Whether `node` is all that its surroundings evaluate in its place.
@@ -120,7 +126,7 @@ fn entrance(ctx: &SiteContext<'_>) -> Option<(HoleKind, f64)> {
     let takes_items = |call: Node<'_>| {
         call.child(0)
             .and_then(|it| ctx.ty(it))
-            .is_some_and(crate::synthesis::library::is_iterator)
+            .is_some_and(is_iterator)
     };
     match owner.kind() {
         // Without an arm for all that is left, the match would not compile.
@@ -197,7 +203,17 @@ impl HoleKind {
             }
             Self::Filter(closure) => {
                 let closure = ctx.program.node(closure);
-                let (items, item) = (closure.parent()?.child(0)?, closure.child(0)?.text());
+                let (items, pattern) = (closure.parent()?.child(0)?, closure.child(0)?);
+                // A filter is only lent its item.
+                let name = pattern
+                    .child(0)
+                    .filter(|it| it.range().start == pattern.range().start);
+                let is_copy = name.and_then(|it| ctx.ty(it)).is_some_and(Ty::is_scalar);
+                let item = format!(
+                    "{}{}",
+                    if is_copy { "&" } else { "" },
+                    name.unwrap_or(pattern).text()
+                );
                 let edit = Edit::insert(items.range().end, format!(".filter(|{item}| {opposite})"));
                 only_when("keep an item", vec![edit])
             }

@@ -9,7 +9,7 @@ use repair_syntax::source::{
 };
 
 use super::shares;
-use crate::propose::context::quoted;
+use crate::propose::writing::quoted;
 use crate::propose::{Proposal, SiteContext, nodes};
 use crate::synthesis::Expression;
 
@@ -78,8 +78,15 @@ struct Surroundings<'s, 'a> {
     goal: BTreeSet<&'a str>,
     /// The fields that the function changes already.
     written: BTreeSet<&'a str>,
-    /// The fields that each method changes, and whether anything calls it.
-    methods: HashMap<&'a str, (BTreeSet<&'a str>, bool)>,
+    /// The methods that could be called, by name.
+    methods: HashMap<&'a str, Method<'a>>,
+}
+
+struct Method<'a> {
+    /// The fields that it changes.
+    written: BTreeSet<&'a str>,
+    /// Whether it is private, and nothing calls it.
+    is_dead: bool,
 }
 
 impl<'s, 'a> Surroundings<'s, 'a> {
@@ -97,22 +104,11 @@ impl<'s, 'a> Surroundings<'s, 'a> {
             .filter(|it| it.depth < 2)
             .flat_map(|it| program.methods(&it.ty));
         let effects = |method: &'a Function| {
-            let is_called = || {
-                program
-                    .files()
-                    .any(|it| it.text.contains(&format!(".{}(", method.name)))
-            };
-            let written = fields(
-                program,
-                method,
-                program.node(method.body),
-                expr::is_written,
-                DEEPEST,
-            );
-            (
-                method.name.as_str(),
-                (written, method.reach == Reach::World || is_called()),
-            )
+            let (body, call) = (program.node(method.body), format!(".{}(", method.name));
+            let is_called = || program.files().any(|it| it.text.contains(&call));
+            let written = fields(program, method, body, expr::is_written, DEEPEST);
+            let is_dead = method.reach != Reach::World && !is_called();
+            (method.name.as_str(), Method { written, is_dead })
         };
         let is_command = |it: &&Function| it.receiver == Some(Receiver::Mutable);
         Self {
@@ -125,101 +121,97 @@ impl<'s, 'a> Surroundings<'s, 'a> {
         }
     }
 
+    /// How likely `command`, which changes `place`, is to be the missing one.
     fn weight(&self, place: &Term, command: &Expression) -> f64 {
         let ctx = self.ctx;
         let Some((name, [old, arguments @ ..])) = command.operation() else {
             return 0.0;
         };
-        let (name, own_method) = match name.split_once('(') {
-            Some((name, _)) => (name, self.methods.get(name)),
-            None => (name, None),
-        };
-        let is_present = ctx
-            .node
-            .parent()
-            .into_iter()
-            .chain([ctx.node])
-            .flat_map(Node::children)
-            .any(|it| it.text().trim_end_matches(';') == command.code.text);
-        if is_present
-            || (name == "=" && place.ty.referent().is_some() && place.ty.is_mutable_reference())
-        {
+        let method = name
+            .split_once('(')
+            .and_then(|(it, _)| self.methods.get(it));
+        let mut block = chain(ctx.node.parent(), [ctx.node]).flat_map(Node::children);
+        let is_present = block.any(|it| it.text().trim_end_matches(';') == command.code.text);
+        if is_present || (name == "=" && place.ty.is_mutable_reference()) {
             return 0.0;
         }
-        let last_name = |it: &'_ Expression| expr::words(&it.code.text).last().map(str::to_owned);
-        let path = || expr::words(&place.code.text).skip(1);
-        let changed: Vec<&str> = chain(
-            path(),
-            own_method.iter().flat_map(|it| it.0.iter().copied()),
-        )
-        .collect();
-        let is_near = |text: &str| {
-            chain(ctx.previous(), [ctx.node])
-                .any(|it| it.kind() != Kind::Block && nodes::mentions(it, &[text]))
-        };
-        let source = |it: &Expression| {
-            let term = &ctx.terms[*it.columns().first()?];
-            Some(ctx.program.node(term.root)).filter(|_| term.depth == 0)
-        };
-        let is_fresh = |it: &Expression| {
-            source(it)
-                .zip(ctx.previous())
-                .is_some_and(|(binding, previous)| previous.holds(&binding.range()))
-        };
-        let is_derived = |it: &Expression| {
-            source(it)
-                .and_then(scope::source)
-                .is_some_and(|it| nodes::mentions(it, &[&place.code.text]))
-        };
-        let is_namesake = |it: &Expression| !it.is_constant() && last_name(it) == last_name(old);
-        let signs = [
-            (changed.iter().any(|it| self.goal.contains(it)), 3.0),
-            (
-                changed
-                    .iter()
-                    .any(|it| self.goal.contains(it) && !self.written.contains(it)),
-                1.5,
-            ),
-            (
-                !self.goal.is_empty()
-                    && !changed.is_empty()
-                    && changed.iter().all(|it| !self.goal.contains(it)),
-                0.5,
-            ),
-            (own_method.is_some_and(|it| !it.1), 10.0),
-            (
-                own_method.is_some() && !command.ty.is("()") && command.ty.head() != "Result",
-                0.3,
-            ),
-            (is_near(&place.code.text) && place.code.text != "self", 1.5),
-            (!ctx.is_mutable(place) && name != "sort", 0.3),
-            (arguments.iter().any(is_namesake), 5.0),
-            (arguments.iter().any(is_fresh), 1.5),
-            (arguments.iter().any(is_derived), 2.5),
-            (
-                arguments
-                    .iter()
-                    .any(|it| !it.is_constant() && is_near(it.code.text.trim_start_matches('&'))),
-                1.5,
-            ),
-        ];
         let support = match (name, arguments) {
             ("=", [value]) => ctx.states.support(old, value),
-            ("+=" | "-=", [value]) => ctx
-                .states
-                .support(old, &old.binary(&name[..1], value))
-                .max(0.02),
+            ("+=" | "-=", [value]) => ctx.states.support(old, &old.binary(&name[..1], value)),
             _ => 1.0,
         };
+        let is_for_result = !command.ty.is("()") && command.ty.head() != "Result";
+        let is_near = self.is_near(&place.code.text) && place.code.text != "self";
+        let signs = product([
+            (method.is_some_and(|it| it.is_dead), 10.0),
+            (method.is_some() && is_for_result, 0.3),
+            (is_near, 1.5),
+            (!ctx.is_mutable(place) && name != "sort", 0.3),
+        ]);
         // What is passed to a method is bound to be there, and so costs less than what is assigned.
-        let rebate = if own_method.is_some() {
-            0.5 * arguments.len() as f64
-        } else {
-            0.0
-        };
-        let factors = signs.into_iter().filter(|it| it.0).map(|it| it.1);
-        ctx.weight(&command.clone().dearer(-rebate)) * support.sqrt() * factors.product::<f64>()
+        let rebate = method.map_or(0.0, |_| 0.5 * arguments.len() as f64);
+        let own = ctx.weight(&command.clone().dearer(-rebate)) * support.sqrt();
+        own * signs * self.aim(place, method) * self.aptness(old, arguments)
     }
+
+    /// More for a change of `place`, or a `method` of it, that bears on the goal.
+    fn aim(&self, place: &Term, method: Option<&Method<'_>>) -> f64 {
+        let inner = method.iter().flat_map(|it| it.written.iter().copied());
+        let changed = chain(expr::words(&place.code.text).skip(1), inner).collect_vec();
+        let hits = || changed.iter().filter(|it| self.goal.contains(**it));
+        let misses = !self.goal.is_empty() && !changed.is_empty() && hits().count() == 0;
+        product([
+            (hits().count() > 0, 3.0),
+            (hits().any(|it| !self.written.contains(it)), 1.5),
+            (misses, 0.5),
+        ])
+    }
+
+    /// More for `arguments` that have the name of `place`, were worked out from it, or are at hand.
+    fn aptness(&self, place: &Expression, arguments: &[Expression]) -> f64 {
+        let ctx = self.ctx;
+        let variables = || {
+            arguments
+                .iter()
+                .filter(|it| !it.is_constant())
+                .map(|it| &it.code.text)
+        };
+        let bindings = || {
+            let terms = arguments
+                .iter()
+                .filter_map(|it| ctx.terms.get(*it.columns().first()?));
+            terms
+                .filter(|it| it.depth == 0)
+                .map(|it| ctx.program.node(it.root))
+        };
+        let name = place.code.text.as_str();
+        let is_namesake = |it: &String| expr::words(it).last() == expr::words(name).last();
+        let is_fresh = |it: Node<'_>| {
+            ctx.previous()
+                .is_some_and(|previous| previous.holds(&it.range()))
+        };
+        let is_derived = bindings()
+            .filter_map(scope::source)
+            .any(|it| nodes::mentions(it, &[name]));
+        let is_near = variables().any(|it| self.is_near(it.trim_start_matches('&')));
+        product([
+            (variables().any(is_namesake), 5.0),
+            (bindings().any(is_fresh), 1.5),
+            (is_derived, 2.5),
+            (is_near, 1.5),
+        ])
+    }
+
+    /// Whether the statements on either side of the site have `code` in them.
+    fn is_near(&self, code: &str) -> bool {
+        let mut beside = chain(self.ctx.previous(), [self.ctx.node]);
+        beside.any(|it| it.kind() != Kind::Block && nodes::mentions(it, &[code]))
+    }
+}
+
+/// That of the factors whose signs are there.
+fn product<const N: usize>(signs: [(bool, f64); N]) -> f64 {
+    signs.iter().filter(|it| it.0).map(|it| it.1).product()
 }
 
 /// The names of the fields in `node` that are `wanted`, and of those in the methods that it calls, `depth` calls deep.

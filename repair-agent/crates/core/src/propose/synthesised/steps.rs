@@ -4,7 +4,7 @@ use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Edit, Kind, Node, Ty, scope};
 
 use super::shares;
-use crate::propose::context::{discounted, quoted, replacement};
+use crate::propose::writing::{discounted, quoted, replacement};
 use crate::propose::{Proposal, SiteContext, nodes};
 use crate::synthesis::Expression;
 use crate::synthesis::library::is_iterator;
@@ -32,6 +32,7 @@ pub(crate) fn propose(ctx: &SiteContext<'_>) -> Vec<Proposal> {
         let prior = match node.parent_kind() {
             Some(Kind::Binary | Kind::Unary | Kind::Cast | Kind::Field) => 0.08,
             _ if is_input && old.ty.is_text() => 0.25,
+            _ if old.ty.is("String") => 0.06,
             _ => 0.16,
         };
         let weigh = |new: Expression| {

@@ -7,7 +7,7 @@ use repair_model::evidence::Term;
 use repair_syntax::source::{Kind, Node, Ty, expr};
 
 use super::shares;
-use crate::propose::context::replacement;
+use crate::propose::writing::replacement;
 use crate::propose::{Proposal, SiteContext, nodes};
 use crate::synthesis::Expression;
 

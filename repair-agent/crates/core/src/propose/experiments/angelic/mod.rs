@@ -22,6 +22,8 @@ const NAME: &str = "angelic";
 const MOST_FIXES: usize = 5;
 /// What one of the latter weighs against one of the former.
 const UNJUDGED: f64 = 0.5;
+/// Sums count as equal if they are so in this many evaluations.
+const TELLING_ROWS: usize = 40;
 
 /// The holes at the site of `ctx`, with the code that lets a run force them.
 pub fn holes(ctx: &SiteContext<'_>, probes: &Probes) -> Vec<(Hole, HoleKind)> {
@@ -71,15 +73,10 @@ pub fn fill(
             all.retain(|it| it.value(&cures[0]) != Err(Undefined::Unknown));
             all
         }
-        _ => synthesiser.conditions(
-            f64::INFINITY,
-            &cures
-                .iter()
-                .chain(passing.iter().copied())
-                .take(40)
-                .map(Vec::as_slice)
-                .collect_vec(),
-        ),
+        _ => {
+            let telling = chain(cures, passing.iter().copied()).take(TELLING_ROWS);
+            synthesiser.conditions(f64::INFINITY, &telling.map(Vec::as_slice).collect_vec())
+        }
     };
     let (mut judged, mut unjudged) = (Vec::new(), Vec::new());
     for (new, &(operator, cost)) in iproduct!(&choices, kind.operators()) {
@@ -91,26 +88,15 @@ pub fn fill(
         let odds =
             || (ctx.weight(&new.clone().dearer(cost)) * aptness(ctx, kind, operator, new)).min(1.0);
         if new.value(&cures[0]) == Err(Undefined::Unknown) {
-            // If it held always or never, as the forced values ask, the hole could still cure.
-            let may_cure = constraint.is_cured_by(&|at, wanted| {
-                value(&cures[at]).is_err() || value(&cures[at]) == Ok(wanted)
-            });
-            unjudged.extend(
-                (may_cure && !old.code.text.contains(&new.code.text)).then_some((
-                    UNJUDGED * odds(),
-                    operator,
-                    new,
-                )),
-            );
+            // Where the old condition decides alone, it must still give the forced values.
+            let may_give = |at: usize, wanted| value(&cures[at]).ok().is_none_or(|it| it == wanted);
+            if constraint.is_cured_by(&may_give) && !old.code.text.contains(&new.code.text) {
+                unjudged.push((UNJUDGED * odds(), operator, new));
+            }
         } else if constraint.is_cured_by(&|at, wanted| value(&cures[at]) == Ok(wanted)) {
             // A passing test may not care about a value, so to depart from one is doubtful, not wrong.
-            let (all, kept) = (
-                passing.len() as f64,
-                passing
-                    .iter()
-                    .filter(|row| value(row) == old.value(row))
-                    .count() as f64,
-            );
+            let kept = passing.iter().filter(|row| value(row) == old.value(row));
+            let (all, kept) = (passing.len() as f64, kept.count() as f64);
             let agreement = if kept == all {
                 1.0
             } else {
@@ -155,13 +141,11 @@ pub fn assumed(ctx: &SiteContext<'_>, wanted: &[Node<'_>]) -> Vec<Candidate> {
 
 #[cfg(test)]
 mod tests {
-    use repair_syntax::source::Program;
-
     use repair_model::evidence::Evaluation;
+    use repair_syntax::source::{Program, expr};
 
     use super::*;
     use crate::propose::testing::{patched, state, with_context};
-    use repair_syntax::source::expr;
 
     /// The best fix for the first hole in `text` that fits `is_hole`, where it is `now` and should be `right`.
     fn best(

@@ -12,8 +12,8 @@ use repair_syntax::source::{
     ClauseKind, Edit, Function, FunctionId, Kind, Node, Program, Reach, expr, imports, layout,
 };
 
-use crate::propose::context::quoted;
 use crate::propose::nodes;
+use crate::propose::writing::quoted;
 use crate::synthesis::{self, Expression, Synthesiser};
 
 /// One failing state can be told apart by chance in many ways, so it supports only what costs this.

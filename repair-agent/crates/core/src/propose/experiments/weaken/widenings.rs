@@ -6,8 +6,8 @@ use repair_model::fault::Breach;
 use repair_syntax::source::expr::{self, Code};
 use repair_syntax::source::{Edit, Kind, Node, Program, imports, layout};
 
-use crate::propose::context::quoted;
 use crate::propose::nodes;
+use crate::propose::writing::quoted;
 
 /// Each edit of a clause needs a build of its own.
 const MOST_EDITS: usize = 12;
