@@ -13,14 +13,14 @@ const PATIENCE: Duration = Duration::from_secs(5);
 impl Workspace {
     /// `change` in rustfmt's layout, if that is another one. Rustfmt need not be installed.
     pub fn laid_out(&self, change: &Change) -> Option<Change> {
-        let [before, after] =
-            [&*change.before, &apply(&change.before, &change.edits)].map(str::to_owned);
-        let formatted = self
-            .formatted(&change.path, &after)
-            .filter(|it| *it != after)?;
-        let is_followed = self.formatted(&change.path, &before)? == before;
-        is_followed.then(|| Change {
-            edits: hunks::undoing(&formatted, &before),
+        // Rustfmt drops a BOM and may change line endings, both of which hunks ignore.
+        let is_same = |one: &str, other: &str| hunks::undoing(one, other).is_empty();
+        let (before, after) = (&change.before, apply(&change.before, &change.edits));
+        let formatted = self.formatted(&change.path, &after)?;
+        let is_due =
+            !is_same(&formatted, &after) && is_same(&self.formatted(&change.path, before)?, before);
+        is_due.then(|| Change {
+            edits: hunks::undoing(&formatted, before),
             ..change.clone()
         })
     }
@@ -28,20 +28,15 @@ impl Workspace {
     /// `text` as rustfmt writes it under the configuration and the edition of the file at `path`.
     fn formatted(&self, path: &str, text: &str) -> Option<String> {
         let path = self.root.join(path);
-        let packages = self.metadata.packages.iter();
-        let owners = packages.filter(|it| {
-            it.manifest_path
-                .parent()
-                .is_some_and(|folder| path.starts_with(folder))
+        let owners = self.metadata.packages.iter().filter(|package| {
+            let folder = package.manifest_path.parent();
+            folder.is_some_and(|it| path.starts_with(it))
         });
         let package = owners.max_by_key(|it| it.manifest_path.as_str().len())?;
         let mut command = Command::new("rustfmt");
-        command
-            .args(["--edition", package.edition.as_str()])
-            .current_dir(path.parent()?);
-        // Rustfmt drops a BOM.
-        let (mark, code) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
-        let finished = process::filter(command, code, Limits::within(PATIENCE)).ok()?;
-        finished.passed().then(|| [mark, &finished.stdout].concat())
+        command.args(["--edition", package.edition.as_str()]);
+        command.current_dir(path.parent()?);
+        let finished = process::filter(command, text, Limits::within(PATIENCE)).ok()?;
+        finished.passed().then_some(finished.stdout)
     }
 }
