@@ -133,10 +133,15 @@ mod tests {
             ("g(id.min(7))", "g(id)"),
             ("for at in 0..id {}", "for at in (0..id).rev() {}"),
         ] {
+            let parameter = if before.contains("name") {
+                "name: &str"
+            } else {
+                "id: usize"
+            };
             let text = format!(
                 "struct Shelf {{ slots: Vec<usize> }} impl Shelf {{
                     fn home(&self, key: usize) -> usize {{ key }}
-                    fn f(&self, id: usize, name: &str) {{ {before} }}
+                    fn f(&self, {parameter}) {{ {before} }}
                 }}"
             );
             assert_offers(&results(propose, &text, before), &format!("{{ {after} }}"));
