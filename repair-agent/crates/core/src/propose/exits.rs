@@ -75,11 +75,10 @@ fn values(ctx: &SiteContext<'_>) -> Vec<(String, f64)> {
         results.filter(|&it| is_portable(ctx, it) && expr::callee_name(it) != Some("Err"));
     let results = results.map(|it| (expr::one_line(it.text()), 0.25));
     let fitting = |ty: &Ty, prior| {
-        let values = ctx
-            .synthesiser()
-            .values(ty)
-            .into_iter()
-            .filter(|_| !ty.is("bool") && !ty.is("()"));
+        if ty.is("bool") || ty.is("()") {
+            return Vec::new();
+        }
+        let values = ctx.synthesiser().values(ty).into_iter();
         // A result that takes working out is no early exit.
         let plain =
             values.filter(|it| !ty.is_scalar() || (it.operation().is_none() && it.cost < 1.0));

@@ -22,6 +22,7 @@ mod writing;
 use repair_model::candidate::{Candidate, Effect, Part};
 use repair_syntax::source::{Edit, Kind, expr};
 
+use self::Trait::{Blind, Expression, Local};
 use self::from_crate::{donors, reuse};
 use self::from_failure::{expected, extremes, guards, missing_calls, patterns, promises};
 use self::mutations::{cases, casts, flow, literals, names, operators, ranges, structure};
@@ -37,34 +38,38 @@ pub use suspect_sites::SuspectSites;
 
 type Strategy = fn(&SiteContext<'_>) -> Vec<Proposal>;
 
-/// Those that edit an expression, and so suit a clause too.
-const EDITS: &[(&str, Strategy)] = &[
-    ("operator", operators::propose),
-    ("literal", literals::propose),
-    ("variable", values::propose),
-    ("range", ranges::propose),
-    ("structure", structure::propose),
-    ("name", names::propose),
-    ("case", cases::propose),
-];
+/// What holds for all edits of a strategy.
+#[derive(PartialEq)]
+enum Trait {
+    /// They change an expression, and so suit a clause too.
+    Expression,
+    /// They change a calculation with no look at its values.
+    Blind,
+    /// They suit the place that they were made for, and seldom its copies.
+    Local,
+}
 
-const STRATEGIES: &[(&str, Strategy)] = &[
-    ("expected", expected::propose),
-    ("guard", guards::propose),
-    ("schema", missing_calls::propose),
-    ("flow", flow::propose),
-    ("extreme", extremes::propose),
-    ("promise", promises::propose),
-    ("cast", casts::propose),
-    (patterns::NAME, patterns::propose),
-    ("reuse", reuse::propose),
-    ("step", steps::propose),
-    ("condition", conditions::propose),
-    ("statement", statements::propose),
+const STRATEGIES: &[(&str, Strategy, &[Trait])] = &[
+    ("operator", operators::propose, &[Expression, Blind]),
+    ("literal", literals::propose, &[Expression, Blind, Local]),
+    ("variable", values::propose, &[Expression, Local]),
+    ("range", ranges::propose, &[Expression, Blind]),
+    ("structure", structure::propose, &[Expression, Blind]),
+    ("name", names::propose, &[Expression, Local]),
+    ("case", cases::propose, &[Expression, Blind]),
+    ("expected", expected::propose, &[]),
+    ("guard", guards::propose, &[]),
+    ("schema", missing_calls::propose, &[]),
+    ("flow", flow::propose, &[]),
+    ("extreme", extremes::propose, &[]),
+    ("promise", promises::propose, &[]),
+    ("cast", casts::propose, &[]),
+    (patterns::NAME, patterns::propose, &[]),
+    ("reuse", reuse::propose, &[Local]),
+    ("step", steps::propose, &[]),
+    ("condition", conditions::propose, &[]),
+    ("statement", statements::propose, &[Local]),
 ];
-
-/// Those that change a calculation with no look at its values.
-const BLIND: [&str; 5] = ["operator", "literal", "range", "structure", "case"];
 
 /// What a strategy says of a candidate.
 #[derive(Debug)]
@@ -103,7 +108,7 @@ impl Proposal {
                 effect => effect,
             },
             strategy,
-            prior: self.prior * if ctx.is_excused() { 0.3 } else { 1.0 },
+            prior: self.prior,
             summary: self.summary,
         }
     }
@@ -127,20 +132,30 @@ impl Proposal {
 
 /// All that the strategies propose at the site of `ctx`.
 pub fn candidates(ctx: &SiteContext<'_>) -> Vec<Candidate> {
-    [edits(ctx), ask(ctx, STRATEGIES)].concat()
+    ask(ctx, |_| true)
 }
 
+/// Those of them that suit a clause.
 fn edits(ctx: &SiteContext<'_>) -> Vec<Candidate> {
-    ask(ctx, EDITS)
+    ask(ctx, |traits| traits.contains(&Expression))
 }
 
-fn ask(ctx: &SiteContext<'_>, strategies: &[(&'static str, Strategy)]) -> Vec<Candidate> {
-    let answer = |&(name, propose): &(_, Strategy)| {
+fn is_local(strategy: &str) -> bool {
+    (STRATEGIES.iter()).any(|(name, _, traits)| *name == strategy && traits.contains(&Local))
+}
+
+fn ask(ctx: &SiteContext<'_>, is_wanted: fn(&[Trait]) -> bool) -> Vec<Candidate> {
+    let share = if ctx.is_excused() { 0.3 } else { 1.0 };
+    let mut candidates = Vec::new();
+    for &(name, propose, traits) in STRATEGIES.iter().filter(|it| is_wanted(it.2)) {
         let mut proposals = propose(ctx);
-        if BLIND.contains(&name) {
+        if traits.contains(&Blind) {
             ctx.weigh_by_values(&mut proposals);
         }
-        proposals.into_iter().map(move |it| it.at(ctx, name))
-    };
-    strategies.iter().flat_map(answer).collect()
+        candidates.extend(proposals.into_iter().map(|mut it| {
+            it.prior *= share;
+            it.at(ctx, name)
+        }));
+    }
+    candidates
 }

@@ -122,14 +122,19 @@ impl<'a> SuspectSites<'a> {
     /// Gives `candidates` their weights, and adds each once more with the same edit in its twins.
     pub(super) fn weigh(&self, mut candidates: Vec<Candidate>) -> Vec<(f64, Candidate)> {
         candidates.retain(|it| self.is_plausible(it));
-        let mut candidates: Vec<_> = candidates
+        let candidates = self.with_variants(candidates).into_par_iter();
+        candidates.map(|it| (self.weight(&it), it)).collect()
+    }
+
+    /// `candidates` in all their forms, and then each repeated in its twins.
+    fn with_variants(&self, candidates: Vec<Candidate>) -> Vec<Candidate> {
+        let forms = candidates
             .into_par_iter()
-            .flat_map_iter(|it| self.forms(it))
-            .collect();
+            .flat_map_iter(|it| self.forms(it));
+        let mut candidates: Vec<_> = forms.collect();
         let repeated = candidates.par_iter().filter_map(|it| self.twins.extend(it));
         candidates.extend(repeated.collect::<Vec<_>>());
-        let weighed = candidates.into_par_iter().map(|it| (self.weight(&it), it));
-        weighed.collect()
+        candidates
     }
 
     /// `candidate` in its plainest form. Types may not allow that, so the first form stays as a fallback.
@@ -158,11 +163,7 @@ impl<'a> SuspectSites<'a> {
 
     /// All that the strategies propose at `site`, however unlikely.
     pub fn all_at(&self, site: SiteId) -> Vec<Candidate> {
-        let candidates = super::candidates(&self.context(site)).into_iter();
-        let mut candidates = candidates.flat_map(|it| self.forms(it)).collect_vec();
-        let repeated = candidates.iter().filter_map(|it| self.twins.extend(it));
-        candidates.extend(repeated.collect_vec());
-        candidates
+        self.with_variants(super::candidates(&self.context(site)))
     }
 
     /// Whether `candidate` would be queued.

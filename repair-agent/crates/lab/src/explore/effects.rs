@@ -6,18 +6,9 @@ use std::collections::{HashMap, HashSet};
 
 use repair_syntax::source::{Function, FunctionId, Kind, Node, Program, expr};
 
-/// The last three are runtimes, without which their futures do not run.
-const MODULES: [&str; 9] = [
-    "fs",
-    "process",
-    "libc",
-    "os",
-    "nix",
-    "winapi",
-    "tokio",
-    "async_std",
-    "smol",
-];
+const MODULES: [&str; 6] = ["fs", "process", "libc", "os", "nix", "winapi"];
+/// The futures of these crates do not run without them.
+const RUNTIMES: [&str; 3] = ["tokio", "async_std", "smol"];
 const NAMES: [&str; 15] = [
     "File",
     "OpenOptions",
@@ -38,6 +29,14 @@ const NAMES: [&str; 15] = [
 
 /// The functions with such an effect, each with the name through which it has it.
 pub fn find(program: &Program) -> HashMap<FunctionId, String> {
+    let mut found = reaching(program, &|it| RUNTIMES.contains(&it));
+    found.retain(|&id, _| program[id].is_async);
+    found.extend(reaching(program, &is_marked));
+    found
+}
+
+/// The functions that may reach a path with a segment that `is_marked`, each with that path.
+fn reaching(program: &Program, is_marked: &dyn Fn(&str) -> bool) -> HashMap<FunctionId, String> {
     let imports = program.imports().iter();
     let imported: HashSet<_> = imports
         .filter(|import| import.path.iter().any(|segment| is_marked(segment)))
@@ -119,6 +118,8 @@ mod tests {
                fn renamed(p: &str) { erase(p); }
                fn foreign() { unsafe { abs(1) }; }
                fn passed(v: &[&str]) { v.iter().for_each(renamed) }
+               async fn waits() { tokio::task::yield_now().await }
+               fn queue() { tokio::sync::mpsc::channel::<u8>(1); }
                fn pure(process: u8) -> Vec<u8> { Vec::new() }
                impl Log { fn new() -> Self { Log } fn save(&self) { File::create("x"); } fn end(&self) { self.save() } }
                impl Drop for Log { fn drop(&mut self) { self.end() } }"#,
@@ -126,6 +127,6 @@ mod tests {
         let found = find(&program);
         let clean = program.functions().filter(|it| !found.contains_key(&it.0));
         let clean: Vec<_> = clean.map(|(_, it)| it.title()).collect();
-        assert_eq!(clean, ["pure"]);
+        assert_eq!(clean, ["queue", "pure"]);
     }
 }

@@ -68,7 +68,7 @@ fn body(operation: &Operation) -> String {
     let reads = parameters.clone().map(read).join(" ");
     let arguments = parameters.map(|(at, shape)| match shape {
         ValueShape::Object(_, Access::Shared | Access::Mutable)
-            if at == 0 && operation.is_method() =>
+            if at == 0 && operation.is_method =>
         {
             format!("(*x{at})")
         }
@@ -92,7 +92,7 @@ fn body(operation: &Operation) -> String {
         ResultKind::Opaque | ResultKind::Nothing => String::new(),
         ResultKind::Other => show.to_owned(),
     };
-    let call = if operation.is_async() {
+    let call = if operation.is_async {
         format!("__repair::{call}?")
     } else {
         call

@@ -29,6 +29,10 @@ pub(super) struct Operation {
     pub title: String,
     /// The call, with `$0`, `$1` and so on for its arguments.
     pub call: String,
+    /// Whether the call is written with a dot behind its first argument.
+    pub is_method: bool,
+    /// Whether it runs a future.
+    pub is_async: bool,
     pub parameters: Vec<ValueShape>,
     pub result: ResultKind,
     pub excuses: Vec<Excuse>,
@@ -54,16 +58,6 @@ pub(super) enum ResultKind {
 }
 
 impl Operation {
-    /// Whether the call is written with a dot behind its first argument.
-    pub fn is_method(&self) -> bool {
-        self.call.starts_with("$0.") || self.call.starts_with(&format!("{FINISH}($0."))
-    }
-
-    /// Whether it runs a future.
-    pub fn is_async(&self) -> bool {
-        self.call.starts_with(&format!("{FINISH}("))
-    }
-
     /// Whether it takes only `&self`, and makes no object.
     pub fn is_observer(&self) -> bool {
         matches!(self.parameters[..], [ValueShape::Object(_, Access::Shared)])
@@ -163,6 +157,8 @@ pub(super) fn operation(
     Ok(Operation {
         title: function.title(),
         call,
+        is_method: has_dot,
+        is_async: function.is_async,
         parameters,
         result: result_kind(instances, &output, lends),
         excuses: panics::excuses(&function.docs),
@@ -241,6 +237,8 @@ pub(super) fn derived(instances: Instances<'_>) -> Vec<Operation> {
             operations.push(Operation {
                 title: format!("{}::{name}", ty.head()),
                 call,
+                is_method: !parameters.is_empty(),
+                is_async: false,
                 parameters,
                 result: ResultKind::Object(ty.head().to_owned(), None),
                 excuses: Vec::new(),

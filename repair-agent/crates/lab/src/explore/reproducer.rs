@@ -108,7 +108,7 @@ impl Api {
                 let mut name = |id, access| {
                     *uses.entry(id).or_default() |= access == Access::Mutable;
                     let sign = match access {
-                        _ if position == 0 && operation.is_method() => "",
+                        _ if position == 0 && operation.is_method => "",
                         Access::Shared => "&",
                         Access::Mutable => "&mut ",
                         Access::Moved | Access::Copied => "",

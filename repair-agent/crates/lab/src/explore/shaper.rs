@@ -53,7 +53,7 @@ impl Shaper<'_> {
             return self.own(ty, declared, depth);
         }
         Ok(match ty.head() {
-            _ if ty.is_integer() || ty.is("f32") || ty.is("f64") => {
+            _ if ty.is_integer() || ty.is_float() => {
                 ValueShape::Number(ty.clone(), self.is_explicit)
             }
             "char" => ValueShape::Character,

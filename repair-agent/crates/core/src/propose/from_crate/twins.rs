@@ -11,12 +11,11 @@ use repair_model::findings::count;
 use repair_syntax::source::{Edit, Kind, Node, Program, SiteId, expr, scope};
 
 use super::donors::kinship;
+use crate::propose::is_local;
 
 /// Shorter code is alike by chance.
 const LEAST_TOKENS: usize = 5;
 const MOST_TWINS: usize = 3;
-/// The strategies whose edits suit the place that they were made for, and seldom its copies.
-const OF_ONE_PLACE: [&str; 5] = ["variable", "name", "literal", "statement", "reuse"];
 
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\w+|\S").expect("the pattern is valid"));
@@ -79,8 +78,7 @@ impl<'a> Twins<'a> {
                 .map(|(a, b)| kinship(a, b));
             twin.text() == own.node.text() && kinship >= Some(0.9)
         };
-        let is_shared = (is_one_site || twins.iter().all(is_copy))
-            && !OF_ONE_PLACE.contains(&candidate.strategy);
+        let is_shared = (is_one_site || twins.iter().all(is_copy)) && !is_local(candidate.strategy);
         let likeness = if is_shared { 1.2 } else { 0.5 };
         let places = count(twins.len(), "other place");
         let added = twins.iter().map(|(node, edits)| Part {

@@ -1,9 +1,10 @@
 //! An arm of a `match` that is missing, spare or too early. They are proposed as [cases](super::cases).
 
 use itertools::{Itertools, chain};
-use repair_syntax::source::{Edit, Kind, Node, Ty, apply_within, expr, layout};
+use repair_syntax::source::{Edit, Kind, Node, apply_within, expr, layout};
 
 use super::cases::cases;
+use crate::propose::nodes::Mention;
 use crate::propose::writing::quoted;
 use crate::propose::{Proposal, SiteContext, nodes};
 
@@ -58,7 +59,7 @@ pub(super) fn misplaced(arm: Node<'_>) -> Vec<Proposal> {
 }
 
 /// An arm like its neighbour for a case that falls to the last: with the variant that none gives, or the expected text.
-pub(super) fn new_arms(ctx: &SiteContext<'_>, choice: Node<'_>) -> Vec<Proposal> {
+pub(super) fn new_arms<'a>(ctx: &SiteContext<'a>, choice: Node<'a>) -> Vec<Proposal> {
     let arms = choice.children().skip(1).collect_vec();
     let [.., model, last] = arms[..] else {
         return Vec::new();
@@ -79,17 +80,11 @@ pub(super) fn new_arms(ctx: &SiteContext<'_>, choice: Node<'_>) -> Vec<Proposal>
     };
     let mut bodies = Vec::new();
     for path in nodes::of_kind(body, Kind::Path) {
-        let Some((owner, _)) = path.text().rsplit_once("::") else {
-            continue;
-        };
-        let name = ctx
-            .function
-            .owner_name()
-            .filter(|_| owner == "Self")
-            .unwrap_or(owner);
-        let variants = ctx.program.variants(&Ty::new(name)).iter();
-        let unused = variants.filter(|it| !expr::words(choice.text()).contains(&it.name.as_str()));
-        bodies.extend(unused.map(|it| with(path, format!("{owner}::{}", it.name))));
+        for Mention { owner, others, .. } in nodes::variants(ctx, path) {
+            let is_unused = |name: &&str| !expr::words(choice.text()).contains(name);
+            let unused = others.iter().map(|it| &*it.name).filter(is_unused);
+            bodies.extend(unused.map(|it| with(path, format!("{owner}::{it}"))));
+        }
     }
     let texts = nodes::of_kind(body, Kind::Literal).filter(|it| it.text().starts_with('"'));
     for (literal, mismatch) in texts.cartesian_product(ctx.mismatches) {
