@@ -2,7 +2,7 @@
 
 pub mod refusals;
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use syn::{Path, Type, Visibility};
 
 use crate::errors::Errors;
@@ -19,7 +19,7 @@ pub struct Contract {
     pub clauses: Vec<Clause>,
     pub membership: Option<Membership>,
     /// The name of `Self`, if the impl has told it.
-    pub type_name: Option<Ident>,
+    pub type_name: Option<String>,
     /// Items that keep the imports of the consumed attributes in use.
     pub markers: TokenStream,
 }
@@ -31,6 +31,8 @@ pub struct Membership {
     pub class: TokenStream,
     /// Whether another impl must state the invariant.
     pub is_bare: bool,
+    /// Whether the invariant may have a clause that every build checks.
+    pub may_always: bool,
     pub duty: Duty,
     pub receiver: Receiver,
     /// Whether `self` is checked, and snapshot, at exit.
@@ -38,7 +40,8 @@ pub struct Membership {
     pub constructs: Option<Constructs>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// It mirrors the runtime's `Duty`.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Duty {
     /// Checks the invariant, if it is the outermost call.
     Check,
@@ -69,37 +72,35 @@ pub enum TraitRole {
 }
 
 impl Contract {
-    /// Takes our attributes off `function`. A clause with a mistake is reported and left out.
+    /// Reads `attrs`, which stood on `function`. A clause with a mistake is reported and left out.
     pub fn gather(
-        first: Ours,
-        function: &mut Function,
+        attrs: Vec<Ours>,
+        owner: Option<&Owner>,
+        function: &Function,
         errors: &mut Errors,
     ) -> (Self, Option<TraitRole>) {
-        let rest = Ours::take(&mut function.attrs, |_| true);
-        let mut contract = Self {
-            markers: rest.iter().filter_map(Ours::marker).collect(),
-            ..Self::default()
-        };
-        let all = [first].into_iter().chain(rest);
-        let (members, attrs): (Vec<_>, Vec<_>) = all.partition(|attr| attr.name == Name::Member);
+        let mut contract = Self::default();
+        let (members, attrs): (Vec<_>, Vec<_>) = attrs
+            .into_iter()
+            .partition(|attr| attr.name == Name::Member);
 
-        let (mut owner, mut role) = (None, None);
+        let (mut told, mut role) = (None, None);
         for member in members {
             match errors.keep(syn::parse2(member.args)) {
-                Some(Context::Invariant(found)) => owner = Some(*found),
+                Some(Context::Invariant(found)) => told = Some(found),
                 Some(Context::Declares(name)) => role = Some(TraitRole::Declares(name)),
                 Some(Context::Inherits(path)) => role = Some(TraitRole::Inherits(path)),
                 None => {}
             }
         }
 
-        let sig = &function.sig;
+        let (sig, owner) = (&function.sig, owner.or(told.as_deref()));
         for attr in &attrs {
             let kind = match attr.name {
                 Name::Require => Kind::Precondition,
                 Name::Ensure => Kind::Postcondition,
                 _ => {
-                    if let Some(message) = refusals::misuse(attr, sig, owner.as_ref()) {
+                    if let Some(message) = refusals::misuse(attr, sig, owner) {
                         errors.at(attr.span, message);
                     }
                     continue;
@@ -110,11 +111,7 @@ impl Contract {
             contract.clauses.extend(errors.keep(clause));
         }
 
-        if let Some(owner) = &owner
-            && let Type::Path(ty) = signature::ungrouped(&owner.self_ty)
-        {
-            contract.type_name = ty.path.segments.last().map(|last| last.ident.clone());
-        }
+        contract.type_name = owner.map(|owner| signature::short_name(&owner.self_ty));
         let has = |name| attrs.iter().any(|attr| attr.name == name);
         contract.membership = owner
             .filter(|_| sig.constness.is_none())
@@ -167,7 +164,7 @@ impl Membership {
         self.receiver == Receiver::Consumed || self.constructs.is_some()
     }
 
-    fn new(owner: Owner, function: &Function, is_hook: bool, entry_only: bool) -> Option<Self> {
+    fn new(owner: &Owner, function: &Function, is_hook: bool, entry_only: bool) -> Option<Self> {
         let sig = &function.sig;
         // In `impl Trait for &Type`, `self` is a value that only leads to the object.
         let by_reference = matches!(signature::ungrouped(&owner.self_ty), Type::Reference(_));
@@ -192,7 +189,8 @@ impl Membership {
             Duty::Observe
         };
         Some(Self {
-            class: owner.class,
+            class: owner.class.clone(),
+            may_always: owner.may_always,
             is_bare: owner.kind != ImplKind::Stating,
             duty,
             receiver,

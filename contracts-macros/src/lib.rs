@@ -1,8 +1,10 @@
 //! The macros of `contracts-runtime`, which re-exports and documents them.
 //!
 //! `syntax` parses, `contract` gathers and validates what one function is owed, and `expand` generates
-//! code. An attribute on an impl or a trait does not expand the methods itself. It tags each with
-//! `#[__member(..)]`, which runs after the compiler has resolved the method's `cfg` and `cfg_attr`.
+//! code. An `#[invariant]` impl expands its methods itself where it can. The others, and those of a
+//! trait, are tagged with `#[__member(..)]`, which runs after the compiler has resolved their `cfg`.
+
+#![forbid(unsafe_code)]
 
 mod contract;
 mod errors;
@@ -12,6 +14,7 @@ mod syntax;
 use proc_macro::TokenStream;
 
 use crate::errors::Errors;
+use crate::expand::Runtime;
 use crate::syntax::attr::{self, Name};
 
 #[expect(missing_docs, reason = "documented at the re-export")]
@@ -62,6 +65,14 @@ pub fn contract_trait(args: TokenStream, item: TokenStream) -> TokenStream {
     attribute(Name::ContractTrait, args, item)
 }
 
+#[expect(missing_docs, reason = "documented at the re-export")]
+#[proc_macro_attribute]
+pub fn law(args: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let item = expand::law(&args.into(), item.into(), &mut errors);
+    quote::quote!(#item #errors).into()
+}
+
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn __member(args: TokenStream, item: TokenStream) -> TokenStream {
@@ -71,6 +82,7 @@ pub fn __member(args: TokenStream, item: TokenStream) -> TokenStream {
 #[expect(missing_docs, reason = "documented at the re-export")]
 #[proc_macro]
 pub fn check(args: TokenStream) -> TokenStream {
+    Runtime::locate();
     let mut errors = Errors::default();
     let statements = expand::check(args.into(), &mut errors);
     quote::quote!({ #errors #statements }).into()
@@ -81,6 +93,7 @@ fn attribute(name: Name, args: TokenStream, item: TokenStream) -> TokenStream {
     if attr::is_marker(&args) {
         return TokenStream::new();
     }
+    Runtime::locate();
     let mut errors = Errors::default();
     let item = expand::item(attr::Ours::invoked(name, args), item.into(), &mut errors);
     quote::quote!(#item #errors).into()

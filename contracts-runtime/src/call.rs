@@ -1,35 +1,38 @@
 //! One run of a function that carries contracts, from its first check to its last.
 //!
-//! Unoptimized builds pay for every move and every accessor, so the frame is changed in place and the
-//! expansion uses its scope directly.
+//! The expansion of a function is its conditions, between calls of these methods. They are compiled
+//! once for a type. What they hand to the cold paths are values and never the frame, so that it can stay
+//! in registers. For that, those that stand in a cold branch must be inlined always.
 
-mod slow;
+mod paused;
+mod shorthand;
 
 use core::any::type_name;
-use core::future::poll_fn;
+use core::hint::cold_path;
 use core::panic::Location;
-use core::pin::Pin;
 
-use crate::class::{Access, Class, Object, Subject};
+use crate::class::{Access, Class, ClassOf, Instance, Object};
 use crate::guard::Scope;
 use crate::kind::{Kind, Moment};
-use crate::marks::{EXEMPT, Marks, RECORDED, VOID};
+use crate::marks::{EXEMPT, IDLE, Marks, NESTED, RECORDED, TRACED, VOID};
 use crate::name::Name;
 use crate::probe::Seen;
-use crate::site::Site;
+use crate::table::{Site, Table};
 use crate::{report, trace};
 
-/// The frame that the expansion keeps on the stack. Until its scope is entered it does nothing.
-pub struct Call {
-    /// The guard against recursion, and the call's marks.
-    pub scope: Scope,
-    origin: Origin,
+/// The frame that the expansion keeps on the stack. Until it is entered it does nothing.
+pub struct Call<T: ?Sized> {
+    scope: Scope,
+    site: Site,
+    implementor: Option<fn() -> &'static str>,
+    /// What is known of the type of its object.
+    pub class: ClassOf<T>,
 }
 
-/// The function that is running. It is two words, to be passed in registers.
+/// The function that is running.
 #[derive(Clone, Copy)]
 pub(crate) struct Origin {
-    pub site: &'static Site,
+    pub site: Site,
     /// The type behind `Self`, for a site in a trait.
     pub implementor: Option<fn() -> &'static str>,
 }
@@ -40,182 +43,267 @@ impl Origin {
     }
 }
 
-impl Call {
-    /// Creates an idle frame.
-    #[inline(always)]
-    pub fn new(site: &'static Site) -> Self {
-        Self {
-            origin: Origin {
-                site,
-                implementor: None,
-            },
-            scope: Scope::IDLE,
+/// A function's part in its type's invariant.
+#[derive(Clone, Copy)]
+pub enum Duty {
+    /// Checks the invariant, if it is the outermost call.
+    Check,
+    /// Checks it at entry only, and leaves the holding of the object to its callee.
+    Entry,
+    /// Holds the object, and checks it at exit only.
+    Exit,
+    /// Checks nothing, and keeps nested calls from checking a half-made or half-gone object.
+    Shield,
+    /// Only takes snapshots.
+    Observe,
+}
+
+impl Call<()> {
+    /// Creates the frame of a function that has no part in an invariant.
+    #[inline]
+    pub fn plain(table: &'static Table, site: u32) -> Self {
+        Self::new(table, site, || Class::NONE)
+    }
+
+    /// Begins the entry checks. Like the other ways in, it gives `false` if a clause is running.
+    #[inline]
+    pub fn enter_plain(&mut self) -> bool {
+        self.scope.enter();
+        self.is_entered()
+    }
+
+    /// Ends a `check!` or the test of a loop's invariant.
+    #[inline]
+    #[track_caller]
+    pub fn assert(&self, holds: bool, kind: Kind) {
+        if !holds {
+            let moment = (kind == Kind::Invariant).then_some(Moment::Loop);
+            report::violated(self.origin(), &(), moment, false);
+        } else if self.is_traced() {
+            trace::reach(self.site, kind);
         }
+    }
+}
+
+impl<T: ?Sized> Call<T> {
+    /// Creates the frame of a method.
+    #[inline]
+    pub fn new(table: &'static Table, site: u32, class: ClassOf<T>) -> Self {
+        Self {
+            site: Site::new(table, site),
+            implementor: None,
+            scope: Scope::IDLE,
+            class,
+        }
+    }
+
+    /// Whether this build checks a clause of the type's invariant.
+    #[inline]
+    pub fn has_invariant(&self) -> bool {
+        (self.class)().enabled
     }
 
     /// Names the type on which a trait's method runs.
+    #[inline]
+    pub fn implemented_by<U: ?Sized>(&mut self) {
+        self.implementor = Some(type_name::<U>);
+    }
+
+    /// Holds `object` and checks its invariant, which is how most methods begin.
+    #[inline]
+    #[track_caller]
+    pub fn enter(&mut self, object: Access<'_, T>) -> bool {
+        self.scope.enter_on(Object::of(object.get(), false));
+        self.check(object, Moment::Entry);
+        self.is_entered()
+    }
+
+    /// Begins any other method. The address of an object that `is_moving` does not identify it.
+    #[inline]
+    #[track_caller]
+    pub fn enter_as(&mut self, duty: Duty, is_moving: bool, object: Access<'_, T>) -> bool {
+        self.scope.enter();
+        if !self.is_entered() {
+            return false;
+        }
+        let identity = Object::of(object.get(), is_moving);
+        match duty {
+            Duty::Check | Duty::Exit | Duty::Shield => self.scope.hold(identity),
+            Duty::Entry => self.scope.defer(identity),
+            Duty::Observe => {}
+        }
+        match duty {
+            Duty::Check | Duty::Entry => self.check(object, Moment::Entry),
+            Duty::Shield | Duty::Observe => self.scope.marks |= EXEMPT,
+            Duty::Exit => {}
+        }
+        true
+    }
+
+    /// Whether the call checks anything.
     #[inline(always)]
-    pub fn implemented_by<T: ?Sized>(&mut self) {
-        self.origin.implementor = Some(type_name::<T>);
+    pub fn is_entered(&self) -> bool {
+        !self.has(IDLE)
     }
 
-    /// Reports the clause that was just noted as false.
-    #[inline]
-    #[track_caller]
-    pub fn violated(&self, subject: &dyn Subject) {
-        report::violated(self.origin, subject, None, false);
-    }
-
-    /// Reports a precondition. It is `fatal` in an `unsafe fn`, whose body must not run under any policy.
-    #[inline]
-    #[track_caller]
-    pub fn refused(&mut self, subject: &dyn Subject, fatal: bool) {
-        report::violated(self.origin, subject, None, fatal);
-        self.scope.marks |= VOID;
-    }
-
-    /// Reports a loop invariant.
-    #[inline]
-    #[track_caller]
-    pub fn violated_in_loop(&self) {
-        report::violated(self.origin, &(), Some(Moment::Loop), false);
-    }
-
-    /// Reports a type's invariant, and repairs the object if the policy asks for that.
-    #[inline]
-    #[track_caller]
-    pub fn broken_at_exit<T: ?Sized>(&self, class: &Class<T>, mut object: Access<'_, T>) {
-        report::broken(
-            self.origin,
-            class,
-            &mut object,
-            Moment::Exit,
-            Location::caller(),
-        );
-    }
-
-    /// Does what is left to do at entry for a call that has marks, or whose invariant was false: checks
-    /// or reports the invariant, and records the call.
-    #[inline]
-    #[track_caller]
-    pub fn enter_slowly<T: ?Sized>(
-        &mut self,
-        class: &Class<T>,
-        object: Access<'_, T>,
-        arguments: &[(&'static str, Seen<'_>)],
-    ) {
-        if slow::has_work(self.scope.marks) {
-            self.scope.marks =
-                slow::arrive(self.origin, self.scope.marks, class, object, arguments);
-        }
-    }
-
-    /// Does the same at exit.
-    #[inline]
-    #[track_caller]
-    pub fn exit_slowly<T: ?Sized>(
-        &self,
-        class: &Class<T>,
-        object: Access<'_, T>,
-        result: Seen<'_>,
-    ) {
-        if slow::has_work(self.scope.marks) {
-            slow::depart(self.origin, self.scope.marks, class, object, result);
-        }
+    /// Whether there is a trace to write to.
+    #[inline(always)]
+    pub fn is_traced(&self) -> bool {
+        self.has(TRACED)
     }
 
     /// Records the state and the arguments at entry.
-    #[inline]
-    pub fn trace_entry(&mut self, subject: &dyn Subject, arguments: &[(&'static str, Seen<'_>)]) {
-        slow::open(self.origin, self.scope.marks, subject, arguments);
+    #[inline(always)]
+    pub fn record_entry<const N: usize>(
+        &mut self,
+        object: Access<'_, T>,
+        arguments: [Seen<'_>; N],
+    ) {
+        let (nested, outermost) = (
+            self.scope.marks & NESTED != 0,
+            self.scope.marks & EXEMPT == 0,
+        );
+        let subject = Instance(self.class, object.get());
+        trace::open(self.origin(), nested, outermost, &subject, &arguments);
         self.scope.marks |= RECORDED;
     }
 
+    /// Ends the entry checks, and reports the precondition that was noted unless they are all `held`.
+    #[inline]
+    #[track_caller]
+    pub fn begin(&mut self, held: bool, object: Access<'_, T>) {
+        if !held {
+            report::violated(
+                self.origin(),
+                &Instance(self.class, object.get()),
+                None,
+                false,
+            );
+            self.scope.marks |= VOID;
+        } else if self.is_traced() {
+            trace::reach(self.site, Kind::Precondition);
+        }
+        self.scope.begin_body();
+    }
+
+    /// Does the same for an `unsafe fn`, whose body must not run under any policy.
+    #[inline]
+    #[track_caller]
+    pub fn begin_strictly(&mut self, held: bool, object: Access<'_, T>) {
+        if !held {
+            report::violated(
+                self.origin(),
+                &Instance(self.class, object.get()),
+                None,
+                true,
+            );
+        }
+        self.begin(true, object);
+    }
+
+    /// The precondition that was noted, for the function to return.
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    #[track_caller]
+    pub fn refusal(&self) -> crate::Violation {
+        report::gather(self.origin(), &(), None, Location::caller())
+    }
+
+    /// Does all of [`end`](Self::end), [`record_exit`](Self::record_exit) and
+    /// [`owes`](Self::owes), for a function with no result.
+    #[inline]
+    #[track_caller]
+    pub fn finish(&mut self, mut object: Access<'_, T>) -> bool {
+        if self.scope.marks == 0 {
+            self.end(object);
+            return true;
+        }
+        cold_path();
+        if self.end(object.reborrow()) {
+            self.record_exit(object, Seen::Debug(&()));
+        }
+        self.owes()
+    }
+
+    /// Begins the exit checks with the invariant of `object`, and says whether to record the exit.
+    #[inline(always)]
+    #[track_caller]
+    pub fn end(&mut self, object: Access<'_, T>) -> bool {
+        self.scope.end_body();
+        self.check(object, Moment::Exit);
+        self.has(RECORDED)
+    }
+
+    /// Does the same for a constructor, which has `made` an object too.
+    #[inline]
+    #[track_caller]
+    pub fn end_with(&mut self, object: Access<'_, T>, made: Option<&mut T>) -> bool {
+        let is_recorded = self.end(object);
+        self.check(made.map_or(Access::Absent, Access::Exclusive), Moment::Exit);
+        is_recorded
+    }
+
     /// Records the state and the result at exit.
-    #[inline]
-    pub fn trace_exit(&self, subject: &dyn Subject, result: Seen<'_>) {
-        slow::returned(self.scope.marks, subject, result);
-    }
-
-    /// Records that the preconditions have held.
-    #[inline]
-    pub fn trace_admitted(&self) {
-        trace::reach(self.origin.site, Kind::Precondition);
-    }
-
-    /// Records that the site's last clauses have held: its postconditions, or its only ones.
-    #[inline]
-    pub fn trace_concluded(&self) {
-        slow::concluded(self.origin.site);
-    }
-
-    /// Detaches an async call from its thread, so that its future stays `Send`.
     #[inline(always)]
-    pub fn pause(mut self, object: Option<Object>) -> Paused {
-        let marks = self.scope.marks;
-        self.scope.marks &= !RECORDED;
-        Paused {
-            marks: marks & (EXEMPT | VOID),
-            origin: self.origin,
-            trace: slow::take_trace(marks),
-            entered: self.scope.entered,
-            object,
+    pub fn record_exit(&self, object: Access<'_, T>, result: Seen<'_>) {
+        trace::returned(&Instance(self.class, object.get()), result);
+    }
+
+    /// Whether the postconditions are due.
+    #[inline(always)]
+    pub fn owes(&self) -> bool {
+        !self.has(IDLE | VOID)
+    }
+
+    /// Reports the postcondition that was noted, unless they are all `held`.
+    #[inline]
+    #[track_caller]
+    pub fn conclude(&self, held: bool, object: Access<'_, T>) {
+        if !held {
+            report::violated(
+                self.origin(),
+                &Instance(self.class, object.get()),
+                None,
+                false,
+            );
+        } else if self.is_traced() {
+            trace::reach(self.site, Kind::Postcondition);
         }
     }
-}
 
-impl Drop for Call {
+    /// Checks the invariant of `object`, if the call owes that.
     #[inline(always)]
-    fn drop(&mut self) {
-        self.scope.leave();
-    }
-}
-
-/// An async call between its entry and exit checks.
-pub struct Paused {
-    marks: Marks,
-    origin: Origin,
-    trace: Option<trace::OpenCall>,
-    entered: bool,
-    object: Option<Object>,
-}
-
-impl Paused {
-    /// Awaits the body, holding the object during each poll only.
-    #[inline(always)]
-    pub fn drive<F: Future>(&self, mut body: Pin<&mut F>) -> impl Future<Output = F::Output> {
-        let (site, object) = (self.origin.site, self.object.filter(|_| self.entered));
-        poll_fn(move |context| {
-            let mut poll = Call::new(site);
-            if let Some(object) = object {
-                poll.scope.enter();
-                if poll.scope.entered {
-                    poll.scope.hold(object);
-                    poll.scope.begin_body();
-                }
-            }
-            body.as_mut().poll(context)
-        })
+    #[track_caller]
+    fn check(&self, object: Access<'_, T>, moment: Moment) {
+        if !self.has(IDLE | EXEMPT)
+            && let Some(checked) = object.get()
+            && !((self.class)().check)(checked)
+        {
+            report::broken(
+                self.origin(),
+                self.class,
+                object,
+                moment,
+                Location::caller(),
+            );
+        }
     }
 
-    /// Attaches the call to the thread on which its body ended.
+    /// Whether the call has one of `marks`.
     #[inline(always)]
-    pub fn resume(self) -> Call {
-        let mut call = Call {
-            scope: Scope::IDLE,
-            origin: self.origin,
-        };
-        if self.entered {
-            call.scope.enter();
+    fn has(&self, marks: Marks) -> bool {
+        if self.scope.marks == 0 {
+            return false;
         }
-        if call.scope.entered {
-            call.scope.marks |= self.marks;
-            if let Some(open) = self.trace {
-                trace::push(open);
-                call.scope.marks |= RECORDED;
-            }
-            call.scope.begin_body();
+        cold_path();
+        self.scope.marks & marks != 0
+    }
+
+    #[inline(always)]
+    fn origin(&self) -> Origin {
+        Origin {
+            site: self.site,
+            implementor: self.implementor,
         }
-        call
     }
 }

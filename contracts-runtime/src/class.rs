@@ -7,15 +7,18 @@ use core::pin::Pin;
 use core::ptr;
 
 use crate::probe::Seen;
-use crate::site::Site;
+use crate::table::Site;
 
 /// Receives the name and the function of one `#[repair]` hook.
 type HookVisitor<'a, T> = &'a mut dyn FnMut(&'static str, fn(&mut T));
 
-/// What `#[invariant(..)]` knows about `T`, kept in a hidden associated constant.
+/// The type of the hidden associated constant. Unlike a reference, it has no lifetime to be checked.
+pub type ClassOf<T> = fn() -> Class<T>;
+
+/// What `#[invariant(..)]` knows about `T`.
 pub struct Class<T: ?Sized> {
     /// The clauses.
-    pub site: &'static Site,
+    pub site: Option<Site>,
     /// Whether this build checks any of them.
     pub enabled: bool,
     /// Evaluates the clauses.
@@ -28,35 +31,16 @@ pub struct Class<T: ?Sized> {
     pub hooks: fn(HookVisitor<'_, T>),
 }
 
-impl<T: ?Sized> Class<T> {
-    /// Whether the invariant holds.
-    pub(crate) fn holds(&self, object: &T) -> bool {
-        (self.check)(object)
-    }
-
-    /// The identity of `object`.
-    #[inline(always)]
-    pub fn object(&self, object: &T) -> Object {
-        Object::of(object)
-    }
-
-    /// The identity of an object that is being built or moved, which could be any of its type.
-    #[inline(always)]
-    pub fn moving(&self, object: Option<&T>) -> Object {
-        Object {
-            extent: const { &Extent::of::<T>(true) },
-            address: object.map_or(0, |object| self.object(object).address),
-        }
-    }
-
-    /// Pairs the queries with an object, or with `None` where it is out of reach.
-    #[inline]
-    pub fn subject<'a>(&'a self, object: Option<&'a T>) -> Instance<'a, T> {
-        Instance {
-            class: self,
-            object,
-        }
-    }
+impl Class<()> {
+    /// That of a function with no object.
+    pub(crate) const NONE: Self = Self {
+        site: None,
+        enabled: false,
+        check: |()| true,
+        queries: |(), _| {},
+        more_queries: None,
+        hooks: |_| {},
+    };
 }
 
 /// The identity of an object. The type is part of it, since a first field shares its parent's address.
@@ -88,11 +72,18 @@ impl Object {
         address: 0,
     };
 
+    /// That of `object`. One that `is_moving`, or is still being built, could be any of its type.
     #[inline(always)]
-    pub(crate) fn of<T: ?Sized>(object: &T) -> Self {
+    pub(crate) fn of<T: ?Sized>(object: Option<&T>, is_moving: bool) -> Self {
         Self {
-            extent: const { &Extent::of::<T>(false) },
-            address: &raw const *object as *const () as usize,
+            extent: match is_moving {
+                true => const { &Extent::of::<T>(true) },
+                false => const { &Extent::of::<T>(false) },
+            },
+            address: match object {
+                Some(object) => &raw const *object as *const () as usize,
+                None => 0,
+            },
         }
     }
 
@@ -130,7 +121,7 @@ pub trait Subject {
     }
 
     /// The clauses of its type's invariant.
-    fn invariant(&self) -> Option<&'static Site> {
+    fn invariant(&self) -> Option<Site> {
         None
     }
 
@@ -140,36 +131,38 @@ pub trait Subject {
 
 impl Subject for () {}
 
-/// See [`Class::subject`].
-pub struct Instance<'a, T: ?Sized> {
-    class: &'a Class<T>,
-    object: Option<&'a T>,
-}
+/// A class with an object, or with `None` where that is out of reach.
+pub(crate) struct Instance<'a, T: ?Sized>(pub ClassOf<T>, pub Option<&'a T>);
 
 impl<T: ?Sized> Subject for Instance<'_, T> {
     fn is_present(&self) -> bool {
-        self.object.is_some()
+        // A function with no class has a state too, which is empty.
+        self.1.is_some() || self.invariant().is_none()
     }
 
     fn is_consistent(&self) -> bool {
-        self.object.is_some_and(|object| self.class.holds(object))
+        self.1.is_none_or(self.0().check)
     }
 
-    fn invariant(&self) -> Option<&'static Site> {
-        Some(self.class.site)
+    fn invariant(&self) -> Option<Site> {
+        self.0().site
     }
 
     fn query(&self, snapshot: &mut dyn Snapshot) {
-        let Some(object) = self.object else { return };
-        (self.class.queries)(object, snapshot);
-        if let Some(more_queries) = self.class.more_queries {
+        let (class, Some(object)) = (self.0(), self.1) else {
+            return;
+        };
+        (class.queries)(object, snapshot);
+        if let Some(more_queries) = class.more_queries {
             more_queries(object, snapshot);
         }
     }
 }
 
-/// An object whose invariant is broken. Only an exclusive one can be repaired.
+/// The object of a call. Only an exclusive one can be repaired.
 pub enum Access<'a, T: ?Sized> {
+    /// There is none, or it is out of reach.
+    Absent,
     /// Hooks cannot run.
     Shared(&'a T),
     /// Hooks can run.
@@ -177,16 +170,27 @@ pub enum Access<'a, T: ?Sized> {
 }
 
 impl<T: ?Sized> Access<'_, T> {
-    pub(crate) fn get(&self) -> &T {
+    #[inline(always)]
+    pub(crate) fn get(&self) -> Option<&T> {
         match self {
-            Self::Shared(object) => object,
-            Self::Exclusive(object) => object,
+            Self::Absent => None,
+            Self::Shared(object) => Some(object),
+            Self::Exclusive(object) => Some(object),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> Access<'_, T> {
+        match self {
+            Self::Absent => Access::Absent,
+            Self::Shared(object) => Access::Shared(object),
+            Self::Exclusive(object) => Access::Exclusive(object),
         }
     }
 }
 
 /// `pinned(class).access(pin)` is exclusive if `T: Unpin`, and otherwise falls back to shared.
-pub fn pinned<T: ?Sized>(_: &Class<T>) -> IfUnpin<T> {
+pub fn pinned<T: ?Sized>(_: ClassOf<T>) -> IfUnpin<T> {
     IfUnpin(PhantomData)
 }
 

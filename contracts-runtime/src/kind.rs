@@ -22,6 +22,14 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// In the order in which a table numbers them.
+    pub(crate) const ALL: [Self; 4] = [
+        Self::Precondition,
+        Self::Postcondition,
+        Self::Invariant,
+        Self::Check,
+    ];
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Precondition => "precondition",

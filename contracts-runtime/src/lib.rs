@@ -37,8 +37,10 @@
 //! - `std` (default): policies, the handler and repair hooks. Without it the crate is `no_std`.
 //! - `trace` (default): `CONTRACTS_TRACE=DIR` records calls and violations as JSON Lines.
 //! - `always`: checks every clause in release builds too. Meant for applications.
+//! - `tracing`: each violation is an event with the target `contracts`.
 
 #![no_std]
+#![forbid(unsafe_code)]
 // The expansion is the same under every feature, so the smaller builds ignore part of what it passes.
 #![cfg_attr(not(feature = "trace"), allow(dead_code))]
 
@@ -48,14 +50,16 @@ extern crate alloc;
 extern crate std;
 
 mod call;
-#[cfg(feature = "std")]
-mod cell;
 mod class;
+#[cfg(feature = "tracing")]
+mod event;
 mod flow;
 #[cfg_attr(feature = "std", path = "guard/thread.rs")]
 #[cfg_attr(not(feature = "std"), path = "guard/global.rs")]
 mod guard;
 mod kind;
+#[cfg(feature = "std")]
+mod limit;
 mod macros;
 mod made;
 mod marks;
@@ -71,7 +75,8 @@ pub mod records;
 #[cfg_attr(feature = "std", path = "report/full.rs")]
 #[cfg_attr(not(feature = "std"), path = "report/bare.rs")]
 mod report;
-mod site;
+mod sample;
+mod table;
 #[cfg_attr(not(feature = "trace"), path = "trace/off.rs")]
 mod trace;
 mod unstated;
@@ -82,6 +87,7 @@ pub use kind::Kind;
 pub use macros::*;
 #[cfg(feature = "std")]
 pub use {
+    limit::set_report_limit,
     policy::{Policy, set_handler, set_policy, with_policy},
     violation::Violation,
 };
@@ -89,6 +95,7 @@ pub use {
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use core::convert::From;
     pub use core::option::Option::{None, Some};
     pub use core::pin::pin;
     pub use core::result::Result::{Err, Ok};
@@ -97,17 +104,17 @@ pub mod __private {
     #[cfg(feature = "trace")]
     pub use inventory::submit;
 
-    pub use crate::call::Call;
-    pub use crate::class::{Access, Class, Snapshot, pinned};
+    pub use crate::call::{Call, Duty};
+    pub use crate::class::Access::{Absent, Exclusive, Shared};
+    pub use crate::class::{Class, ClassOf, Snapshot, pinned};
     pub use crate::flow::{Branch, WriteTheReturnOutsideTheMacro, diverge, fail, never, run};
     pub use crate::kind::Kind;
     pub use crate::made::made;
-    pub use crate::marks::{EXEMPT, TRACED, VOID};
     pub use crate::probe::{IfDebug, Seen, probe};
-    pub use crate::report::note;
-    pub use crate::site::{Clause, Site, path_of, raise};
+    pub use crate::sample::is_due;
+    pub use crate::table::{Message, Site, Table};
     #[cfg(feature = "trace")]
     pub use crate::trace::Registered;
     pub use crate::unstated::Unstated;
-    pub use crate::{__enabled as enabled, __register as register, __site as site};
+    pub use crate::{__enabled as enabled, __register as register};
 }

@@ -16,6 +16,24 @@
 ///
 /// first(&[]); // precondition violated in `first`: some readings
 /// ```
+///
+/// In the place of `always`, `sample = 100` has a release build check about one call in a hundred.
+///
+/// With `or_err`, a false precondition is the function's own error, in every build. That is the given
+/// value, or else the `Violation`, converted as `?` would.
+///
+/// ```
+/// use contracts_runtime::require;
+///
+/// #[require(parts > 0, or_err = "no parts".into())]
+/// #[require(total % parts == 0, "even shares", or_err)]
+/// fn share(total: u32, parts: u32) -> Result<u32, Box<dyn std::error::Error>> {
+///     Ok(total / parts)
+/// }
+///
+/// assert_eq!(share(7, 0).unwrap_err().to_string(), "no parts");
+/// assert!(share(7, 2).unwrap_err().to_string().contains("even shares"));
+/// ```
 pub use contracts_macros::require;
 
 /// States a postcondition, checked on every return.
@@ -183,3 +201,21 @@ pub use contracts_macros::contract_trait;
 /// check!(low <= middle && middle < high, "inside the range");
 /// ```
 pub use contracts_macros::check;
+
+/// Marks a public function as a law: something that holds for all of its arguments.
+///
+/// It returns whether the law holds, or asserts that. `cargo repair explore` feeds it arguments, and
+/// `cargo repair` refuses a fix that breaks it. A precondition says for which arguments it is meant.
+///
+/// ```
+/// use contracts_runtime::{law, require};
+///
+/// #[law]
+/// #[require(!word.contains(' '))]
+/// pub fn a_word_is_not_split(word: &str) -> bool {
+///     word.split(' ').eq([word])
+/// }
+///
+/// assert!(a_word_is_not_split("tea"));
+/// ```
+pub use contracts_macros::law;

@@ -3,11 +3,11 @@
 use core::marker::PhantomData;
 use core::ops::Deref;
 
-use crate::class::Class;
+use crate::class::{Access, ClassOf};
 
 /// `made(class, &result).get(&result)` is the `T` in an `Option<T>` or a `Result<T, _>`. For any other
-/// type, method lookup falls back to `None`.
-pub fn made<T: ?Sized, R>(_: &Class<T>, _: &R) -> IfWraps<T, R> {
+/// type, method lookup falls back to nothing.
+pub fn made<T: ?Sized, R>(_: ClassOf<T>, _: &R) -> IfWraps<T, R> {
     IfWraps(Unknown(PhantomData), PhantomData)
 }
 
@@ -27,8 +27,8 @@ impl<T: ?Sized, R> Deref for IfWraps<T, R> {
 
 impl<T: ?Sized, R: Wraps<T>> IfWraps<T, R> {
     /// The new object, if there is one.
-    pub fn get<'a>(&self, result: &'a R) -> Option<&'a T> {
-        result.get()
+    pub fn get<'a>(&self, result: &'a R) -> Access<'a, T> {
+        result.get().map_or(Access::Absent, Access::Shared)
     }
 
     /// The same, for hooks to repair.
@@ -39,8 +39,8 @@ impl<T: ?Sized, R: Wraps<T>> IfWraps<T, R> {
 
 impl<T: ?Sized> Unknown<T> {
     /// Nothing.
-    pub fn get<'a, R>(&self, _: &'a R) -> Option<&'a T> {
-        None
+    pub fn get<'a, R>(&self, _: &'a R) -> Access<'a, T> {
+        Access::Absent
     }
 
     /// Nothing.

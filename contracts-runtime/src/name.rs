@@ -14,7 +14,7 @@ impl Name {
     pub fn around(path: &'static str) -> Self {
         let (mut parent, mut function, mut rest) = ("", "", path);
         while let Some((segment, tail)) = split_outside_brackets(rest, "::") {
-            if !segment.starts_with('{') {
+            if !segment.starts_with('{') && segment != "__TABLE" {
                 (parent, function) = (function, segment);
             }
             rest = tail;
@@ -31,6 +31,15 @@ impl Name {
         }
     }
 
+    /// Reads `Type::method`, or `Type::` for the type itself.
+    pub fn written(text: &'static str) -> Self {
+        let (owner, function) = text.rsplit_once("::").unwrap_or((text, ""));
+        Self {
+            owner: Some(owner),
+            function,
+        }
+    }
+
     /// Puts the implementing type, if there is one, in the place of a trait.
     pub fn on(self, implementor: Option<&'static str>) -> Self {
         Self {
@@ -43,7 +52,7 @@ impl Name {
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.owner {
-            Some(owner) if self.function.starts_with("__INVARIANT") => f.write_str(owner),
+            Some(owner) if self.function.is_empty() => f.write_str(owner),
             Some(owner) => write!(f, "{owner}::{}", self.function),
             None => f.write_str(self.function),
         }
@@ -110,7 +119,7 @@ mod tests {
                 "List::from",
             ),
             ("<[u8] as app::Shape>::__body_area::here", "[u8]::area"),
-            ("app::List<_>::__INVARIANT::here", "List"),
+            ("app::List<_>::pop::__TABLE::here", "List::pop"),
         ] {
             assert_eq!(Name::around(path).to_string(), name);
         }

@@ -6,7 +6,7 @@ use std::string::String;
 
 use crate::kind::{Kind, Moment};
 use crate::observe::Values;
-use crate::site::{Clause, Site};
+use crate::table::Clause;
 
 /// A clause that was false. It displays as the panic message.
 #[derive(Clone)]
@@ -18,13 +18,13 @@ pub struct Violation {
     pub(crate) moment: Option<Moment>,
     pub(crate) caller: Option<&'static Location<'static>>,
     pub(crate) repaired_by: Option<&'static str>,
+    pub(crate) held_back: u64,
 }
 
 /// What the evaluation of a false clause leaves behind.
 #[derive(Clone)]
 pub(crate) struct Evidence {
-    pub site: &'static Site,
-    pub clause: &'static Clause,
+    pub clause: Clause,
     pub conjunct: &'static str,
     pub operands: Values,
 }
@@ -42,7 +42,7 @@ impl Violation {
 
     /// The label of the clause.
     pub fn label(&self) -> Option<&'static str> {
-        self.evidence.clause.label()
+        self.evidence.clause.label
     }
 
     /// The condition as written.
@@ -52,7 +52,7 @@ impl Violation {
 
     /// The file that states the clause.
     pub fn file(&self) -> &'static str {
-        self.evidence.site.file
+        self.evidence.clause.site.file()
     }
 
     /// The line on which the clause starts.
@@ -82,6 +82,12 @@ impl Violation {
     pub fn repaired_by(&self) -> Option<&'static str> {
         self.repaired_by
     }
+
+    /// How many violations of the clause [the limit](crate::set_report_limit) has kept from being
+    /// reported since the last that was.
+    pub fn held_back(&self) -> u64 {
+        self.held_back
+    }
 }
 
 impl fmt::Display for Violation {
@@ -107,6 +113,9 @@ impl fmt::Display for Violation {
         }
         if let Some(hook) = self.repaired_by {
             write!(f, "\n repaired: by `{hook}`")?;
+        }
+        if self.held_back > 0 {
+            write!(f, "\nheld back: {} more", self.held_back)?;
         }
         Ok(())
     }

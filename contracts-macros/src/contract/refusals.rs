@@ -1,11 +1,13 @@
 //! The mistakes that are compile errors, each with its remedy.
 
-use syn::{ReturnType, Safety, Signature};
+use proc_macro2::TokenStream;
+use syn::{ReturnType, Safety, Signature, Type, Visibility};
 
 use crate::syntax::attr::{Name, Ours};
 use crate::syntax::borrows::{self, Afterwards};
 use crate::syntax::clause::{Clause, Kind};
 use crate::syntax::context::{ImplKind, Owner};
+use crate::syntax::item::Function;
 use crate::syntax::reads::{self, Reads};
 use crate::syntax::signature::{self, Receiver};
 
@@ -54,6 +56,28 @@ pub fn misuse(attr: &Ours, sig: &Signature, owner: Option<&Owner>) -> Option<&'s
         Name::ContractTrait => "put `#[contract_trait]` on the trait or the impl, not on a method",
         _ => return None,
     })
+}
+
+/// What is wrong with `#[law]` on an item, which may be a `function`.
+pub fn misused_law(args: &TokenStream, function: Option<&Function>) -> Option<&'static str> {
+    let Some(Function { vis, sig, .. }) = function else {
+        return Some("put this attribute on a function");
+    };
+    let is_verdict = match &sig.output {
+        ReturnType::Default => true,
+        ReturnType::Type(_, ty) => {
+            matches!(signature::ungrouped(ty), Type::Path(ty) if ty.path.is_ident("bool"))
+        }
+    };
+    if !args.is_empty() {
+        Some("this attribute takes no arguments; remove them")
+    } else if !matches!(vis, Visibility::Public(_)) {
+        Some("make this law `pub`, so that `cargo repair` can call it; it stays out of the docs")
+    } else if !is_verdict {
+        Some("a law returns `bool`, or asserts what it states and returns nothing")
+    } else {
+        None
+    }
 }
 
 /// Refuses a postcondition that would read something other than what its author means.

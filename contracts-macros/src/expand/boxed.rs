@@ -29,13 +29,14 @@ pub struct Boxing {
 }
 
 impl Boxing {
+    pub fn shows_in(sig: &Signature) -> bool {
+        (sig.generics.lifetimes()).any(|declared| declared.lifetime.ident == LIFETIME)
+    }
+
     /// Undoes the rewrite, if `method` shows it.
     pub fn undo(method: &mut Function) -> Option<Self> {
         let sig = &mut method.sig;
-        sig.generics
-            .lifetimes()
-            .find(|declared| declared.lifetime.ident == LIFETIME)?;
-        let result = future_output(&sig.output)?;
+        let result = Self::shows_in(sig).then(|| future_output(&sig.output))??;
         if let Some(body) = &mut method.body {
             *body = original_body(body, sig)?;
         }

@@ -1,16 +1,17 @@
 //! `#[invariant]` on an impl: builds the runtime's `Class` of the type, and hands it to the methods.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{Attribute, Item, ItemImpl, Path, Type};
 
 use super::condition::{Conditions, Scope};
-use super::{Runtime, docs, local, site, tag_members};
+use super::table::{self, Head, Site, Table};
+use super::{Runtime, docs, local, members};
 use crate::contract::refusals;
 use crate::errors::Errors;
 use crate::syntax::attr::{self, Name, Ours};
 use crate::syntax::clause::{Clause, Kind};
-use crate::syntax::context::{Context, ImplKind, Owner};
+use crate::syntax::context::{ImplKind, Owner};
 use crate::syntax::item::{Container, Member};
 use crate::syntax::signature;
 
@@ -36,14 +37,22 @@ pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> Tok
     let stated: Vec<_> = attrs.filter(|attr| !attr.args.is_empty()).collect();
     let kind = impl_kind(header, !stated.is_empty());
     let self_ty = (*header.self_ty).clone();
+    let of_impl = header.attrs.clone();
+    let mut table = table(&container, &self_ty, kind, &of_impl);
+    let Item::Impl(header) = &mut container.header else {
+        unreachable!("the caller has checked")
+    };
 
     let name = Ident::new(CLASS, Span::call_site());
+    let mut may_always = true;
     let class = if kind == ImplKind::Stating {
         let parse = |attr: Ours| errors.keep(Clause::parse(Kind::Invariant, attr.args, attr.span));
         let mut clauses: Vec<_> = stated.into_iter().filter_map(parse).collect();
         clauses.retain(|clause| !clause.is_trivial());
         header.attrs.extend(docs::section(&clauses));
-        let items = definition(&name, &clauses, &queries, &hooks, errors);
+        may_always = table::any_always(&clauses);
+        let site = table.add(&Head::at(Span::call_site()), &clauses);
+        let items = definition(&name, site, &clauses, &queries, &hooks, errors);
         container.members.push(Member::Other(items));
         quote!(Self::#name)
     } else if let Some(attr) = stated.first() {
@@ -56,8 +65,7 @@ pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> Tok
             Type::Reference(syn::TypeReference { elem, .. }) => quote!(<#elem>::#name),
             _ => quote!(Self::#name),
         };
-        let extended =
-            |queries| quote!(#Runtime::Class { more_queries: #Runtime::Some(#queries), ..#class });
+        let extended = |queries| quote!(|| #Runtime::Class { more_queries: #Runtime::Some(#queries), ..#class() });
         match (queries.first(), &header.trait_) {
             (None, _) => class,
             // A trait impl has no room for a hidden item, so each method gets its own copy.
@@ -67,7 +75,7 @@ pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> Tok
                 let name = format_ident!("__INVARIANT_WITH_{}", suffix);
                 let class = extended(snapshot(&queries, None));
                 container.members.push(Member::Other(quote! {
-                    const #name: #Runtime::Class<Self> = { use #Runtime::Unstated as _; #class };
+                    const #name: #Runtime::ClassOf<Self> = { use #Runtime::Unstated as _; #class };
                 }));
                 quote!(Self::#name)
             }
@@ -77,9 +85,24 @@ pub fn expand(first: Ours, mut container: Container, errors: &mut Errors) -> Tok
         kind,
         self_ty,
         class,
+        may_always,
     };
-    tag_members(&mut container, &Context::Invariant(Box::new(owner)));
-    quote!(#container #markers)
+    let more = members::expand(&mut container, &of_impl, &owner, &mut table, errors);
+    quote!(#container #table #markers #more)
+}
+
+/// The impl's table. No other impl in its module has the same header and the same first site.
+fn table(container: &Container, self_ty: &Type, kind: ImplKind, of_impl: &[Attribute]) -> Table {
+    let first = container.members.iter().find_map(|member| match member {
+        Member::Function(method) if members::is_settled(method, of_impl) => Some(&method.sig.ident),
+        _ => None,
+    });
+    let first = first.filter(|_| kind != ImplKind::Stating);
+    let header = container.header.to_token_stream().to_string();
+    Table::beside(
+        signature::short_name(self_ty),
+        (header, first.map(Ident::to_string)),
+    )
 }
 
 fn impl_kind(header: &ItemImpl, has_clauses: bool) -> ImplKind {
@@ -110,6 +133,7 @@ fn marked(container: &mut Container, name: Name, fits: fn(&syn::Signature) -> bo
 
 fn definition(
     name: &Ident,
+    site: Site,
     clauses: &[Clause],
     queries: &[Marked],
     hooks: &[Marked],
@@ -121,29 +145,25 @@ fn definition(
         gated: true,
         fields: true,
         binding: Some(this.clone()),
-        site: Some(quote!(Self::#name.site)),
+        site: Some(site.clone()),
         ..Scope::default()
     };
     let holds = Conditions::new(clauses, Kind::Invariant, &scope, errors).all();
 
-    let declaration = site::declare(clauses, None, Span::call_site());
-    let (enabled, queries) = (site::enabled(clauses), snapshot(queries, None));
+    let (enabled, queries) = (table::enabled(clauses), snapshot(queries, None));
     let hooks = hooks.iter().map(|Marked { name, attrs }| {
         let text = name.to_string();
         quote!(#(#attrs)* #visit(#text, |#object| { let _ = Self::#name(#object); });)
     });
     quote! {
         #[doc(hidden)]
-        pub(crate) const #name: #Runtime::Class<Self> = {
-            #declaration
-            #Runtime::Class {
-                site: &__SITE,
-                enabled: #enabled,
-                check: Self::__invariant_holds,
-                queries: #queries,
-                more_queries: #Runtime::None,
-                hooks: |#visit| { #(#hooks)* },
-            }
+        pub(crate) const #name: #Runtime::ClassOf<Self> = || #Runtime::Class {
+            site: #Runtime::Some(#Runtime::Site::new(#site)),
+            enabled: #enabled,
+            check: Self::__invariant_holds,
+            queries: #queries,
+            more_queries: #Runtime::None,
+            hooks: |#visit| { #(#hooks)* },
         };
 
         #[inline]

@@ -9,6 +9,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary};
 
 use super::olds::Rewriter;
+use super::table::Site;
 use super::{Runtime, local};
 use crate::errors::Errors;
 use crate::syntax::clause::{Clause, Kind};
@@ -16,10 +17,10 @@ use crate::syntax::reads::{Reads, called, ungrouped};
 use crate::syntax::text;
 
 /// Where the clauses stand.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Scope {
-    /// In a `const fn`, a false clause cannot leave a note.
-    pub is_const: bool,
+    /// Without one, as in a `const fn`, a false clause leaves no note.
+    pub site: Option<Site>,
     /// Whether the code can run in a build that checks only the clauses marked `always`.
     pub gated: bool,
     /// The variables that a message may show, because no clause can have moved them.
@@ -28,8 +29,6 @@ pub struct Scope {
     pub fields: bool,
     /// A variable whose uses must all resolve to this binding, whichever macro wrote them.
     pub binding: Option<Ident>,
-    /// The expression for the site, if it is not `&__SITE`.
-    pub site: Option<TokenStream>,
 }
 
 /// Clauses, ready to be placed.
@@ -46,24 +45,44 @@ pub struct Conditions {
 impl Conditions {
     /// Lowers those of a site's `clauses` that are of one `kind`.
     pub fn new(clauses: &[Clause], kind: Kind, scope: &Scope, errors: &mut Errors) -> Self {
-        let mut conditions = Self::default();
         let numbered = clauses.iter().enumerate();
-        for (index, clause) in numbered.filter(|(_, clause)| clause.kind == kind) {
-            let rewriter =
-                Rewriter::new(kind == Kind::Postcondition, scope.binding.as_ref(), errors);
+        Self::of(
+            numbered.filter(|(_, clause)| clause.kind == kind),
+            scope,
+            errors,
+        )
+    }
+
+    /// Lowers `clauses`, each with its position at its site.
+    pub fn of<'a>(
+        clauses: impl IntoIterator<Item = (usize, &'a Clause)>,
+        scope: &Scope,
+        errors: &mut Errors,
+    ) -> Self {
+        let mut conditions = Self::default();
+        for (index, clause) in clauses {
+            let allows_old = clause.kind == Kind::Postcondition;
+            let rewriter = Rewriter::new(allows_old, scope.binding.as_ref(), errors);
             let mut lowering = Lowering {
                 scope,
                 index,
                 rewriter,
             };
-            let mut test = lowering.clause(&clause.condition);
-            let gate = (scope.gated && !clause.always).then(|| quote!(#Runtime::enabled!()));
+            let mut test = lowering.clause(&clause.condition, Some(&clause.text));
+            let gate = match clause.sample {
+                Some(period) => {
+                    Some(quote!((::core::cfg!(debug_assertions) || #Runtime::is_due(#period))))
+                }
+                None => (scope.gated && !clause.always).then(|| quote!(#Runtime::enabled!())),
+            };
             if lowering.rewriter.has_olds() {
                 let slot = local(&format!("__olds{index}"));
                 let (value, test_with_olds) = lowering.rewriter.guard(&slot, &test);
-                let gate = gate.iter();
                 let declare = quote!(let mut #slot = #Runtime::None;);
-                let take = quote!(#(if #gate)* { #slot = #value; });
+                let take = match gate {
+                    Some(gate) => quote!(if #gate { #slot = #value; }),
+                    None => quote!(#slot = #value;),
+                };
                 conditions.declare_olds.extend(declare);
                 conditions.take_olds.extend(take);
                 test = test_with_olds;
@@ -75,14 +94,15 @@ impl Conditions {
         conditions
     }
 
-    /// Whether all hold. Evaluation stops at the first that does not.
+    /// Whether all hold. Evaluation stops at the first that does not, and their temporaries end here.
     pub fn all(&self) -> TokenStream {
+        self.and(&quote!(true))
+    }
+
+    /// Whether all hold, and then `last`.
+    pub fn and(&self, last: &TokenStream) -> TokenStream {
         let tests = &self.tests;
-        if tests.is_empty() {
-            quote!(true)
-        } else {
-            quote!((#(#tests)&&*))
-        }
+        quote!(#(#tests &&)* #last)
     }
 }
 
@@ -95,19 +115,23 @@ struct Lowering<'a> {
 /// An operand of the top-level `&&`, as a message shows it.
 struct Conjunct {
     text: String,
-    /// Names and places to show beside the operands of a comparison.
+    /// Names and references to show beside the operands of a comparison.
     context: Vec<(String, TokenStream)>,
 }
 
 impl Lowering<'_> {
-    fn clause(&mut self, expr: &Expr) -> TokenStream {
-        if self.scope.is_const {
+    /// Lowers `expr`, whose text may be `known`.
+    fn clause(&mut self, expr: &Expr, known: Option<&String>) -> TokenStream {
+        if self.scope.site.is_none() {
             return self.rewriter.rewrite(expr);
         }
         if let Expr::Binary(binary) = ungrouped(expr)
             && let BinOp::And(_) = binary.op
         {
-            let (left, right) = (self.clause(&binary.left), self.clause(&binary.right));
+            let (left, right) = (
+                self.clause(&binary.left, None),
+                self.clause(&binary.right, None),
+            );
             return quote!((#left && #right));
         }
         let context = if comparison(expr).is_some() {
@@ -115,7 +139,7 @@ impl Lowering<'_> {
         } else {
             self.context(expr)
         };
-        let text = text::as_written(expr.to_token_stream());
+        let text = (known.cloned()).unwrap_or_else(|| text::as_written(expr.to_token_stream()));
         self.noted(expr, &Conjunct { text, context })
     }
 
@@ -126,7 +150,7 @@ impl Lowering<'_> {
         let fields = reads.fields.iter().filter(|_| self.scope.fields);
         (variables.map(ToTokens::to_token_stream))
             .chain(fields.map(|field| self.rewriter.rebind(field.to_token_stream())))
-            .map(|place| (place.to_string().replace(' ', ""), place))
+            .map(|place| (place.to_string().replace(' ', ""), quote!(&#place)))
             .collect()
     }
 
@@ -138,20 +162,7 @@ impl Lowering<'_> {
             return self.rewriter.close_implication(open, &conclusion);
         }
         if let Some(binary) = comparison(expr) {
-            let (left, op, right) = (&binary.left, &binary.op, &binary.right);
-            let name =
-                |name, side: &Expr| Ident::new(name, Span::mixed_site().located_at(side.span()));
-            let (a, b) = (name("__left", left), name("__right", right));
-            let shown = [(left, &a), (right, &b)]
-                .into_iter()
-                .filter(|(side, _)| !is_literal(side))
-                .map(|(side, name)| {
-                    let written = text::as_written(side.to_token_stream());
-                    (text::one_line(&written), quote!(*#name))
-                });
-            let note = self.note(conjunct, shown.collect());
-            let (left, right) = (self.rewriter.rewrite(left), self.rewriter.rewrite(right));
-            return quote!((match (&#left, &#right) { (#a, #b) => *#a #op *#b || #note }));
+            return self.compared(binary, conjunct);
         }
         if let Expr::Binary(binary) = ungrouped(expr)
             && let op @ (BinOp::And(_) | BinOp::Or(_)) = &binary.op
@@ -168,18 +179,41 @@ impl Lowering<'_> {
         quote!((#test || #note))
     }
 
+    /// Lowers a comparison. Its operands are borrowed once, to be compared and then shown.
+    fn compared(&mut self, binary: &ExprBinary, conjunct: &Conjunct) -> TokenStream {
+        let (mut shown, mut borrows) = (Vec::new(), Vec::new());
+        let [left, right] =
+            [("__left", &binary.left), ("__right", &binary.right)].map(|(name, side)| {
+                let value = self.rewriter.rewrite(side);
+                if is_literal(side) {
+                    return value;
+                }
+                let tokens = side.to_token_stream();
+                let name = Ident::new(name, Span::mixed_site().located_at(tokens.span()));
+                shown.push((
+                    text::one_line(&text::as_written(tokens)),
+                    name.to_token_stream(),
+                ));
+                borrows.push((name.clone(), value));
+                quote!(*#name)
+            });
+        let (op, note) = (&binary.op, self.note(conjunct, shown));
+        let test = quote!(#left #op #right || #note);
+        let borrowed = borrows.into_iter().rev().fold(
+            test,
+            |test, (name, value)| quote!(match &#value { #name => #test }),
+        );
+        quote!((#borrowed))
+    }
+
     fn note(&self, conjunct: &Conjunct, mut shown: Vec<(String, TokenStream)>) -> TokenStream {
         for entry in &conjunct.context {
             if shown.iter().all(|(name, _)| *name != entry.0) {
                 shown.push(entry.clone());
             }
         }
-        let shown = shown
-            .iter()
-            .map(|(name, place)| quote!((#name, #Runtime::IfDebug(&#place).debug())));
-        let site = self.scope.site.clone().unwrap_or_else(|| quote!(&__SITE));
-        let (index, text) = (self.index, &conjunct.text);
-        quote!({ #Runtime::note(#site, #index, #text, &[#(#shown),*]); false })
+        let site = self.scope.site.as_ref().expect("`clause` has checked");
+        site.note(self.index, &conjunct.text, &shown)
     }
 }
 

@@ -6,7 +6,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{LitStr, Signature, Token};
 
 use super::condition::{Conditions, Scope};
-use super::{Runtime, body, exits, site};
+use super::{Runtime, body, exits, refusal, table};
 use crate::contract::Contract;
 use crate::errors::Errors;
 use crate::syntax::clause::{Clause, Kind};
@@ -21,9 +21,18 @@ pub fn statements(
     errors: &mut Errors,
 ) -> TokenStream {
     let ret = body::result_name(contract);
-    let gated = site::any_always(&contract.clauses);
+    let gated = table::any_always(&contract.clauses);
+    for clause in contract
+        .clauses
+        .iter()
+        .filter(|clause| clause.sample.is_some())
+    {
+        errors.at(
+            clause.start,
+            "a `const fn` cannot sample its clauses; write `always`",
+        );
+    }
     let scope = |binding| Scope {
-        is_const: true,
         gated,
         binding,
         ..Scope::default()
@@ -36,11 +45,12 @@ pub fn statements(
         Some(type_name) => format!("{type_name}::{}", sig.ident),
         None => sig.ident.to_string(),
     };
-    let enabled = site::enabled(&contract.clauses);
+    let enabled = table::enabled(&contract.clauses);
     let preconditions = assertions(&name, contract.clauses(Kind::Precondition), &before);
     let postconditions = assertions(&name, contract.clauses(Kind::Postcondition), &after);
     let (declare_olds, take_olds) = (&after.declare_olds, &after.take_olds);
-    let entry = quote!(#declare_olds if #enabled { #preconditions #take_olds });
+    let refusals = refusal::statements(&contract.clauses, &scope(None), None, errors);
+    let entry = quote!(#refusals #declare_olds if #enabled { #preconditions #take_olds });
 
     if !contract.has_exit_checks() || signature::never_returns(sig) {
         let block = body::unchanged(body);
@@ -67,7 +77,7 @@ pub fn assertions<'a>(
     conditions: &Conditions,
 ) -> TokenStream {
     let messages = clauses.map(|clause| {
-        let kind = clause.kind.variant().to_lowercase();
+        let kind = format!("{:?}", clause.kind).to_lowercase();
         let label = clause.label.as_ref().map(|label| format!(": {label}"));
         let (label, text) = (label.unwrap_or_default(), &clause.text);
         format!("{kind} violated in `{function}`{label}\n   clause: {text}")

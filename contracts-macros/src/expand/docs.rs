@@ -1,9 +1,10 @@
 //! Shows an item's clauses in its documentation.
 
-use syn::{Attribute, parse_quote};
+use quote::quote;
+use syn::Attribute;
 
 use crate::syntax::clause::{Clause, Kind};
-use crate::syntax::text;
+use crate::syntax::{attr, text};
 
 /// A "Contracts" section. Only rustdoc sees it, so it neither raises nor silences a lint on the docs.
 pub fn section(clauses: &[Clause]) -> Option<Attribute> {
@@ -13,7 +14,7 @@ pub fn section(clauses: &[Clause]) -> Option<Attribute> {
     let mut section = String::from("\n# Contracts\n\n```text\n");
     for clause in clauses {
         section += match clause.kind {
-            Kind::Precondition => "require ",
+            Kind::Precondition | Kind::Refusal => "require ",
             Kind::Postcondition => "ensure ",
             Kind::Invariant | Kind::Check => "invariant ",
         };
@@ -25,5 +26,5 @@ pub fn section(clauses: &[Clause]) -> Option<Attribute> {
         section += "\n";
     }
     section += "```";
-    Some(parse_quote!(#[cfg_attr(doc, doc = #section)]))
+    Some(attr::conditional(quote!(doc, doc = #section)))
 }

@@ -1,12 +1,14 @@
 //! The checks before and after a body, as calls on the runtime's `Call`.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
 use syn::{ReturnType, Safety, Signature, Token};
 
 use super::condition::{Conditions, Scope};
 use super::function::Part;
-use super::{Runtime, body, local, site};
+use super::object::Object;
+use super::table::{self, Head, Site, Table, Tracked};
+use super::{Runtime, body, refusal};
 use crate::contract::{Contract, Duty, Membership};
 use crate::errors::Errors;
 use crate::syntax::attr;
@@ -16,24 +18,34 @@ use crate::syntax::signature::{self, Constructs, Receiver};
 
 pub struct Frame<'a> {
     contract: &'a Contract,
+    membership: Option<&'a Membership>,
     part: Part,
+    site: Site,
     this: Option<Token![self]>,
-    /// `self` as something that coerces to a shared reference to the object.
-    shared: Option<TokenStream>,
-    /// What the trace sees of the result.
-    seen_result: TokenStream,
+    /// `self`, only to be read.
+    shared: Object,
+    /// What the trace sees of the result, if there is one.
+    seen_result: Option<TokenStream>,
     is_unsafe: bool,
     /// The arguments that a trace records.
     arguments: Vec<Ident>,
+    refusals: TokenStream,
     preconditions: Conditions,
     postconditions: Conditions,
+    /// That of the function's name. The calls that may report have it, so backtraces show that line.
+    span: Span,
     pub call: Ident,
-    class: Ident,
     pub ret: Ident,
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(sig: &Signature, contract: &'a Contract, part: Part, errors: &mut Errors) -> Self {
+    pub fn new(
+        sig: &Signature,
+        contract: &'a Contract,
+        part: Part,
+        (table, tracked): (&mut Table, Option<Tracked>),
+        errors: &mut Errors,
+    ) -> Self {
         let ret = body::result_name(contract);
         let (mut arguments, mut lasting) = (Vec::new(), vec![ret.clone()]);
         for parameter in
@@ -49,203 +61,173 @@ impl<'a> Frame<'a> {
             }
             arguments.extend(names);
         }
+        let head = Head {
+            function: sig.ident.to_string(),
+            span: sig.ident.span(),
+            tracked,
+            arguments,
+        };
+        let (clauses, membership) = (&contract.clauses, contract.membership.as_ref());
+        let site = table.add(&head, clauses);
 
-        let gated = contract.membership.is_some() || site::any_always(&contract.clauses);
+        let gated = membership.is_some_and(|it| it.may_always) || table::any_always(clauses);
         let fields = Receiver::of(sig) != Receiver::Consumed;
         let scope = |variables, binding| Scope {
+            site: Some(site.clone()),
             gated,
             fields,
             variables,
             binding,
-            ..Scope::default()
         };
-        let before = scope(arguments.clone(), None);
+        let before = scope(head.arguments.clone(), None);
         let after = scope(lasting, Some(ret.clone()));
+        let this = sig.receiver().map(|receiver| receiver.self_token);
+        let call = Ident::new("__call", head.span);
         Self {
             contract,
+            membership,
             part,
-            this: sig.receiver().map(|receiver| receiver.self_token),
-            shared: sig.receiver().map(|syn::Receiver { self_token, .. }| {
-                match Receiver::of(sig) {
-                    Receiver::Consumed => quote!(&#self_token),
-                    _ => quote!(&*#self_token),
-                }
-            }),
+            this,
+            shared: match (membership.and(this), Receiver::of(sig)) {
+                (None, _) => Object::Absent,
+                (_, Receiver::Shared | Receiver::Exclusive) => Object::Shared(quote!(#this)),
+                (_, _) => Object::Shared(quote!(&#this)),
+            },
             seen_result: seen_result(sig, &ret),
             is_unsafe: matches!(sig.safety, Safety::Unsafe(_)),
-            arguments,
-            preconditions: Conditions::new(&contract.clauses, Kind::Precondition, &before, errors),
-            postconditions: Conditions::new(&contract.clauses, Kind::Postcondition, &after, errors),
-            call: local("__call"),
-            class: local("__class"),
+            refusals: refusal::statements(clauses, &before, Some(&call), errors),
+            preconditions: Conditions::new(clauses, Kind::Precondition, &before, errors),
+            postconditions: Conditions::new(clauses, Kind::Postcondition, &after, errors),
+            arguments: head.arguments,
+            span: head.span,
+            site,
+            call,
             ret,
         }
     }
 
     /// The variables that live from the entry checks to the exit checks, other than the call.
-    pub fn declarations(&self) -> TokenStream {
-        let (name, olds) = (&self.class, &self.postconditions.declare_olds);
-        let class = self.contract.membership.iter().map(|member| &member.class);
-        quote!(#(let #name = &#class;)* #olds)
+    pub fn declarations(&self) -> &TokenStream {
+        &self.postconditions.declare_olds
     }
 
     /// Declares the call, checks the invariant and the preconditions, and takes the `old`s.
     pub fn entry(&self) -> TokenStream {
-        let (call, class, shared) = (&self.call, &self.class, &self.shared);
-        let mut enabled = site::enabled(&self.contract.clauses);
-        if self.membership().is_some() {
-            enabled = quote!((#enabled || #class.enabled));
-        }
-        let is_in_trait = self.part.is_in_trait();
-        let implementor = is_in_trait.then(|| quote!(#call.implemented_by::<Self>();));
-
-        let (enter, hold) = self.claim();
-        let object = shared
-            .as_ref()
-            .map(|shared| quote!(#Runtime::Some(#shared)));
-        let subject = self.subject(object);
-        let arguments = self.arguments.iter().map(|name| {
-            let text = name.to_string();
-            quote!((#text, #Runtime::probe(&#name).see()))
-        });
-        let arguments = quote!(&[#(#arguments),*]);
-        let observe = match self.membership() {
-            Some(membership) if membership.duty.checks_entry() && shared.is_some() => {
-                self.invariant_and_trace(membership, &quote!(enter_slowly), &arguments)
-            }
-            _ => self.trace(&quote!(trace_entry(#subject, #arguments))),
-        };
-
-        let mut checks = self.postconditions.take_olds.clone();
-        if self.contract.has(Kind::Precondition) {
-            let holds = self.preconditions.all();
-            let (traced, fatal) = (traced(call), self.is_unsafe);
-            checks = quote! {
-                if #holds {
-                    if #traced { #call.trace_admitted() }
-                    #checks
+        let Self {
+            call,
+            site,
+            shared,
+            refusals,
+            span,
+            ..
+        } = self;
+        let mut enabled = table::enabled(&self.contract.clauses);
+        let (new, enter) = match self.membership {
+            None => (quote!(plain(#site)), quote!(#call.enter_plain())),
+            Some(membership) => {
+                if membership.may_always {
+                    enabled = quote!((#enabled || #call.has_invariant()));
+                }
+                let (class, access) = (&membership.class, self.access(membership));
+                let enter = if membership.duty == Duty::Check && !membership.is_moving() {
+                    let (enter, object) = access.at("enter", *span);
+                    quote_spanned!(*span=> #call.#enter(#object))
                 } else {
-                    #call.refused(#subject, #fatal)
-                }
-            };
-        }
-        quote! {
-            let mut #call = #Runtime::Call::new(&__SITE);
-            if #enabled {
-                #call.scope.#enter;
-                if #call.scope.entered {
-                    #implementor #hold #observe #checks
-                    #call.scope.begin_body();
-                }
+                    let duty = self.duty();
+                    quote_spanned!(*span=> #call.enter_as(#duty, #access))
+                };
+                (quote!(new(#site, #class)), enter)
             }
-        }
+        };
+        let implementor =
+            (self.part.is_in_trait()).then(|| quote!(#call.implemented_by::<Self>();));
+        let record = self.part.is_traced().then(|| {
+            let seen = self
+                .arguments
+                .iter()
+                .map(|name| quote!(#Runtime::probe(&#name).see()));
+            let (record, object) = shared.at("record_entry", *span);
+            quote!(if #call.is_traced() { #call.#record(#object, [#(#seen),*]) })
+        });
+        let held = match &self.postconditions.take_olds {
+            olds if olds.is_empty() => self.preconditions.all(),
+            olds => self.preconditions.and(&quote!({ #olds true })),
+        };
+        let begin = if self.is_unsafe {
+            quote_spanned!(*span=> #call.begin_strictly(#held, #shared))
+        } else {
+            let (begin, object) = shared.at("begin", *span);
+            quote_spanned!(*span=> #call.#begin(#held, #object))
+        };
+        let checks = if refusals.is_empty() {
+            quote!(if #enabled && #enter { #record #begin; })
+        } else {
+            quote!(if #enabled && #enter { #record } #refusals if #call.is_entered() { #begin; })
+        };
+        quote!(let mut #call = #Runtime::Call::#new; #implementor #checks)
     }
 
-    /// The method that enters the call's scope, and the statements that then settle its object.
-    fn claim(&self) -> (TokenStream, TokenStream) {
-        let Self { call, shared, .. } = self;
-        let Some(membership) = self.membership() else {
-            return (quote!(enter()), TokenStream::new());
-        };
-        if membership.duty.checks_exit() && !membership.is_moving() {
-            return (quote!(enter_on::<Self>(#shared)), TokenStream::new());
-        }
-        let object = self.identity(membership);
-        let settle = match membership.duty {
-            Duty::Check | Duty::Exit => quote!(#call.scope.hold(#object);),
-            Duty::Entry => quote!(#call.scope.defer(#object);),
-            Duty::Shield => {
-                quote!(#call.scope.hold(#object); #call.scope.marks |= #Runtime::EXEMPT;)
-            }
-            Duty::Observe => quote!(#call.scope.marks |= #Runtime::EXEMPT;),
-        };
-        (quote!(enter()), settle)
+    /// The call, detached from its thread.
+    pub fn paused(&self) -> TokenStream {
+        let (call, duty, shared) = (&self.call, self.duty(), &self.shared);
+        quote!(#call.pause(#duty, #shared))
     }
 
     /// Checks the invariant and the postconditions.
     pub fn exit(&self) -> TokenStream {
-        let Self { call, shared, .. } = self;
-        let subject = self.subject(self.membership().and_then(|membership| {
-            if membership.reads_self_at_exit {
-                return Some(quote!(#Runtime::Some(#shared)));
-            }
-            Some(self.constructed(membership.constructs?, false))
-        }));
-        let result = &self.seen_result;
-        let trace = || self.trace(&quote!(trace_exit(#subject, #result)));
-        let observe = match self.membership() {
-            Some(membership) if membership.duty.checks_exit() => {
-                if membership.reads_self_at_exit
-                    && membership.constructs.is_none()
-                    && self.part.is_traced()
-                {
-                    self.invariant_and_trace(membership, &quote!(exit_slowly), result)
-                } else {
-                    let (invariants, trace) = (self.exit_invariants(membership), trace());
-                    quote!(#invariants #trace)
-                }
-            }
-            _ => trace(),
+        let Self {
+            call, ret, span, ..
+        } = self;
+        let subject = match self.membership {
+            Some(membership) if membership.reads_self_at_exit => self.shared.clone(),
+            Some(Membership {
+                constructs: Some(how),
+                ..
+            }) => self.constructed(*how),
+            _ => Object::Absent,
         };
-        let postconditions = self.contract.has(Kind::Postcondition).then(|| {
-            let (holds, traced) = (self.postconditions.all(), traced(call));
-            let may_refuse = self.contract.has(Kind::Precondition);
-            let admitted = may_refuse.then(|| quote!(if #call.scope.marks < #Runtime::VOID));
-            quote! {
-                #admitted {
-                    if !#holds {
-                        #call.violated(#subject)
-                    } else if #traced {
-                        #call.trace_concluded()
-                    }
-                }
-            }
+        let owing = self.membership.filter(|it| it.duty.checks_exit());
+        let of_self = owing.filter(|it| it.reads_self_at_exit);
+        let object = of_self.map_or(Object::Absent, |membership| self.access(membership));
+        let conclude = self.contract.has(Kind::Postcondition).then(|| {
+            let held = self.postconditions.all();
+            let (conclude, subject) = subject.at("conclude", *span);
+            quote_spanned!(*span=> #call.#conclude(#held, #subject))
         });
-        quote!(if #call.scope.entered { #call.scope.end_body(); #observe #postconditions })
-    }
-
-    /// Checks the invariant of `self` and records the call, with one branch to the runtime's `slowly`.
-    fn invariant_and_trace(
-        &self,
-        membership: &Membership,
-        slowly: &TokenStream,
-        seen: &TokenStream,
-    ) -> TokenStream {
-        let (call, class, shared) = (&self.call, &self.class, &self.shared);
-        let access = self.access(membership);
-        quote! {
-            if #call.scope.marks != 0 || !(#class.check)(#shared) {
-                #call.#slowly(#class, #access, #seen)
-            }
+        if self.seen_result.is_none() && (of_self.is_some() || self.membership.is_none()) {
+            let (finish, object) = object.at("finish", *span);
+            let finish = quote_spanned!(*span=> #call.#finish(#object));
+            return quote!(if #finish { #conclude });
         }
-    }
-
-    /// Checks the invariants of `self` and of a new object, where the call owes them.
-    fn exit_invariants(&self, membership: &Membership) -> TokenStream {
-        let (call, class, shared) = (&self.call, &self.class, &self.shared);
-        let check = |object: &dyn ToTokens, access: TokenStream| {
-            quote! {
-                if #call.scope.marks & #Runtime::EXEMPT == 0 && !(#class.check)(#object) {
-                    #call.broken_at_exit(#class, #access)
-                }
+        let end = match owing.and_then(|it| it.constructs) {
+            Some(how) => {
+                let made = match how {
+                    Constructs::Plain => quote!(#Runtime::Some(&mut #ret)),
+                    Constructs::Wrapped => {
+                        quote!(#Runtime::made(#call.class, &#ret).get_mut(&mut #ret))
+                    }
+                };
+                quote_spanned!(*span=> #call.end_with(#object, #made))
+            }
+            None => {
+                let (end, object) = object.at("end", *span);
+                quote_spanned!(*span=> #call.#end(#object))
             }
         };
-        let mut checks = TokenStream::new();
-        if membership.reads_self_at_exit {
-            checks.extend(check(shared, self.access(membership)));
-        }
-        if let Some(constructs) = membership.constructs {
-            let (new, made) = (local("__new"), self.constructed(constructs, true));
-            let check = check(&new, quote!(#Runtime::Access::Exclusive(#new)));
-            checks.extend(quote!(if let #Runtime::Some(#new) = #made { #check }));
-        }
-        checks
+        let record = self.part.is_traced().then(|| {
+            let unit = || quote!(#Runtime::Seen::Debug(&()));
+            let result = self.seen_result.clone().unwrap_or_else(unit);
+            let (record, subject) = subject.at("record_exit", *span);
+            quote!(#call.#record(#subject, #result))
+        });
+        let conclude = conclude.into_iter();
+        quote!(if #end { #record } #(if #call.owes() { #conclude })*)
     }
 
     /// The pattern that binds the result. Hooks may repair what a constructor returns.
     pub fn result_pattern(&self) -> TokenStream {
         let ret = &self.ret;
-        match self.membership() {
+        match self.membership {
             Some(member) if member.constructs.is_some() && member.duty.checks_exit() => {
                 quote!(mut #ret)
             }
@@ -253,83 +235,47 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// The identity that the call holds while its body runs.
-    pub fn object(&self) -> Option<TokenStream> {
-        self.membership()
-            .filter(|membership| !matches!(membership.duty, Duty::Entry | Duty::Observe))
-            .map(|membership| self.identity(membership))
+    /// The runtime's `Duty`, and whether the object is moving.
+    fn duty(&self) -> TokenStream {
+        let duty = self.membership.map_or(Duty::Observe, |it| it.duty);
+        let duty = Ident::new(&format!("{duty:?}"), Span::call_site());
+        let is_moving = self.membership.is_some_and(Membership::is_moving);
+        quote!(#Runtime::Duty::#duty, #is_moving)
     }
 
-    fn identity(&self, membership: &Membership) -> TokenStream {
-        let Self { class, shared, .. } = self;
-        match shared {
-            None => quote!(#class.moving(#Runtime::None)),
-            Some(_) if membership.is_moving() => quote!(#class.moving(#Runtime::Some(#shared))),
-            Some(_) => quote!(#class.object(#shared)),
+    /// The new object in the result, only to be read.
+    fn constructed(&self, how: Constructs) -> Object {
+        let Self { call, ret, .. } = self;
+        match how {
+            Constructs::Plain => Object::Shared(quote!(&#ret)),
+            Constructs::Wrapped => {
+                Object::Chosen(quote!(#Runtime::made(#call.class, &#ret).get(&#ret)))
+            }
         }
     }
 
-    /// Calls a `method` of the call that records it, if there is a trace.
-    fn trace(&self, method: &TokenStream) -> TokenStream {
-        let call = &self.call;
-        if self.part.is_traced() {
-            let traced = traced(call);
-            quote!(if #traced { #call.#method })
-        } else {
-            TokenStream::new()
-        }
-    }
-
-    fn membership(&self) -> Option<&Membership> {
-        self.contract.membership.as_ref()
-    }
-
-    /// The runtime's `Subject` for an expression of type `Option<&Self>`, or for none in reach.
-    fn subject(&self, object: Option<TokenStream>) -> TokenStream {
-        let class = &self.class;
-        let object = object.unwrap_or_else(|| quote!(#Runtime::None));
-        self.membership()
-            .map_or_else(|| quote!(&()), |_| quote!(&#class.subject(#object)))
-    }
-
-    /// The new object in the result, as an `Option` of a reference.
-    fn constructed(&self, constructs: Constructs, mutable: bool) -> TokenStream {
-        let ret = &self.ret;
-        let (reference, method) = if mutable {
-            (quote!(&mut), quote!(get_mut))
-        } else {
-            (quote!(&), quote!(get))
-        };
-        let class = &self.class;
-        match constructs {
-            Constructs::Plain => quote!(#Runtime::Some(#reference #ret)),
-            Constructs::Wrapped => quote!(#Runtime::made(#class, &#ret).#method(#reference #ret)),
-        }
-    }
-
-    fn access(&self, membership: &Membership) -> TokenStream {
-        let (class, this, shared) = (&self.class, &self.this, &self.shared);
+    /// `self`, for hooks to repair where they can.
+    fn access(&self, membership: &Membership) -> Object {
+        let (call, this) = (&self.call, &self.this);
+        let checks = membership.duty.checks_entry() || membership.reads_self_at_exit;
         match membership.receiver {
-            Receiver::Exclusive => quote!(#Runtime::Access::Exclusive(&mut *#this)),
-            Receiver::Pinned => quote!(#Runtime::pinned(#class).access(#this.as_mut())),
-            _ => quote!(#Runtime::Access::Shared(#shared)),
+            Receiver::Exclusive => Object::Exclusive(quote!(#this)),
+            Receiver::Pinned if checks => {
+                Object::Chosen(quote!(#Runtime::pinned(#call.class).access(#this.as_mut())))
+            }
+            _ => self.shared.clone(),
         }
     }
-}
-
-/// Whether the runtime's `call` has a trace to write to.
-pub fn traced(call: &Ident) -> TokenStream {
-    quote!(#call.scope.marks >= #Runtime::TRACED)
 }
 
 /// An expression for the runtime's `Seen` of the result `ret`.
-fn seen_result(sig: &Signature, ret: &Ident) -> TokenStream {
+fn seen_result(sig: &Signature, ret: &Ident) -> Option<TokenStream> {
     if matches!(sig.output, ReturnType::Default) {
-        quote!(#Runtime::Seen::Debug(&()))
+        None
     } else if signature::has_opaque_result(sig) {
         // A probe needs the type, which is still being inferred.
-        quote!(#Runtime::Seen::Opaque)
+        Some(quote!(#Runtime::Seen::Opaque))
     } else {
-        quote!(#Runtime::probe(&#ret).see())
+        Some(quote!(#Runtime::probe(&#ret).see()))
     }
 }

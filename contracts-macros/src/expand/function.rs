@@ -2,10 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{FnArg, parse_quote};
+use syn::{FnArg, ReturnType, parse_quote};
 
 use super::frame::Frame;
-use super::{Runtime, body, constant, exits, inline, local, site};
+use super::table::{self, Table, Tracked};
+use super::{Runtime, body, constant, exits, inline, local};
 use crate::contract::Contract;
 use crate::errors::Errors;
 use crate::syntax::clause::Kind;
@@ -42,10 +43,12 @@ impl Part {
     }
 }
 
+/// Expands `function`, whose site joins the table of its impl if that is `shared`.
 pub fn expand(
     mut function: Function,
     contract: &Contract,
     part: Part,
+    shared: Option<&mut Table>,
     errors: &mut Errors,
 ) -> TokenStream {
     inline::expand_body(&mut function, errors);
@@ -60,7 +63,10 @@ pub fn expand(
     } else if function.sig.constness.is_some() {
         constant::statements(&function.sig, &body, contract, errors)
     } else {
-        checked(&mut function, &mut body, contract, part, errors)
+        let mut own = Table::local();
+        let table = shared.unwrap_or(&mut own);
+        let checked = checked(&mut function, &mut body, contract, part, table, errors);
+        quote!(#own #checked)
     };
     let markers = &contract.markers;
     function.body = Some(Body {
@@ -75,6 +81,7 @@ fn checked(
     body: &mut Body,
     contract: &Contract,
     part: Part,
+    table: &mut Table,
     errors: &mut Errors,
 ) -> TokenStream {
     // A closure infers its signature from `-> impl Fn(..)` only where it is returned directly.
@@ -86,11 +93,10 @@ fn checked(
     let wants_caller = part.forwards()
         || (contract.has(Kind::Precondition) && !returns_closure)
         || (part == Part::Body && contract.membership.is_some() && contract.has_exit_checks());
-    let always = part.forwards() || site::any_always(&contract.clauses);
+    let always = part.forwards() || table::any_always(&contract.clauses);
     let tracked = track_caller(function, wants_caller, always);
     let sig = &mut function.sig;
-    let site = site::declare(&contract.clauses, tracked, sig.ident.span());
-    let frame = Frame::new(sig, contract, part, errors);
+    let frame = Frame::new(sig, contract, part, (table, tracked), errors);
     let (declarations, entry) = (frame.declarations(), frame.entry());
 
     let read_at_exit = contract.read_at_exit();
@@ -109,32 +115,40 @@ fn checked(
 
     let result = signature::nameable_result(sig);
     let never_returns = signature::never_returns(sig);
-    let witness = quote!(#Runtime::never::<#result>());
+    let witness = || quote!(#Runtime::never::<#result>());
     let block = body::unchanged(body);
     let (entry, value) = if sig.asyncness.is_some() {
         let captures = body::captures(sig, &contract.clauses, &read_at_exit, keeps_self);
         // An async block cannot state its type, but takes it from its first `return`.
-        let hint = (!never_returns).then(|| quote!(if false { return #witness; }));
+        let hint = (!never_returns)
+            .then(witness)
+            .map(|it| quote!(if false { return #it; }));
         asynchronous(&frame, &entry, &quote!(#hint #captures #block))
     } else if !stays_inline {
         let captures = body::captures(sig, &contract.clauses, &read_at_exit, keeps_self);
         let value = quote!(#Runtime::run(|| -> #result { #captures #block }));
         (entry, value)
     } else if !never_returns && (contract.has_exit_checks() || part.forwards()) {
-        (entry, exits::labelled_block(body, &result, Some(&witness)))
+        (
+            entry,
+            exits::labelled_block(body, &result, Some(&witness())),
+        )
     } else {
-        return quote!(#site #declarations #entry #block);
+        return quote!(#declarations #entry #block);
     };
     if never_returns {
-        return quote!(#site #declarations #entry #value);
+        return quote!(#declarations #entry #value);
     }
 
     let Frame { call, ret, .. } = &frame;
     let (pattern, exit) = (frame.result_pattern(), frame.exit());
     let is_async = sig.asyncness.is_some();
     let resume = is_async.then(|| quote!(let mut #call = #call.resume();));
+    if matches!(sig.output, ReturnType::Default) && read_at_exit.find("ret").is_none() {
+        return quote!(#declarations #entry #value; #resume #exit);
+    }
     quote! {
-        #site #declarations #entry
+        #declarations #entry
         let #pattern: #result = #value;
         #resume #exit
         #ret
@@ -148,12 +162,9 @@ fn asynchronous(
     body: &TokenStream,
 ) -> (TokenStream, TokenStream) {
     let (call, future) = (&frame.call, local("__future"));
-    let object = frame.object().map_or_else(
-        || quote!(#Runtime::None),
-        |object| quote!(#Runtime::Some(#object)),
-    );
+    let paused = frame.paused();
     (
-        quote!(let #call = { #entry #call.pause(#object) };),
+        quote!(let #call = { #entry #paused };),
         quote!({
             let #future = #Runtime::pin!(async { #body });
             #call.drive(#future).await
@@ -161,14 +172,18 @@ fn asynchronous(
     )
 }
 
-/// Adds `#[track_caller]` where it lets a violation name the caller and changes nothing else. Returns
-/// an expression for the runtime's `Site::tracked`.
-fn track_caller(function: &mut Function, wanted: bool, always: bool) -> Option<TokenStream> {
+/// Adds `#[track_caller]` where it lets a violation name the caller and changes nothing else.
+fn track_caller(function: &mut Function, wanted: bool, always: bool) -> Option<Tracked> {
     let Function { attrs, sig, .. } = function;
     let line = text::line(sig.fn_token.span);
-    let tracked = quote!(#Runtime::Some(#line));
+    let tracked = |in_every_build| {
+        Some(Tracked {
+            line,
+            in_every_build,
+        })
+    };
     if attr::has(attrs, &["track_caller"]) {
-        return Some(tracked);
+        return tracked(true);
     }
     let has_fixed_abi = sig.abi.is_some()
         || (sig.ident == "main" && sig.inputs.is_empty())
@@ -176,11 +191,10 @@ fn track_caller(function: &mut Function, wanted: bool, always: bool) -> Option<T
     if has_fixed_abi || sig.asyncness.is_some() || !wanted {
         return None;
     }
-    if always {
-        attrs.push(parse_quote!(#[track_caller]));
-        return Some(tracked);
-    }
     // The hidden argument would cost something in a build that checks nothing.
-    attrs.push(parse_quote!(#[cfg_attr(debug_assertions, track_caller)]));
-    Some(quote!(if ::core::cfg!(debug_assertions) { #tracked } else { #Runtime::None }))
+    attrs.push(match always {
+        true => parse_quote!(#[track_caller]),
+        false => attr::conditional(quote!(debug_assertions, track_caller)),
+    });
+    tracked(always)
 }

@@ -1,13 +1,14 @@
 //! Clauses inside a body: `check!` and the invariants of loops.
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, format_ident, quote};
 use syn::parse::Parser;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Item, Macro};
 
 use super::condition::{Conditions, Scope};
-use super::{Runtime, constant, frame, local, site};
+use super::table::{self, Head, Table};
+use super::{Runtime, constant, local};
 use crate::errors::Errors;
 use crate::syntax::attr::{Name, Ours};
 use crate::syntax::clause::{Clause, Kind};
@@ -50,10 +51,12 @@ fn assertion(
     errors: &mut Errors,
 ) -> (TokenStream, TokenStream) {
     let (kind, start) = (clauses[0].kind, clauses[0].start);
-    let enabled = site::enabled(clauses);
+    let enabled = table::enabled(clauses);
+    let mut table = Table::local();
+    let site = table.add(&Head::at(start), clauses);
     let scope = Scope {
-        is_const: const_fn.is_some(),
-        gated: site::any_always(clauses),
+        site: const_fn.is_none().then(|| site.clone()),
+        gated: table::any_always(clauses),
         ..Scope::default()
     };
     let conditions = Conditions::new(clauses, kind, &scope, errors);
@@ -62,21 +65,14 @@ fn assertion(
         return (TokenStream::new(), quote!(if #enabled { #tests }));
     }
     let (call, holds) = (local("__call"), conditions.all());
-    let traced = frame::traced(&call);
-    let report = match kind {
-        Kind::Invariant => quote!(violated_in_loop()),
-        _ => quote!(violated(&())),
-    };
+    let kind = format_ident!("{}", format!("{kind:?}"));
     let test = quote! {
         if #enabled {
-            let mut #call = #Runtime::Call::new(&__SITE);
-            #call.scope.enter();
-            if #call.scope.entered {
-                if !#holds { #call.#report } else if #traced { #call.trace_concluded() }
-            }
+            let mut #call = #Runtime::Call::plain(#site);
+            if #call.enter_plain() { #call.assert(#holds, #Runtime::Kind::#kind) }
         }
     };
-    (site::declare(clauses, None, start), test)
+    (table.into_token_stream(), test)
 }
 
 struct Visitor<'a> {

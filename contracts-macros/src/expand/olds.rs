@@ -60,9 +60,13 @@ impl<'a> Rewriter<'a> {
     pub fn guard(&self, slot: &Ident, test: &TokenStream) -> (TokenStream, TokenStream) {
         let names: Vec<_> = self.olds.iter().map(|old| &old.name).collect();
         let values = self.olds.iter().map(|old| &old.value);
+        let all = match names[..] {
+            [one] => one.to_token_stream(),
+            _ => quote!((#(#names),*)),
+        };
         (
-            quote!({ #(let #names = #values;)* #Runtime::Some((#(#names,)*)) }),
-            quote!((match #slot { #Runtime::Some((#(#names,)*)) => #test, _ => true })),
+            quote!({ #(let #names = #values;)* #Runtime::Some(#all) }),
+            quote!((match #slot { #Runtime::Some(#all) => #test, _ => true })),
         )
     }
 

@@ -12,7 +12,7 @@ use syn::{
 };
 
 use super::function::{self, Part};
-use super::{body, local, tag_members};
+use super::{body, local, tag_member};
 use crate::contract::{Contract, Duty};
 use crate::errors::Errors;
 use crate::syntax::attr::{self, Ours};
@@ -40,7 +40,9 @@ pub fn tag(attr: &Ours, mut container: Container, errors: &mut Errors) -> TokenS
         _ => None,
     };
     match context {
-        Some(context) => tag_members(&mut container, &context),
+        Some(context) => container
+            .functions()
+            .for_each(|it| tag_member(it, &context)),
         None => errors.at(
             attr.span,
             "an inherent impl has nothing to inherit; remove `#[contract_trait]`",
@@ -65,8 +67,8 @@ pub fn declare(
     };
     let body = forwarder("__body", name, &[]);
     let checks = forwarder("__checked", &body.sig.ident, &contract.clauses);
-    let checks = function::expand(checks, &contract, Part::Checks, errors);
-    let method = function::expand(method.clone(), &contract, Part::Provided, errors);
+    let checks = function::expand(checks, &contract, Part::Checks, None, errors);
+    let method = function::expand(method.clone(), &contract, Part::Provided, None, errors);
     quote!(#method #checks #body)
 }
 
@@ -90,10 +92,16 @@ pub fn inherit(
             contract.membership = None;
         }
     }
-    let body = function::expand(hidden(&method, "__body"), &contract, Part::Body, errors);
+    let body = function::expand(
+        hidden(&method, "__body"),
+        &contract,
+        Part::Body,
+        None,
+        errors,
+    );
     let checks = hidden_name("__checked", &method.sig.ident);
     let method = forwarding(method, &quote!(<Self as #path>::#checks), &[]);
-    let method = function::expand(method, &front, Part::Front, errors);
+    let method = function::expand(method, &front, Part::Front, None, errors);
     quote!(#method #body)
 }
 

@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Meta, Path, Token, parse_quote};
+use syn::{AttrStyle, Attribute, Ident, MacroDelimiter, Meta, MetaList, Path, Token, parse_quote};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Name {
@@ -75,6 +75,12 @@ impl Ours {
         taken
     }
 
+    /// The segments of its path.
+    pub fn spelling(&self) -> Vec<String> {
+        let segments = self.path.iter().flat_map(|path| &path.segments);
+        segments.map(|segment| segment.ident.to_string()).collect()
+    }
+
     /// An item that uses the attribute's name and expands to nothing. Without it, the import of an
     /// attribute that another one has consumed would be reported as unused.
     pub fn marker(&self) -> Option<TokenStream> {
@@ -102,6 +108,20 @@ pub fn is(attr: &Attribute, names: &[&str]) -> bool {
         return is_named(inner.path());
     }
     is_named(attr.path())
+}
+
+/// `#[cfg_attr(arguments)]`. Nearly every function gets one, and parsing it would be slow.
+pub fn conditional(arguments: TokenStream) -> Attribute {
+    Attribute {
+        pound_token: Default::default(),
+        style: AttrStyle::Outer,
+        bracket_token: Default::default(),
+        meta: Meta::List(MetaList {
+            path: Ident::new("cfg_attr", Span::call_site()).into(),
+            delimiter: MacroDelimiter::Paren(Default::default()),
+            tokens: arguments,
+        }),
+    }
 }
 
 pub fn cfgs(attrs: &[Attribute]) -> impl Iterator<Item = &Attribute> {

@@ -1,31 +1,34 @@
 //! A condition with its label and options.
 
+use std::num::NonZeroU32;
+
 use darling::FromMeta;
 use darling::ast::NestedMeta;
-use darling::util::Flag;
+use darling::util::parse_expr::preserve_str_literal;
+use darling::util::{Flag, Override};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
-use syn::{Error, Expr, Lit, Token};
+use syn::{Error, Expr, Lit, Meta, Token};
 
 use super::{find_ident, text};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Precondition,
     Postcondition,
     Invariant,
     Check,
+    /// A precondition with `or_err`.
+    Refusal,
 }
 
 impl Kind {
-    /// The variant of the runtime's `Kind`.
-    pub fn variant(self) -> &'static str {
+    /// The position of the runtime's `Kind`.
+    pub fn number(self) -> usize {
         match self {
-            Self::Precondition => "Precondition",
-            Self::Postcondition => "Postcondition",
-            Self::Invariant => "Invariant",
-            Self::Check => "Check",
+            Self::Refusal => Self::Precondition as usize,
+            other => other as usize,
         }
     }
 }
@@ -36,17 +39,33 @@ pub struct Clause {
     pub condition: Expr,
     pub text: String,
     pub label: Option<String>,
+    /// Whether a release build checks it too, on all calls or on some.
     pub always: bool,
+    /// In one of how many calls a release build checks it.
+    pub sample: Option<u32>,
+    /// The value of `or_err`.
+    pub error: Option<Expr>,
     /// The first token of the condition.
     pub start: Span,
 }
 
-#[derive(FromMeta)]
+#[derive(Default, FromMeta)]
 struct Options {
     always: Flag,
+    sample: Option<NonZeroU32>,
+    #[darling(default, with = error)]
+    or_err: Option<Override<Expr>>,
 }
 
-const USAGE: &str = "only a string label and `always` may follow the condition; \
+/// Reads `or_err` or `or_err = value`. Darling would take a string for the code that it spells.
+fn error(meta: &Meta) -> darling::Result<Option<Override<Expr>>> {
+    match meta {
+        Meta::Path(_) => Ok(Some(Override::Inherit)),
+        _ => preserve_str_literal(meta).map(|value| Some(Override::Explicit(value))),
+    }
+}
+
+const USAGE: &str = "only a string label, `always`, `sample = N` and `or_err` may follow the condition; \
                      join conditions with `&&`, or give each its own attribute";
 
 impl Clause {
@@ -67,21 +86,37 @@ impl Clause {
             }
             let (label, options) = parse_options(input.parse()?)?;
             let text = text::as_written(condition.to_token_stream());
+            let kind = match (&options.or_err, kind) {
+                (None, kind) => kind,
+                (Some(_), Kind::Precondition) if options.sample.is_none() => Kind::Refusal,
+                (Some(_), _) => {
+                    let message = "`or_err` belongs on a `#[require]` that is not sampled";
+                    return Err(Error::new(start, message));
+                }
+            };
+            let is_kept = options.always.is_present() || options.sample.is_some();
             Ok(Self {
                 kind,
                 condition,
                 text,
                 label,
-                always: options.always.is_present(),
+                always: is_kept && kind != Kind::Refusal,
+                sample: options.sample.map(NonZeroU32::get),
+                error: options.or_err.and_then(Override::explicit),
                 start,
             })
         };
         parser.parse2(args)
     }
 
-    /// Whether `name` stands anywhere in the condition, `old(..)` included.
+    pub fn is_in_every_build(&self) -> bool {
+        self.always || self.kind == Kind::Refusal
+    }
+
+    /// Whether `name` stands anywhere in it, `old(..)` included.
     pub fn names(&self, name: &Ident) -> bool {
-        find_ident(self.condition.to_token_stream(), &name.to_string()).is_some()
+        let (condition, error) = (&self.condition, &self.error);
+        find_ident(quote!(#condition #error), &name.to_string()).is_some()
     }
 
     /// `true`, with which a type that has only queries states its invariant.
@@ -91,6 +126,9 @@ impl Clause {
 }
 
 fn parse_options(tokens: TokenStream) -> syn::Result<(Option<String>, Options)> {
+    if tokens.is_empty() {
+        return Ok((None, Options::default()));
+    }
     let items = NestedMeta::parse_meta_list(tokens.clone())
         .map_err(|_| Error::new_spanned(tokens, USAGE))?;
     let mut label = None;

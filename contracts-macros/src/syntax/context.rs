@@ -21,6 +21,8 @@ pub struct Owner {
     pub self_ty: Type,
     /// An expression for the runtime's `Class` of the type.
     pub class: TokenStream,
+    /// Whether its invariant may have a clause that every build checks.
+    pub may_always: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,6 +67,7 @@ impl Parse for Context {
             kind,
             self_ty,
             class: input.parse()?,
+            may_always: true,
         })))
     }
 }

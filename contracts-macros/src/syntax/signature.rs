@@ -1,6 +1,6 @@
 //! What a signature says about ownership, judged by its spelling alone.
 
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     FnArg, GenericArgument, Ident, Lifetime, PatType, PathArguments, ReceiverKind, ReturnType,
@@ -134,7 +134,7 @@ pub fn nameable_result(sig: &Signature) -> Type {
     }
 
     let ReturnType::Type(_, ty) = &sig.output else {
-        return parse_quote!(());
+        return Type::Verbatim(quote!(()));
     };
     let mut ty = (**ty).clone();
     Erase.visit_type_mut(&mut ty);
@@ -179,6 +179,21 @@ pub fn is_mutable_reference(ty: &Type) -> bool {
 
 pub fn is_self(ty: &Type) -> bool {
     matches!(ungrouped(ty), Type::Path(path) if path.qself.is_none() && path.path.is_ident("Self"))
+}
+
+/// The name by which messages call a type: without its modules, arguments and `&`.
+pub fn short_name(ty: &Type) -> String {
+    let last = |path: &syn::Path| path.segments.last().map(|last| last.ident.to_string());
+    let name = match ungrouped(ty) {
+        Type::Reference(reference) => Some(short_name(&reference.elem)),
+        Type::Path(path) => last(&path.path),
+        Type::TraitObject(object) => object.bounds.iter().find_map(|bound| match bound {
+            syn::TypeParamBound::Trait(bound) => last(&bound.path),
+            _ => None,
+        }),
+        _ => None,
+    };
+    name.unwrap_or_else(|| ty.to_token_stream().to_string())
 }
 
 pub fn ungrouped(ty: &Type) -> &Type {

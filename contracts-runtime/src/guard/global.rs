@@ -6,7 +6,7 @@
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::class::Object;
-use crate::marks::{EXEMPT, Marks, NESTED};
+use crate::marks::{EXEMPT, IDLE, Marks, NESTED};
 
 static CHECKING: AtomicUsize = AtomicUsize::new(0);
 static HELD: AtomicUsize = AtomicUsize::new(0);
@@ -15,31 +15,30 @@ static HELD: AtomicUsize = AtomicUsize::new(0);
 pub struct Scope {
     /// What is known of the call.
     pub marks: Marks,
-    /// Whether the call checks anything.
-    pub entered: bool,
     checking: Option<Share>,
     held: Option<Share>,
 }
 
 impl Scope {
     pub(crate) const IDLE: Self = Self {
-        marks: 0,
-        entered: false,
+        marks: IDLE,
         checking: None,
         held: None,
     };
 
     /// Begins the entry checks, unless a clause is running.
     pub fn enter(&mut self) {
-        self.entered = CHECKING.load(Relaxed) == 0;
+        if CHECKING.load(Relaxed) == 0 {
+            self.marks = 0;
+        }
         self.end_body();
     }
 
     /// Enters and holds `object` in one step.
-    pub fn enter_on<T: ?Sized>(&mut self, object: &T) {
+    pub fn enter_on(&mut self, object: Object) {
         self.enter();
-        if self.entered {
-            self.hold(Object::of(object));
+        if self.marks & IDLE == 0 {
+            self.hold(object);
         }
     }
 
@@ -64,14 +63,10 @@ impl Scope {
     /// Begins the exit checks.
     #[inline(always)]
     pub fn end_body(&mut self) {
-        if self.entered {
+        if self.marks & IDLE == 0 {
             self.checking = Some(Share::of(&CHECKING));
         }
     }
-
-    /// There is nothing to restore: the shares lower the counters when they are dropped.
-    #[inline(always)]
-    pub(crate) fn leave(&mut self) {}
 }
 
 /// Keeps a counter raised by one.

@@ -1,12 +1,12 @@
 //! What a thread is in the middle of: running a clause, and calls on which objects.
 
 use core::cell::Cell;
-use core::mem::{ManuallyDrop, transmute};
+use core::marker::PhantomData;
+use core::mem::ManuallyDrop;
 use std::vec::Vec;
 
-use crate::cell::{get, set};
 use crate::class::Object;
-use crate::marks::{EXEMPT, FIRST_FREE, Marks, NESTED, RECORDED, TRACED};
+use crate::marks::{EXEMPT, FIRST_FREE, IDLE, Marks, NESTED, RECORDED, TRACED};
 use crate::trace;
 
 // A thread's word is `BUSY`, `FRESH`, or a count of held objects with the `TRACED` mark.
@@ -42,78 +42,50 @@ std::thread_local! {
     };
 }
 
-/// One call's claim on the thread's state. Its owner must [`leave`](Self::leave) it, in a panic too.
+/// One call's claim on the thread's state.
 pub struct Scope {
     /// The call's marks, together with the word that it found.
     pub marks: Marks,
     /// The word while the body runs.
     inside: Marks,
-    /// Whether the call checks anything.
-    pub entered: bool,
-    claim: Claim,
-}
-
-/// Unlike an `Option`, this has a tag, which an unoptimized build tests in two instructions, not seven.
-#[repr(usize)]
-enum Claim {
-    Idle,
-    Entered(&'static State),
+    on_one_thread: PhantomData<*const ()>,
 }
 
 impl Scope {
     pub(crate) const IDLE: Self = Self {
-        marks: 0,
+        marks: IDLE,
         inside: 0,
-        entered: false,
-        claim: Claim::Idle,
+        on_one_thread: PhantomData,
     };
 
     /// Begins the entry checks, unless this call comes from a clause.
     #[inline]
     pub fn enter(&mut self) {
-        let state = STATE.with(|state| state.for_the_thread());
-        let word = match state.word.replace(BUSY) {
+        let word = match swap_word(BUSY) {
             BUSY => return,
             FRESH => first_word(),
             word => word,
         };
-        self.marks = word;
-        self.inside = word;
-        self.entered = true;
-        self.claim = Claim::Entered(state);
+        (self.marks, self.inside) = (word, word);
     }
 
     /// Enters and holds `object` in one step, which is how most methods begin.
     #[inline]
-    pub fn enter_on<T: ?Sized>(&mut self, object: &T) {
-        // `with` would be one more call. The state has no destructor, so this cannot fail.
-        let Ok(state) = STATE.try_with(|state| state.for_the_thread()) else {
-            return;
+    pub fn enter_on(&mut self, object: Object) {
+        (self.marks, self.inside) = match swap_word(BUSY) {
+            PLAIN => hold_first(object),
+            BUSY => return,
+            word => hold_slowly(word, object),
         };
-        if get!(state.word, Marks) == PLAIN {
-            set!(state.word, Marks, BUSY);
-            set!(state.inline[0], Object, Object::of(object));
-            self.inside = ONE_HELD;
-            self.entered = true;
-            self.claim = Claim::Entered(state);
-        } else if state.word.get() != BUSY {
-            (self.marks, self.inside) = hold_slowly(state.word.replace(BUSY), Object::of(object));
-            self.entered = true;
-            self.claim = Claim::Entered(state);
-        }
     }
 
     /// Makes further calls on `object` nested ones, and marks this one if it is nested itself.
     #[inline]
     pub fn hold(&mut self, object: Object) {
-        if self.marks == PLAIN
-            && let Claim::Entered(state) = self.claim
-        {
-            set!(state.inline[0], Object, object);
-            self.inside = ONE_HELD;
-        } else {
-            (self.marks, self.inside) = hold_slowly(self.marks, object);
-        }
+        (self.marks, self.inside) = match self.marks {
+            PLAIN => hold_first(object),
+            word => hold_slowly(word, object),
+        };
     }
 
     /// Marks this call if it is nested in one on `object`, and leaves the holding to its callee.
@@ -127,29 +99,46 @@ impl Scope {
     /// Ends the entry checks.
     #[inline(always)]
     pub fn begin_body(&mut self) {
-        if let Claim::Entered(state) = self.claim {
-            set!(state.word, Marks, self.inside);
+        if self.marks & IDLE == 0 {
+            swap_word(self.inside);
         }
     }
 
     /// Begins the exit checks.
     #[inline(always)]
     pub fn end_body(&mut self) {
-        if let Claim::Entered(state) = self.claim {
-            set!(state.word, Marks, BUSY);
+        if self.marks & IDLE == 0 {
+            swap_word(BUSY);
         }
     }
+}
 
-    /// Restores the state that the call found.
-    // Unless this is small enough to inline where a panic unwinds, the frame stays in memory.
+impl Drop for Scope {
+    // Unless this is inlined where a panic unwinds too, the frame stays in memory.
     #[inline(always)]
-    pub(crate) fn leave(&mut self) {
-        if self.marks >= ONE_HELD {
-            leave_slowly(self.marks);
-        } else if let Claim::Entered(state) = self.claim {
-            set!(state.word, Marks, PLAIN);
+    fn drop(&mut self) {
+        match self.marks {
+            PLAIN => _ = swap_word(PLAIN),
+            IDLE => {}
+            marks => leave_slowly(marks),
         }
     }
+}
+
+#[inline(always)]
+fn swap_word(word: Marks) -> Marks {
+    // `with` would be one more call in an unoptimized build. The state has no destructor, so this cannot fail.
+    match STATE.try_with(|state| state.word.replace(word)) {
+        Ok(word) => word,
+        Err(_) => BUSY,
+    }
+}
+
+/// Returns the scope's marks and the word for its body.
+#[inline]
+fn hold_first(object: Object) -> (Marks, Marks) {
+    STATE.with(|state| state.inline[0].set(object));
+    (PLAIN, ONE_HELD)
 }
 
 /// How many objects a word, or the marks made from it, counts.
@@ -164,9 +153,7 @@ fn first_word() -> Marks {
     if trace::is_on() { TRACED } else { PLAIN }
 }
 
-// The slow paths look the state up again, which spares their caller a register.
-
-/// Returns the scope's marks and the word for its body.
+/// The same, for a thread whose `word` is not plain.
 #[cold]
 #[inline(never)]
 fn hold_slowly(word: Marks, object: Object) -> (Marks, Marks) {
@@ -181,6 +168,7 @@ fn hold_slowly(word: Marks, object: Object) -> (Marks, Marks) {
     })
 }
 
+/// Restores the state that a call found.
 #[cold]
 #[inline(never)]
 fn leave_slowly(marks: Marks) {
@@ -198,14 +186,6 @@ fn leave_slowly(marks: Marks) {
 }
 
 impl State {
-    /// Lets a scope look the state up once, which matters in unoptimized builds.
-    #[inline(always)]
-    fn for_the_thread(&self) -> &'static Self {
-        // SAFETY: The only state is the thread-local, which is never dropped or moved while its thread
-        // runs. The reference cannot leave the thread, because `State` is not `Sync`.
-        unsafe { transmute::<&Self, &'static Self>(self) }
-    }
-
     /// The marks of a call on `object`, given how many objects are `held`.
     fn nesting(&self, held: usize, object: Object) -> Marks {
         // The innermost object is the likeliest, and iterators are slow in unoptimized builds.
@@ -213,7 +193,7 @@ impl State {
         while index > 0 {
             index -= 1;
             let outer = if index < INLINE {
-                get!(self.inline[index], Object)
+                self.inline[index].get()
             } else {
                 self.spilled_at(index - INLINE)
             };

@@ -4,37 +4,33 @@ use core::fmt::{self, Debug};
 use core::panic::Location;
 
 use crate::call::Origin;
-use crate::class::{Access, Class, Subject};
+use crate::class::{Access, ClassOf, Subject};
 use crate::kind::{Kind, Moment};
-use crate::site::Site;
+use crate::table::Clause;
 
-/// Panics because clause `index` of `site` is false.
-#[cold]
+/// Panics because `clause` is false.
 #[track_caller]
-pub fn note(
-    site: &'static Site,
-    index: usize,
+pub(crate) fn note<'a>(
+    clause: Clause,
     _conjunct: &'static str,
-    operands: &[(&'static str, Option<&dyn Debug>)],
+    operands: impl Iterator<Item = (&'static str, &'a dyn Debug)> + Clone,
 ) {
-    let clause = &site.clauses[index];
+    let site = clause.site;
     let message = fmt::from_fn(|f| {
         write!(f, "{} violated in `{}`", clause.kind, site.name())?;
-        if let Some(label) = clause.label() {
+        if let Some(label) = clause.label {
             write!(f, ": {label}")?;
         }
         write!(f, "\n   clause: {}", clause.text)?;
-        for (name, value) in operands {
-            if let Some(value) = value {
-                write!(f, "\n    value: {name} = {value:?}")?;
-            }
+        for (name, value) in operands.clone() {
+            write!(f, "\n    value: {name} = {value:?}")?;
         }
-        write!(f, "\n   stated: {}:{}", site.file, clause.line)
+        write!(f, "\n   stated: {}:{}", site.file(), clause.line)
     });
     if clause.kind == Kind::Precondition {
         panic!("{message}");
     }
-    (site.raise)(format_args!("{message}"))
+    site.raise(format_args!("{message}"))
 }
 
 pub(crate) fn violated(_: Origin, _: &dyn Subject, _: Option<Moment>, _: bool) {
@@ -43,8 +39,8 @@ pub(crate) fn violated(_: Origin, _: &dyn Subject, _: Option<Moment>, _: bool) {
 
 pub(crate) fn broken<T: ?Sized>(
     _: Origin,
-    _: &Class<T>,
-    _: &mut Access<'_, T>,
+    _: ClassOf<T>,
+    _: Access<'_, T>,
     _: Moment,
     _: &Location<'_>,
 ) {

@@ -10,36 +10,30 @@ use core::panic::Location;
 use std::string::ToString;
 
 use crate::call::Origin;
-use crate::class::{Access, Class, Subject};
+use crate::class::{Access, Class, ClassOf, Instance, Subject};
 use crate::kind::{Kind, Moment};
 use crate::observe::{self, contain};
 use crate::policy::{self, Policy};
-use crate::site::Site;
-use crate::trace;
+use crate::table::Clause;
 use crate::violation::{Evidence, Violation};
+use crate::{limit, sample, trace};
 
 std::thread_local! {
     // Without a destructor, it stays usable while the thread ends.
     static NOTED: Cell<ManuallyDrop<Option<Evidence>>> = const { Cell::new(ManuallyDrop::new(None)) };
 }
 
-/// Keeps the evidence that clause `index` of `site` is false.
-#[cold]
-pub fn note(
-    site: &'static Site,
-    index: usize,
+/// Keeps the evidence that `clause` is false.
+pub(crate) fn note<'a>(
+    clause: Clause,
     conjunct: &'static str,
-    operands: &[(&'static str, Option<&dyn Debug>)],
+    operands: impl Iterator<Item = (&'static str, &'a dyn Debug)>,
 ) {
-    let operands = operands
-        .iter()
-        .filter_map(|&(name, value)| Some((name, observe::operand(value?)?)))
-        .collect();
+    let operands = operands.filter_map(|(name, value)| Some((name, observe::operand(value)?)));
     swap_note(Some(Evidence {
-        site,
-        clause: &site.clauses[index],
+        clause,
         conjunct,
-        operands,
+        operands: operands.collect(),
     }));
 }
 
@@ -61,8 +55,9 @@ pub(crate) fn holds_quietly(invariant: impl FnOnce() -> bool) -> bool {
 #[track_caller]
 pub(crate) fn violated(origin: Origin, subject: &dyn Subject, moment: Option<Moment>, fatal: bool) {
     let violation = gather(origin, subject, moment, Location::caller());
+    trace::violation(&violation);
     let panics = fatal || (Policy::current() != Policy::Observe && !std::thread::panicking());
-    conclude(origin, &violation, panics);
+    conclude(origin, violation, panics);
 }
 
 /// Reports the noted clause of a type's invariant, after trying the hooks if they are due.
@@ -70,24 +65,25 @@ pub(crate) fn violated(origin: Origin, subject: &dyn Subject, moment: Option<Mom
 #[inline(never)]
 pub(crate) fn broken<T: ?Sized>(
     origin: Origin,
-    class: &Class<T>,
-    object: &mut Access<'_, T>,
+    class: ClassOf<T>,
+    object: Access<'_, T>,
     moment: Moment,
     location: &'static Location<'static>,
 ) {
     let mut violation = gather(
         origin,
-        &class.subject(Some(object.get())),
+        &Instance(class, object.get()),
         Some(moment),
         location,
     );
+    trace::violation(&violation);
     let policy = Policy::current();
     if let (Policy::Repair, Access::Exclusive(object)) = (policy, object) {
-        violation.repaired_by = run_hooks(class, object);
-        trace::repair(&violation, &class.subject(Some(*object)));
+        violation.repaired_by = run_hooks(&class(), object);
+        trace::repair(&violation, &Instance(class, Some(object)));
     }
     let goes_on = policy == Policy::Observe || violation.repaired_by.is_some();
-    conclude(origin, &violation, !goes_on && !std::thread::panicking());
+    conclude(origin, violation, !goes_on && !std::thread::panicking());
 }
 
 /// Returns the first hook after which the invariant holds. One that panics has failed.
@@ -96,7 +92,7 @@ fn run_hooks<T: ?Sized>(class: &Class<T>, object: &mut T) -> Option<&'static str
     (class.hooks)(&mut |name, hook| {
         if repaired_by.is_none()
             && contain(|| hook(object)).is_some()
-            && holds_quietly(|| class.holds(object))
+            && sample::in_full(|| holds_quietly(|| (class.check)(object)))
         {
             repaired_by = Some(name);
         }
@@ -104,37 +100,48 @@ fn run_hooks<T: ?Sized>(class: &Class<T>, object: &mut T) -> Option<&'static str
     repaired_by
 }
 
-fn gather(
+/// The noted clause, with its circumstances.
+#[cold]
+pub(crate) fn gather(
     origin: Origin,
     subject: &dyn Subject,
     moment: Option<Moment>,
     location: &'static Location<'static>,
 ) -> Violation {
-    let violation = Violation {
+    Violation {
         evidence: swap_note(None).expect("a false clause leaves a note"),
         function: origin.name().to_string(),
         queries: observe::queries(subject),
         moment,
         caller: origin.site.caller(location),
         repaired_by: None,
-    };
-    trace::violation(&violation);
-    violation
+        held_back: 0,
+    }
 }
 
 #[track_caller]
-fn conclude(origin: Origin, violation: &Violation, panics: bool) {
+fn conclude(origin: Origin, mut violation: Violation, panics: bool) {
+    if !panics {
+        let Some(held_back) = limit::admit(violation.evidence.clause) else {
+            return;
+        };
+        violation.held_back = held_back;
+    }
+    #[cfg(feature = "tracing")]
+    let is_heard = contain(|| crate::event::emit(&violation, panics)) == Some(true);
+    #[cfg(not(feature = "tracing"))]
+    let is_heard = false;
     match policy::handler() {
         // A second panic would abort the process.
-        Some(handler) if std::thread::panicking() => _ = contain(|| handler(violation)),
-        Some(handler) => handler(violation),
-        None if panics => {}
-        None => policy::warn(violation),
+        Some(handler) if std::thread::panicking() => _ = contain(|| handler(&violation)),
+        Some(handler) => handler(&violation),
+        None if panics || is_heard => {}
+        None => policy::warn(&violation),
     }
     if panics {
         if violation.kind() == Kind::Precondition {
             std::panic::panic_any(violation.to_string());
         }
-        (origin.site.raise)(format_args!("{violation}"));
+        origin.site.raise(format_args!("{violation}"));
     }
 }

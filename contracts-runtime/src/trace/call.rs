@@ -5,7 +5,7 @@ use std::boxed::Box;
 use std::string::{String, ToString};
 use std::{format, thread, vec::Vec};
 
-use super::{bindings, reach, sink, tally};
+use super::{bindings, entry, reach, sink, tally};
 use crate::call::Origin;
 use crate::class::Subject;
 use crate::kind::Kind;
@@ -13,7 +13,7 @@ use crate::observe::{self, Values};
 use crate::probe::Seen;
 use crate::records::{self, Binding, Value};
 use crate::report::holds_quietly;
-use crate::site::Site;
+use crate::table::Site;
 
 /// A call under way. It is counted when dropped, however the call ends.
 pub(crate) struct OpenCall(Option<Box<Observed>>);
@@ -34,19 +34,19 @@ impl OpenCall {
         nested: bool,
         outermost: bool,
         subject: &dyn Subject,
-        arguments: &[(&'static str, Seen<'_>)],
+        arguments: &[Seen<'_>],
     ) -> Self {
+        let names = entry(site).arguments.iter();
         let (entry, numbers) = snapshot(subject, outermost).unwrap_or_default();
-        let arguments = arguments
-            .iter()
-            .flat_map(|&(name, seen)| readings(name, seen))
+        let arguments = (names.zip(arguments))
+            .flat_map(|(name, &seen)| readings(name, seen))
             .collect();
         if outermost && let Some(invariant) = subject.invariant() {
             reach(invariant, Kind::Invariant);
         }
         Self(Some(Box::new(Observed {
             transition: Transition {
-                site: ByAddress(site),
+                site,
                 implementor: implementor.map(|name| name()),
                 nested,
                 entry,
@@ -127,7 +127,7 @@ fn readings(name: &'static str, seen: Seen<'_>) -> impl Iterator<Item = Reading>
 /// What calls must share to be counted together.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Transition {
-    site: ByAddress<Site>,
+    site: Site,
     implementor: Option<&'static str>,
     nested: bool,
     entry: State,
@@ -142,7 +142,7 @@ impl Transition {
         count: u64,
         sample: Option<&Sample>,
     ) -> records::Call {
-        let name = self.site.0.name().on(self.implementor);
+        let name = self.site.name().on(self.implementor);
         records::Call {
             type_name: name.owner.map(String::from),
             function: name.to_string(),
@@ -171,23 +171,6 @@ impl Hash for State {
                 other => (*other == Value::Bool(true)).hash(hasher),
             }
         }
-    }
-}
-
-/// Compares statics by identity.
-pub(super) struct ByAddress<T: 'static>(pub &'static T);
-
-impl<T> PartialEq for ByAddress<T> {
-    fn eq(&self, other: &Self) -> bool {
-        core::ptr::eq(self.0, other.0)
-    }
-}
-
-impl<T> Eq for ByAddress<T> {}
-
-impl<T> Hash for ByAddress<T> {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        core::ptr::hash(self.0, hasher);
     }
 }
 

@@ -4,7 +4,7 @@ use crate::call::Origin;
 use crate::class::Subject;
 use crate::kind::Kind;
 use crate::probe::Seen;
-use crate::site::Site;
+use crate::table::Site;
 #[cfg(feature = "std")]
 use crate::violation::Violation;
 
@@ -12,7 +12,7 @@ pub(crate) fn is_on() -> bool {
     false
 }
 
-pub(crate) fn reach(_: &Site, _: Kind) {}
+pub(crate) fn reach(_: Site, _: Kind) {}
 
 #[cfg(feature = "std")]
 pub(crate) fn violation(_: &Violation) {}
@@ -28,17 +28,21 @@ pub(crate) fn pop() -> Option<OpenCall> {
 
 pub(crate) struct OpenCall;
 
-impl OpenCall {
-    pub fn new(_: Origin, _: bool, _: bool, _: &dyn Subject, _: &[(&str, Seen<'_>)]) -> Self {
+pub(crate) fn open(_: Origin, _: bool, _: bool, _: &dyn Subject, _: &[Seen<'_>]) {}
+
+pub(crate) fn returned(_: &dyn Subject, _: Seen<'_>) {}
+
+pub(crate) struct Index;
+
+impl Index {
+    pub const fn new() -> Self {
         Self
     }
-
-    pub fn returned(&mut self, _: &dyn Subject, _: Seen<'_>) {}
 }
 
-/// There is no register of clauses to enter a site in.
+/// There is no register of clauses to enter a table in.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register {
-    ($($site:tt)*) => {};
+    ($($table:tt)*) => {};
 }

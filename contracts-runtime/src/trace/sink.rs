@@ -85,8 +85,11 @@ impl Sink {
             program,
             process,
         }))?;
-        let sites = inventory::iter::<Registered>.into_iter();
-        let clauses: BTreeSet<_> = sites.flat_map(|site| super::clauses(site.0)).collect();
+        let sites = (inventory::iter::<Registered>.into_iter()).flat_map(|table| table.0.sites());
+        let clauses: BTreeSet<_> = sites
+            .flat_map(super::checked)
+            .map(super::describe)
+            .collect();
         for clause in clauses {
             sink.write(&Record::Clause(clause))?;
         }

@@ -7,10 +7,10 @@ use core::cell::RefCell;
 use std::collections::HashMap;
 use std::{string::String, vec::Vec};
 
-use super::call::{ByAddress, Sample, Transition};
+use super::call::{Sample, Transition};
 use super::{sink, test_name};
 use crate::records::Record;
-use crate::site::Clause;
+use crate::table::Clause;
 
 /// Distinct samples kept of each transition.
 const SAMPLE_LIMIT: usize = 8;
@@ -30,7 +30,7 @@ std::thread_local! {
 struct Tally {
     test: Option<String>,
     transitions: HashMap<Transition, Count>,
-    events: HashMap<(ByAddress<Clause>, bool), u32>,
+    events: HashMap<(Clause, bool), u32>,
 }
 
 #[derive(Default)]
@@ -57,12 +57,9 @@ pub(super) fn count(transition: Transition, sample: Sample) {
 }
 
 /// Whether to write one more violation, or repair, of `clause`.
-pub(super) fn admits_event(clause: &'static Clause, is_repair: bool) -> bool {
+pub(super) fn admits_event(clause: Clause, is_repair: bool) -> bool {
     let admits = |tally: &mut Tally| {
-        let count = tally
-            .events
-            .entry((ByAddress(clause), is_repair))
-            .or_default();
+        let count = tally.events.entry((clause, is_repair)).or_default();
         *count = count.saturating_add(1);
         *count <= EVENT_LIMIT
     };
