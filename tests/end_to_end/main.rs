@@ -10,6 +10,7 @@ mod examples;
 mod generated;
 mod history;
 mod infer;
+mod laws;
 mod manual;
 mod packages;
 mod panics;

@@ -39,3 +39,25 @@ fn violations_that_fail_no_test_are_shown_and_repaired() {
     let explanation = misuse["explanation"].to_string();
     assert_contains(&explanation, &["is_zero = true", "service.rs:16"]);
 }
+
+#[test]
+fn a_service_survives_through_its_hook_and_its_trace_leads_to_the_fix() {
+    let project = Project::copy_of("examples/warehouse");
+    // Clauses are sampled as in a release build, and the runtime need not be built again.
+    let flags = [
+        "--config=profile.dev.package.warehouse.debug-assertions=false",
+        "--config=env.CONTRACTS_TRACE='recorded'",
+    ];
+    let serve = || project.cargo(&["run", flags[0], flags[1]]).exits(0);
+    let served = serve();
+    served.prints(&["still running"]);
+    assert_eq!(served.stderr.matches("repaired: by `recount`").count(), 1);
+    assert!(!served.stderr.contains("in `Warehouse::write_off`"));
+
+    let faults = project.faults(&["--trace", "recorded", "--apply"], 0);
+    assert_eq!(faults.len(), 1, "{faults:#?}");
+    assert_eq!(faults[0]["suspects"][0]["function"], "Warehouse::write_off");
+    let code = added(&faults[0]["fixes"][0]);
+    assert_eq!(code, "self.total = self.stock.values().sum::<u64>();");
+    assert!(!serve().stderr.contains("violated"));
+}

@@ -21,6 +21,8 @@ pub struct Case {
     pub test_args: Vec<String>,
     /// Whether its failing tests panic in the crate's own code.
     pub panics: bool,
+    /// Whether to add its `contract.diff` to the faulty code.
+    pub adds_contract: bool,
 }
 
 /// Where faulty code comes from.
@@ -102,6 +104,11 @@ impl Case {
         }
     }
 
+    /// The diff that adds one contract to a published crate. Not every case has one.
+    pub fn contract(&self) -> PathBuf {
+        self.folder.join("contract.diff")
+    }
+
     /// Whether the case is seeded and its right fix is of this kind.
     pub fn expects(&self, kind: Expect) -> bool {
         matches!(&self.origin, Origin::Seeded(seeded) if seeded.expect == kind)
@@ -116,6 +123,7 @@ impl Case {
             name: name.replace(std::path::MAIN_SEPARATOR, "/"),
             folder: folder.to_owned(),
             panics: facts.get("symptom").and_then(toml::Value::as_str) == Some("panic"),
+            adds_contract: false,
             test_args: test_args.transpose()?.unwrap_or_default(),
             origin: if facts.contains_key("crate") {
                 Origin::Published(facts.try_into()?)

@@ -48,6 +48,13 @@ enum Job {
         #[command(flatten)]
         tool: ToolArguments,
     },
+    /// Score the real cases that have a `contract.diff`, with that contract
+    Contract {
+        /// Run only the cases whose names contain one of these
+        filters: Vec<String>,
+        #[command(flatten)]
+        tool: ToolArguments,
+    },
     /// Compare the candidates judged per second with the mutants that cargo-mutants judges
     Rate {
         /// Run only the cases whose names contain one of these
@@ -104,6 +111,13 @@ fn run(arguments: Arguments) -> Result<()> {
             let tool = tool.tool()?;
             cases.retain(|case| case.panics);
             score::run(&cases, &|_, tree| tool.panic(tree), 0)
+        }
+        Some(Job::Contract { filters, tool }) => {
+            let mut cases = case::select(&filters)?;
+            let tool = tool.tool()?;
+            cases.retain(|case| case.contract().exists());
+            cases.iter_mut().for_each(|case| case.adds_contract = true);
+            score::run(&cases, &|case, tree| tool.repair(case, tree, &[]), 0)
         }
         Some(Job::Rate {
             filters,

@@ -39,6 +39,13 @@ pub fn with_contracts(name: &str, runtime: &Path) -> String {
     manifest.to_string()
 }
 
+/// `manifest`, with the runtime in the folder `runtime` as one more dependency.
+pub fn with_runtime(manifest: &str, runtime: &Path) -> Result<String> {
+    let path = Value::from(runtime.display().to_string());
+    let text = format!("{manifest}\n[dependencies.contracts-runtime]\npath = {path}\n");
+    Ok(text.parse::<Table>()?.to_string())
+}
+
 /// A published manifest, made to stand alone.
 pub fn standalone(published: &str, drop_dev_deps: bool) -> Result<String> {
     let mut manifest: Table = published.parse()?;

@@ -21,6 +21,9 @@ impl Tree {
             Origin::Published(release) => tree.write_release(release)?,
             Origin::Seeded(_) => tree.write_seeded(case)?,
         }
+        if case.adds_contract {
+            tree.add_contract(case)?;
+        }
         tree.commit(case)?;
         Ok(tree)
     }
@@ -103,6 +106,19 @@ impl Tree {
         files::copy(&library.join("lib.rs"), &self.path("src/lib.rs"))?;
         files::copy(&library.join("suite.rs"), &self.path("tests/suite.rs"))?;
         process::output(self.git(&["apply"]).arg(case.folder.join("fault.diff")))?;
+        Ok(())
+    }
+
+    fn add_contract(&self, case: &Case) -> Result<()> {
+        let (file, runtime) = (
+            self.path("Cargo.toml"),
+            files::project().join("contracts-runtime"),
+        );
+        files::write(
+            &file,
+            manifest::with_runtime(&files::read(&file)?, &runtime)?,
+        )?;
+        process::output(self.git(&["apply", "--unidiff-zero"]).arg(case.contract()))?;
         Ok(())
     }
 

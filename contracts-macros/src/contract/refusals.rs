@@ -73,6 +73,8 @@ pub fn misused_law(args: &TokenStream, function: Option<&Function>) -> Option<&'
         Some("this attribute takes no arguments; remove them")
     } else if !matches!(vis, Visibility::Public(_)) {
         Some("make this law `pub`, so that `cargo repair` can call it; it stays out of the docs")
+    } else if sig.asyncness.is_some() && matches!(sig.output, ReturnType::Type(..)) {
+        Some("an `async` law asserts what it states, and returns nothing")
     } else if !is_verdict {
         Some("a law returns `bool`, or asserts what it states and returns nothing")
     } else {

@@ -69,7 +69,8 @@ impl Conditions {
                 rewriter,
             };
             let mut test = lowering.clause(&clause.condition, Some(&clause.text));
-            let gate = match clause.sample {
+            // A `const fn` cannot draw, and checks every call.
+            let gate = match clause.sample.filter(|_| scope.site.is_some()) {
                 Some(period) => {
                     Some(quote!((::core::cfg!(debug_assertions) || #Runtime::is_due(#period))))
                 }

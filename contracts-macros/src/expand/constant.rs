@@ -22,16 +22,6 @@ pub fn statements(
 ) -> TokenStream {
     let ret = body::result_name(contract);
     let gated = table::any_always(&contract.clauses);
-    for clause in contract
-        .clauses
-        .iter()
-        .filter(|clause| clause.sample.is_some())
-    {
-        errors.at(
-            clause.start,
-            "a `const fn` cannot sample its clauses; write `always`",
-        );
-    }
     let scope = |binding| Scope {
         gated,
         binding,

@@ -30,11 +30,12 @@ fn cargo(
          name = '{name}'
          path = '{}'
          [dependencies]
+         pact.workspace = true
+         [workspace.dependencies]
          pact = {{ package = 'contracts-runtime', path = '{}', default-features = false, features = [{features}] }}
          [profile.dev]
          debug = false
-         package.{name}.debug-assertions = {debug_assertions}
-         [workspace]",
+         package.{name}.debug-assertions = {debug_assertions}",
         source.display(),
         runtime.display(),
     );
@@ -62,6 +63,14 @@ fn without_debug_assertions_only_always_clauses_run() {
         evaluated,
         "kept-invariant kept-precondition kept-check kept-invariant "
     );
+}
+
+#[test]
+fn only_a_release_build_samples_and_a_hook_is_judged_by_every_clause() {
+    let thousands =
+        |name, debug_assertions| cargo("run", name, "sampled", "2021", "'std'", debug_assertions);
+    assert_eq!(thousands("sampled", false), "1 Err(()) Some(\"reset\")");
+    assert_eq!(thousands("unsampled", true), "100 Err(()) Some(\"reset\")");
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod lending;
 mod loops;
 mod messages;
 mod policies;
+mod production;
 mod records;
 mod results;
 mod support;

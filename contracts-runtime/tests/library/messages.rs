@@ -89,6 +89,15 @@ fn other_conditions_show_the_variables_that_they_read() {
 }
 
 #[test]
+fn a_label_may_hold_any_character() {
+    let message = message(|| check!(false, "é\x1d\x1e\x1f{}"));
+    assert!(
+        message.contains(": é\\x1d\\x1e\\x1f{}\n   clause: false\n"),
+        "{message}"
+    );
+}
+
+#[test]
 fn long_values_are_cut() {
     let text = "é".repeat(10_000);
     let message = message(|| check!(text == "short"));

@@ -138,6 +138,9 @@ fn a_violation_has_its_moment_and_its_stack() {
     assert_eq!(shown(&violation.operands), "self.0.len()=3");
     let stack = &violation.stack;
     assert!(stack[0].function.contains("post"), "{stack:?}");
+    let source = include_str!("trace.rs").lines().collect::<Vec<_>>();
+    let line = stack[0].location.as_ref().unwrap().line as usize;
+    assert!(source[line - 1].contains("fn post"), "{stack:?}");
     assert!(stack[1].function.contains("scenario"), "{stack:?}");
     assert!(all!(records, Call).any(|call| call.panicked));
 }

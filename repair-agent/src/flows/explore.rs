@@ -104,6 +104,12 @@ fn explore_library(
         faults.sort_by_key(|it| (it.crash.doc_status, shrink::size(&it.steps)));
         let mut tests = Reproducers::new(&api);
         for FailingSequence { steps, crash } in faults {
+            if let Some(last) = steps.last()
+                && api.is_unfounded(last.operation, program, &driver)?
+            {
+                log::debug!("the tests do not bear out this: {}", crash.message);
+                continue;
+            }
             if let Some(mut fault) = finding(lab, program, &api, &driver, &steps, crash.doc_status)?
                 && !findings.faults.iter().any(|it| is_same_fault(it, &fault))
             {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use repair_mining::infer::{Inference, ProposedClause};
+use repair_mining::infer::{Attribute, Inference, ProposedClause};
 use repair_model::error::{IoContext, Result, unless_absent};
 use serde_json::json;
 
@@ -34,9 +34,12 @@ pub fn to_json(inference: &Inference) -> String {
             "evidence": clause.evidence,
         })
     };
+    let (laws, contracts): (Vec<_>, Vec<_>) =
+        (inference.proposals.iter()).partition(|it| it.clause.kind == Attribute::Law);
     let document = json!({
         "version": VERSION,
-        "contracts": inference.proposals.iter().map(entry).collect::<Vec<_>>(),
+        "contracts": Vec::from_iter(contracts.into_iter().map(entry)),
+        "laws": Vec::from_iter(laws.into_iter().map(entry)),
         "diff": diff::unified(&inference.changes, &[]),
         "notes": inference.notes,
     });

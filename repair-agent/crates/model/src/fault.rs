@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use itertools::Itertools;
-use repair_probe::wire::ENDLESS;
+use repair_probe::wire::{ENDLESS, law_in};
 use repair_syntax::source::{FileId, FunctionId, NodeId, Program, SiteId};
 
 use crate::evidence::{Evidence, Regression, Run, TestId};
@@ -111,7 +111,7 @@ impl Symptom {
     pub fn signature(&self, program: &Program) -> Option<Signature> {
         let site = self.stack.first().copied();
         match self.kind {
-            FaultKind::Assertion | FaultKind::Abort => None,
+            FaultKind::Assertion | FaultKind::Abort if law_in(&self.message).is_none() => None,
             FaultKind::Timeout => Some(Signature::new(program, ENDLESS, None)),
             _ => Some(Signature::new(program, &self.message, site)),
         }

@@ -68,7 +68,8 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
     let mut met: HashMap<_, _> = known
         .map(|key| (key, (u64::MAX / 2, PanicDocStatus::Undocumented)))
         .collect();
-    let (mut samples, mut reported, mut called) = (0, 0, HashSet::new());
+    let (mut samples, mut reported) = (0, 0);
+    let (mut called, mut failed) = (HashSet::new(), HashSet::new());
     // How much is known, and after how many calls it last grew.
     let mut progress = (0, 0);
     while explorer.calls < most_calls && start.elapsed() < time {
@@ -76,6 +77,11 @@ fn explore(mut explorer: Explorer<'_>, orders: &Orders, answer: &mut dyn FnMut(S
         for step in &walk.steps {
             if called.insert(step.operation) {
                 answer(format!("called {}", step.operation));
+            }
+        }
+        if let (Some(_), Some(step)) = (&walk.crash, walk.steps.last()) {
+            if failed.insert(step.operation) {
+                answer(format!("failed {}", step.operation));
             }
         }
         // Samples are spread over the run, since its later sequences go deeper.

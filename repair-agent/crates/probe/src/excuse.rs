@@ -15,6 +15,8 @@ pub enum Excuse {
     Empty,
     /// A number or a capacity overflows.
     Overflow,
+    /// Any panic at all.
+    Always,
     /// Something that cannot be checked.
     Other,
 }
@@ -66,6 +68,7 @@ pub fn doc_status(excuses: &[Excuse], facts: &Facts, message: &str) -> PanicDocS
             Some(true)
         }
         Excuse::Overflow => unless_hidden(false),
+        Excuse::Always => Some(true),
         Excuse::Other => None,
     };
     let statuses = excuses.iter().map(|excuse| match holds(excuse) {

@@ -15,7 +15,7 @@ use crate::arguments::Arguments;
 use crate::excuse::{self, Excuse, Facts};
 use crate::random::Random;
 use crate::sites;
-use crate::wire::{CallOutcome, Crash, Step, Token};
+use crate::wire::{CallOutcome, Crash, Step, Token, LAW};
 
 /// The steps that a call may take before it counts as endless.
 pub const FUEL: u64 = 100_000;
@@ -38,6 +38,8 @@ pub struct Operation {
     pub subject: Option<TypeId>,
     /// Whether it takes only `&self`.
     pub is_observer: bool,
+    /// Whether it asserts a law.
+    pub is_law: bool,
     /// The conditions in its `Panics` section.
     pub excuses: &'static [Excuse],
     /// Reads the arguments and makes the call; `None` if an object is lacking.
@@ -119,6 +121,11 @@ impl<'a> Executor<'a> {
                     CallOutcome::Invalid
                 }
                 crash if crash.is_violation() => CallOutcome::Failed(crash),
+                // A law has no frame, so this is one of its own assertions.
+                mut crash if called.is_law && called.excuses.is_empty() && crash.site.is_none() => {
+                    crash.message = format!("{LAW}{}`\n{}", called.name, crash.message);
+                    CallOutcome::Failed(crash)
+                }
                 mut crash => {
                     crash.doc_status =
                         excuse::doc_status(called.excuses, &arguments.facts, &crash.message);

@@ -14,6 +14,8 @@ const SLOW: Duration = Duration::from_millis(30);
 /// In steps.
 const LONGEST_WALK: u64 = 12_000;
 const MOST_KEPT: usize = 2_000;
+/// A law that has failed this often is known to, and would only cut more sequences short.
+const MOST_BREACHES: u64 = 64;
 
 /// What one sequence came to.
 #[derive(Default)]
@@ -32,6 +34,7 @@ pub struct Tally {
     pub refused: u64,
     pub is_tame: bool,
     reaches_focus: bool,
+    failed: u64,
 }
 
 /// The state of an exploration.
@@ -110,19 +113,34 @@ impl<'a> Explorer<'a> {
         sites::edges() + self.states.len()
     }
 
-    /// Steps that read every live object through all its observers.
+    /// Steps that read every live object through all its observers, and then try the laws that have held so far.
     pub fn observations(&self, first_id: usize) -> Vec<Step> {
-        let mut steps = Vec::new();
-        for (object, ty) in self.executor.objects().into_iter().take(4) {
-            for operation in self.observers(ty).take(12) {
-                steps.push(Step {
-                    id: first_id + steps.len(),
-                    operation,
-                    tokens: vec![Token::Object(object)],
-                });
+        let mut objects = self.executor.objects();
+        objects.truncate(4);
+        let mut calls = Vec::new();
+        for &(object, ty) in &objects {
+            let observers = self.observers(ty).take(12);
+            calls.extend(observers.map(|operation| (operation, vec![Token::Object(object)])));
+        }
+        for (at, &(_, ty)) in objects.iter().enumerate() {
+            let peers = objects[at..].iter().filter(|(_, other)| *other == ty);
+            let tokens: Vec<_> = peers.map(|&(id, _)| Token::Object(id)).collect();
+            for &operation in self.by_subject.get(&Some(ty)).into_iter().flatten() {
+                let tally = &self.tallies[operation];
+                if self.executor.operations[operation].is_law
+                    && tally.returned > 0
+                    && tally.failed == 0
+                {
+                    calls.push((operation, tokens.clone()));
+                }
             }
         }
-        steps
+        let step = |((operation, tokens), id)| Step {
+            id,
+            operation,
+            tokens,
+        };
+        calls.into_iter().zip(first_id..).map(step).collect()
     }
 
     /// The smallest sequence that was found to end as `steps` do, and its crash.
@@ -220,8 +238,12 @@ impl<'a> Explorer<'a> {
         let weight = |&index: &usize| {
             let tally = &self.tallies[index];
             let success = 20 + 100 * (tally.returned + 1) / (tally.returned + tally.refused + 1);
-            let is_observer = self.executor.operations[index].is_observer;
-            let kind = if is_observer { 1 } else { 5 };
+            let operation = &self.executor.operations[index];
+            let kind = match operation.is_law {
+                true => u64::from(tally.failed < MOST_BREACHES),
+                false if operation.is_observer => 1,
+                false => 5,
+            };
             let in_swarm = swarm as u64 >> (index % 32) & 1;
             let favour = (1 + 2 * u64::from(tally.reaches_focus)) * (1 + 15 * in_swarm);
             (success * kind * favour) as usize
@@ -271,6 +293,7 @@ impl<'a> Explorer<'a> {
             CallOutcome::Returned(_) => tally.returned += 1,
             _ => tally.refused += 1,
         }
+        tally.failed += u64::from(matches!(outcome, CallOutcome::Failed(_)));
         if outcome != CallOutcome::Invalid {
             walk.steps.push(step);
         }

@@ -43,6 +43,14 @@ pub enum CallOutcome {
     Failed(Crash),
 }
 
+/// How the message of a broken law begins. The title of a function follows, and a backquote.
+pub const LAW: &str = "law violated in `";
+
+/// The function that `message` blames, if it is that of a broken law.
+pub fn law_in(message: &str) -> Option<&str> {
+    message.strip_prefix(LAW)?.split('`').next()
+}
+
 /// A call that failed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Crash {
@@ -74,7 +82,12 @@ impl Crash {
         }
     }
 
-    /// Whether a contract raised it.
+    /// The function that it blames, if a law raised it.
+    pub fn law(&self) -> Option<&str> {
+        law_in(&self.message)
+    }
+
+    /// Whether a contract or a law raised it.
     pub fn is_violation(&self) -> bool {
         let headline = self.message.lines().next().unwrap_or_default();
         headline.contains(" violated in `")

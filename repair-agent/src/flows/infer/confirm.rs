@@ -106,7 +106,10 @@ impl<'a> ClauseValidator<'a> {
         let functions = functions.filter(|(_, it)| files.contains(&it.node.file));
         let names: BTreeSet<_> = functions.filter_map(|(_, it)| it.module.first()).collect();
         let mut libraries = self.lab.libraries();
-        libraries.retain(|it| names.contains(&it.name));
+        let root = |it: &LibraryTarget| dependency::root(self.lab, self.program, it);
+        libraries.retain(|it| {
+            names.contains(&it.name) || root(it).is_some_and(|it| files.contains(&it.id))
+        });
         libraries
     }
 
@@ -184,6 +187,9 @@ impl<'a> ClauseValidator<'a> {
             for exploration in explorations.collect::<Result<Vec<_>>>()? {
                 inference.calls += exploration.calls;
                 for crash in exploration.found.into_values().map(|it| it.crash) {
+                    let is_broken =
+                        |it: &Clause| it.kind == Attribute::Law && crash.law() == Some(&it.item);
+                    refuted.extend(clauses.iter().positions(is_broken));
                     let (file, line) = (crash.file, crash.line);
                     let words = format!("panicked at {file}:{line}\n{}", crash.message);
                     refuted.extend(self.named_in(patch, &words));

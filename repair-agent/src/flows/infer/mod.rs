@@ -51,7 +51,11 @@ pub fn run(
     let names = libraries.iter().map(|it| &*it.name).collect_vec();
     let mut subjects = Subjects::of(&program, &names);
     lab.announce("Observing", count(subjects.count(), "function"));
-    let (calls, reached) = watch::watch(
+    let watch::Watched {
+        calls,
+        reached,
+        laws,
+    } = watch::watch(
         lab,
         &program,
         &suite,
@@ -59,7 +63,10 @@ pub fn run(
         &mut subjects,
         &mut inference,
     )?;
-    let clauses = infer::infer(&program, &subjects, &calls);
+    let clauses = infer::settle(
+        &program,
+        [infer::infer(&program, &subjects, &calls), laws].concat(),
+    );
     let elapsed = start.elapsed();
     log::debug!(
         "{} clauses were inferred after {elapsed:.2?}",

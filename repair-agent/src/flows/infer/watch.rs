@@ -8,14 +8,16 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use repair_lab::explore::{Api, Driver, ExplorationPlan};
+use repair_lab::explore::{Api, Driver, Exploration, ExplorationPlan};
 use repair_lab::{Lab, Limits, Mode, Suite};
-use repair_mining::infer::{CallOrigin, Calls, Inference, Subjects};
+use repair_mining::infer::{CallOrigin, Calls, Clause, Inference, Subjects};
 use repair_model::error::Result;
 use repair_model::evidence::{TestId, TestOutcome};
 use repair_model::findings::count;
 use repair_probe::calls::{CALLS_FILE, MOST_CALLS};
 use repair_syntax::source::Program;
+
+use super::dependency;
 
 /// Explorations with a seed each; every other one has extreme numbers too.
 const EXPLORATIONS: u64 = 4;
@@ -23,8 +25,17 @@ const EXPLORATIONS: u64 = 4;
 const MOST_IN_TEST: usize = 2_000;
 const MOST_IN_EXPLORATION: usize = 200_000;
 
-/// Weaves probes into `subjects`, and gives what they saw, with the titles of the functions that
-/// generated calls reached.
+/// What was seen.
+#[derive(Default)]
+pub struct Watched {
+    pub calls: Calls,
+    /// The titles of the functions that generated calls reached.
+    pub reached: HashSet<String>,
+    /// The round trips that held.
+    pub laws: Vec<Clause>,
+}
+
+/// Weaves probes into `subjects`, and runs the tests and the explorations.
 pub fn watch(
     lab: &Lab<'_>,
     program: &Program,
@@ -32,7 +43,7 @@ pub fn watch(
     outcomes: &[TestOutcome],
     subjects: &mut Subjects,
     inference: &mut Inference,
-) -> Result<(Calls, HashSet<String>)> {
+) -> Result<Watched> {
     let libraries = lab.libraries();
     let targets = suite.targets_of(suite.ids());
     let texts = subjects.weave(program, &|texts| {
@@ -45,7 +56,7 @@ pub fn watch(
         Ok(errors)
     })?;
 
-    let (mut calls, mut reached) = (Calls::default(), HashSet::new());
+    let mut watched = Watched::default();
     let passing = suite.ids().filter(|it| outcomes[it.0].failure.is_none());
     let tests = passing.collect_vec().into_par_iter().map(|test: TestId| {
         let log = CallLog::new(lab, &format!("test-{}", test.0), MOST_IN_TEST);
@@ -54,7 +65,7 @@ pub fn watch(
         Ok((origin(program, &suite[test].name), log.take()))
     });
     for (origin, text) in tests.collect::<Result<Vec<_>>>()? {
-        calls.read(subjects, origin, &text);
+        watched.calls.read(subjects, origin, &text);
     }
 
     for library in libraries.iter().filter(|_| lab.settings.explores) {
@@ -77,13 +88,27 @@ pub fn watch(
             let driver = driver.with_variables(&log.variables);
             Ok((driver.explore(program, &api, &plan)?, log.take()))
         });
+        let mut all = Exploration::default();
         for (made, text) in explorations.collect::<Result<Vec<_>>>()? {
-            inference.calls += made.calls;
-            reached.extend(made.called.iter().map(|&it| api.title(it).to_owned()));
-            calls.read(subjects, CallOrigin::Generated, &text);
+            watched.calls.read(subjects, CallOrigin::Generated, &text);
+            all = all.merge(made);
+        }
+        inference.calls += all.calls;
+        let called = api.titles().filter(|(it, _)| all.called.contains(it));
+        watched
+            .reached
+            .extend(called.map(|(_, title)| title.to_owned()));
+        for (position, name, function) in api.round_trips() {
+            if let Some(root) = dependency::root(lab, program, library)
+                && all.always_returned(position)
+            {
+                watched
+                    .laws
+                    .push(Clause::law(root.root().id(), name, function));
+            }
         }
     }
-    Ok((calls, reached))
+    Ok(watched)
 }
 
 /// The exploration of this `number`. Its count of calls, unlike a time, is the same on every machine.

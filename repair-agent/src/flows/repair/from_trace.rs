@@ -1,5 +1,6 @@
 //! `cargo repair --trace`: turns the incidents of a trace into failing tests, and repairs those.
 
+use std::collections::HashMap;
 use std::time::Instant;
 
 use itertools::Itertools;
@@ -89,20 +90,24 @@ fn reproduce(
     let exploration = explore_toward(lab, program, &api, &driver, open, end)?;
     findings.stats.calls += exploration.calls;
 
-    let mut tests = Reproducers::new(&api);
+    let (mut tests, mut positions) = (Reproducers::new(&api), HashMap::new());
     for incident in std::mem::take(open) {
-        let before = findings.faults.len();
+        let mut is_shown = false;
         for FailingSequence { steps, crash } in showing(&exploration, incident) {
-            let fault = explore::finding(lab, program, &api, &driver, steps, crash.doc_status)?;
-            if let Some(mut fault) = fault {
+            if !positions.contains_key(&crash.key())
+                && let Some(mut fault) =
+                    explore::finding(lab, program, &api, &driver, steps, crash.doc_status)?
+            {
                 tests.add(steps.clone(), &mut fault);
-                fault.explanation.push(incident.tally());
+                positions.insert(crash.key(), findings.faults.len());
                 findings.faults.push(fault);
             }
+            if let Some(&position) = positions.get(&crash.key()) {
+                findings.faults[position].explanation.push(incident.tally());
+                is_shown = true;
+            }
         }
-        if findings.faults.len() == before {
-            open.push(incident);
-        }
+        open.extend((!is_shown).then_some(incident));
     }
     tests.install(lab)
 }
@@ -157,8 +162,13 @@ fn showing<'a>(
     incident: &Incident,
 ) -> impl Iterator<Item = &'a FailingSequence> {
     let found = exploration.found.values();
+    let found = found.filter(|it| {
+        incident.is_told_by(&it.crash.message) || incident.is_caused_by(&it.crash.message)
+    });
+    // The function that found an invariant false is the likeliest to have broken it.
+    let found = found.max_set_by_key(|it| incident.is_told_by(&it.crash.message));
     found
-        .filter(|it| incident.is_told_by(&it.crash.message))
+        .into_iter()
         .sorted_by_key(|it| shrink::size(&it.steps))
 }
 

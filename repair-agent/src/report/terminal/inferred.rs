@@ -14,7 +14,8 @@ use crate::report::text::inert;
 /// A whole run. `patch` is the path at which its patch was saved.
 pub fn inferred(inference: &Inference, patch: Option<&str>) -> String {
     let proposals = &inference.proposals;
-    let items = proposals.chunk_by(|a, b| a.clause.node == b.clause.node);
+    let items = proposals
+        .chunk_by(|a, b| (a.clause.node, &a.clause.item) == (b.clause.node, &b.clause.item));
     let is_query = |proposal: &ProposedClause| proposal.clause.kind == Attribute::Query;
     let (queries, items): (Vec<_>, Vec<_>) = items.partition(|item| item.iter().all(is_query));
     let mut sections = items.into_iter().map(item).collect_vec();
@@ -44,6 +45,13 @@ pub fn inferred(inference: &Inference, patch: Option<&str>) -> String {
             .filter(|proposal| proposal.clause.kind == kind);
         count(of_kind.count(), noun)
     });
+    let laws = proposals
+        .iter()
+        .filter(|it| it.clause.kind == Attribute::Law)
+        .count();
+    let mut counts = counts
+        .into_iter()
+        .chain((laws > 0).then(|| count(laws, "law")));
     let (counts, tests) = (counts.join(", "), count(inference.tests, "test"));
     end += &format!("{counts}; {tests} and {calls} generated calls, {seconds:.1} s.\n");
     if let Some(patch) = patch.map(inert) {
@@ -58,7 +66,11 @@ fn item(proposals: &[ProposedClause]) -> String {
     let (item, path) = (inert(&clause.item), inert(path));
     let head = format!("{BOLD}{item}{BOLD:#} {GUTTER}-->{GUTTER:#} {path}:{line}\n");
     let lines = proposals.iter().map(|ProposedClause { clause, .. }| {
-        let attribute = inert(&clause.attribute(clause.name()));
+        let attribute = clause
+            .attribute(clause.name())
+            .lines()
+            .map(inert)
+            .join("\n  ");
         let evidence = inert(&clause.evidence);
         format!("  {ADDED}{attribute}{ADDED:#}\n    {GUTTER}={GUTTER:#} {evidence}\n")
     });

@@ -6,7 +6,7 @@ use contracts_runtime::records::{self, Moment, Violation};
 use repair_model::evidence::{Failure, Run, violated};
 use repair_model::fault::{Breach, Symptom};
 use repair_model::findings::FaultKind;
-use repair_probe::wire::ENDLESS;
+use repair_probe::wire::{ENDLESS, law_in};
 use repair_syntax::panic_log::Panic;
 use repair_syntax::source::{FileId, Kind, Node, Program, SiteId, expr};
 
@@ -105,7 +105,9 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
             it.call.map(|call| program.node(call)).or(located)
         }
         Some(it) => Some(program.node(it.conjunct)),
-        None => located,
+        None => law_in(&panic.message)
+            .and_then(|it| named(program, it))
+            .or(located),
     };
     // A `const fn` that took no probes has no frame of its own.
     let function = |site: &SiteId| program[*site].function;
@@ -120,6 +122,21 @@ fn of_panic(program: &Program, run: &Run, panic: &Panic, stack: Vec<SiteId>) -> 
         stack: innermost.into_iter().chain(stack).collect(),
         breach,
     }
+}
+
+/// The function with `title`. For one that is derived, another method of a trait for its type.
+fn named<'a>(program: &'a Program, title: &str) -> Option<Node<'a>> {
+    let functions = || program.functions().map(|(_, it)| it);
+    let beside = || {
+        let (ty, _) = title.split_once("::")?;
+        functions().find(|it| {
+            it.owner
+                .iter()
+                .any(|it| it.of_trait.is_some() && it.ty.head() == ty)
+        })
+    };
+    let function = functions().find(|it| it.title() == title).or_else(beside)?;
+    Some(program.node(function.node))
 }
 
 /// Whether `node` is the call of a macro that declares the test of `run`.

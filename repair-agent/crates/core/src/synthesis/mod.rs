@@ -195,8 +195,11 @@ impl<'a> Synthesiser<'a> {
 
 /// Whether a fix in `home` may call `function`.
 fn is_usable(program: &Program, home: &Function, function: &Function) -> bool {
-    let is_special =
-        function.is_test || function.is_async || function.is_macro() || function.name == "drop";
+    let is_special = function.is_test
+        || function.is_hook
+        || function.is_async
+        || function.is_macro()
+        || function.name == "drop";
     // Another trait may not be in scope, and an operator is not called by its name.
     let trait_of = |it: &Function| it.owner.as_ref()?.of_trait.clone();
     let is_in_scope = trait_of(function)

@@ -113,12 +113,23 @@ impl Incident {
 
     /// Whether a panic with `message` is the same function finding the same clause false.
     pub fn is_told_by(&self, message: &str) -> bool {
+        self.is_stated_in(message, &self.opening())
+    }
+
+    /// Whether it is any method of the type finding the same invariant false. That of a sampled clause, or of a
+    /// check at entry, is seldom the method that broke it.
+    pub fn is_caused_by(&self, message: &str) -> bool {
+        let owner = &self.first.clause.function;
+        self.is_stated_in(message, &format!("invariant violated in `{owner}::"))
+    }
+
+    fn is_stated_in(&self, message: &str, opening: &str) -> bool {
         // A clause may span lines. It ends where the next key of the message begins.
         let is_key = |line: &str| KEYS.iter().any(|key| line.trim_start().starts_with(key));
         let Some((headline, rest)) = message.split_once("\n   clause: ") else {
             return false;
         };
-        headline.starts_with(&self.opening())
+        headline.starts_with(opening)
             && self.is_about(&rest.lines().take_while(|line| !is_key(line)).join(" "))
     }
 

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use repair_model::options::Settings;
 use repair_syntax::source::{Function, Program, Reach, Ty};
 
-use super::effects;
 use super::instances::{Bindings, Instances};
 use super::operation::{Operation, derived, operation};
 use super::shape::ValueShape;
+use super::{effects, laws};
 use crate::LibraryTarget;
 
 /// The traits whose methods are not called by name.
@@ -35,12 +35,19 @@ impl Api {
         let effects = effects::find(program);
         let public = program.functions().filter(|(_, function)| {
             let is_ours = function.module.first() == Some(&library.name);
-            is_ours && !function.is_test && function.reach == Reach::World
+            is_ours && (!function.is_test || function.is_law) && function.reach == Reach::World
         });
         let (mut operations, mut skipped) = (Vec::new(), Vec::new());
         for (id, function) in public {
             let refusal = refusal(function, effects.get(&id), settings);
-            for bindings in owners(instances, function) {
+            let owners = owners(instances, function);
+            if function.is_law && owners.is_empty() {
+                skipped.push((
+                    function.title(),
+                    "no public path leads to the law".to_owned(),
+                ));
+            }
+            for bindings in owners {
                 let callable = || operation(instances, function, bindings);
                 match refusal.clone().map_or_else(callable, Err) {
                     Ok(operation) => operations.push(operation),
@@ -55,6 +62,14 @@ impl Api {
                 && effects.keys().all(|&id| program[id].title() != destructor)
         };
         operations.extend(derived(instances).into_iter().filter(is_allowed));
+        // A law calls methods that have no operation, such as `hash`.
+        let is_harmless = |law: &Operation| {
+            let owner = law.title.split("::").next();
+            let mut of_traits = effects.keys().filter_map(|&id| program[id].owner.as_ref());
+            !of_traits.any(|it| it.of_trait.is_some() && Some(it.ty.head()) == owner)
+        };
+        let laws = laws::of(instances, &operations).into_iter();
+        operations.extend(laws.filter(is_allowed).filter(is_harmless));
         let code = |operation: &Operation| {
             let readers = operation.parameters.iter().map(ValueShape::reader).join("");
             (operation.call.clone(), readers)
@@ -66,7 +81,7 @@ impl Api {
         }
     }
 
-    /// How many operations there are.
+    /// How many functions it calls.
     pub fn size(&self) -> usize {
         self.titles().count()
     }
@@ -76,16 +91,33 @@ impl Api {
         &self.operations[position].title
     }
 
-    /// The titles of all operations, by position.
+    /// How many operations compile, as far as is known. That includes the laws.
+    pub(super) fn live(&self) -> usize {
+        self.operations.iter().filter(|it| it.compiles).count()
+    }
+
+    /// The round trips that may hold: each one's position, a name, and a function of that name that states it.
+    pub fn round_trips(&self) -> impl Iterator<Item = (usize, &str, &str)> {
+        self.operations
+            .iter()
+            .enumerate()
+            .filter_map(|(position, it)| {
+                let (name, text) = it.definition.as_ref()?;
+                Some((position, &**name, &**text))
+            })
+    }
+
+    /// The titles of the functions that it calls, by the position of their operations.
     pub fn titles(&self) -> impl Iterator<Item = (usize, &str)> {
         let all = self.operations.iter().enumerate();
-        all.filter_map(|(position, it)| it.compiles.then_some((position, &*it.title)))
+        let calls = all.filter(|(_, it)| it.compiles && !it.is_implicit());
+        calls.map(|(position, it)| (position, &*it.title))
     }
 
     /// Takes the operation at `position` out, for the compiler's `message`. It keeps its place.
     pub(super) fn refuse(&mut self, position: usize, message: &str) {
         let operation = &mut self.operations[position];
-        if std::mem::take(&mut operation.compiles) {
+        if std::mem::take(&mut operation.compiles) && !operation.is_implicit() {
             let reason = format!("the call does not compile: {message}");
             self.skipped.push((operation.title.clone(), reason));
         }

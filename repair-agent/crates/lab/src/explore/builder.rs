@@ -67,7 +67,7 @@ impl<'a> DriverBuilder<'a> {
             };
         };
         loop {
-            let (source, before) = (api.source(), api.size());
+            let (source, before) = (api.source(), api.live());
             let mut command = lab.build_command(targets, &[]);
             command.arg(lab.add_driver(&api.library, &source)?);
             let mut built = lab.run_build(command, texts, Mode::Woven)?;
@@ -75,7 +75,7 @@ impl<'a> DriverBuilder<'a> {
             if let Some(Ok(launch)) = built.sides.remove(&api.library.driver_name()) {
                 self.driver.replace(Some(Driver::keep(lab, launch)?));
             }
-            if !built.errors.is_empty() || [0, before].contains(&api.size()) {
+            if !built.errors.is_empty() || api.size() == 0 || api.live() == before {
                 return Ok(built.errors);
             }
         }

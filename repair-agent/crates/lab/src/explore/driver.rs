@@ -141,7 +141,7 @@ impl<'a> Driver<'a> {
         let fixed = fixed_orders(program, api, plan);
         let mut exploration = Exploration::default();
         if plan.is_tame {
-            exploration.tame = api.titles().map(|(position, _)| position).collect();
+            exploration.tame = (0..api.operations.len()).collect();
         }
         let start = Instant::now();
         let sites = program.sites().count().to_string();

@@ -53,7 +53,7 @@ fn reaching(program: &Program, is_marked: &dyn Fn(&str) -> bool) -> HashMap<Func
         }
     };
     let mut functions = Vec::from_iter(program.functions());
-    functions.retain(|(_, it)| !it.is_test && !program.is_in_build_tool(it));
+    functions.retain(|(_, it)| (!it.is_test || it.is_law) && !program.is_in_build_tool(it));
     let nodes = |function: &Function| program.node(function.body).descendants();
     let direct = functions
         .iter()

@@ -17,6 +17,8 @@ pub struct Exploration {
     pub calls: u64,
     /// The operations that got valid arguments at least once.
     pub called: BTreeSet<usize>,
+    /// The operations that failed at least once.
+    pub(super) failed: BTreeSet<usize>,
     /// The operations that get only small numbers.
     pub(super) tame: BTreeSet<usize>,
     /// Whether it stopped because it had long found nothing new.
@@ -39,7 +41,13 @@ impl Exploration {
         self.samples.extend(other.samples);
         self.calls += other.calls;
         self.called.extend(other.called);
+        self.failed.extend(other.failed);
         self
+    }
+
+    /// Whether the operation at `position` was called, and never failed.
+    pub fn always_returned(&self, position: usize) -> bool {
+        self.called.contains(&position) && !self.failed.contains(&position)
     }
 
     /// The failing sequences that are worth replaying, then the samples.
@@ -66,6 +74,7 @@ impl Exploration {
             ("tame", operation) => _ = self.tame.insert(operation.parse().ok()?),
             ("saturated", _) => self.is_saturated = true,
             ("called", operation) => _ = self.called.insert(operation.parse().ok()?),
+            ("failed", operation) => _ = self.failed.insert(operation.parse().ok()?),
             ("sample", steps) => self.samples.push(Vec::decode(steps)?),
             (_, rest) => {
                 let (steps, outcome) = rest.split_once('|')?;

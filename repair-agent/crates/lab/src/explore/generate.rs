@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use repair_model::compiler::Diagnostic;
 
-use super::Api;
 use super::operation::{Operation, ResultKind};
 use super::shape::{self, Access, ValueShape};
+use super::{Api, helpers};
 
 /// The lines in front of the first operation's.
 const HEAD_LINES: usize = 2;
@@ -16,8 +16,9 @@ impl Api {
     /// The driver. Each operation stands on a line of its own, so that an error's line tells which it is.
     pub(super) fn source(&self) -> String {
         let entries = self.operations.iter().map(entry).join("\n");
+        let helpers = helpers::named_in(&entries, &helpers::OF_LAWS).concat();
         format!(
-            "extern crate __repair; extern crate {};\nfn main() {{ __repair::drive(&[\n{entries}\n]) }}\n",
+            "extern crate __repair; extern crate {};\nfn main() {{ __repair::drive(&[\n{entries}\n]) }}\n{helpers}",
             self.library.name
         )
     }
@@ -55,9 +56,10 @@ fn entry(operation: &Operation) -> String {
     let path = |excuse| format!("__repair::Excuse::{excuse:?}");
     format!(
         "{{ fn call(a: &mut __repair::Arguments) -> Option<()> {{ {body} }} \
-         __repair::Operation {{ name: {:?}, subject: {subject}, is_observer: {}, excuses: &[{}], call }} }},",
-        operation.title.rsplit("::").next().unwrap_or_default(),
-        operation.is_observer(),
+         __repair::Operation {{ name: {:?}, subject: {subject}, is_observer: {}, is_law: {}, excuses: &[{}], call }} }},",
+        operation.name(),
+        operation.is_observer() && operation.law.is_none(),
+        operation.law.is_some(),
         operation.excuses.iter().map(path).join(", "),
     )
 }
@@ -67,9 +69,7 @@ fn body(operation: &Operation) -> String {
     let read = |(at, shape): (usize, &ValueShape)| format!("let mut x{at} = {};", shape.reader());
     let reads = parameters.clone().map(read).join(" ");
     let arguments = parameters.map(|(at, shape)| match shape {
-        ValueShape::Object(_, Access::Shared | Access::Mutable)
-            if at == 0 && operation.is_method =>
-        {
+        ValueShape::Object(_, Access::Shared | Access::Mutable) if at < operation.places => {
             format!("(*x{at})")
         }
         ValueShape::Object(_, Access::Shared) => format!("&*x{at}"),

@@ -4,16 +4,20 @@
 
 mod api;
 mod builder;
+mod conventions;
 mod corpus;
 mod driver;
 mod effects;
 mod exploration;
 mod generate;
+mod helpers;
 mod instances;
+mod laws;
 mod literals;
 mod operation;
 mod panics;
 mod reproducer;
+mod round_trips;
 mod seeds;
 mod shape;
 mod shaper;

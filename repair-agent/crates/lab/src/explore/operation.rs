@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 use repair_probe::Excuse;
+use repair_probe::wire::LAW;
 use repair_syntax::source::{Function, Reach, Receiver, Ty};
 
 use super::instances::{Bindings, Instances};
+use super::laws::Basis;
 use super::shape::{self, Access, ValueShape};
 use super::{panics, shaper};
 
@@ -29,12 +31,19 @@ pub(super) struct Operation {
     pub title: String,
     /// The call, with `$0`, `$1` and so on for its arguments.
     pub call: String,
-    /// Whether the call is written with a dot behind its first argument.
-    pub is_method: bool,
+    /// How many of its first arguments are written with no `&`, as the object before a dot is.
+    pub places: usize,
     /// Whether it runs a future.
     pub is_async: bool,
     pub parameters: Vec<ValueShape>,
+    /// The types of its parameters and of its result, if it calls a function.
+    pub inputs: Vec<Ty>,
+    pub output: Option<Ty>,
     pub result: ResultKind,
+    /// Set if it asserts a law.
+    pub law: Option<Basis>,
+    /// For a round trip: a name, and the function of that name that states it in the library.
+    pub definition: Option<(String, String)>,
     pub excuses: Vec<Excuse>,
     /// Whether its first argument has a `len`.
     pub has_length: bool,
@@ -58,6 +67,39 @@ pub(super) enum ResultKind {
 }
 
 impl Operation {
+    pub const EMPTY: Self = Self {
+        title: String::new(),
+        call: String::new(),
+        places: 0,
+        is_async: false,
+        parameters: Vec::new(),
+        inputs: Vec::new(),
+        output: None,
+        result: ResultKind::Nothing,
+        law: None,
+        definition: None,
+        excuses: Vec::new(),
+        has_length: false,
+        compiles: true,
+    };
+
+    /// The own name of its function.
+    pub fn name(&self) -> &str {
+        self.title.rsplit("::").next().unwrap_or_default()
+    }
+
+    /// Whether it asserts a law that the user did not state.
+    pub fn is_implicit(&self) -> bool {
+        self.law.as_ref().is_some_and(|it| *it != Basis::Stated)
+    }
+
+    /// Whether all that it takes is objects to read.
+    pub fn takes_only_objects(&self) -> bool {
+        let is_read =
+            |it: &ValueShape| matches!(it, ValueShape::Object(_, Access::Shared | Access::Copied));
+        self.parameters.iter().all(is_read)
+    }
+
     /// Whether it takes only `&self`, and makes no object.
     pub fn is_observer(&self) -> bool {
         matches!(self.parameters[..], [ValueShape::Object(_, Access::Shared)])
@@ -84,7 +126,7 @@ pub(super) fn operation(
         shaper::parameter(instances, ty, is_generic)
             .map_err(|ty| format!("no value of `{ty}` can be made"))
     };
-    let mut parameters = Vec::new();
+    let (mut parameters, mut inputs) = (Vec::new(), Vec::new());
     if let (Some(receiver), Some(ty)) = (function.receiver, &owner) {
         let receiver = match receiver {
             Receiver::Shared => Ty::new(&format!("&{ty}")),
@@ -92,10 +134,12 @@ pub(super) fn operation(
             Receiver::Owned => ty.clone(),
         };
         parameters.push(shape(&receiver, false)?);
+        inputs.push(receiver);
     }
     for ty in written.iter().filter(|_| !is_display) {
         let is_generic = ty.as_str().contains("impl ") || generics().any(|it| mentions(ty, it));
         parameters.push(shape(&concrete(ty), is_generic)?);
+        inputs.push(concrete(ty));
     }
 
     let unnamed = |name| format!("`{name}` cannot be named");
@@ -154,16 +198,26 @@ pub(super) fn operation(
     let lends = parameters.iter().any(is_lent);
     let is_len = |method: &Function| method.name == "len" && method.reach == Reach::World;
     let has_length = has_dot && owner.is_some_and(|ty| instances.program.methods(&ty).any(is_len));
+    let (call, result) = match result_kind(instances, &output, lends) {
+        ResultKind::Truth if function.is_law && !function.is_async => (
+            format!("assert!({call}, \"{LAW}{}`\")", function.title()),
+            ResultKind::Nothing,
+        ),
+        result => (call, result),
+    };
     Ok(Operation {
         title: function.title(),
         call,
-        is_method: has_dot,
+        places: has_dot.into(),
         is_async: function.is_async,
         parameters,
-        result: result_kind(instances, &output, lends),
+        inputs,
+        output: Some(output),
+        result,
+        law: function.is_law.then_some(Basis::Stated),
         excuses: panics::excuses(&function.docs),
         has_length,
-        compiles: true,
+        ..Operation::EMPTY
     })
 }
 
@@ -237,13 +291,10 @@ pub(super) fn derived(instances: Instances<'_>) -> Vec<Operation> {
             operations.push(Operation {
                 title: format!("{}::{name}", ty.head()),
                 call,
-                is_method: !parameters.is_empty(),
-                is_async: false,
+                places: parameters.len(),
                 parameters,
                 result: ResultKind::Object(ty.head().to_owned(), None),
-                excuses: Vec::new(),
-                has_length: false,
-                compiles: true,
+                ..Operation::EMPTY
             });
         }
     }

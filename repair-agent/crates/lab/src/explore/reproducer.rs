@@ -10,24 +10,11 @@ use repair_model::generated::Sequence;
 use repair_probe::wire::{Step, Token};
 use repair_syntax::source::expr;
 
-use super::Api;
 use super::generate::MOST_ITEMS;
-use super::operation::{FINISH, ResultKind};
+use super::operation::ResultKind;
 use super::shape::{self, Access, ValueShape};
+use super::{Api, helpers};
 use crate::{Lab, LibraryTarget};
-
-/// What a test with an `async` call needs. It stands in the file, as the package may have no runtime.
-const EXECUTOR: &str = "\
-fn block_on<F: std::future::Future>(future: F) -> F::Output {
-    let mut future = std::pin::pin!(future);
-    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
-    loop {
-        if let std::task::Poll::Ready(output) = future.as_mut().poll(&mut context) {
-            return output;
-        }
-    }
-}
-";
 
 impl Api {
     /// A whole file for `tests/`, with one test for each name and sequence.
@@ -57,14 +44,13 @@ impl Api {
 
     fn with_imports(&self, tests: &str) -> String {
         let (tests, imports) = self.shortened(tests);
-        let executor = tests
-            .contains(&format!("{FINISH}("))
-            .then(|| EXECUTOR.to_owned());
+        let all = [&helpers::OF_LAWS[..], &[helpers::EXECUTOR]].concat();
+        let helpers = helpers::named_in(&tests, &all).into_iter().map_into();
         let LibraryTarget { name, is_2015, .. } = &self.library;
         let declaration = is_2015.then(|| format!("extern crate {name};\n"));
         let imports = (!imports.is_empty())
             .then(|| imports.iter().map(|path| format!("use {path};\n")).join(""));
-        chain!(declaration, imports, [tests], executor).join("\n")
+        chain!(declaration, imports, [tests], helpers).join("\n")
     }
 
     /// The steps that lead to the last of `steps`, on one line.
@@ -108,7 +94,7 @@ impl Api {
                 let mut name = |id, access| {
                     *uses.entry(id).or_default() |= access == Access::Mutable;
                     let sign = match access {
-                        _ if position == 0 && operation.is_method => "",
+                        _ if position < operation.places => "",
                         Access::Shared => "&",
                         Access::Mutable => "&mut ",
                         Access::Moved | Access::Copied => "",

@@ -67,7 +67,7 @@ impl<'a> SeedReader<'a> {
                 _ => first.text().contains(owner) || operation.call.starts_with('<'),
             };
             let has_arity = operation.parameters.len() == arguments.len();
-            operation.compiles && own == name && is_owner && has_arity
+            operation.compiles && !operation.is_implicit() && own == name && is_owner && has_arity
         };
         let position = self.api.operations.iter().position(fits)?;
         let operation = &self.api.operations[position];

@@ -40,6 +40,8 @@ pub enum Attribute {
     Precondition,
     /// `#[ensure]`.
     Postcondition,
+    /// A function with `#[law]`.
+    Law,
 }
 
 /// One proposed attribute.
@@ -47,11 +49,11 @@ pub enum Attribute {
 pub struct Clause {
     /// Which attribute.
     pub kind: Attribute,
-    /// The function or impl that it goes on.
+    /// The function or impl that it goes on. For a law, the file that it is added to.
     pub node: NodeId,
     /// The name of that function or type.
     pub item: String,
-    /// Empty for a query, and for the bare `#[invariant]` of a further impl.
+    /// Empty for a query, and for the bare `#[invariant]` of a further impl. For a law, its function.
     pub condition: String,
     /// What speaks for it, as a phrase.
     pub evidence: String,
@@ -110,6 +112,12 @@ pub fn infer(program: &Program, subjects: &Subjects, calls: &Calls) -> Vec<Claus
 }
 
 impl Clause {
+    /// The law `name`, which `function` states, for the end of the crate's `root`.
+    pub fn law(root: NodeId, name: &str, function: &str) -> Self {
+        let evidence = "held in every generated call".to_owned();
+        Self::new(Attribute::Law, root, name, function, evidence)
+    }
+
     /// The name of its attribute.
     pub fn name(&self) -> &'static str {
         match self.kind {
@@ -117,12 +125,14 @@ impl Clause {
             Attribute::Query => "query",
             Attribute::Precondition => "require",
             Attribute::Postcondition => "ensure",
+            Attribute::Law => "law",
         }
     }
 
     /// Its whole attribute, under `name`.
     pub fn attribute(&self, name: &str) -> String {
         match self.condition.as_str() {
+            function if self.kind == Attribute::Law => format!("#[{name}]\n{function}"),
             "" => format!("#[{name}]"),
             condition => format!("#[{name}({condition})]"),
         }

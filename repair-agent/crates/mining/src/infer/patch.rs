@@ -6,7 +6,7 @@ use itertools::Itertools;
 use repair_model::compiler::Texts;
 use repair_model::findings::Change;
 use repair_syntax::source::imports::{self, import_edit};
-use repair_syntax::source::layout::{insert_line, keyword};
+use repair_syntax::source::layout::{insert_line, keyword, newline};
 use repair_syntax::source::{Edit, FileId, Kind, Node, Program, apply};
 
 use super::{Attribute, Clause, ProposedClause};
@@ -33,6 +33,13 @@ impl<'a> ContractPatch<'a> {
         let informed = informative.map(|it| it.node).collect_vec();
         let mut written = clauses.iter().enumerate().collect_vec();
         written.retain(|(_, it)| it.condition != "true" || !informed.contains(&it.node));
+        for (position, law) in written.extract_if(.., |(_, it)| it.kind == Attribute::Law) {
+            let text = &program[law.node.file].text;
+            let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
+            let item = format!("{gap}{}\n", law.attribute("contracts_runtime::law"));
+            let edit = Edit::insert(text.len(), item.replace('\n', newline(text)));
+            add(law.node.file, edit, Some(position));
+        }
         let module = |clause: &Clause| {
             let mut around = program.node(clause.node).ancestors();
             around
@@ -89,7 +96,10 @@ impl<'a> ContractPatch<'a> {
             ProposedClause {
                 clause: clause.clone(),
                 path: node.file.path.clone(),
-                line: node.file.line_of(keyword(node)),
+                line: node.file.line_of(match clause.kind {
+                    Attribute::Law => node.file.text.len(),
+                    _ => keyword(node),
+                }),
             }
         };
         let informative = self.clauses.iter().filter(|it| it.is_informative());
@@ -126,6 +136,7 @@ impl<'a> ContractPatch<'a> {
         let nodes = || self.clauses.iter().map(|clause| clause.node);
         let on = |node: Node<'_>| nodes().positions(|id| id == node.id()).collect_vec();
         let around = file.covering(&(offset..offset)).ancestors();
+        let around = around.filter(|it| it.kind() != Kind::File);
         around.map(on).find(|it| !it.is_empty()).unwrap_or_default()
     }
 }

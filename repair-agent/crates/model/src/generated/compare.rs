@@ -153,6 +153,9 @@ impl BaselineOutcomes {
                 }
                 // The original's other faults are not this patch's doing, once the two runs have parted.
                 Some(signature) if self.knows(&signature) && have_parted => {}
+                // Nor does a law count that the original breaks.
+                Some(signature)
+                    if self.knows(&signature) && failure.and_then(Crash::law).is_some() => {}
                 Some(_) if failed_here => comparison.open.push(difference(step)),
                 Some(_) => comparison.broken.push(difference(step)),
                 None if failed_before && !after.is_empty() && last_crash.is_none() => {
@@ -253,6 +256,8 @@ fn crash(outcome: &CallOutcome) -> Option<&Crash> {
 mod tests {
     use super::*;
 
+    const BROKEN_LAW: &str = "law violated in `f`";
+
     /// `!name` is a panic, `?name` one that the docs excuse, and any other word a result.
     fn outcomes(text: &str) -> Vec<Vec<CallOutcome>> {
         let crash = |message: &str, doc_status| {
@@ -263,6 +268,7 @@ mod tests {
             })
         };
         let outcome = |word: &str| match word.split_at(1) {
+            ("!", "law") => crash(BROKEN_LAW, PanicDocStatus::Undocumented),
             ("!", name) => crash(name, PanicDocStatus::Undocumented),
             ("?", name) => crash(name, PanicDocStatus::Excused),
             _ => CallOutcome::Returned(word.into()),
@@ -303,6 +309,14 @@ mod tests {
             let counts = [it.changed.len(), it.broken.len(), it.open.len()];
             assert_eq!(counts, expected, "{before} → {after}");
         }
+    }
+
+    #[test]
+    fn a_law_refutes_a_patch_only_if_the_original_keeps_it() {
+        let mut baseline = baseline("a b", "a b");
+        assert_eq!(compared(&baseline, "a !law").broken.len(), 1);
+        (baseline.known).insert(Signature::new(&Program::default(), BROKEN_LAW, None));
+        assert_eq!(compared(&baseline, "a !law").broken.len(), 0);
     }
 
     #[test]

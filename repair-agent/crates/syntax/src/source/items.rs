@@ -67,7 +67,11 @@ pub struct Function {
     pub is_unsafe: bool,
     /// Whether it is marked `#[query]`.
     pub is_query: bool,
-    /// Whether it is a test, or only compiled for tests.
+    /// Whether it is marked `#[repair]`.
+    pub is_hook: bool,
+    /// Whether it is marked `#[law]`.
+    pub is_law: bool,
+    /// Whether it is a test or a law, or only compiled for tests. No fix edits those.
     pub is_test: bool,
     /// How it is written.
     pub form: Form,
@@ -233,6 +237,7 @@ impl Function {
                 _ => (None, resolve(&typed.ty)),
             }),
         });
+        let has = |name| attributes.iter().any(|it| name_of(it) == name);
         Self {
             node,
             body,
@@ -257,8 +262,10 @@ impl Function {
             is_const: signature.constness.is_some(),
             is_async: signature.asyncness.is_some(),
             is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
-            is_query: attributes.iter().any(|it| name_of(it) == "query"),
-            is_test: context.is_test || mark_test_code(attributes),
+            is_query: has("query"),
+            is_hook: has("repair"),
+            is_law: has("law"),
+            is_test: context.is_test || has("law") || mark_test_code(attributes),
             form: match signature.ident.span().source_text() {
                 Some(written) if written.starts_with('$') => Form::MadeUp,
                 _ => Form::Plain,
