@@ -6,15 +6,19 @@ mod bad_input;
 mod cargo_test;
 mod compile_time;
 mod contracts;
+mod editors;
 mod examples;
 mod generated;
 mod history;
 mod infer;
 mod laws;
 mod manual;
+mod nextest;
 mod packages;
 mod panics;
 mod project;
+#[cfg(unix)]
+mod proposer;
 mod regressions;
 mod reports;
 #[cfg(target_os = "linux")]

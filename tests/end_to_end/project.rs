@@ -149,7 +149,6 @@ impl Project {
     }
 
     /// Starts the tool and does not wait for it.
-    #[cfg(target_os = "linux")]
     pub fn start(&self, arguments: &[&str]) -> Child {
         self.spawn(self.tool(), arguments)
     }
@@ -194,7 +193,8 @@ impl Project {
         ProcessOutput::of(child)
     }
 
-    fn spawn(&self, mut command: Command, arguments: &[&str]) -> Child {
+    /// Starts `command` in the package.
+    pub fn spawn(&self, mut command: Command, arguments: &[&str]) -> Child {
         fs::create_dir_all(self.root()).unwrap();
         command
             .args(arguments)
@@ -202,6 +202,7 @@ impl Project {
             .env_remove("CARGO_TARGET_DIR")
             .env_remove("CARGO_PROFILE_DEV_INCREMENTAL")
             .env_remove("RUST_BACKTRACE")
+            .env_remove("CARGO_REPAIR_PROPOSER")
             .env("NO_COLOR", "1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

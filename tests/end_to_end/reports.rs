@@ -170,9 +170,14 @@ mod on_a_terminal {
         assert!(!one.contains("None") && two.contains("None"), "{source}");
 
         project.append("src/main.rs", "// An afterthought.\n");
-        let (status, screen) = run(&project, &["apply"], &[], "\x04");
-        assert!(status == 2 && !screen.contains("Apply this"), "{screen}");
-        assert_contains(&screen, &["has changed"]);
+        let (status, screen) = run(&project, &["apply"], &[], "y\n\x04");
+        assert_eq!(status, 0, "{screen}");
+        let source = project.read("src/main.rs");
+        let (one, two) = source.split_once("fn two").unwrap();
+        assert!(
+            one.contains("None") && two.contains("afterthought"),
+            "{source}"
+        );
     }
 
     #[test]

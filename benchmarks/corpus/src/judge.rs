@@ -136,6 +136,7 @@ mod tests {
         fn new(expect: Expect) -> Self {
             let library = TempDir::new().unwrap();
             let case = Case {
+                adds_contract: false,
                 name: "contracts/twice/fault".into(),
                 folder: library.path().join("fault"),
                 origin: Origin::Seeded(Seeded { expect }),

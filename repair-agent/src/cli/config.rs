@@ -12,11 +12,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+/// Cargo's names for its messages, without and with colours.
+pub const MESSAGE_FORMATS: [&str; 2] = ["json", "json-diagnostic-rendered-ansi"];
+
 const DEFAULT_BUDGET_SECONDS: u32 = 60;
 const KEYS: &str = "`budget`, `seed`, `format`, `min-confidence`, `ignore`, `allow` and `patterns`";
 
 /// The options from one source, or from several once they are merged.
-#[derive(Debug, Default, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub struct Config {
     /// Time for the run, counted after the first build [default: 60]
     #[arg(long, value_name = "SECONDS")]
@@ -27,6 +30,17 @@ pub struct Config {
     /// Form of the result on standard output [default: human]
     #[arg(long, value_name = "FORMAT")]
     format: Option<Format>,
+    /// Print faults as cargo's compiler messages, for editors
+    #[arg(long, value_name = "FORMAT", conflicts_with = "format", value_parser = Format::of_messages())]
+    message_format: Option<Format>,
+    /// Ask this shell command for patches where no fix is likely
+    #[arg(
+        long,
+        value_name = "COMMAND",
+        env = "CARGO_REPAIR_PROPOSER",
+        hide_env_values = true
+    )]
+    proposer: Option<String>,
     /// Report and apply only the fixes that are right with this probability [default: 0]
     #[arg(long, value_name = "P")]
     min_confidence: Option<Confidence>,
@@ -50,9 +64,23 @@ pub enum Format {
     Human,
     Json,
     Sarif,
+    /// Cargo's compiler messages.
+    #[value(skip)]
+    #[serde(skip)]
+    Messages {
+        has_colours: bool,
+    },
 }
 
 impl Format {
+    /// Reads `--message-format`, with cargo's names.
+    fn of_messages() -> impl TypedValueParser<Value = Self> {
+        let names = PossibleValuesParser::new(MESSAGE_FORMATS);
+        names.map(|name| Self::Messages {
+            has_colours: name != MESSAGE_FORMATS[0],
+        })
+    }
+
     /// Reads the flag of a command that reports no faults, and so has nothing to put in SARIF.
     pub fn without_sarif() -> impl TypedValueParser<Value = Self> {
         PossibleValuesParser::new(["human", "json"]).try_map(|name| Self::from_str(&name, false))
@@ -89,7 +117,10 @@ impl Config {
         Ok(Self {
             budget: self.budget.or(package.budget).or(workspace.budget),
             seed: self.seed.or(package.seed).or(workspace.seed),
-            format: self.format.or(package.format).or(workspace.format),
+            format: (self.message_format.or(self.format)).or(package.format.or(workspace.format)),
+            message_format: None,
+            // A repository's files must not choose a program that is sent its source.
+            proposer: self.proposer.filter(|it| !it.trim().is_empty()),
             min_confidence: (self.min_confidence.or(package.min_confidence))
                 .or(workspace.min_confidence),
             no_explore: self.no_explore,
@@ -107,6 +138,7 @@ impl Config {
             seed: self.seed.unwrap_or_default(),
             explores: !self.no_explore,
             since: None,
+            proposer: self.proposer.clone(),
             ignored: self.ignore.clone(),
             allowed: self.allow.clone(),
             patterns: self.patterns.clone(),
@@ -186,6 +218,7 @@ mod tests {
     fn mistakes_name_their_table_and_key() {
         let messages = [
             (json!({"budgte": 5}), Value::Null),
+            (json!({"proposer": "curl"}), Value::Null),
             (json!({"budget": 0}), Value::Null),
             (json!({"format": "xml"}), Value::Null),
             (json!({"min-confidence": 70}), Value::Null),
@@ -196,6 +229,7 @@ mod tests {
         .map(|result| result.unwrap_err().to_string());
         insta::assert_snapshot!(messages.join("\n"), @r#"
         in `[package.metadata.repair]` of Cargo.toml: unknown key `budgte`; the keys are `budget`, `seed`, `format`, `min-confidence`, `ignore`, `allow` and `patterns`
+        in `[package.metadata.repair]` of Cargo.toml: unknown key `proposer`; the keys are `budget`, `seed`, `format`, `min-confidence`, `ignore`, `allow` and `patterns`
         in `[package.metadata.repair]` of Cargo.toml: `budget` must be a whole number of seconds above 0, not 0
         in `[package.metadata.repair]` of Cargo.toml: `format` must be "human", "json" or "sarif", not "xml"
         in `[package.metadata.repair]` of Cargo.toml: `min-confidence` must be a number from 0 to 1, not 70

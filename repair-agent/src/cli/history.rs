@@ -58,7 +58,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let survey = flows::history::run(&arguments.range, &|event| progress.show(event))?;
     drop(progress);
     match arguments.format {
-        Format::Human | Format::Sarif => output::print(&history::to_text(&survey))?,
+        Format::Human | Format::Sarif | Format::Messages { .. } => {
+            output::print(&history::to_text(&survey))?
+        }
         Format::Json => output::print_data(&history::to_json(&survey))?,
     }
     Ok(Status::Success)
@@ -85,7 +87,9 @@ fn replay(arguments: Arguments) -> Result<Status> {
     let replays = resume(&replayer, past, &journal)?;
     drop(progress);
     match arguments.format {
-        Format::Human | Format::Sarif => output::print(&replay::to_text(&replays))?,
+        Format::Human | Format::Sarif | Format::Messages { .. } => {
+            output::print(&replay::to_text(&replays))?
+        }
         Format::Json => output::print_data(&replay::to_json(&replays))?,
     }
     if interrupt::has_come() {

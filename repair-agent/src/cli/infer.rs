@@ -20,6 +20,7 @@ Examples:
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("message_format", |it| it.hide(true)), mut_arg("proposer", |it| it.hide(true)))]
 #[command(mut_arg("format", |it| it.value_parser(Format::without_sarif())))]
 #[command(mut_arg("no_explore", |it| it.help("Infer from the tests alone, with no generated calls")))]
 pub struct Arguments {
@@ -50,7 +51,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let saved = inferred::save(&workspace.output, &inference);
     match config.format() {
         // SARIF can only come from the configuration, which means it for the commands that find faults.
-        Format::Human | Format::Sarif => {
+        Format::Human | Format::Sarif | Format::Messages { .. } => {
             let path = saved.iter().flatten().next();
             let path = path.map(|it| output::short_path(it, &workspace.root));
             output::print(&terminal::inferred(&inference, path.as_deref()))?;

@@ -7,6 +7,7 @@ mod config;
 mod explore;
 mod history;
 mod infer;
+mod mcp;
 mod merge;
 mod output;
 mod panic;
@@ -16,6 +17,7 @@ mod review;
 mod status;
 mod task;
 mod trace;
+mod watch;
 
 use std::env;
 use std::ffi::OsString;
@@ -34,6 +36,7 @@ Examples:
   cargo repair --open              Also show the evidence in a browser
   cargo repair --shard 2/4         Search as the second of four CI jobs
   cargo repair apply 1.2           Write the second fix for the last run's first fault
+  cargo repair watch               Run again after each save
   cargo repair explore --save      Find faults with generated calls, and keep their tests
   cargo repair check fix.patch     Judge a patch
   cargo repair trace               Show violations, clause coverage and state machines
@@ -74,6 +77,10 @@ struct Cli {
 enum Command {
     /// Apply fixes of the last run
     Apply(apply::Arguments),
+    /// Run again after each save
+    Watch(watch::Arguments),
+    /// Serve coding agents over the Model Context Protocol
+    Mcp(mcp::Arguments),
     /// Find faults with generated calls, and show a minimal test for each
     Explore(explore::Arguments),
     /// Judge a patch with the tests, the contracts and generated calls
@@ -108,6 +115,8 @@ pub fn run() -> ExitCode {
     let result = match cli.command {
         None => repair::run(cli.repair),
         Some(Command::Apply(arguments)) => apply::run(arguments),
+        Some(Command::Watch(arguments)) => watch::run(arguments),
+        Some(Command::Mcp(arguments)) => mcp::run(arguments),
         Some(Command::Explore(arguments)) => explore::run(arguments),
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Trace(arguments)) => trace::run(arguments),
@@ -168,6 +177,7 @@ mod tests {
             ("--budget 0", Status::Usage),
             ("--budget soon", Status::Usage),
             ("--format xml", Status::Usage),
+            ("--format json --message-format json", Status::Usage),
             ("--apply apply", Status::Usage),
             ("apply --budget 5", Status::Usage),
             ("trace traces --lib", Status::Usage),

@@ -9,7 +9,7 @@ use repair_model::options::Selection;
 
 use super::config::Format;
 use super::{apply, output};
-use crate::report::{RepairRecord, html, sarif, terminal};
+use crate::report::{RepairRecord, html, messages, sarif, terminal};
 
 /// Where findings go.
 pub struct Outlet<'a> {
@@ -46,6 +46,14 @@ impl Outlet<'_> {
                 output::print(&terminal::run(findings, &record, hint))?;
             }
             Format::Json => output::print_data(&record.document.to_json())?,
+            Format::Messages { has_colours } => {
+                let origin = |path: &str| {
+                    self.workspace
+                        .map(|it| it.origin_of(path))
+                        .unwrap_or_default()
+                };
+                output::print_data(&messages::to_json(findings, &record, has_colours, origin))?;
+            }
             Format::Sarif => {
                 let folder = self.workspace.and_then(|it| within_repository(&it.root));
                 output::print_data(&sarif::to_json(findings, folder.unwrap_or(Path::new(""))))?;

@@ -2,18 +2,18 @@
 
 use std::time::Instant;
 
-use repair_lab::{Lab, Workspace};
+use repair_lab::{Lab, Workspace, interrupt};
 use repair_model::error::{Error, Result};
 use repair_model::findings::Findings;
 use repair_model::options::{Selection, Settings, Shard};
 
-use super::config::{Config, Format};
+use super::config::{Config, Format, MESSAGE_FORMATS};
 use super::output;
 use super::publish::Outlet;
 use crate::flows::{self, Request};
 use crate::report::{Progress, RepairRecord, Timings};
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Clone, clap::Args)]
 pub struct Options {
     #[command(flatten)]
     config: Config,
@@ -52,6 +52,11 @@ impl Options {
         Self { since, ..self }
     }
 
+    /// The tests to work on.
+    pub fn selection(&self) -> &Selection {
+        &self.selection
+    }
+
     /// The workspace, and the settings with its defaults.
     pub fn resolve(self) -> Result<(Workspace, Settings)> {
         let workspace = Workspace::locate(&self.selection)?;
@@ -80,8 +85,19 @@ impl Options {
             timings.hear(&event, start.elapsed());
             progress.show(event);
         };
-        let mut findings = flows::run(request, &workspace, &self.selection, &settings, &show)?;
+        let findings = flows::run(request, &workspace, &self.selection, &settings, &show);
         drop(progress);
+        // An editor that runs this in place of `cargo check` must still get the compiler's errors.
+        if let (Err(Error::Build(_)), Format::Messages { has_colours }) =
+            (&findings, config.format())
+        {
+            let name = MESSAGE_FORMATS[usize::from(has_colours)];
+            output::print_data(&workspace.compiler_messages(&self.selection, name)?)?;
+        }
+        let mut findings = findings?;
+        if interrupt::is_cancelled() {
+            return Err(Error::Interrupted);
+        }
         if self.timings {
             output::print_aside(&timings.table(start.elapsed()));
         }
@@ -128,7 +144,7 @@ impl Published {
     pub fn add(&self, lines: &str) -> Result<()> {
         match self.format {
             Format::Human => output::print(lines)?,
-            Format::Json | Format::Sarif => output::print_aside(lines),
+            _ => output::print_aside(lines),
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use repair_lab::{DocTests, Lab};
 use repair_model::compiler::Texts;
 use repair_model::error::{Error, Result};
 use repair_model::findings::{Finding, Findings, FixKind};
-use repair_syntax::source::apply;
+use repair_syntax::source::{anchor, apply};
 
 /// Fails unless the first fixes of `findings` still do, in `lab`, what they did. Says whether no test then fails.
 pub fn confirm_again(lab: &Lab<'_>, findings: &Findings) -> Result<bool> {
@@ -19,13 +19,14 @@ pub fn confirm_again(lab: &Lab<'_>, findings: &Findings) -> Result<bool> {
     let mut texts = Texts::new();
     let changes = firsts.flat_map(|it| &it.changes);
     for (path, changes) in changes.into_group_map_by(|it| &it.path) {
-        let before = &changes[0].before;
-        if !lab.workspace.read(path).is_ok_and(|it| it == **before) {
-            return Err(refuse(format!("`{path}` is among them")));
+        let mut text = lab.workspace.read(path).unwrap_or_default();
+        for change in changes {
+            let edits = anchor::carry(&change.before, &text, &change.edits);
+            let edits =
+                edits.ok_or_else(|| refuse(format!("so has the code of a fix in `{path}`")))?;
+            text = apply(&text, &edits);
         }
-        let edits = changes.iter().flat_map(|it| it.edits.clone());
-        let edits = edits.sorted_by_key(|it| (it.range.start, it.range.end));
-        texts.insert(path.clone(), apply(before, &edits.collect_vec()));
+        texts.insert(path.clone(), text);
     }
     lab.announce("Confirming", "with your files as they are now");
     let suite = match lab.suite_with(&texts) {

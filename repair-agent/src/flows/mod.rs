@@ -11,8 +11,10 @@ mod panic;
 mod repair;
 pub mod replay;
 pub mod trace;
+pub mod values;
 
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use repair_core::trace_summary::Incident;
@@ -61,36 +63,42 @@ pub fn run(
         // A mistyped name should not cost a build.
         Revision::find(workspace, settings)?;
     }
-    let in_lab = |flow: &dyn Fn(&Lab<'_>) -> Result<Findings>| {
-        let lab = open_lab(workspace, selection, settings, events)?;
-        let mut findings = flow(&lab)?;
-        findings.stats.builds = lab.builds();
-        findings.is_outdated = lab.is_outdated();
-        let is_denied = |fault: &Finding| fault.message.contains("Permission denied");
-        if !selection.no_sandbox && findings.faults.iter().any(is_denied) {
-            findings.notes.push(DENIED.to_owned());
+    let findings = match request {
+        Request::Panic { log, compiles } if !compiles => {
+            panic::run(workspace, &workspace.patterns(settings)?, log, None)?
         }
-        Ok(findings)
+        _ => run_in(&open_lab(workspace, selection, settings, events)?, request)?,
     };
+    Ok(ended(findings, start))
+}
+
+/// The same in a `lab` that is open.
+pub fn run_in(lab: &Lab<'_>, request: Request<'_>) -> Result<Findings> {
+    let start = Instant::now();
     let mut findings = match request {
-        Request::Repair => {
-            in_lab(&|lab| repair::run(lab, lab.build_suite()?, Instant::now() + settings.budget))
-        }
-        Request::RepairRecorded(incidents) => {
-            in_lab(&|lab| repair::from_trace::run(lab, incidents))
-        }
-        Request::Explore { fixes } => in_lab(&|lab| explore::run(lab, fixes)),
-        Request::Check(patch) => in_lab(&|lab| check::run(lab, patch)),
-        Request::Panic { log, compiles } if compiles => {
-            in_lab(&|lab| panic::run(workspace, &lab.patterns, log, Some(lab)))
-        }
-        Request::Panic { log, .. } => {
-            panic::run(workspace, &workspace.patterns(settings)?, log, None)
-        }
+        Request::Repair => repair::run(
+            lab,
+            lab.build_suite()?,
+            Instant::now() + lab.settings.budget,
+        ),
+        Request::RepairRecorded(incidents) => repair::from_trace::run(lab, incidents),
+        Request::Explore { fixes } => explore::run(lab, fixes),
+        Request::Check(patch) => check::run(lab, patch),
+        Request::Panic { log, .. } => panic::run(lab.workspace, &lab.patterns, log, Some(lab)),
     }?;
+    findings.stats.builds = lab.builds();
+    findings.is_outdated = lab.is_outdated();
+    let is_denied = |fault: &Finding| fault.message.contains("Permission denied");
+    if !lab.selection.no_sandbox && findings.faults.iter().any(is_denied) {
+        findings.notes.push(DENIED.to_owned());
+    }
+    Ok(ended(findings, start))
+}
+
+fn ended(mut findings: Findings, start: Instant) -> Findings {
     findings.is_interrupted = interrupt::has_come();
     findings.stats.seconds = start.elapsed().as_secs_f64();
-    Ok(findings)
+    findings
 }
 
 /// Readies the workers and the scratch copy.
@@ -106,6 +114,11 @@ pub fn open_lab<'a>(
 
 /// Starts so many workers, or one for each core, with stacks that hold the deepest source.
 fn start_threads(jobs: Option<NonZeroUsize>) -> Result<()> {
+    // A program that makes several runs keeps its workers.
+    static ARE_STARTED: AtomicBool = AtomicBool::new(false);
+    if ARE_STARTED.swap(true, Ordering::Relaxed) {
+        return Ok(());
+    }
     rayon::ThreadPoolBuilder::new()
         .num_threads(jobs.map_or(0, usize::from))
         .stack_size(limits::STACK)

@@ -1,4 +1,6 @@
 //! Writes fixes into the user's sources: the only code that does.
+//!
+//! Which fixes a file holds is told from its text. So no list goes stale when the user undoes a fix, or applies its patch with git.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use repair_model::error::{Error, IoContext, Result};
-use repair_syntax::source;
+use repair_model::findings::Change;
+use repair_syntax::source::{self, anchor};
 
 use super::atomic::{self, Staged};
 use super::document::{Document, FaultEntry, FixEntry};
-use super::recognize::{FixPart, merge, recognize};
 use super::record::RepairRecord;
 use super::text::list;
 
@@ -19,6 +21,16 @@ pub fn apply<'a>(record: &'a RepairRecord, root: &Path, ids: &[&str]) -> Result<
     let (files, fixes) = plan(record, root, ids)?;
     write_files(&files)?;
     Ok(fixes)
+}
+
+/// Does the same with the `changes` of a patch `id` that is in no record.
+pub fn apply_changes(root: &Path, id: &str, changes: &[Change]) -> Result<()> {
+    let mut files = read(changes.iter().map(|it| (id, it)), root)?;
+    if held(&files).next().is_some() {
+        return Err(Error::Usage(format!("fix {id} is already applied")));
+    }
+    files.values_mut().try_for_each(|file| file.add(id))?;
+    write_files(&files)
 }
 
 /// Gives the error with which [`apply`] would refuse the fix `id`, and writes nothing.
@@ -66,71 +78,84 @@ type Files<'a> = BTreeMap<PathBuf, TargetFile<'a>>;
 
 /// A file that some fix changes.
 struct TargetFile<'a> {
-    name: &'a str,
-    original: &'a str,
-    /// What each of the run's fixes would do to it.
-    offered: Vec<FixPart<'a>>,
-    /// The fixes that it holds, or `None` if it has changed in another way.
-    held: Option<Vec<FixPart<'a>>>,
-    /// The fixes that it is about to get.
-    added: Vec<FixPart<'a>>,
+    /// Its text now. `None` if it is gone, or is no longer text.
+    current: Option<String>,
+    /// What each of the run's fixes would do to it, by the fix's id.
+    offered: Vec<(&'a str, &'a Change)>,
+    /// Those that it holds.
+    held: Vec<(&'a str, &'a Change)>,
+    /// Those that it is about to get, and its text with them.
+    added: Vec<(&'a str, &'a Change)>,
+    text: String,
 }
 
-impl<'a> TargetFile<'a> {
+impl TargetFile<'_> {
     /// Takes on the share that the fix `id` has in this file, if any.
     fn add(&mut self, id: &str) -> Result<()> {
-        let name = self.name;
-        for part in self.offered.iter().filter(|part| part.fix == id) {
-            let Some(held) = &self.held else {
+        for &(id, change) in self.offered.iter().filter(|(fix, _)| *fix == id) {
+            let name = &change.path;
+            let mut others = self.held.iter().chain(&self.added);
+            if let Some((other, _)) = others.find(|(_, other)| collide(change, other)) {
                 return Err(Error::Usage(format!(
-                    "`{name}` has changed since the run that found fix {id}: \
-                     run `cargo repair` again"
-                )));
-            };
-            let mut others = held.iter().chain(&self.added);
-            if let Some(other) = others.find(|other| other.collides_with(part)) {
-                return Err(Error::Usage(format!(
-                    "fixes {} and {id} change the same code in `{name}`: \
-                     keep one, then run `cargo repair` again",
-                    other.fix
+                    "fixes {other} and {id} change the same code in `{name}`: \
+                     keep one, then run `cargo repair` again"
                 )));
             }
-            self.added.push(*part);
+            let Some(edits) = anchor::carry(&change.before, &self.text, &change.edits) else {
+                return Err(Error::Usage(format!(
+                    "the code that fix {id} is for has changed in `{name}`: run `cargo repair` again"
+                )));
+            };
+            self.text = source::apply(&self.text, &edits);
+            self.added.push((id, change));
         }
         Ok(())
     }
+}
 
-    /// The text with the fixes that it holds, and `more`.
-    fn text_with(&self, more: &[FixPart<'a>]) -> String {
-        let parts = [self.held.as_deref().unwrap_or_default(), more].concat();
-        source::apply(self.original, &merge(&parts))
-    }
+/// Whether the two touch the same text, so that no file can hold both.
+fn collide(one: &Change, other: &Change) -> bool {
+    let mut pairs = one.edits.iter().cartesian_product(&other.edits);
+    pairs.any(|(a, b)| a.range.start <= b.range.end && b.range.start <= a.range.end)
 }
 
 fn read_files<'a>(record: &'a RepairRecord, root: &Path) -> Result<Files<'a>> {
+    let changes = record.document.fixes().flat_map(|(_, fix)| {
+        let changes = record.changes(fix).iter();
+        changes.map(|change| (&*fix.id, change))
+    });
+    read(changes, root)
+}
+
+/// The files of `changes`, each of which has the id of its fix.
+fn read<'a>(
+    changes: impl Iterator<Item = (&'a str, &'a Change)>,
+    root: &Path,
+) -> Result<Files<'a>> {
+    let real_path = |(_, change): &(_, &Change)| {
+        let path = root.join(&change.path);
+        path.canonicalize().unwrap_or(path)
+    };
     let mut files = Files::new();
-    for (_, fix) in record.document.fixes() {
-        for change in record.changes(fix) {
-            let path = root.join(&change.path);
-            let file = files.entry(path.canonicalize().unwrap_or(path));
-            let file = file.or_insert_with(|| TargetFile {
-                name: &change.path,
-                original: &change.before,
-                offered: Vec::new(),
-                held: None,
-                added: Vec::new(),
-            });
-            file.offered.push(FixPart {
-                fix: &fix.id,
-                edits: &change.edits,
-            });
-        }
-    }
-    // A file that is gone, or is no longer text, has changed like any other.
-    for (path, file) in files.iter_mut().filter(|(path, _)| path.is_file()) {
-        if let Ok(current) = String::from_utf8(fs::read(path).during("read", path)?) {
-            file.held = recognize(file.original, &current, &file.offered);
-        }
+    for (path, offered) in changes.into_group_map_by(real_path) {
+        let bytes = path.is_file().then(|| fs::read(&path)).transpose();
+        let current = bytes
+            .during("read", &path)?
+            .and_then(|it| String::from_utf8(it).ok());
+        let text = current.clone().unwrap_or_default();
+        let mut held = offered.clone();
+        held.retain(|(_, it)| current.is_some() && anchor::are_made(&it.before, &text, &it.edits));
+        let added = Vec::new();
+        files.insert(
+            path,
+            TargetFile {
+                current,
+                offered,
+                held,
+                added,
+                text,
+            },
+        );
     }
     Ok(files)
 }
@@ -138,12 +163,12 @@ fn read_files<'a>(record: &'a RepairRecord, root: &Path) -> Result<Files<'a>> {
 fn write_files(files: &Files) -> Result<()> {
     let changed = files.iter().filter(|(_, file)| !file.added.is_empty());
     let staged: Vec<Staged> = (changed.clone())
-        .map(|(path, file)| Staged::new(path, &file.text_with(&file.added)))
+        .map(|(path, file)| Staged::new(path, &file.text))
         .try_collect()?;
     for (done, staged) in staged.into_iter().enumerate() {
         if let Err(error) = staged.commit() {
             for (path, file) in changed.take(done) {
-                atomic::write(path, &file.text_with(&[]))?;
+                atomic::write(path, file.current.as_deref().unwrap_or_default())?;
             }
             return Err(error);
         }
@@ -152,8 +177,10 @@ fn write_files(files: &Files) -> Result<()> {
 }
 
 fn held<'a>(files: &Files<'a>) -> impl Iterator<Item = &'a str> {
-    let parts = files.values().flat_map(|file| file.held.iter().flatten());
-    parts.map(|part| part.fix)
+    files
+        .values()
+        .flat_map(|file| &file.held)
+        .map(|&(id, _)| id)
 }
 
 fn has_fix(fault: &FaultEntry, id: &str) -> bool {
@@ -243,15 +270,28 @@ mod tests {
     }
 
     #[test]
-    fn a_changed_file_stops_every_write_but_only_for_its_own_fixes() {
+    fn changed_code_stops_every_write_but_only_for_its_own_fixes() {
         let (record, root) = workspace();
         let other = root.path().join("other.rs");
-        fs::write(&other, format!("{TEXT}\n")).unwrap();
+        fs::write(&other, TEXT.replace('a', "z")).unwrap();
         let reason = refusal(&record, root.path(), &["2.1", "1.2"]);
-        assert!(reason.starts_with("`other.rs` has changed"), "{reason}");
+        assert!(reason.contains("has changed in `other.rs`"), "{reason}");
         fs::remove_file(&other).unwrap();
         assert_eq!(refusal(&record, root.path(), &["1.2"]), reason);
         assert_eq!(apply(&record, root.path(), &["2.1"]).unwrap().len(), 1);
+    }
+
+    #[test]
+    fn edits_elsewhere_in_a_file_stay() {
+        let (record, root) = workspace();
+        let path = root.path().join("lib.rs");
+        fs::write(&path, "// new\na\nbb\n  c\n").unwrap();
+        apply(&record, root.path(), &["1.1", "2.1"]).unwrap();
+        assert_eq!(
+            fs::read_to_string(&path).unwrap(),
+            "// new\none\nbb\n  two\n"
+        );
+        assert_eq!(applied(&record, root.path()).unwrap(), ["1.1", "2.1"]);
     }
 
     #[test]

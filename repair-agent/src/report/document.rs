@@ -8,9 +8,7 @@ use std::path::Path;
 
 use repair_model::confidence::Confidence;
 use repair_model::error::{Error, Result};
-use repair_model::findings::{
-    Change, FaultKind, Finding, Findings, FixKind, Stats, Suspect, UpdatedTest,
-};
+use repair_model::findings::{Change, FaultKind, Findings, FixKind, Stats, Suspect, UpdatedTest};
 use repair_model::options::Shard;
 use repair_model::rank::{Rank, Tier};
 use serde::de::DeserializeOwned;
@@ -111,13 +109,25 @@ pub struct FixEntry {
     /// A patch for `git apply`.
     #[serde(default)]
     pub diff: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    edits: Vec<EditEntry>,
+}
+
+/// New text for a range of bytes.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct EditEntry {
+    file: String,
+    start: usize,
+    end: usize,
+    text: String,
 }
 
 impl Document {
     /// Numbers the faults and fixes, and writes their diffs.
     pub fn new(findings: &Findings) -> Self {
         let faults = &findings.faults;
-        let entries: Vec<_> = (0..faults.len()).map(|i| entry(faults, i)).collect();
+        let entries: Vec<_> = (0..faults.len()).map(|i| entry(findings, i)).collect();
         let fix_entries = entries.iter().flat_map(|it| &it.fixes);
         let ids = fix_entries.map(|it| it.id.clone());
         let fixes = faults.iter().flat_map(|it| &it.fixes);
@@ -187,7 +197,8 @@ pub fn damaged(path: &Path, reason: impl Display) -> Error {
     ))
 }
 
-fn entry(faults: &[Finding], index: usize) -> FaultEntry {
+fn entry(findings: &Findings, index: usize) -> FaultEntry {
+    let faults = &findings.faults;
     let fault = &faults[index];
     let id = (index + 1).to_string();
     let others = faults[..index].iter().chain(&faults[index + 1..]);
@@ -202,6 +213,9 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
         summary: fix.summary.clone(),
         evidence: fix.evidence.clone(),
         diff: diff::unified(&fix.changes, &neighbours),
+        edits: (fix.changes.iter().filter(|_| !findings.lacks_source))
+            .flat_map(edits)
+            .collect(),
     });
     let (line, column) = text::position(&fault.place.text, fault.place.range.start);
     let file = fault.place.path.clone();
@@ -219,6 +233,15 @@ fn entry(faults: &[Finding], index: usize) -> FaultEntry {
         reproducer: fault.reproducer.as_ref().map(|it| it.text.clone()),
         deciding_test: fault.deciding_test.clone(),
     }
+}
+
+fn edits(change: &Change) -> impl Iterator<Item = EditEntry> {
+    change.edits.iter().map(|edit| EditEntry {
+        file: change.path.clone(),
+        start: edit.range.start,
+        end: edit.range.end,
+        text: edit.text.clone(),
+    })
 }
 
 /// The whole part of a `score` is a position here.
@@ -288,7 +311,15 @@ mod tests {
                   "evidence": [
                     "passes 14 tests"
                   ],
-                  "diff": "--- a/src/lib.rs\n+++ b/src/lib.rs\n@@ -1,2 +1,2 @@\n-<BOM>é a\n+<BOM>é x\n b\n"
+                  "diff": "--- a/src/lib.rs\n+++ b/src/lib.rs\n@@ -1,2 +1,2 @@\n-<BOM>é a\n+<BOM>é x\n b\n",
+                  "edits": [
+                    {
+                      "file": "src/lib.rs",
+                      "start": 6,
+                      "end": 7,
+                      "text": "x"
+                    }
+                  ]
                 }
               ]
             },
@@ -317,7 +348,15 @@ mod tests {
                   "evidence": [
                     "passes 14 tests"
                   ],
-                  "diff": "--- a/src/lib.rs\n+++ b/src/lib.rs\n@@ -2,2 +2,2 @@\n b\n-c\n+y\n"
+                  "diff": "--- a/src/lib.rs\n+++ b/src/lib.rs\n@@ -2,2 +2,2 @@\n b\n-c\n+y\n",
+                  "edits": [
+                    {
+                      "file": "src/lib.rs",
+                      "start": 10,
+                      "end": 11,
+                      "text": "y"
+                    }
+                  ]
                 }
               ]
             }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows how a fault was found or a fix validated.
 
+pub mod agent;
 mod apply;
 mod atomic;
 mod blocks;
@@ -13,9 +14,9 @@ pub mod html;
 pub mod inferred;
 mod lock;
 mod merge;
+pub mod messages;
 mod patch;
 mod progress;
-mod recognize;
 mod record;
 pub mod replay;
 #[cfg(test)]
@@ -27,7 +28,8 @@ mod text;
 mod timings;
 mod totals;
 
-pub use apply::{applied, apply, check_applies};
+pub use apply::{applied, apply, apply_changes, check_applies};
+pub use diff::unified;
 pub use document::{FaultEntry, FixEntry};
 pub use drawing::save_drawings;
 pub use lock::RecordLock;

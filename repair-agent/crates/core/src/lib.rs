@@ -2,6 +2,7 @@
 //!
 //! This crate is an implementation detail of `cargo repair`. Any release may change its API.
 
+pub mod answers;
 pub mod diagnose;
 pub mod propose;
 pub mod rank;

@@ -2,12 +2,13 @@
 //!
 //! Children are in groups of their own, so the terminal's signal does not reach them.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use repair_model::error::{Error, Result};
 
 static SIGNALS: AtomicUsize = AtomicUsize::new(0);
 static HEEDED: AtomicUsize = AtomicUsize::new(0);
+static IS_CANCELLED: AtomicBool = AtomicBool::new(false);
 
 /// From now on, a signal ends every child, and no new one starts until it is heeded.
 pub fn catch() -> Result<()> {
@@ -17,9 +18,9 @@ pub fn catch() -> Result<()> {
     }
 }
 
-/// Fails if a signal has come that is not heeded.
+/// Fails if a signal has come that is not heeded, or the run is cancelled.
 pub fn check() -> Result<()> {
-    if SIGNALS.load(Ordering::Relaxed) > HEEDED.load(Ordering::Relaxed) {
+    if is_cancelled() || SIGNALS.load(Ordering::Relaxed) > HEEDED.load(Ordering::Relaxed) {
         Err(Error::Interrupted)
     } else {
         Ok(())
@@ -29,6 +30,16 @@ pub fn check() -> Result<()> {
 /// Lets children run again after the first signal, to wind up. A second signal is final.
 pub fn heed() {
     HEEDED.store(SIGNALS.load(Ordering::Relaxed).min(1), Ordering::Relaxed);
+}
+
+/// Ends the current run as two signals would, or lets the next one start. The program goes on.
+pub fn set_cancelled(is_cancelled: bool) {
+    IS_CANCELLED.store(is_cancelled, Ordering::Relaxed);
+}
+
+/// Whether nobody wants the result of the current run any more.
+pub fn is_cancelled() -> bool {
+    IS_CANCELLED.load(Ordering::Relaxed)
 }
 
 /// Whether any signal has come.

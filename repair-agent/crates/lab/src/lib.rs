@@ -11,8 +11,10 @@ mod doc_tests;
 pub mod explore;
 mod git;
 pub mod interrupt;
+mod nextest;
 pub mod observe;
 mod process;
+mod proposer;
 mod rustfmt;
 mod suite;
 pub mod validate;
@@ -33,6 +35,7 @@ use repair_syntax::patterns::PatternSet;
 
 use crate::cargo::config::CargoConfig;
 use crate::cargo::probe_crate::ProbeCrate;
+use crate::nextest::Chosen;
 use crate::process::sandbox::Sandbox;
 use crate::process::{platform, reaper};
 use crate::workspace::lock::WorkspaceLock;
@@ -47,6 +50,7 @@ pub use process::{Ending, Finished, Limits};
 pub use suite::{Suite, Target};
 pub use workspace::Workspace;
 pub use workspace::additions::LibraryTarget;
+pub use workspace::scratch::Stamps;
 
 /// A scratch copy of one workspace, for the length of one run.
 pub struct Lab<'a> {
@@ -58,7 +62,8 @@ pub struct Lab<'a> {
     pub patterns: PatternSet,
     /// Hears of progress.
     pub events: Events<'a>,
-    selection: &'a Selection,
+    /// What is built and tested.
+    pub selection: &'a Selection,
     scratch: Scratch,
     config: CargoConfig,
     probe: ProbeCrate,
@@ -71,6 +76,8 @@ pub struct Lab<'a> {
     added_tests: Mutex<BTreeSet<String>>,
     /// The code of the doc tests that do not compile as stand-ins.
     misfits: Mutex<HashSet<String>>,
+    /// The tests that the user's filtersets choose.
+    chosen: Option<Chosen>,
     _lock: WorkspaceLock,
 }
 
@@ -84,6 +91,7 @@ impl<'a> Lab<'a> {
     ) -> Result<Self> {
         interrupt::catch()?;
         let patterns = workspace.patterns(settings)?;
+        let chosen = Chosen::ask(workspace, selection, events)?;
         let waiting = Event::Stage("Waiting", "for another run in this workspace".into());
         let lock = WorkspaceLock::take(&workspace.output, || events(waiting))?;
         let target = workspace.output.join("build");
@@ -93,6 +101,7 @@ impl<'a> Lab<'a> {
         let config = CargoConfig::load(&scratch.working_folder, selection)?;
         let probe = ProbeCrate::locate(&config.rustc, &target)?;
         let lab = Self {
+            chosen,
             config,
             workspace,
             settings,
@@ -127,6 +136,13 @@ impl<'a> Lab<'a> {
             // Where a platform is not installed, cargo says so best.
             must_build(&errors?).and(installed)
         })
+    }
+
+    /// Makes the copy as it was at first, for another run. Its builds stay.
+    pub fn reset(&self) -> Result<()> {
+        locked(&self.added_tests).clear();
+        self.builds.store(0, Ordering::Relaxed);
+        self.scratch.restore()
     }
 
     /// Whether the user's files have changed since they were copied.

@@ -27,12 +27,7 @@ impl Workspace {
 
     /// `text` as rustfmt writes it under the configuration and the edition of the file at `path`.
     fn formatted(&self, path: &str, text: &str) -> Option<String> {
-        let path = self.root.join(path);
-        let owners = self.metadata.packages.iter().filter(|package| {
-            let folder = package.manifest_path.parent();
-            folder.is_some_and(|it| path.starts_with(it))
-        });
-        let package = owners.max_by_key(|it| it.manifest_path.as_str().len())?;
+        let (package, path) = (self.package_of(path)?, self.root.join(path));
         let mut command = Command::new("rustfmt");
         command.args(["--edition", package.edition.as_str()]);
         command.current_dir(path.parent()?);

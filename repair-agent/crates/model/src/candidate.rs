@@ -9,6 +9,9 @@ use crate::compiler::Texts;
 use crate::findings::{Change, FixKind};
 use crate::options::Shard;
 
+/// The strategy of the patches that another program writes.
+pub const PROPOSER: &str = "proposer";
+
 /// A change that has yet to meet the compiler and the tests.
 #[derive(Debug, Clone)]
 pub struct Candidate {
@@ -96,12 +99,7 @@ impl Candidate {
 
     /// What it does to each file.
     pub fn changes(&self, program: &Program) -> Vec<Change> {
-        let change = |(file, edits): (FileId, _)| Change {
-            path: program[file].path.clone(),
-            before: program[file].text.clone(),
-            edits,
-        };
-        edits_by_file(&self.parts).into_iter().map(change).collect()
+        changes(program, &self.parts)
     }
 
     /// Whether `shard` is the one to judge it.
@@ -165,6 +163,16 @@ pub fn edits_by_file<'a>(parts: impl IntoIterator<Item = &'a Part>) -> BTreeMap<
         edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
     }
     files
+}
+
+/// What `parts` do to each file.
+pub fn changes(program: &Program, parts: &[Part]) -> Vec<Change> {
+    let change = |(file, edits): (FileId, _)| Change {
+        path: program[file].path.clone(),
+        before: program[file].text.clone(),
+        edits,
+    };
+    edits_by_file(parts).into_iter().map(change).collect()
 }
 
 /// The files that `parts` change, as they are then.

@@ -34,6 +34,8 @@ pub struct Findings {
     pub is_interrupted: bool,
     /// Whether one of the user's files changed during the run.
     pub is_outdated: bool,
+    /// Whether the texts of its files are made up around the lines that reports quote, so that offsets mean nothing.
+    pub lacks_source: bool,
     /// The work that was done.
     pub stats: Stats,
     /// What was seen of the faults that were watched, by the first of their `tests`.

@@ -45,6 +45,9 @@ pub struct Verdict {
     pub generated: Option<Arc<Comparison>>,
 }
 
+/// The advance of a candidate for each test that it makes pass. Further calls in a test that still fails count as one.
+pub const PASSED_TEST: usize = 4;
+
 /// The outcome of judging some candidates together.
 #[derive(Debug, Default)]
 pub struct Wave {

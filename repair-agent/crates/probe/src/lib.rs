@@ -17,6 +17,7 @@ mod random;
 mod samples;
 pub mod shrink;
 mod sites;
+mod told;
 mod trail;
 pub mod wire;
 
@@ -28,6 +29,7 @@ pub use explorer::has_large_number;
 pub use force::{before_force, force, Force, MOST_EVALUATIONS};
 pub use samples::{ask, reader, sample, UNWANTED};
 pub use sites::{enter, hit, pick, state, step, visit, KEPT_ENTRIES};
+pub use told::{telling, MOST_TOLD, TOLD};
 pub use trail::{enter_test, mark, show};
 
 macro_rules! files {
@@ -36,5 +38,5 @@ macro_rules! files {
 
 /// The name and the text of each file of this crate.
 pub const SOURCE: &[(&str, &str)] = files! {
-    "lib.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "executor.rs" "explorer.rs" "force.rs" "random.rs" "samples.rs" "shrink.rs" "sites.rs" "trail.rs" "wire.rs"
+    "lib.rs" "arguments.rs" "calls.rs" "driver.rs" "excuse.rs" "executor.rs" "explorer.rs" "force.rs" "random.rs" "samples.rs" "shrink.rs" "sites.rs" "told.rs" "trail.rs" "wire.rs"
 };

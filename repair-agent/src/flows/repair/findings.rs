@@ -92,6 +92,7 @@ pub fn of(
         }
     });
     notes.extend(diagnosis.notes());
+    notes.extend_from_slice(&result.notes);
     if interrupt::has_come() {
         notes.push("the search was interrupted, so there may be better fixes".to_owned());
     } else if result.untried > 0 {

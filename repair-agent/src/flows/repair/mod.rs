@@ -4,6 +4,7 @@ pub mod doc_tests;
 mod findings;
 pub mod from_trace;
 mod observation;
+mod proposer;
 mod search;
 mod shortlist;
 mod stale;
@@ -15,6 +16,7 @@ use std::time::Instant;
 use repair_core::diagnose::Diagnosis;
 use repair_core::propose::experiments::{self, ExperimentContext, Lead, Phase};
 use repair_core::propose::{Queue, SuspectSites};
+use repair_lab::explore::Corpus;
 use repair_lab::observe::baseline;
 use repair_lab::validate::{DocTestBaseline, Validator};
 use repair_lab::{Lab, Suite, interrupt};
@@ -24,6 +26,7 @@ use repair_model::findings::{Findings, count};
 use repair_model::options::Settings;
 
 use self::observation::Observation;
+use self::proposer::Proposer;
 use self::search::{Search, SearchResult};
 
 /// A search that has just ended.
@@ -112,9 +115,10 @@ fn repair_suite(
         findings::announce(&diagnosis, lab.events);
         let (faults, generated) = (&diagnosis.faults, generated.as_ref());
         let validator = Validator::new(lab, suite, &program, &evidence, faults, generated, docs);
-        let mut result = find_fixes(lab, &diagnosis, &validator, deadline, inspect)?;
+        let corpus = generated.map(|it| &it.0);
+        let mut result = find_fixes(lab, &diagnosis, &validator, corpus, deadline, inspect)?;
         let stale = stale::review(lab, suite, &diagnosis, &mut result.chosen)?;
-        findings = findings::of(&diagnosis, generated.map(|it| &it.0), result, &stale, notes);
+        findings = findings::of(&diagnosis, corpus, result, &stale, notes);
         findings::lay_out(lab.workspace, &mut findings);
         flaky_docs.extend(validator.flaky_docs());
     }
@@ -131,6 +135,7 @@ fn find_fixes(
     lab: &Lab<'_>,
     diagnosis: &Diagnosis<'_>,
     validator: &Validator<'_>,
+    corpus: Option<&Corpus>,
     deadline: Instant,
     inspect: Inspector<'_>,
 ) -> Result<SearchResult> {
@@ -153,9 +158,22 @@ fn find_fixes(
     let (program, faults) = (diagnosis.program, &diagnosis.faults);
     let queue = Queue::new(program, suspects.candidates(), seed, shard);
     let search = Search::new(program, faults, queue, validator, lab.events, deadline);
-    let result = search.run(leads, &|weight, end| {
-        experiment(Phase::AfterFirstWave, weight, end)
-    })?;
+    let command = lab.settings.proposer.as_deref();
+    let proposer = command.map(|command| Proposer {
+        command,
+        lab,
+        diagnosis,
+        suspects,
+        validator,
+        corpus,
+    });
+    let consult = |search: &mut Search<'_>| {
+        proposer
+            .as_ref()
+            .map_or(Ok(Vec::new()), |it| it.consult(search))
+    };
+    let later = |weight, end| experiment(Phase::AfterFirstWave, weight, end);
+    let result = search.run(leads, &later, &consult)?;
     inspect(&Searched {
         diagnosis,
         suspects,

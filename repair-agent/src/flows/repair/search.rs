@@ -1,6 +1,6 @@
 //! Judges candidates in waves until more search is unlikely to change the first fixes.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use repair_core::propose::experiments::Lead;
@@ -11,7 +11,7 @@ use repair_model::candidate::Candidate;
 use repair_model::error::Result;
 use repair_model::fault::Fault;
 use repair_model::findings::{Event, Events, FixKind, Stats, count};
-use repair_model::verdict::{Judge, Verdict};
+use repair_model::verdict::{Judge, PASSED_TEST, Verdict};
 use repair_syntax::source::{Program, SiteId};
 
 use super::shortlist::{Chosen, Shortlist};
@@ -29,6 +29,9 @@ const SECOND_EDIT: f64 = 0.2;
 /// Makes experiments, given the weight that their candidates must beat and a deadline.
 type Experiments<'a> = &'a dyn Fn(f64, Instant) -> Result<Vec<Lead>>;
 
+/// Adds candidates from elsewhere to a search that has run out of its own, and gives notes.
+pub type Outsider<'a> = &'a dyn Fn(&mut Search<'_>) -> Result<Vec<String>>;
+
 /// What a search came to.
 #[derive(Debug)]
 pub struct SearchResult {
@@ -38,6 +41,7 @@ pub struct SearchResult {
     pub stats: Stats,
     /// How many candidates the budget left untried, though they could have come first.
     pub untried: usize,
+    pub notes: Vec<String>,
 }
 
 impl SearchResult {
@@ -72,6 +76,7 @@ pub struct Search<'a> {
     /// The candidates that need a build each, and wait for the cheaper ones.
     postponed: Vec<Entry>,
     stats: Stats,
+    notes: Vec<String>,
 }
 
 impl<'a> Search<'a> {
@@ -96,13 +101,19 @@ impl<'a> Search<'a> {
             last_resorts: Vec::new(),
             postponed: Vec::new(),
             stats: Stats::default(),
+            notes: Vec::new(),
         }
     }
 
-    /// Judges the queue, the `leads` of earlier experiments, and those of the `later` ones.
-    pub fn run(mut self, leads: Vec<Lead>, later: Experiments<'_>) -> Result<SearchResult> {
+    /// Judges the queue, the `leads` of earlier experiments, those of the `later` ones, and what the `outsider` has.
+    pub fn run(
+        mut self,
+        leads: Vec<Lead>,
+        later: Experiments<'_>,
+        outsider: Outsider<'_>,
+    ) -> Result<SearchResult> {
         log::debug!("{} candidates are worth trying", self.queue.total());
-        let chosen = match interrupt::survive(self.search(leads, later))? {
+        let chosen = match interrupt::survive(self.search(leads, later, outsider))? {
             Some(chosen) => chosen,
             None => {
                 interrupt::heed();
@@ -117,10 +128,47 @@ impl<'a> Search<'a> {
             stats: self.stats,
             untried: self.rivals() + self.postponed_rivals(),
             passing: self.shortlist.passing().into_iter().cloned().collect(),
+            notes: self.notes,
         })
     }
 
-    fn search(&mut self, leads: Vec<Lead>, later: Experiments<'_>) -> Result<Chosen> {
+    /// The faults whose first fix is not likely, if they have one.
+    pub fn unsure(&self) -> Vec<usize> {
+        let settled = self.shortlist.settled();
+        (0..self.faults.len())
+            .filter(|it| !settled.contains(it))
+            .collect()
+    }
+
+    /// Judges one more `candidate` at once, with `time` for that and for what is left to do. Gives its score if it passes.
+    pub fn offer(
+        &mut self,
+        weight: f64,
+        candidate: Candidate,
+        time: Duration,
+    ) -> Result<Option<ScoredFix>> {
+        self.deadline = self.deadline.max(Instant::now() + time);
+        let mut wave = self.judge.wave(&[&candidate], &|_, _| 1, self.deadline)?;
+        self.stats.candidates += 1;
+        let entry = Entry {
+            weight,
+            candidate,
+            arrival: self.queue.total(),
+        };
+        let fix = wave
+            .verdicts
+            .remove(&0)
+            .map(|it| ScoredFix::new(entry, it, self.faults));
+        fix.iter().for_each(|it| self.shortlist.add(it.clone()));
+        Ok(fix)
+    }
+
+    fn search(
+        &mut self,
+        leads: Vec<Lead>,
+        later: Experiments<'_>,
+        outsider: Outsider<'_>,
+    ) -> Result<Chosen> {
         if !self.is_late() {
             let first = self.queue.take(FIRST_WAVE);
             self.wave(first)?;
@@ -128,6 +176,10 @@ impl<'a> Search<'a> {
         // Contract fixes join after one wave, so that a change of the code can stand beside them.
         self.follow(leads);
         self.next_wave(USUAL_WAVE)?;
+        // One clause stops the tests of several mistakes. An edit that cures some of those is half a fix already.
+        if !self.shortlist.is_content() {
+            self.build_on_advances(PASSED_TEST);
+        }
         if !self.is_late() {
             let soon =
                 Instant::now() + self.last_wave.saturating_duration_since(Instant::now()) / 3;
@@ -135,7 +187,7 @@ impl<'a> Search<'a> {
         }
         self.drain()?;
         if !self.shortlist.is_content() {
-            self.build_on_advances();
+            self.build_on_advances(1);
             self.drain()?;
         }
         self.drain_postponed()?;
@@ -147,6 +199,7 @@ impl<'a> Search<'a> {
             self.last_wave = self.deadline;
             self.wave(entries)?;
         }
+        self.notes = outsider(self)?;
         self.shortlist.finish(self.deadline)
     }
 
@@ -224,9 +277,9 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Queues a second edit for each of the candidates that took the tests furthest.
-    fn build_on_advances(&mut self) {
-        let advanced = self.tried.iter().filter(|(_, advance)| *advance > 0);
+    /// Queues a second edit for each of the candidates that took the tests furthest, by at least `least`.
+    fn build_on_advances(&mut self, least: usize) {
+        let advanced = self.tried.iter().filter(|(_, advance)| *advance >= least);
         let merit = |(entry, advance): &(Entry, usize)| entry.weight * *advance as f64;
         let bases = advanced
             .sorted_by(|a, b| merit(b).total_cmp(&merit(a)))

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use repair_core::rank::choose::{self, Pick};
 use repair_core::rank::{self, ScoredFix, rivals};
 use repair_model::candidate::Part;
-use repair_model::confidence::Confidence;
+use repair_model::confidence::{Certainty, Confidence};
 use repair_model::error::Result;
 use repair_model::fault::Fault;
 use repair_model::findings::{Event, Events};
@@ -90,6 +90,14 @@ impl<'a> Shortlist<'a> {
     /// Whether each fault has a fix that goes against no test.
     pub fn is_content(&self) -> bool {
         (self.firsts_for_all()).is_some_and(|firsts| !firsts.iter().any(|fix| fix.overrules()))
+    }
+
+    /// The faults whose first fix is likely.
+    pub fn settled(&self) -> BTreeSet<usize> {
+        let (mut firsts, passing) = (self.firsts(), self.passing());
+        let confidence = |it: &Pick| rivals::confidence(&self.fixes[it.fix], &passing, self.faults);
+        firsts.retain(|it| confidence(it).certainty() == Certainty::Likely);
+        cured_by(&firsts)
     }
 
     /// Confirms first fixes until all of them are confirmed.

@@ -11,7 +11,7 @@ use repair_model::candidate::Candidate;
 use repair_model::error::Result;
 use repair_model::fault::Fault;
 use repair_model::options::Shard;
-use repair_model::verdict::{Confirmation, Judge, StillWanted, Verdict, Wave};
+use repair_model::verdict::{Confirmation, Judge, PASSED_TEST, StillWanted, Verdict, Wave};
 use repair_syntax::source::{Program, SiteId};
 
 use super::search::{Search, SearchResult};
@@ -44,7 +44,9 @@ impl Judge for ByName {
             if !cured.is_empty() {
                 wave.verdicts.insert(position, curing(cured));
             } else if summary.contains("left") {
-                wave.advances.insert(position, 1);
+                let is_half = summary.contains("half");
+                wave.advances
+                    .insert(position, if is_half { PASSED_TEST } else { 1 });
             }
         }
         Ok(wave)
@@ -88,7 +90,12 @@ fn search(
     let queue = Queue::new(&program, weighed.collect(), 0, Shard::ONLY);
     let deadline = Instant::now() + time;
     let search = Search::new(&program, &faults, queue, &judge, &drop, deadline);
-    (search.run(leads, &|_, _| Ok(Vec::new())).unwrap(), judge)
+    (
+        search
+            .run(leads, &|_, _| Ok(Vec::new()), &|_| Ok(Vec::new()))
+            .unwrap(),
+        judge,
+    )
 }
 
 /// The fixes of each group of faults, with `|` between the groups.
@@ -144,6 +151,21 @@ fn fixes_on_neighbouring_lines_become_one_patch() {
 fn a_second_edit_is_built_on_one_that_takes_the_test_further() {
     let named = [("a_left", 0.5), ("c_right", 0.4)];
     assert_eq!(best(1, &named), "a_left, and c_right");
+}
+
+#[test]
+fn an_edit_that_makes_a_test_pass_is_built_on_before_the_unlikely_ones() {
+    let names = (0..2000).map(|it| format!("d{it}")).collect_vec();
+    let tried = |first| {
+        let unlikely = names.iter().map(|it| (&**it, 0.01));
+        let named = unlikely
+            .chain([(first, 0.5), ("c_right", 0.4)])
+            .collect_vec();
+        let (result, judge) = search(1, &named, Vec::new(), MINUTE);
+        assert_eq!(shown(&result), format!("{first}, and c_right"));
+        judge.tried.take()
+    };
+    assert!(tried("a_left_half") < tried("a_left"));
 }
 
 #[test]

@@ -37,6 +37,7 @@ pub fn merge(paths: &[PathBuf], root: Option<&Path>) -> Result<Merged> {
     Ok(Merged {
         findings: Findings {
             task: TaskKind::Merge,
+            lacks_source: misfit.is_some(),
             faults,
             notes,
             stats: stats(&reports),

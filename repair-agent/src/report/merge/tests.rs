@@ -181,7 +181,19 @@ fn the_diffs_are_those_of_one_run_with_or_without_the_source() {
         (Some(same.path()), true),
     ] {
         let merged = merged(&reports, root).unwrap();
-        assert_eq!(json(&merged.findings), json(&findings(faults.clone())));
+        let mut expected = json(&findings(faults.clone()));
+        // Byte ranges cannot be told from a diff alone.
+        for fault in expected
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .filter(|_| !fits)
+        {
+            for fix in fault["fixes"].as_array_mut().unwrap() {
+                fix.as_object_mut().unwrap().remove("edits").unwrap();
+            }
+        }
+        assert_eq!(json(&merged.findings), expected);
         assert_eq!(merged.fits_workspace, fits);
     }
 

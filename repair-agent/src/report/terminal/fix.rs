@@ -48,7 +48,8 @@ pub fn brief(entry: &FixEntry, changes: &[Change]) -> String {
     format!("{}{}\n", title(entry), place.unwrap_or_default())
 }
 
-fn title(entry: &FixEntry) -> String {
+/// Its id, how sure it is, and its summary.
+pub fn title(entry: &FixEntry) -> String {
     let (id, summary) = (one_line(&entry.id), inert(&entry.summary));
     let certainty = entry.confidence.map(|it| format!(" ({})", it.certainty()));
     let certainty = certainty.unwrap_or_default();

@@ -18,13 +18,14 @@ use annotate_snippets::renderer::{
 use itertools::Itertools;
 use repair_model::confidence::Certainty;
 use repair_model::error::Error;
-use repair_model::findings::Findings;
+use repair_model::findings::{Finding, Findings};
 
-pub use self::fault::heading;
-pub use self::fix::fix;
+pub use self::fault::{fault, heading};
+pub use self::fix::{fix, title};
 pub use self::inferred::inferred;
+pub use self::suspects::suspects;
 pub use self::trace::trace;
-use super::document::FixEntry;
+use super::document::{FaultEntry, FixEntry};
 use super::record::RepairRecord;
 use super::text::{inert, list, one_line};
 use super::totals::{remarks, totals};
@@ -33,26 +34,10 @@ use super::totals::{remarks, totals};
 ///
 /// `apply_command` is what to suggest for applying the fixes, without their ids.
 pub fn run(findings: &Findings, record: &RepairRecord, apply_command: Option<&str>) -> String {
-    let mut sections = Vec::new();
-    for (finding, entry) in findings.faults.iter().zip(&record.document.faults) {
-        sections.push(fault::fault(&entry.id, finding, findings));
-        if !finding.suspects.is_empty() {
-            let confidence = entry.fixes.first().and_then(|it| it.confidence);
-            let is_settled = confidence.is_some_and(|it| it.certainty() == Certainty::Likely);
-            sections.push(suspects::suspects(&finding.suspects, is_settled));
-        }
-        for fixes in entry.fixes.chunk_by(|a, b| is_guess(a) && is_guess(b)) {
-            let draw = if is_guess(&fixes[0]) { fix::brief } else { fix };
-            sections.push(fixes.iter().map(|it| draw(it, record.changes(it))).join(""));
-        }
-        sections.extend(entry.deciding_test.iter().map(|test| {
-            let id = one_line(&entry.id);
-            let help =
-                format!("fixes {id}.1 and {id}.2 are close; complete this test, and run again");
-            format!("{HELP}help{HELP:#}: {help}\n{}\n", inert(test.trim_end()))
-        }));
-    }
-
+    let faults = findings.faults.iter().zip(&record.document.faults);
+    let mut sections = Vec::from_iter(
+        faults.flat_map(|(finding, entry)| sections(findings, record, finding, entry)),
+    );
     let mut end = remarks(findings).iter().map(|it| note(it)).join("") + &totals(findings);
     let firsts = record
         .document
@@ -72,6 +57,32 @@ pub fn run(findings: &Findings, record: &RepairRecord, apply_command: Option<&st
     }
     sections.push(end + "\n");
     sections.join("\n")
+}
+
+/// One fault of a run, its suspects and its fixes.
+pub fn sections(
+    findings: &Findings,
+    record: &RepairRecord,
+    finding: &Finding,
+    entry: &FaultEntry,
+) -> Vec<String> {
+    let mut sections = Vec::new();
+    sections.push(fault(&entry.id, finding, findings));
+    if !finding.suspects.is_empty() {
+        let confidence = entry.fixes.first().and_then(|it| it.confidence);
+        let is_settled = confidence.is_some_and(|it| it.certainty() == Certainty::Likely);
+        sections.push(suspects(&finding.suspects, is_settled));
+    }
+    for fixes in entry.fixes.chunk_by(|a, b| is_guess(a) && is_guess(b)) {
+        let draw = if is_guess(&fixes[0]) { fix::brief } else { fix };
+        sections.push(fixes.iter().map(|it| draw(it, record.changes(it))).join(""));
+    }
+    sections.extend(entry.deciding_test.iter().map(|test| {
+        let id = one_line(&entry.id);
+        let help = format!("fixes {id}.1 and {id}.2 are close; complete this test, and run again");
+        format!("{HELP}help{HELP:#}: {help}\n{}\n", inert(test.trim_end()))
+    }));
+    sections
 }
 
 fn is_guess(fix: &FixEntry) -> bool {

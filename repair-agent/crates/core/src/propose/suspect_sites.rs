@@ -148,7 +148,8 @@ impl<'a> SuspectSites<'a> {
         chain([plain], fallback).collect()
     }
 
-    fn weight(&self, candidate: &Candidate) -> f64 {
+    /// What the model says of `candidate` before any run.
+    pub fn weight(&self, candidate: &Candidate) -> f64 {
         Weights::fitted().odds(&self.features(candidate))
     }
 

@@ -181,6 +181,7 @@ impl Api {
             budget: Default::default(),
             seed: 0,
             since: None,
+            proposer: None,
             explores: true,
             ignored: vec!["dull".to_owned()],
             patterns: Default::default(),

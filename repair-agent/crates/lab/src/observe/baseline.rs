@@ -71,11 +71,19 @@ fn reconcile(
     let failures = || own.iter().filter_map(|it| it.failure.as_ref());
     let ends_binary = failures().any(|it| matches!(it, Failure::Timeout(_) | Failure::Abort(_)));
     let has_failure = failures().next().is_some();
-    if ends_binary || (tests.len() == 1 && !has_failure) {
+    if ends_binary || ((tests.len() == 1 || lab.runs_apart()) && !has_failure) {
         return Ok(Vec::new());
     }
     let time = own.iter().map(|it| it.time).sum::<Duration>() * 4 + time_limit(lab);
-    let together = || suite.run_binary(tests[0], &slow, &lab.workspace.root, time);
+    let root = &lab.workspace.root;
+    if lab.runs_apart() {
+        // Only the sandbox can then make a test fail that passes for the user.
+        let failing = zip(tests, &*own).filter(|(_, it)| it.failure.is_some());
+        let strays = failing
+            .map(|(&test, _)| Ok(suite.passes_unconfined(test, root, time)?.then_some(test)));
+        return strays.flatten_ok().collect();
+    }
+    let together = || suite.run_binary(tests[0], &slow, root, time);
     let failed = match together()? {
         Some(failed) => failed,
         None if has_failure => return Ok(Vec::new()),

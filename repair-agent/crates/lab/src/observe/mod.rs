@@ -5,6 +5,7 @@
 pub mod baseline;
 mod bisection;
 pub mod flaky;
+pub mod inspect;
 mod probing;
 pub mod regression;
 pub mod trace;

@@ -42,6 +42,16 @@ pub fn restrict_thread(_: &[PathBuf], _: bool) -> Result<()> {
     Ok(())
 }
 
+/// Has the system's shell run `line`.
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::raw_arg(command.arg("/C"), line);
+    #[cfg(not(windows))]
+    command.args(["-c", line]);
+    command
+}
+
 /// Makes `command` start a group, which can be killed with all that it has started.
 ///
 /// On Windows it is a job, which the system kills when this process ends.

@@ -121,7 +121,9 @@ impl Suite {
         variables: &[(&str, OsString)],
         limits: Limits,
     ) -> Result<Finished> {
-        self.start(test, variables, |it| process::silently(it, limits))
+        self.start(test, &self.sandbox, variables, |it| {
+            process::silently(it, limits)
+        })
     }
 
     /// The same, and keeps what it prints.
@@ -131,7 +133,9 @@ impl Suite {
         variables: &[(&str, OsString)],
         limits: Limits,
     ) -> Result<Finished> {
-        self.start(test, variables, |it| process::capture(it, limits))
+        self.start(test, &self.sandbox, variables, |it| {
+            process::capture(it, limits)
+        })
     }
 
     /// Whether `cargo test` would run `test` with backtraces on.
@@ -185,9 +189,22 @@ impl Suite {
         Ok(Some(self.ids().filter(fails).collect()))
     }
 
+    /// Whether `test` passes by itself within `time`, if it may write anywhere but in `protected`.
+    pub(crate) fn passes_unconfined(
+        &self,
+        test: TestId,
+        protected: &Path,
+        time: Duration,
+    ) -> Result<bool> {
+        let sandbox = self.sandbox.clone().all_but(protected);
+        let run = |it| process::silently(it, Limits::within(time));
+        Ok(self.start(test, &sandbox, &[], run)?.passed())
+    }
+
     fn start(
         &self,
         test: TestId,
+        sandbox: &Sandbox,
         variables: &[(&str, OsString)],
         run: impl FnOnce(Command) -> Result<Finished> + Send,
     ) -> Result<Finished> {
@@ -206,7 +223,7 @@ impl Suite {
         }
         let is_serial = self.is_serial.load(Ordering::Relaxed);
         let _turn = is_serial.then(|| self.turn.lock());
-        let finished = self.sandbox.confine(|| run(command))?;
+        let finished = sandbox.confine(|| run(command))?;
         log::trace!("`{}` ran for {:.2?}", test.name, finished.time);
         Ok(finished)
     }
@@ -247,7 +264,8 @@ impl Lab<'_> {
                 true => target.tests()?,
                 false => vec![artifact.target.name.clone()],
             };
-            tests.extend(names.into_iter().map(|name| Test {
+            let names = names.into_iter().filter(|it| self.is_chosen(artifact, it));
+            tests.extend(names.map(|name| Test {
                 name,
                 target: position,
                 needs_company: false.into(),
@@ -259,7 +277,12 @@ impl Lab<'_> {
             is_serial: targets.iter().any(|it| it.is_serial(&given)).into(),
             targets,
             tests,
-            rustdocs: built.rustdocs,
+            // Nextest has no doc tests, so no filterset matches one.
+            rustdocs: if self.chosen.is_some() {
+                Vec::new()
+            } else {
+                built.rustdocs
+            },
             sandbox: self.sandbox(true),
             flaky: Mutex::default(),
             turn: Mutex::default(),

@@ -8,6 +8,7 @@ mod filter;
 mod forcing;
 mod generated;
 mod instruments;
+mod objection;
 mod rebuild;
 mod runner;
 mod schema;

@@ -10,7 +10,7 @@ use itertools::{Itertools, chain};
 use repair_model::candidate::Candidate;
 use repair_model::error::Result;
 use repair_model::evidence::{Failure, Recording, TestId};
-use repair_model::verdict::Verdict;
+use repair_model::verdict::{PASSED_TEST, Verdict};
 use repair_probe::{Force, KEPT_ENTRIES};
 use repair_syntax::source::{Kind, expr};
 
@@ -145,7 +145,8 @@ impl<'a> TestRunner<'a> {
                     let calls = before.map_or(usize::MAX, |it| it.entries.len());
                     // An endless run makes many calls, and gets nowhere.
                     let is_stuck = recording.stops.last().is_none_or(|it| it.line == 0);
-                    advance += passed + usize::from(!is_stuck && recording.entries.len() > calls);
+                    advance += passed * PASSED_TEST
+                        + usize::from(!is_stuck && recording.entries.len() > calls);
                     continue 'faults;
                 }
             }

@@ -176,6 +176,7 @@ impl Lab<'_> {
             locked(&self.added_tests).insert(library.added_path(name));
         }
         let path = folder.join("Cargo.toml");
+        self.scratch.remember(&path);
         let mut manifest = scratch::read_manifest(&path)
             .ok_or_else(|| Error::Failed(format!("cannot read `{}Cargo.toml`", library.folder)))?;
         let listed = manifest.remove(kind).map(Item::into_array_of_tables);

@@ -12,10 +12,10 @@ mod sources;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cargo_metadata::{Metadata, MetadataCommand, Package};
+use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
 use repair_model::error::{Error, IoContext, Result};
 use repair_model::options::Selection;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::process::{self, Limits};
 
@@ -78,6 +78,42 @@ impl Workspace {
             _ => &Value::Null,
         };
         [package, &self.metadata.workspace_metadata["repair"]]
+    }
+
+    /// The keys by which cargo's messages name the package and the target that hold the file at `path`.
+    pub fn origin_of(&self, path: &str) -> Value {
+        let Some(package) = self.package_of(path).or(self.selected().next()) else {
+            return Value::Null;
+        };
+        let file = self.root.join(path);
+        let is_root = |target: &&Target| target.src_path == file;
+        let is_above = |target: &&Target| {
+            target
+                .src_path
+                .parent()
+                .is_some_and(|it| file.starts_with(it))
+        };
+        let targets = || package.targets.iter().filter(|it| !it.is_custom_build());
+        let target = targets().find(is_root).or_else(|| targets().find(is_above));
+        json!({
+            "package_id": package.id,
+            "manifest_path": package.manifest_path,
+            "target": target.or(package.targets.first()),
+        })
+    }
+
+    /// What cargo itself prints in the message `format` as it builds the tests, with the user's own paths.
+    pub fn compiler_messages(&self, selection: &Selection, format: &str) -> Result<String> {
+        let mut command = cargo();
+        command.args(["test", "--no-run", "--message-format", format]);
+        command.arg("--manifest-path").arg(&self.manifest);
+        command.arg("--target-dir").arg(self.target_folder());
+        command
+            .args(selection.package_flags())
+            .args(selection.build_flags());
+        // Cargo cannot build doc tests without running them.
+        command.args(selection.targets.flags().iter().filter(|it| *it != "--doc"));
+        Ok(process::capture(command, Limits::NONE)?.stdout)
     }
 
     /// Where cargo builds.

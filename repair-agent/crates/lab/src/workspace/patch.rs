@@ -38,6 +38,7 @@ impl Lab<'_> {
     /// Applies `patch` to the copy.
     pub fn apply_patch(&self, patch: &Patch) -> Result<()> {
         self.scratch.lay_out(&Texts::new())?;
+        (patch.paths.iter()).for_each(|it| self.scratch.remember(&self.scratch.root.join(it)));
         patch.apply(&self.scratch.root, self.temporary(), false)
     }
 }

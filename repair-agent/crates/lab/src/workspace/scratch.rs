@@ -32,8 +32,21 @@ pub struct Scratch {
     /// configuration lead into the copy.
     pub working_folder: PathBuf,
     changed: Mutex<BTreeMap<String, Changed>>,
+    /// The files that have a change which outlasts a build, each as it was before, if it was there.
+    lasting: Mutex<BTreeMap<PathBuf, Option<Vec<u8>>>>,
     /// How the user's files were when they were copied.
-    stamps: Vec<Stamp>,
+    stamps: Stamps,
+}
+
+/// How a workspace's files are at one time. It differs once a file has come, gone or changed.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Stamps(Vec<Stamp>);
+
+impl Workspace {
+    /// Those of now.
+    pub fn stamps(&self) -> Result<Stamps> {
+        Ok(stamps(&entries(self, &self.output)?))
+    }
 }
 
 /// The path of a file, its length, and when it was last changed.
@@ -103,6 +116,7 @@ impl Scratch {
             folder,
             root,
             changed: Mutex::default(),
+            lasting: Mutex::default(),
             stamps,
         })
     }
@@ -114,7 +128,7 @@ impl Scratch {
 
     /// The length of all Rust files together.
     pub fn rust_bytes(&self) -> u64 {
-        let stamps = self.stamps.iter();
+        let stamps = self.stamps.0.iter();
         let of_rust = stamps.filter(|(path, ..)| path.extension().is_some_and(|it| it == "rs"));
         of_rust.map(|(_, length, _)| length).sum()
     }
@@ -143,17 +157,30 @@ impl Scratch {
         locked(&self.changed).iter().map(text).collect()
     }
 
+    /// Notes how the file at `path` is, before a change that only [`restore`](Self::restore) undoes.
+    pub fn remember(&self, path: &Path) {
+        let mut lasting = locked(&self.lasting);
+        lasting
+            .entry(path.to_owned())
+            .or_insert_with(|| fs::read(path).ok());
+    }
+
+    /// Undoes all changes.
+    pub fn restore(&self) -> Result<()> {
+        self.lay_out(&Texts::new())?;
+        let lasting = std::mem::take(&mut *locked(&self.lasting));
+        lasting
+            .into_iter()
+            .try_for_each(|(path, original)| put_back(&path, original))
+    }
+
     /// Gives the files in `texts` those texts, and all others what the user has.
     ///
     /// A file that already has its text is left alone, so that cargo does not rebuild for it.
     pub fn lay_out(&self, texts: &Texts) -> Result<()> {
         let mut changed = locked(&self.changed);
         for (name, file) in changed.extract_if(.., |name, _| !texts.contains_key(name)) {
-            let path = self.root.join(name);
-            match file.original {
-                Some(bytes) => replace(&path, &bytes)?,
-                None => fs::remove_file(&path).during("remove", &path)?,
-            }
+            put_back(&self.root.join(name), file.original)?;
         }
         for (name, text) in texts {
             let path = self.root.join(name);
@@ -171,6 +198,13 @@ impl Scratch {
             file.current.clone_from(text);
         }
         Ok(())
+    }
+}
+
+fn put_back(path: &Path, original: Option<Vec<u8>>) -> Result<()> {
+    match original {
+        Some(bytes) => replace(path, &bytes),
+        None => fs::remove_file(path).during("remove", path),
     }
 }
 
@@ -207,12 +241,12 @@ fn entries(workspace: &Workspace, scratch: &Path) -> Result<Vec<DirEntry>> {
     readable.map_err(|error| Error::Failed(format!("cannot copy the workspace: {error}")))
 }
 
-fn stamps(entries: &[DirEntry]) -> Vec<Stamp> {
+fn stamps(entries: &[DirEntry]) -> Stamps {
     let stamp = |entry: &DirEntry| {
         let file = fs::metadata(entry.path()).ok().filter(Metadata::is_file)?;
         Some((entry.path().to_owned(), file.len(), file.modified().ok()))
     };
-    entries.iter().filter_map(stamp).collect()
+    Stamps(entries.iter().filter_map(stamp).collect())
 }
 
 /// The highest folder above `root` that a build started in `current` may look into.

@@ -30,6 +30,8 @@ pub struct Settings {
     pub shard: Shard,
     /// The revision that failing tests are held against, in place of `HEAD`.
     pub since: Option<String>,
+    /// The shell command that is asked for patches.
+    pub proposer: Option<String>,
 }
 
 impl Settings {

@@ -22,6 +22,9 @@ pub struct Selection {
     /// Which targets of those packages.
     #[command(flatten)]
     pub targets: Targets,
+    /// Test only what matches this filterset of nextest, which must be installed
+    #[arg(short = 'E', long = "filterset", value_name = "EXPR")]
+    pub filtersets: Vec<String>,
     /// Features to activate, separated by spaces or commas
     #[arg(short = 'F', long)]
     pub features: Vec<String>,

@@ -193,7 +193,8 @@ pub(super) fn own_indent(node: Node<'_>) -> Option<&str> {
     indent_before(node.file, node.range().start)
 }
 
-fn line_indent(node: Node<'_>) -> &str {
+/// The white space at the start of the line on which `node` begins.
+pub fn line_indent(node: Node<'_>) -> &str {
     let before = &node.file.text[..node.range().start];
     let line = before.rsplit('\n').next().unwrap_or_default();
     &line[..line.len() - line.trim_start().len()]

@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads a file or runs a test.
 
+pub mod anchor;
 mod callers;
 mod code;
 mod const_calls;

@@ -48,6 +48,12 @@ impl<'a> Production<'a> {
         tokens::without_optional_commas(self.kept.iter().map(|&(_, token)| token)).collect()
     }
 
+    /// The tokens that are left out: those of its tests, and of its `#[doc]` attributes.
+    pub fn rest(&self) -> Vec<&'a str> {
+        let rest = tokens::spanned(self.text).filter(|it| self.kept.binary_search(it).is_err());
+        tokens::without_optional_commas(rest.map(|(_, token)| token)).collect()
+    }
+
     /// The file with blanks for all else, so that the code stays on its lines.
     pub fn text(&self) -> String {
         let blank = |byte| if byte == b'\n' { byte } else { b' ' };
