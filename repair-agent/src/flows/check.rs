@@ -209,8 +209,9 @@ fn compare_calls(
             let outcomes = replay(patched, steps).filter(|_| Instant::now() < deadline)?;
             let is_same =
                 matches!(outcomes.last(), Some(CallOutcome::Failed(it)) if it.key() == crash.key());
-            let is_plain =
-                outcomes.len() == steps.len() && !outcomes.contains(&CallOutcome::Invalid);
+            let is_plain = outcomes.len() == steps.len()
+                && !outcomes.contains(&CallOutcome::Invalid)
+                && corpus.api.can_write(steps);
             let is_kept = is_same && is_plain && (fails_before || !fails(original, steps));
             is_kept.then(|| steps.to_vec())
         });

@@ -355,6 +355,18 @@ mod tests {
     }
 
     #[test]
+    fn a_number_stands_for_a_value_only_where_one_is_made_from_it() {
+        let found = laws(
+            "#[derive(PartialEq, Eq)] pub struct Set(u8);
+             impl Set { pub fn bits(&self) -> u8 {} pub fn from_bits(n: u8) -> Self {} pub fn with_room(n: u8) -> Self {} }",
+        );
+        assert!(
+            found.len() == 1 && found[0].contains("`from_bits` undoes `bits`"),
+            "{found:?}"
+        );
+    }
+
+    #[test]
     fn an_item_is_out_of_bounds_at_the_length_and_a_place_to_insert_only_past_it() {
         let docs = "\n/// Panics if `at` is out of bounds.\n";
         let found = laws(&format!(

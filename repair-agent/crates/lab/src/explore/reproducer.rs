@@ -76,6 +76,15 @@ impl Api {
         needed
     }
 
+    /// Whether `steps` have a token for each of their arguments. A driver makes up those that are missing, but a test cannot.
+    pub fn can_write(&self, steps: &[Step]) -> bool {
+        steps.iter().all(|step| {
+            let mut tokens = step.tokens.iter();
+            let mut parameters = self.operations[step.operation].parameters.iter();
+            parameters.all(|it| it.write(&mut tokens, &mut |_, _| String::new()).is_some())
+        })
+    }
+
     /// A name for a test that ends in the last of `steps`.
     pub fn test_name(&self, steps: &[Step]) -> String {
         let title = steps.last().map_or("calls", |it| self.title(it.operation));
@@ -242,5 +251,11 @@ mod tests {
         }
         "#);
         assert!(!api.phrase(&steps).contains("unused"));
+        let cut_short = step(
+            5,
+            1,
+            vec![Token::Object(0), Token::Object(3), Token::Number(1)],
+        );
+        assert!(api.can_write(&steps) && !api.can_write(&[cut_short]));
     }
 }

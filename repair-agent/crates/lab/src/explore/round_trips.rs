@@ -48,7 +48,9 @@ impl<'a> Pair<'a> {
         };
         let value = owned(start);
         let is_own = instances.declared(&value).is_some();
-        let is_code = code.is("String") || code.is("Vec<u8>") || (is_own && code.is_integer());
+        // Most numbers only tell something of a value, as `len` does, and most constructors take one.
+        let is_number = is_own && code.is_integer() && back.name().contains("from");
+        let is_code = code.is("String") || code.is("Vec<u8>") || is_number;
         let fits = is_code && *code == owned(middle) && *end == value && there.title != back.title;
         let can_compare = !is_own || implements(instances, &value, "PartialEq");
         let is_taken = matches!(

@@ -1,4 +1,4 @@
-//! A broken postcondition or invariant often says itself what is missing: an assignment, or the result.
+//! A broken postcondition or invariant often says itself what is missing: an assignment, a shorter collection, or the result.
 
 use itertools::Itertools;
 use repair_model::evidence::Term;
@@ -82,10 +82,16 @@ fn establish(
             .map(|it| replacement(it, value, if guard.is_some() { 0.1 } else { 0.3 }))
             .collect();
     }
-    let Some(place) = ctx.mutable_terms().find(|it| it.code.text == target) else {
+    let statement = |place: &Term| match (target.strip_prefix(&place.code.text)?, &*value.text) {
+        ("", _) => Some(assignment(ctx, place, value)),
+        _ if !place.ty.is_collection() => None,
+        (".is_empty()", "true") | (".len()", "0") => Some(format!("{}.clear()", place.code.text)),
+        (".len()", length) => Some(format!("{}.truncate({length})", place.code.text)),
+        _ => None,
+    };
+    let Some(statement) = ctx.mutable_terms().find_map(statement) else {
         return Vec::new();
     };
-    let statement = assignment(ctx, place, value);
     let existing = ctx
         .all(Kind::Assign)
         .filter(|it| nodes::has_base(*it, target) && it.text() != statement);
@@ -133,7 +139,7 @@ mod tests {
 
     fn fixes(clause: &str, signature: &str, body: &str) -> Vec<String> {
         let text = format!(
-            "struct S {{ count: u8, open: bool, mark: u8 }}
+            "struct S {{ count: u8, open: bool, mark: u8, items: Vec<u8> }}
              impl S {{
                  fn len(&self) -> u8 {{ self.count }}
                  #[ensure({clause})] fn f(&mut self, n: u8) {signature} {{ {body} }}
@@ -148,6 +154,11 @@ mod tests {
             ("self.len() == old(self.len()) + n", "g(); self.count += n;"),
             ("self.len() + 1 == old(self.len())", "g(); self.count -= 1;"),
             ("!self.open", "g(); self.open = false;"),
+            ("self.items.is_empty()", "g(); self.items.clear();"),
+            (
+                "self.items.len() == rows(n)",
+                "g(); self.items.truncate(rows(n));",
+            ),
             (
                 "implies(n > 0, self.mark == n)",
                 "g(); if n > 0 { self.mark = n; }",
