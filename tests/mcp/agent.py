@@ -78,7 +78,7 @@ async def repair(tool: Path, package: Path) -> None:
         await agent.expect(["changes a test"], "judge_patch", fails=True, patch="fn names() {}")
         await agent.expect(["p1 does not pass", "cures `names`", "fails `ages`"], "judge_patch", patch=PATCH)
         assert (package / "src/lib.rs").read_text() == SOURCE
-        await agent.expect(["applied p1"], "apply_fix", id="p1")
+        await agent.expect(["applied p1", "judged to have 1 fault"], "apply_fix", id="p1")
         await agent.expect(["applied fix 1.1"], "apply_fix", id="1.1")
 
 

@@ -53,7 +53,7 @@ fn with_no_value_the_error_is_the_violation() {
 
 #[test]
 fn const_functions_and_traits_return_errors_too() {
-    #[require(n % 2 == 0, or_err = "odd")]
+    #[require(n.is_multiple_of(2), or_err = "odd")]
     const fn half(n: u8) -> Result<u8, &'static str> {
         Ok(n / 2)
     }

@@ -16,7 +16,7 @@ use repair_model::generated::{Difference, Signature};
 use repair_probe::excuse::PanicDocStatus;
 use repair_probe::shrink;
 use repair_probe::wire::{CallOutcome, Step};
-use repair_syntax::source::{Program, SiteId};
+use repair_syntax::source::{Program, SiteId, expr, leftovers};
 
 use super::explore;
 use super::repair::doc_tests;
@@ -57,6 +57,14 @@ pub fn run(lab: &Lab<'_>, patch: &str) -> Result<Findings> {
     let left_out =
         |path| format!("the change to `{path}` is left out: it is outside the workspace");
     findings.notes.extend(patch.outside.iter().map(left_out));
+    for copy in leftovers::of(&before.program, &after.program) {
+        let (code, file) = (expr::abridged(copy.text()), copy.file);
+        let line = file.line_of(copy.range().start);
+        findings.notes.push(format!(
+            "the patch changes `{code}`, and leaves the same code at {}:{line}",
+            file.path
+        ));
+    }
     if let Some(api) = api.as_mut().filter(|_| before.driver.is_some()) {
         after.driver = Driver::counting(lab, &after.program, api)?;
     }
@@ -226,6 +234,11 @@ fn compare_calls(
                 corpus.api.phrase(&steps)
             )),
         }
+    }
+    if comparison.passing == 0 {
+        let note = "no generated call that passes reaches the patched code, so only the tests show what it changes";
+        findings.notes.push(note.to_owned());
+        return Ok(());
     }
     let changes = comparison.changed.iter().filter(|it| it.crash().is_none());
     let called = |it: &&Difference| corpus.sequences[it.sequence][it.step].operation;

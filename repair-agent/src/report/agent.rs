@@ -49,13 +49,15 @@ pub fn faults(findings: &Findings) -> String {
 pub fn verdict(id: &str, diff: &str, findings: &Findings) -> String {
     let verdict = match findings.faults.len() {
         0 => "passes".to_owned(),
+        _ if findings.faults.iter().all(|it| it.reproducer.is_some()) => {
+            "passes the tests, but generated calls fail with it. They know no rule that the code does not state, \
+             so decide whether their input is valid"
+                .to_owned()
+        }
         faults => format!("does not pass, with {}", count(faults, "fault")),
     };
-    format!(
-        "Patch {id} {verdict}. It was read as:\n\n{}\n{}",
-        inert(diff),
-        faults(findings)
-    )
+    let (found, diff) = (faults(findings), inert(diff));
+    format!("Patch {id} {verdict}.\n\n{found}\n\nIt was read as:\n{diff}")
 }
 
 /// The values of `expressions` at each visit of `line`.
@@ -92,6 +94,11 @@ pub fn values(
                 .trim()
                 .lines()
                 .filter(|it| !it.contains("RUST_BACKTRACE"));
+            // The probe has shifted the columns of its line.
+            let lines = lines.map(|it| match it.trim_end_matches(':').rsplit_once(':') {
+                Some((place, _)) if it.contains(" panicked at ") => place,
+                _ => it,
+            });
             format!("failed:\n{}", lines.tail(6).join("\n"))
         }
     };

@@ -5,7 +5,7 @@ use repair_core::answers::Reader;
 use repair_lab::{Lab, interrupt};
 use repair_model::candidate::changes;
 use repair_model::error::{Error, Result};
-use repair_model::findings::{Change, Findings, Suspect};
+use repair_model::findings::{Change, Findings, Suspect, count};
 use repair_model::options::Selection;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
@@ -65,8 +65,8 @@ pub struct Memory {
     /// The latest diagnosis. Another command may have replaced its record on disk.
     record: Option<RepairRecord>,
     suspects: Vec<Suspect>,
-    /// The patches that were judged. The first is `p1`.
-    patches: Vec<Vec<Change>>,
+    /// The patches that were judged, each with the number of its faults. The first is `p1`.
+    patches: Vec<(Vec<Change>, usize)>,
 }
 
 impl Call {
@@ -149,7 +149,7 @@ fn judge(lab: &Lab<'_>, memory: &mut Memory, text: &str) -> Result<String> {
         .collect_vec();
     let diff = report::unified(&changes, &[]);
     let findings = whole(lab, Request::Check(&diff))?;
-    memory.patches.push(changes);
+    memory.patches.push((changes, findings.faults.len()));
     Ok(agent::verdict(
         &format!("p{}", memory.patches.len()),
         &diff,
@@ -162,13 +162,17 @@ fn write(lab: &Lab<'_>, memory: &Memory, id: &str) -> Result<String> {
     let number = id
         .strip_prefix('p')
         .and_then(|it| it.parse::<usize>().ok()?.checked_sub(1));
-    if let Some(changes) = number.and_then(|it| memory.patches.get(it)) {
+    if let Some((changes, faults)) = number.and_then(|it| memory.patches.get(it)) {
         let _lock = RecordLock::take(&workspace.output)?;
         report::apply_changes(&workspace.root, id, changes)?;
-        return Ok(format!(
-            "applied {id} to {}",
-            changes.iter().map(|it| &it.path).join(", ")
-        ));
+        let files = changes.iter().map(|it| &it.path).join(", ");
+        return Ok(match *faults {
+            0 => format!("applied {id} to {files}"),
+            _ => format!(
+                "applied {id} to {files}, though it was judged to have {}",
+                count(*faults, "fault")
+            ),
+        });
     }
     let unknown = || {
         Error::Usage(format!(

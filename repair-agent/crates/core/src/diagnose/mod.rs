@@ -45,6 +45,9 @@ use self::trail::{Slice, Statements};
 
 /// A profile is made at this many of the most suspect sites.
 const PROFILED_SITES: usize = 14;
+/// So many more tests of a violated clause add the sites that its first does not reach, at this share of their suspicion.
+const FURTHER_TESTS: usize = 3;
+const FURTHER_SUSPICION: f64 = 0.5;
 
 type Profiles = BTreeMap<SiteId, Profile>;
 
@@ -160,11 +163,27 @@ impl<'a> Context<'a> {
     fn faults(&self) -> Vec<Fault> {
         let (program, evidence) = (self.program, self.evidence);
         let suspect = |fault: Fault| {
-            let suspicion = |scene: &Scene<'_>| Odds::new(scene).suspicion(scene);
-            Fault {
-                suspects: self.with_scene(&fault, &[], suspicion).unwrap_or_default(),
-                ..fault
+            let of = |fault: &Fault| {
+                let suspicion = |scene: &Scene<'_>| Odds::new(scene).suspicion(scene);
+                self.with_scene(fault, &[], suspicion).unwrap_or_default()
+            };
+            let mut suspects = of(&fault);
+            // One clause may stop the tests of two mistakes, and the first test need not reach both.
+            let first = &evidence.runs[fault.tests[0].0];
+            let others = fault.tests[1..]
+                .iter()
+                .filter(|_| fault.symptom.breach.is_some());
+            for &test in others.take(FURTHER_TESTS) {
+                let theirs = of(&Fault {
+                    tests: vec![test],
+                    ..fault.clone()
+                });
+                for (site, suspicion) in theirs.into_iter().filter(|it| !first.visits(it.0)) {
+                    let ours = suspects.entry(site).or_default();
+                    *ours = ours.max(suspicion * FURTHER_SUSPICION);
+                }
             }
+            Fault { suspects, ..fault }
         };
         grouped(program, evidence)
             .into_par_iter()

@@ -95,25 +95,47 @@ fn panics_at_one_place_are_one_fault_and_assertions_stay_apart() {
 #[test]
 fn a_precondition_blames_the_caller_and_a_postcondition_the_callee() {
     let program = Program::of(PROGRAM);
-    let (call, message) = ("halve(v[0] - 1)", "clause violated in `halve`");
+    let call = "halve(v[0] - 1)";
     for (kind, text, expected) in [
         (Precondition, "n > 0", (call, call)),
         (Postcondition, "ret < n", ("ret < n", "n / 2")),
     ] {
-        let mut run = failing(&program, &[call, "n / 2"], call, message, &[call]);
-        let clause = records::Clause {
-            kind,
-            text: text.into(),
-            file: "src/lib.rs".into(),
-            ..Default::default()
-        };
-        run.trace.violations.push(Violation {
-            function: "halve".into(),
-            clause,
-            ..Default::default()
-        });
+        let run = violating(&program, &[call, "n / 2"], kind, text);
         assert_eq!(shown(&program, &diagnose(&program, [run])[0]), expected);
     }
+}
+
+#[test]
+fn code_that_only_a_later_test_of_a_clause_reaches_is_suspect_too() {
+    let program = Program::of(PROGRAM);
+    let run = |path: &[&str]| violating(&program, path, Postcondition, "ret < n");
+    let found = diagnose(
+        &program,
+        [
+            run(&["halve(v", "n / 2"]),
+            run(&["log()", "halve(v", "n / 2"]),
+        ],
+    );
+    let of = |text| found[0].suspects.get(&site(&program, text)).copied();
+    assert!(found.len() == 1 && of("log()") > Some(0.0) && of("log()") < of("n / 2"));
+}
+
+/// A run along `path` that ends as the clause `text` of `halve` is violated.
+fn violating(program: &Program, path: &[&str], kind: records::Kind, text: &str) -> Run {
+    let (call, message) = ("halve(v[0] - 1)", "clause violated in `halve`");
+    let mut run = failing(program, path, call, message, &[call]);
+    let clause = records::Clause {
+        kind,
+        text: text.into(),
+        file: "src/lib.rs".into(),
+        ..Default::default()
+    };
+    run.trace.violations.push(Violation {
+        function: "halve".into(),
+        clause,
+        ..Default::default()
+    });
+    run
 }
 
 #[test]

@@ -17,6 +17,9 @@ use super::{Api, Driver, Exploration};
 use crate::Lab;
 use crate::observe::Probing;
 
+/// The most characters of a value in a sentence.
+const LONGEST_VALUE: usize = 60;
+
 /// Sequences that patches must face, and what they do without one.
 #[derive(Debug)]
 pub struct Corpus {
@@ -51,14 +54,16 @@ impl Corpus {
     /// Says that some calls give one thing, and not another.
     pub fn contrast(&self, difference: &Difference) -> String {
         let calls = self.api.phrase(difference.steps(&self.sequences));
-        let before = difference.before.iter();
-        let before = before.map(|it| format!(", not {}", say(it))).join("");
-        format!("`{calls}` gives {}{before}", say(&difference.after))
+        let (before, after) = say_both(difference);
+        let before = before.map(|it| format!(", not {it}")).unwrap_or_default();
+        format!("`{calls}` gives {after}{before}")
     }
 
     /// A test for the user to complete, of the call at which a second fix has its `difference` from the first.
     pub fn deciding_test(&self, difference: &Difference) -> Option<String> {
-        let (first, second) = (say(difference.before.as_ref()?), say(&difference.after));
+        let (Some(first), second) = say_both(difference) else {
+            return None;
+        };
         let remark = format!("The first fix gives {first}, and the second {second}.");
         Some(
             self.api
@@ -96,13 +101,34 @@ impl Corpus {
     }
 }
 
-fn say(outcome: &CallOutcome) -> String {
+/// The outcomes before and after. Long values are shown from just before the place where they part.
+fn say_both(Difference { before, after, .. }: &Difference) -> (Option<String>, String) {
+    let same = match (before, after) {
+        (Some(CallOutcome::Returned(one)), CallOutcome::Returned(other)) => {
+            zip(one.chars(), other.chars())
+                .take_while(|(a, b)| a == b)
+                .count()
+        }
+        _ => 0,
+    };
+    let from = if same < LONGEST_VALUE * 3 / 4 {
+        0
+    } else {
+        same - LONGEST_VALUE / 4
+    };
+    (before.as_ref().map(|it| say(it, from)), say(after, from))
+}
+
+fn say(outcome: &CallOutcome, from: usize) -> String {
     match outcome {
         CallOutcome::Returned(value) if value.is_empty() => "a normal return".to_owned(),
-        CallOutcome::Returned(value) if value.chars().count() > 60 => {
-            format!("`{}…`", value.chars().take(60).collect::<String>())
+        CallOutcome::Returned(value) => {
+            let mut rest = value.chars().skip(from);
+            let shown: String = rest.by_ref().take(LONGEST_VALUE).collect();
+            let [head, tail] =
+                [from > 0, rest.next().is_some()].map(|is_cut| if is_cut { "…" } else { "" });
+            format!("`{head}{shown}{tail}`")
         }
-        CallOutcome::Returned(value) => format!("`{value}`"),
         CallOutcome::Invalid => "a refusal".to_owned(),
         CallOutcome::Failed(_) => "a panic".to_owned(),
     }
@@ -157,4 +183,17 @@ fn failure(lab: &Lab<'_>, crash: Crash) -> Failure {
             message: crash.message,
         }),
     }
+}
+
+#[test]
+fn long_values_are_shown_where_they_differ() {
+    let returned = |end| CallOutcome::Returned(format!("{}{end}", "é".repeat(100)));
+    let difference = Difference {
+        sequence: 0,
+        step: 0,
+        before: Some(returned("a")),
+        after: returned("b"),
+    };
+    let shown = |end| format!("`…{}{end}`", "é".repeat(15));
+    assert_eq!(say_both(&difference), (Some(shown("a")), shown("b")));
 }

@@ -17,6 +17,7 @@ pub mod idioms;
 pub mod imports;
 mod items;
 pub mod layout;
+pub mod leftovers;
 pub mod limits;
 mod lower;
 mod macros;
