@@ -175,12 +175,19 @@ fn rust_analyzer_offers_the_fix_as_a_quick_fix() {
     let file = &shown["params"]["uri"];
     let mut diagnostics = items(&shown["params"]["diagnostics"]).iter();
     let fault = diagnostics.find(|it| it["severity"] == 1).unwrap();
-    assert_eq!(fault["code"], "repair::precondition");
+    assert_eq!(
+        [&fault["source"], &fault["code"]],
+        ["repair", "precondition"]
+    );
 
+    // The fix is offered where it would go, which is marked by a hint.
+    let mut hints = items(&shown["params"]["diagnostics"]).iter();
+    let hint = hints.find(|it| text(&it["message"]).starts_with("fix 1.1"));
+    let hint = hint.unwrap_or_else(|| panic!("{shown:#}"));
     let question = json!({
         "textDocument": { "uri": file },
-        "range": fault["range"],
-        "context": { "diagnostics": [fault], "only": ["quickfix"] },
+        "range": hint["range"],
+        "context": { "diagnostics": [hint], "only": ["quickfix"] },
     });
     // The server declines a question while it is still loading.
     let answers = (2..100).map(|id| {
@@ -194,7 +201,7 @@ fn rust_analyzer_offers_the_fix_as_a_quick_fix() {
     let fix = items(&answer["result"])
         .iter()
         .find(|it| it["isPreferred"] == true)
-        .unwrap();
+        .unwrap_or_else(|| panic!("{answer:#}"));
     assert!(
         text(&fix["title"]).starts_with("fix 1.1 (likely): call `self.start()`"),
         "{fix}"
