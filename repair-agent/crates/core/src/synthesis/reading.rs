@@ -15,10 +15,9 @@ impl Synthesiser<'_> {
         let whole = Expression::opaque(Code::of(node), known.unwrap_or_else(Ty::unknown), 0.0);
         let is_logical =
             node.kind() == Kind::Unary && node.label() == "!" && !whole.ty.is_integer();
-        match (
-            leaf,
-            expr::scalar(node.text()).filter(|_| node.kind() == Kind::Literal),
-        ) {
+        // Only a literal is lexed: the lexer keeps all text that it is given, which for long chains is a lot.
+        let literal = (node.kind() == Kind::Literal).then(|| node.text());
+        match (leaf, literal.and_then(expr::scalar)) {
             (Some(leaf), _) if leaf.is_constant() || !leaf.columns().is_empty() => {
                 leaf.clone().dearer(-leaf.cost)
             }
