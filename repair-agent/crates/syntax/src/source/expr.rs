@@ -167,6 +167,17 @@ pub fn abridged(text: &str) -> String {
                 _ => {}
             }
         }
+        // A long chain must lose all that its brackets hold, and one pass for each would take long.
+        let mut outermost = insides.clone();
+        outermost.reverse();
+        outermost.dedup_by(|inner, outer| outer.start <= inner.start);
+        outermost.retain(|it| it.len() > "…".len());
+        if line.len() - outermost.iter().map(|it| it.len()).sum::<usize>() > LONGEST_QUOTE {
+            for inside in outermost {
+                line.replace_range(inside, "…");
+            }
+            break;
+        }
         insides.sort_by_key(|it| it.len());
         let enough = insides
             .iter()
@@ -269,5 +280,10 @@ fn long_code_loses_the_inside_of_its_brackets_and_not_its_end() {
     assert_eq!(
         abridged(code),
         "self.items.iter().filter(…).take(limit).count()"
+    );
+    let chain = |link: &str| format!("new(){}", link.repeat(20));
+    assert_eq!(
+        abridged(&chain(".arg(of(\"é\"), f()).at(1)")),
+        chain(".arg(…).at(1)")
     );
 }
